@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace perfmgr {
+
+const char* version() { return PERFMGR_VERSION; }
+
+}  // namespace perfmgr

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace perfmgr {
+
+const char* version();
+
+}  // namespace perfmgr

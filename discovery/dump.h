@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "fabric/names.h"
+
+// The text that ibnetdiscover prints.
+namespace perfmgr::discovery {
+
+// Throws Error naming `source` and the line.
+Topology parse_dump(std::string_view text, std::string_view source);
+Topology read_dump(const std::string& path);
+
+// Nodes that are present and links that are up. Nodes without a name get their description.
+std::string format_dump(const Topology& topology, const Names& names = {});
+
+}  // namespace perfmgr::discovery

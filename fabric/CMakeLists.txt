@@ -1,0 +1,1 @@
+perfmgr_library(fabric PUBLIC perfmgr_base)

@@ -1,0 +1,58 @@
+#include "fabric/ledger.h"
+
+#include "fabric/counter_table.h"
+
+namespace perfmgr {
+
+uint64_t Tally::ceiling(Counter counter) const {
+  const CounterInfo& row = kCounterTable[index(counter)];
+  return (wide.has(counter) ? row.wide : row.narrow).ceiling();
+}
+
+CounterSet Tally::stuck() const {
+  CounterSet found;
+  for (const Counter counter : present) {
+    if (values[counter] == ceiling(counter)) found.add(counter);
+  }
+  return found;
+}
+
+const Tally* Ledger::find(PortKey port) const {
+  const auto found = positions_.find(port);
+  return found == positions_.end() ? nullptr : &tallies_[found->second];
+}
+
+Tally& Ledger::tally_of(PortKey port) {
+  const auto [entry, added] = positions_.try_emplace(port, tallies_.size());
+  if (added) tallies_.push_back({.port = port});
+  return tallies_[entry->second];
+}
+
+void Ledger::restore(const Tally& tally) { tally_of(tally.port) = tally; }
+
+void Ledger::apply(const Baseline& baseline) {
+  Tally& tally = tally_of(baseline.port);
+  for (const Counter counter : baseline.counters) {
+    tally.values[counter] = baseline.values[counter];
+    if (!tally.present.has(counter)) tally.totals[counter] = baseline.values[counter];
+  }
+  tally.present |= baseline.counters;
+  tally.wide = (tally.wide - baseline.counters) | (baseline.wide & baseline.counters);
+  tally.time = baseline.time;
+  if (!(baseline.counters - kErrorCounters).empty()) tally.traffic_time = baseline.time;
+}
+
+void Ledger::apply(const Sample& sample) {
+  Tally& tally = tally_of(sample.port);
+  for (const Counter counter : sample.cleared) tally.values[counter] = 0;
+  for (size_t i = 0; i < kSweptCount; ++i) {
+    tally.values.values[i] += sample.deltas.values[i];
+    tally.totals.values[i] += sample.deltas.values[i];
+  }
+  tally.time = sample.time;
+  if (!((sample.known | sample.saturated) - kErrorCounters).empty()) {
+    tally.traffic_time = sample.time;
+  }
+}
+
+}  // namespace perfmgr

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "fabric/topology.h"
+
+namespace perfmgr {
+
+enum class NameSource : uint8_t { Map, Description, Cabling, Inherited };
+
+std::string_view to_string(NameSource source);
+
+// All text here is printable.
+struct NodeName {
+  std::string automatic;  // kept under a mapped name, for when the map drops it
+  NameSource automatic_source = NameSource::Cabling;
+  std::string mapped;  // empty if the switch map does not have the node
+  std::string host;    // the machine that an adapter is in; empty if not known
+  std::optional<Guid> replaced_by;
+
+  const std::string& text() const { return mapped.empty() ? automatic : mapped; }
+  NameSource source() const { return mapped.empty() ? automatic_source : NameSource::Map; }
+  bool operator==(const NodeName&) const = default;
+};
+
+using Names = std::unordered_map<Guid, NodeName>;
+
+// The GUID, for a node that has no name.
+std::string name_of(const Names& names, Guid node);
+
+// "leaf07:12", which is also a selector for that port.
+std::string name_of(const Names& names, PortKey port);
+
+// A way to address a node besides its name.
+struct PortAddress {
+  uint8_t number = 0;  // 0 for a whole switch
+  Lid lid{};
+  Guid guid{};
+
+  bool operator==(const PortAddress&) const = default;
+};
+
+// What selectors are matched against: a node, and every address that it had in some period.
+struct NodeListing {
+  Guid guid{};
+  NodeType type = NodeType::Adapter;
+  bool present = true;  // at some time in the period
+  std::string description;
+  std::vector<PortAddress> addresses;
+
+  bool operator==(const NodeListing&) const = default;
+};
+
+std::vector<NodeListing> list_nodes(const Topology& topology);
+
+}  // namespace perfmgr

@@ -1,0 +1,88 @@
+#include "fabric/topology.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace perfmgr {
+
+std::string_view to_string(NodeType type) {
+  constexpr std::array kNames{"adapter", "switch", "router", "aggregation"};
+  return kNames.at(static_cast<size_t>(type));
+}
+
+std::string_view to_string(PortState state) {
+  constexpr std::array kNames{"down", "init", "armed", "active"};
+  return kNames.at(static_cast<size_t>(state));
+}
+
+const Port* Node::port(uint8_t number) const {
+  const auto found = std::ranges::lower_bound(ports, number, {}, &Port::number);
+  return found != ports.end() && found->number == number ? &*found : nullptr;
+}
+
+Port* Node::port(uint8_t number) { return const_cast<Port*>(std::as_const(*this).port(number)); }
+
+Port& Node::set_port(const Port& port) {
+  const auto place = std::ranges::lower_bound(ports, port.number, {}, &Port::number);
+  if (place != ports.end() && place->number == port.number) return *place = port;
+  return *ports.insert(place, port);
+}
+
+Node& Topology::set_node(Node node) {
+  const auto [entry, added] = positions_.try_emplace(node.guid, nodes_.size());
+  if (added) return nodes_.emplace_back(std::move(node));
+  return nodes_[entry->second] = std::move(node);
+}
+
+std::optional<size_t> Topology::position(Guid guid) const {
+  const auto found = positions_.find(guid);
+  if (found == positions_.end()) return {};
+  return found->second;
+}
+
+const Node* Topology::node(Guid guid) const {
+  const auto found = position(guid);
+  return found ? &nodes_[*found] : nullptr;
+}
+
+Node* Topology::node(Guid guid) { return const_cast<Node*>(std::as_const(*this).node(guid)); }
+
+const Port* Topology::port(PortKey key) const {
+  const Node* owner = node(key.node);
+  return owner ? owner->port(key.number) : nullptr;
+}
+
+Port* Topology::port(PortKey key) { return const_cast<Port*>(std::as_const(*this).port(key)); }
+
+bool Topology::operator==(const Topology& other) const {
+  return origin == other.origin && nodes_.size() == other.nodes_.size() &&
+         std::ranges::all_of(nodes_, [&](const Node& own) {
+           const Node* theirs = other.node(own.guid);
+           return theirs && *theirs == own;
+         });
+}
+
+std::vector<unsigned> tiers(const Topology& topology) {
+  const auto nodes = topology.nodes();
+  std::vector<unsigned> tier(nodes.size());
+  std::vector<size_t> queue;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i].type == NodeType::Adapter) queue.push_back(i);
+  }
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const size_t from = queue[next];
+    for (const Port& port : nodes[from].ports) {
+      const auto to = port.far_end ? topology.position(port.far_end->node) : std::nullopt;
+      if (!to || !nodes[*to].is_switch() || tier[*to] != 0) continue;
+      tier[*to] = tier[from] + 1;
+      queue.push_back(*to);
+    }
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i].is_switch() && tier[i] == 0) tier[i] = 1;  // no host reaches it
+  }
+  return tier;
+}
+
+}  // namespace perfmgr

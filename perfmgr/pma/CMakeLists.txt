@@ -1,0 +1,1 @@
+perfmgr_library(pma PUBLIC perfmgr_fabric PRIVATE PkgConfig::ibumad)
