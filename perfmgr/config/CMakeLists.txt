@@ -1,0 +1,1 @@
+perfmgr_library(config PUBLIC perfmgr_base PRIVATE PkgConfig::yaml)
