@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace perfmgr::http {
+
+struct Address {
+  std::string host = "127.0.0.1";  // a name, or an IP address without brackets
+  uint16_t port = 9315;            // 0 takes a free one
+
+  bool is_loopback() const;
+  bool operator==(const Address&) const = default;
+};
+
+// "9315", which is on loopback, "HOST:9315", "[::1]:9315", or ":9315" for every IPv4 address.
+// Throws UsageError.
+Address parse_address(std::string_view text);
+std::string to_string(const Address& address);
+
+struct Limits {
+  size_t connections = 128;
+  size_t request_bytes = size_t{32} << 10;  // the request line and headers
+  size_t waiting_requests = 32;             // for each kind of worker
+  Milliseconds client_timeout{10'000};      // to send a request, or take one piece of the answer
+  Milliseconds query_timeout{30'000};       // from a request to the end of its answer
+  uint64_t answer_bytes = uint64_t{256} << 20;  // of a report, before compression
+
+  bool operator==(const Limits&) const = default;
+};
+
+struct Settings {
+  Address address;
+  std::string token_file;
+  std::vector<std::string> allowed_hosts;  // besides IP addresses, localhost and this machine
+  Limits limits;
+
+  bool operator==(const Settings&) const = default;
+};
+
+// Throws Error if the token is needed but not given, or its file is unusable. Opens no socket.
+void check(const Settings& settings);
+
+}  // namespace perfmgr::http

@@ -1,0 +1,1 @@
+perfmgr_library(metrics PUBLIC perfmgr_fabric)

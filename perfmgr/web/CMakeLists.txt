@@ -1,0 +1,1 @@
+perfmgr_library(web)

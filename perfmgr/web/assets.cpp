@@ -1,0 +1,7 @@
+#include "perfmgr/web/assets.h"
+
+namespace perfmgr::web {
+
+std::span<const Asset> assets() { return {}; }
+
+}  // namespace perfmgr::web
