@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/time.h"
+
+namespace perfmgr::commands {
+
+// "now", "90m", "2h ago", "14:00", "yesterday 14:00", "tuesday 9am", ISO 8601 or epoch seconds, in
+// local time unless it ends in a zone: "Z", "UTC", "+02:00". A day or a time of day alone is the
+// latest that is not in the future. Throws UsageError, also for a local time that a change of the
+// clocks skipped or repeated.
+Time parse_time(std::string_view text, Time now);
+
+}  // namespace perfmgr::commands

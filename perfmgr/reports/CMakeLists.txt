@@ -1,0 +1,1 @@
+perfmgr_library(reports PUBLIC perfmgr_fabric)
