@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "fabric/identity.h"
+
+namespace perfmgr {
+
+// The values are a monitoring plugin's exit codes.
+enum class Severity : uint8_t { Warning = 1, Critical = 2 };
+
+// Stored by name. Of two equally severe findings, the earlier rule here says more.
+enum class Rule : uint8_t {
+  SwitchGone,
+  SwitchSilent,
+  LinkDown,
+  Flapping,
+  Degraded,
+  BitErrorRate,
+  FecUncorrectable,
+  LinkRecoveries,
+  LinkIntegrity,
+  ReceiveErrors,
+  BufferOverruns,
+  CounterStuck,
+  Discards,
+  ConstraintErrors,
+  RemotePhysicalErrors,
+  RelayErrors,
+  Vl15Dropped,
+  Qp1Dropped,
+  BlindPorts,
+  LocalPortDown,
+  SweepsLate,
+  DiskNearlyFull,
+  NotificationsFailing,
+};
+
+constexpr size_t index(Rule rule) { return static_cast<size_t>(rule); }
+inline constexpr size_t kRuleCount = index(Rule::NotificationsFailing) + 1;
+
+// What a rule, and so its incident, is about.
+enum class Scope : uint8_t { Switch, Cable, Fabric, Monitor };
+
+Scope scope_of(Rule rule);
+
+std::string_view to_string(Severity severity);  // "warning"
+std::string_view to_string(Scope scope);        // "cable"
+std::string_view to_string(Rule rule);          // "bit_error_rate"
+std::optional<Rule> find_rule(std::string_view name);
+
+// One rule that is broken at one place. Like events, findings hold no names.
+struct Finding {
+  Rule rule{};
+  Severity severity = Severity::Warning;
+  std::optional<PortKey> port;  // the end that counted it; none if it is about the whole subject
+  Time since;
+  Time confirmed;                // when it was last seen to hold
+  Milliseconds quiet{};          // it lapses this long after that
+  std::string evidence;          // a clause for people, whose subject is `port` if there is one
+  std::vector<PortKey> related;  // ports that echo it, or switches lost with it (as port 0)
+
+  bool operator==(const Finding&) const = default;
+};
+
+// Everything that is wrong with one cable, switch or part of the monitor.
+struct Incident {
+  int64_t id = 0;
+  std::optional<PortKey> subject;  // a cable's switch end, or a switch as port 0
+  std::optional<PortKey> other;    // the cable's far end
+  Time since;                      // when the evidence starts
+  Time opened;
+  std::optional<Time> closed;
+  std::string resolution;             // once closed: "cleared" or "accepted"
+  std::optional<Severity> announced;  // the worst that routes were told of
+  std::optional<Time> silenced_until;
+  // Never empty, and the most telling comes first. Once closed, the worst that it had.
+  std::vector<Finding> findings;
+
+  Rule rule() const { return findings.front().rule; }
+  Severity severity() const { return findings.front().severity; }
+  Scope scope() const { return scope_of(rule()); }
+  bool silenced(Time now) const { return silenced_until && now < *silenced_until; }
+  bool operator==(const Incident&) const = default;
+};
+
+}  // namespace perfmgr

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "perfmgr/alerts/settings.h"
+
+namespace perfmgr::alerts {
+
+class Courier;
+
+// Sends what the monitor has queued in the database. Each route has a thread and a connection of
+// its own, so one that hangs holds up neither the others nor the caller. No call throws.
+//
+// Make it after the store and before the first commit, and destroy it before the store closes.
+// Destroying it stops at once; what was not sent stays queued for the next run.
+class Notifier {
+ public:
+  Notifier(std::string database_path, const Settings& settings);
+  ~Notifier();
+
+  // Call after each commit.
+  void wake();
+
+  // For a run that is about to end by itself: returns once every route has sent its queue or
+  // failed, and after `limit` at the latest.
+  void finish(Milliseconds limit, const std::stop_token& stop = {});
+
+  void reconfigure(const Settings& settings);
+
+ private:
+  std::string database_path_;
+  Settings settings_;
+  std::vector<std::unique_ptr<Courier>> couriers_;
+};
+
+}  // namespace perfmgr::alerts

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace perfmgr::http_client {
+
+// The files are read for each request, so a secret can be replaced without a restart.
+struct Endpoint {
+  std::string url;
+  std::string ca_file;          // empty for the system's authorities
+  std::string token_file;       // a bearer token
+  std::string basic_auth_file;  // USER:PASSWORD
+  Milliseconds timeout{10'000};
+
+  bool operator==(const Endpoint&) const = default;
+};
+
+// Throws UsageError unless this is an http or https URL.
+void check_url(const std::string& url);
+
+// Scheme, host and port, for messages: the rest of a URL can hold a secret.
+std::string origin_of(const std::string& url);
+
+// The URL with `path` at the end of its own path, unless it is there already.
+std::string with_path(const std::string& url, std::string_view path);
+
+struct Response {
+  int status = 0;  // 0 if there was no answer
+  std::optional<Milliseconds> retry_after;
+  std::string problem;  // printable, such as "HTTP 400: bad label"; empty after a 2xx status
+
+  bool accepted() const { return problem.empty(); }
+};
+
+// Posts to one endpoint and keeps the connection. Follows no redirect. One thread at a time.
+class Client {
+ public:
+  explicit Client(Endpoint endpoint);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  // Headers are "Name: value". Every failure is a Response; a stop ends the request at once.
+  Response post(std::string_view body, const std::vector<std::string>& headers,
+                const std::stop_token& stop = {});
+
+ private:
+  struct Handles;
+
+  Endpoint endpoint_;
+  std::unique_ptr<Handles> handles_;
+};
+
+}  // namespace perfmgr::http_client

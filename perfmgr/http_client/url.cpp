@@ -1,0 +1,52 @@
+#include <curl/curl.h>
+
+#include "base/error.h"
+#include "perfmgr/http_client/client.h"
+
+namespace perfmgr::http_client {
+namespace {
+
+class Url {
+ public:
+  explicit Url(const std::string& text) {
+    const bool parsed = curl_url_set(handle_.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
+    const std::string scheme = get(CURLUPART_SCHEME);
+    if (!parsed || (scheme != "http" && scheme != "https")) {
+      throw UsageError("not a URL; write it as http://HOST:PORT/PATH or https://HOST/PATH");
+    }
+  }
+
+  std::string get(CURLUPart part) const {
+    char* text = nullptr;
+    if (curl_url_get(handle_.get(), part, &text, 0) != CURLUE_OK) return {};
+    return std::unique_ptr<char, decltype(&curl_free)>(text, curl_free).get();
+  }
+  void set(CURLUPart part, const std::string& text) {
+    curl_url_set(handle_.get(), part, text.c_str(), 0);
+  }
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> handle_{curl_url(), curl_url_cleanup};
+};
+
+}  // namespace
+
+void check_url(const std::string& url) { const Url parsed(url); }
+
+std::string origin_of(const std::string& url) {
+  const Url parsed(url);
+  const std::string port = parsed.get(CURLUPART_PORT);
+  return fmt::format("{}://{}{}{}", parsed.get(CURLUPART_SCHEME), parsed.get(CURLUPART_HOST),
+                     port.empty() ? "" : ":", port);
+}
+
+std::string with_path(const std::string& url, std::string_view path) {
+  Url parsed(url);
+  std::string whole = parsed.get(CURLUPART_PATH);
+  while (whole.ends_with('/')) whole.pop_back();
+  if (!whole.ends_with(path)) whole += path;
+  parsed.set(CURLUPART_PATH, whole);
+  return parsed.get(CURLUPART_URL);
+}
+
+}  // namespace perfmgr::http_client
