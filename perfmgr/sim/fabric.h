@@ -1,0 +1,132 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "discovery/topology_source.h"
+#include "fabric/ledger.h"
+#include "perfmgr/pma/clock.h"
+#include "perfmgr/pma/transport.h"
+#include "perfmgr/sim/job.h"
+#include "perfmgr/sim/settings.h"
+
+namespace perfmgr::sim {
+
+struct RequestCounts {
+  uint64_t perf_mgt = 0;
+  uint64_t lid_routed_smps = 0;
+  uint64_t directed_smps = 0;
+  uint64_t not_gets = 0;  // of any class
+  unsigned in_flight = 0;
+  unsigned most_in_flight = 0;
+};
+
+// True totals at the moment of a good reply, for each counter that some reply has carried.
+struct Audit {
+  CounterSet present;
+  Counts totals;
+};
+
+struct Reboot {
+  Milliseconds down_for{30'000};  // each time; 0 is too quick to be seen down
+  unsigned bounces = 1;           // times that its links drop, `down_for` apart
+  std::optional<Hardware> comes_back_as;
+};
+
+// A fabric that answers MADs in wire bytes. The same seed and calls give the same bytes.
+//
+// scan() may be called from any thread; all else belongs to the thread that sends. Time moves on
+// in every call but scan(), which never reads the clock. A link is named by either of its ends.
+// Naming a node or port that does not exist is a bug.
+class Fabric final : public pma::MadTransport, public discovery::TopologySource {
+ public:
+  Fabric(const Topology& topology, Clock& clock, const Settings& settings = {});
+  ~Fabric() override;
+
+  bool send(const pma::Mad& request, const pma::Address& to, Milliseconds timeout) override;
+  Outcome receive(pma::Incoming& into, Instant deadline) override;
+  std::string check_local_port() override;
+  Topology scan(const std::stop_token& stop = {}) override;
+
+  // Runs `action` when that time has come, by the wall clock as it was at construction.
+  void at(Time time, std::function<void()> action);
+  // Applies what is due. Needed only between sleeping on the clock and a scan().
+  void catch_up();
+  // Goes on from the counters that an earlier run stored.
+  void restore(const Ledger& ledger);
+
+  // The truth. Totals are never cleared and never stick; data is in words.
+  Counts totals(PortKey port);
+  uint64_t total(PortKey port, Counter counter);  // details too
+  const Audit& first_read(PortKey port) const;
+  const Audit& last_read(PortKey port) const;
+  Hardware hardware(Guid node) const;
+  const RequestCounts& requests() const;
+  const RequestCounts& requests(Guid node) const;
+  uint64_t requests(PmaAttribute attribute) const;
+  void on_request(std::function<void(const pma::Mad&, const pma::Address&)> observer);
+
+  // Counters.
+  void add(PortKey port, Counter counter, uint64_t count);
+  // Adds what leaves `room` below the ceiling of the widest field that the device has for it.
+  void fill(PortKey port, Counter counter, uint64_t room = 0);
+  void clear(PortKey port, CounterSet counters = kSweptCounters);
+  void clear(PortKey port, Counter counter);  // details too
+  // Errors in what `receiver` gets: symbol and receive errors, FEC blocks, echoes downstream and,
+  // from about 1e-9, lost bandwidth. 0 mends the cable.
+  void set_bit_error_rate(PortKey receiver, double rate);
+
+  // Links. Going down counts in LinkDowned at each end that has power.
+  void link_down(PortKey port);
+  void link_up(PortKey port);
+  void flap(PortKey port, unsigned times, Milliseconds down_for, Milliseconds every);
+  // Unplugs whatever either port had, and joins the two.
+  void recable(PortKey one, PortKey other);
+  // What the ends support stays, unless the rate is above it.
+  void set_rate(PortKey port, LinkRate rate);
+  // As an operator would: only this rate is enabled at this end.
+  void configure_rate(PortKey port, LinkRate rate);
+
+  // Nodes. Without power a node's links are down, and it comes back with its counters at zero.
+  void power_off(Guid node);
+  void power_on(Guid node);
+  void reboot(Guid node, const Reboot& how = {});
+  // It answers and forwards nothing, but its links stay up.
+  void set_hung(Guid node, bool hung);
+  void set_description(Guid node, const std::string& description);
+  // A new node takes over the old one's cables and description, with new LIDs. Returns its GUID.
+  Guid replace(Guid node);
+  // A new one-port adapter, in place of whatever the switch port had. Returns its GUID.
+  Guid add_adapter(PortKey switch_port, const std::string& description);
+
+  // LIDs. Any port of a switch stands for the switch.
+  Lid move_lid(PortKey port);  // to one that was never used
+  void swap_lids(PortKey one, PortKey other);
+
+  // The management path. For the local port, take the link of the topology's origin down.
+  void set_faults(const ReplyFaults& faults);
+  void set_faults(Guid node, const std::optional<ReplyFaults>& faults);  // in place of the above
+  void set_local_device_present(bool present);
+  // The chance that a scan misses a node, and with it whatever can be reached only through it.
+  void set_scan_loss(double chance);
+
+  // Traffic. Changes take hold at the next step.
+  void start(const Job& job);
+  // The host takes in at most this share of its line rate. 1 mends it.
+  void set_drain(PortKey adapter, double share);
+  // A bad routing table: every route that may leave the switch by this port does.
+  void set_favoured(PortKey switch_port, bool favoured);
+  // The sending end of each link on the static route. Empty if there is none.
+  std::vector<PortKey> route(PortKey from, PortKey to);
+  JobOutcome outcome(const std::string& job);
+  std::vector<Bottleneck> bottlenecks();  // so far, worst first
+
+ private:
+  struct State;
+  State& present();
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace perfmgr::sim

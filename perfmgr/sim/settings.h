@@ -1,0 +1,94 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "base/time.h"
+#include "fabric/identity.h"
+
+namespace perfmgr::sim {
+
+using Microseconds = std::chrono::microseconds;
+
+enum class Hardware : uint8_t {
+  Legacy,      // PortCounters only, without PortXmitWait
+  NoIetf,      // four 64-bit traffic counters; the rest narrow
+  Extended,    // eight 64-bit traffic counters; the rest narrow
+  Modern,      // all 22 counters in 64 bits
+  HostDriver,  // adapters as the mlx5 driver's agent answers, and Extended switches
+  Typical,     // Modern switches and Extended adapters
+  Mixed,       // one of the first five for each device
+};
+
+enum class Workload : uint8_t {
+  Silent,  // no counter moves but by a fault or a job that is started
+  Idle,    // also a trickle of management packets
+  JobMix,  // also an endless mix of jobs
+};
+
+enum class Routing : uint8_t { Static, Adaptive };
+
+struct TrafficSettings {
+  Workload workload = Workload::JobMix;
+  Routing routing = Routing::Static;
+  double load = 1;             // scales the mix's jobs; 4 congests a fabric heavily
+  std::vector<Guid> reserved;  // the mix keeps off the hosts that have these adapters
+  Milliseconds step{1000};     // how long rates hold; longer makes a long run cheaper
+};
+
+// What ports have counted before they are first read.
+struct Wear {
+  bool old_traffic = false;  // weeks of it, so 32-bit traffic counters are stuck
+  double old_errors = 0;     // share of ports with errors that no longer grow
+  double stuck_errors = 0;   // share of ports with an error counter past its narrow ceiling
+  bool stuck_adapter_wait = false;
+
+  static constexpr Wear usual() { return {true, 0.1, 0, true}; }
+};
+
+struct Settings {
+  uint64_t seed = 1;
+  Hardware hardware = Hardware::Typical;
+  Microseconds service_time{20};    // for each MAD; a device serves one at a time
+  Milliseconds activation_delay{};  // how long a link that comes up stays in Init
+  TrafficSettings traffic;
+  Wear wear;
+  uint64_t m_key = 0;             // unless 0, SMPs with another key are ignored
+  uint16_t p_key = 0xFFFF;        // the transport's own
+  bool limited_adapters = false;  // they then ignore a limited member's PerfMgt requests
+  bool audit = true;              // keeps Fabric::first_read and last_read, at 360 bytes a port
+};
+
+enum class Redirect : uint8_t {
+  None,
+  ToQueuePair,  // another QP and Q_Key at the same LID, which answers
+  Loop,         // which redirects again
+  GidOnly,
+};
+
+// What goes wrong with requests. Numbers are the chance for each request.
+struct ReplyFaults {
+  double loss = 0;
+  Milliseconds delay{};  // each reply takes up to this much longer
+  // As above, but times the stalled share of the worst link on the way.
+  double congestion_loss = 0;
+  Milliseconds congestion_delay{};
+  double late = 0;  // a timeout, and then the reply after all
+  double duplicate = 0;
+  double truncated = 0;
+  double garbage = 0;   // random bytes, half the time with the request's transaction ID
+  double nonsense = 0;  // a good header over random counters
+  double busy = 0;
+  double never_completes = 0;  // neither a reply nor a timeout
+  // A timeout comes at once and whole, as from ibsim, rather than late and as a bare header.
+  bool instant_timeouts = false;
+
+  // These leave SMPs alone.
+  bool silent_pma = false;
+  bool lacks_optional = false;          // has nothing but ClassPortInfo and the port counters
+  bool unsupported_is_silence = false;  // rather than an error status
+  Redirect redirect = Redirect::None;
+};
+
+}  // namespace perfmgr::sim
