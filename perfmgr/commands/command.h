@@ -11,7 +11,8 @@ struct Command {
   CommandSpec spec;
   // Throws UsageError for a bad request, and Error for bad luck.
   reports::Report (*answer)(Context&) = nullptr;
-  bool local_only = false;           // never over HTTP: it writes files, runs SQL or does not end
+  bool local_only = false;  // never over HTTP: it writes files, runs SQL or does not end
+  std::vector<std::string> local_options;  // never over HTTP: they name files or run programs
   std::vector<std::string> formats;  // its own values of --format, which give a Report::document
 };
 

@@ -12,4 +12,7 @@ namespace perfmgr::commands {
 // clocks skipped or repeated.
 Time parse_time(std::string_view text, Time now);
 
+// As parse_time, but when `since` names a day, an `until` that is a time of day alone follows it.
+Period parse_period(std::string_view since, std::string_view until, Time now);
+
 }  // namespace perfmgr::commands
