@@ -1,0 +1,1 @@
+perfmgr_library(naming PUBLIC perfmgr_fabric)

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "fabric/identity.h"
+#include "naming/map_line.h"
 
 namespace perfmgr::naming {
 
@@ -13,6 +14,11 @@ struct SwitchMap {
   std::unordered_map<Guid, std::string> names;
   std::vector<std::string> problems;  // "FILE:LINE: ..." for each line that gave no name
 };
+
+constexpr size_t kLargestMapFile = size_t{16} << 20;
+
+// `source` names the file in problems.
+SwitchMap collect_names(std::span<const MapLine> lines, std::string_view source);
 
 // Throws Error only if the file cannot be read at all.
 SwitchMap read_switch_map(const std::string& path);
