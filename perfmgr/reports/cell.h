@@ -54,6 +54,7 @@ struct Cell {
   Cell(std::same_as<bool> auto flag) : value(std::in_place_type<bool>, flag) {}
   template <std::integral Number>
   Cell(Number number) requires(!std::same_as<Number, bool>) : value(Integer{number}) {}
+  Cell(Integer number) : value(number) {}
   Cell(double number) : value(number) {}
   Cell(const char* text) : value(std::string(text)) {}
   Cell(std::string_view text) : value(std::string(text)) {}

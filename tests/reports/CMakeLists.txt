@@ -1,0 +1,1 @@
+perfmgr_test(reports perfmgr_reports nlohmann_json::nlohmann_json)
