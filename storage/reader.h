@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fabric/sweep_record.h"
+#include "storage/database.h"
+#include "storage/query.h"
+#include "storage/status.h"
+
+namespace perfmgr::storage {
+
+// Reads a history, with or without a daemon, and needs no write permission. It is cheap to open;
+// use one for each thread. No transaction is held while a visitor runs, so a visitor may block for
+// as long as it likes, or throw to stop. A damaged chunk is skipped; see damage().
+class Reader {
+ public:
+  // Throws Error if the file is missing, unreadable, someone else's or in another format.
+  explicit Reader(const std::string& path);
+
+  // Called every millisecond or so of a long read. It may throw to stop it.
+  void set_interrupt(std::function<void()> check) { watch_.interrupt = std::move(check); }
+  // The damaged chunks that this reader has skipped, each described for people.
+  const std::set<std::string>& damage() const { return watch_.damage; }
+
+  Status status();
+  std::optional<SweepStats> last_sweep();
+  // Kept as long as samples; in health mode, only the last hundred.
+  std::vector<SweepStats> sweeps(Period period);
+  std::vector<Recording> recordings(Period period);
+
+  Names names();
+  Names names(std::span<const Guid> nodes);
+  // Every node ever recorded, with the addresses that it had in the period.
+  std::vector<NodeListing> nodes(Period period);
+  // In merged form. Before the first record, it is the first topology.
+  Topology topology(Time at);
+  Topology topology(Time at, std::span<const Guid> nodes);
+  // Both oldest first.
+  std::vector<RateChange> rate_changes(Period period);
+  std::vector<Event> events(Period period, const EventFilter& filter = {});
+
+  // As of the last commit. It replays up to two minutes of sweeps, so ask for few ports if you can.
+  Ledger ledger();
+  Ledger ledger(std::span<const PortKey> ports);
+
+  // These stream in constant memory. Each port's samples come in the order recorded; ports take
+  // turns, about sixty samples at a time.
+  void samples(const SampleQuery& query, const SampleVisitor& visit);
+  void details(const SampleQuery& query, const DetailVisitor& visit);
+
+  // Buckets are multiples of `step` since the epoch, clipped to the period, in time order; those
+  // without samples are skipped. The span is parallel to the query's ports. Multiples of five
+  // minutes come from rollups, as do whole minutes at intervals up to 2 s; other steps decode
+  // samples.
+  Coverage summaries(const SampleQuery& query, Milliseconds step, const BucketVisitor& visit);
+  Totals totals(const SampleQuery& query);
+
+  // As summaries, for the whole fabric at the cost of one port. The span has two entries: all ports
+  // of switches added up, then all other ports. `covered` is added up too, and peaks are those of
+  // the busiest port. Over more than an hour, a large and busy fabric's sums can exceed 64 bits.
+  Coverage fabric_summaries(Period period, CounterSet counters, Milliseconds step,
+                            const BucketVisitor& visit);
+
+  // Checks every checksum in the file, and adds what fails to damage().
+  void verify();
+
+  Database& database() { return database_; }
+
+ private:
+  Database database_;
+  Watch watch_;
+};
+
+}  // namespace perfmgr::storage
