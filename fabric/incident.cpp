@@ -47,6 +47,11 @@ std::string_view to_string(Scope scope) {
   return kNames.at(static_cast<size_t>(scope));
 }
 
+std::string_view to_string(Change change) {
+  constexpr std::array kNames{"opened", "escalated", "resolved"};
+  return kNames.at(static_cast<size_t>(change));
+}
+
 std::string_view to_string(Rule rule) { return kRuleNames.at(index(rule)); }
 
 std::optional<Rule> find_rule(std::string_view name) {

@@ -77,14 +77,38 @@ struct Incident {
   std::string resolution;             // once closed: "cleared" or "accepted"
   std::optional<Severity> announced;  // the worst that routes were told of
   std::optional<Time> silenced_until;
-  // Never empty, and the most telling comes first. Once closed, the worst that it had.
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  // never empty, the most telling first; once closed, all it had
+  std::vector<Finding> lapsed;    // those that no longer hold, while it is open
 
   Rule rule() const { return findings.front().rule; }
   Severity severity() const { return findings.front().severity; }
   Scope scope() const { return scope_of(rule()); }
   bool silenced(Time now) const { return silenced_until && now < *silenced_until; }
   bool operator==(const Incident&) const = default;
+};
+
+// What routes are told of an incident. Stored by name.
+enum class Change : uint8_t { Opened, Escalated, Resolved };
+
+std::string_view to_string(Change change);
+
+struct Notice {
+  int64_t incident = 0;
+  Change change{};
+  Severity severity{};  // the worst that has been announced
+  Time time;
+
+  bool operator==(const Notice&) const = default;
+};
+
+// Keeps incidents out of notifications and exit codes for a while.
+struct Silence {
+  int64_t id = 0;
+  std::string selector;             // as typed
+  std::vector<PortKey> targets;     // what it named then; port 0 is a whole node
+  std::optional<int64_t> incident;  // in place of a selector
+  Period period;
+  std::string comment;
 };
 
 }  // namespace perfmgr

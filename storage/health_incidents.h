@@ -18,7 +18,10 @@ std::vector<Incident> past_incidents(Database& database, Period period, size_t l
 
 std::optional<Incident> find_incident(Database& database, int64_t id);
 
-// Adds the incident and gives it an id, or replaces the one with its id.
-void save_incident(Database& database, Incident& incident);
+// Adds the incident, or replaces the one with its id.
+void save_incident(Database& database, const Incident& incident);
+
+// Deletes those that closed before that time, with whatever was still to be sent about them.
+void purge_incidents(Database& database, Time before);
 
 }  // namespace perfmgr::storage
