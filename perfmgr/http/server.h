@@ -12,7 +12,9 @@ namespace perfmgr::http {
 class Server {
  public:
   // Listens at once, on threads of its own. Throws Error. With no `live` there is no /metrics.
-  Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live);
+  // A `node_name_map` is laid over the stored names in reports.
+  Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
+         const std::string& node_name_map = {});
   // Drops the requests under way.
   ~Server();
 
@@ -20,8 +22,8 @@ class Server {
   std::string url() const;
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  class Router;
+  std::unique_ptr<Router> router_;
 };
 
 }  // namespace perfmgr::http

@@ -1,1 +1,1 @@
-perfmgr_library(metrics PUBLIC perfmgr_fabric)
+perfmgr_library(metrics PUBLIC perfmgr_fabric PRIVATE perfmgr_storage)

@@ -4,17 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "perfmgr/http_client/client.h"
 #include "perfmgr/metrics/selection.h"
 
 namespace perfmgr::remote_write {
 
 struct Settings {
-  std::string url;
-  // One line: a bearer token, or with `user`, the password. Read again while it is refused.
-  std::string secret_file;
-  std::string user;
-  std::string ca_file;  // in place of the system's certificates
-  std::string tenant;   // Mimir's X-Scope-OrgID
+  http_client::Endpoint endpoint{.timeout = Milliseconds(30'000)};
+  std::string tenant;  // Mimir's X-Scope-OrgID
   // On every series. `job` is "perfmgr" and `instance` this machine and shard, unless given here.
   std::map<std::string, std::string> labels;
   metrics::Selection collect;
@@ -22,11 +19,7 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
-// These throw UsageError, and return what they were given.
-std::string checked_url(std::string_view url);
-std::string checked_label_name(std::string_view name);
-
-// Throws Error if the settings do not fit together or a file is unusable. Sends nothing.
+// Throws Error if a setting or a file is unusable. Sends nothing.
 void check(const Settings& settings);
 
 }  // namespace perfmgr::remote_write

@@ -1,0 +1,139 @@
+#include "perfmgr/http/api.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "perfmgr/query/catalogue.h"
+
+namespace perfmgr::http {
+namespace {
+
+// Tables that are held in memory. Those that are streamed are limited by their size in bytes.
+constexpr size_t kMostRows = 250'000;
+constexpr size_t kMostNotes = 4;
+
+const commands::Command& command_named(std::string_view name) {
+  const commands::Command* command = query::find_command(name);
+  if (command && !command->local_only) return *command;
+  if (command) {
+    throw Refusal(Status::Forbidden, "'{}' is not served over HTTP. Run perfmgr-query {} instead.",
+                  name, name);
+  }
+  std::vector<std::string_view> names;
+  for (const commands::Command& other : query::all_commands()) {
+    if (!other.local_only) names.push_back(other.spec.name);
+  }
+  throw Refusal(Status::NotFound, "There is no report '{}'.{} {} lists them.", printable(name),
+                did_you_mean(name, names), kApiPath);
+}
+
+bool is_local(const commands::Command& command, const std::string& option) {
+  return std::ranges::count(command.local_options, option) != 0;
+}
+
+reports::Report index() {
+  reports::Table table{.key = "reports", .columns = {{"name"}, {"summary"}, {"parameters"}}};
+  for (const commands::Command& command : query::all_commands()) {
+    if (command.local_only) continue;
+    reports::Words parameters;
+    for (const Option& option : command.spec.positionals) parameters.push_back(option.name);
+    for (const Option& option : command.spec.options) {
+      if (!is_local(command, option.name)) parameters.push_back(option.name);
+    }
+    table.rows.push_back({command.spec.name, command.spec.summary, parameters});
+  }
+  return {.tables = {table}};
+}
+
+// The command line's options by the same names. `format` and `table` choose the rendering.
+struct Question {
+  Arguments arguments;
+  std::string format = "json";
+  std::string table;
+};
+
+Question question_of(const Request& request, const commands::Command& command) {
+  const std::vector<Option>& options = command.spec.options;
+  Question question;
+  for (const auto& [name, value] : request.parameters) {
+    if (is_local(command, name)) {
+      throw Refusal(Status::Forbidden, "'{}' is not taken over HTTP. Run perfmgr-query instead.",
+                    name);
+    }
+    const auto option = std::ranges::find(options, name, &Option::name);
+    if (option != options.end() && option->value_name.empty()) {
+      if (value.empty() || value == "true" || value == "1") {
+        question.arguments.add(name, "true");
+      } else if (value != "false" && value != "0") {
+        throw UsageError("{} is true or false, not '{}'.", name, printable(value));
+      }
+    } else if (name == "format") {
+      question.format = value;
+    } else if (name == "table") {
+      question.table = value;
+    } else {
+      question.arguments.add(name, value);
+    }
+  }
+  check_arguments(command.spec, question.arguments);
+  question.arguments.add("format", question.format);
+  return question;
+}
+
+// CSV has no place for notes, and one of them may be that this is a single shard.
+Head csv_head(const reports::Report& report, std::string_view name) {
+  Head head{.content_type = "text/csv; charset=utf-8"};
+  head.headers.emplace_back("Content-Disposition",
+                            fmt::format("attachment; filename=\"perfmgr-{}.csv\"", name));
+  for (size_t i = 0; i < std::min(report.notes.size(), kMostNotes); ++i) {
+    head.headers.emplace_back("Perfmgr-Note", report.notes[i].substr(0, 500));
+  }
+  return head;
+}
+
+void answer_command(const Recording& recording, const commands::Command& command,
+                    const Request& request, Answer& answer) {
+  const Question question = question_of(request, command);
+  const bool own_format = std::ranges::count(command.formats, question.format) != 0;
+  const reports::Style style{
+      .format = own_format ? reports::Format::Table : reports::parse_format(question.format),
+      .table = question.table};
+  commands::Context context({.database = recording.database,
+                             .node_name_map = recording.node_name_map,
+                             .limits = {.deadline = answer.deadline(),
+                                        .cancelled = [&] { return answer.cancelled(); },
+                                        .rows = kMostRows},
+                             .remote = true},
+                            question.arguments);
+  const reports::Report report = commands::build_report(command, context);
+  if (style.format == reports::Format::Json) answer.head.content_type = kJson;
+  if (style.format == reports::Format::Csv) answer.head = csv_head(report, command.spec.name);
+  reports::render(report, style, answer);
+}
+
+}  // namespace
+
+void answer_query(const Recording& recording, const Request& request, Answer& answer) {
+  std::string_view name = std::string_view(request.path).substr(kApiPath.size());
+  if (name.starts_with('/')) name.remove_prefix(1);
+  if (name.empty()) {
+    answer.head.content_type = kJson;
+    reports::render(index(), {.format = reports::Format::Json}, answer);
+    return;
+  }
+  try {
+    answer_command(recording, command_named(name), request, answer);
+  } catch (const commands::LimitError& error) {
+    throw Refusal(Status::TooCostly, "{}", error.what());
+  }
+}
+
+std::string error_as_json(std::string_view message) {
+  reports::Report report;
+  report.add_fact({"error"}, message);
+  reports::StringOutput output;
+  reports::render(report, {.format = reports::Format::Json}, output);
+  return std::move(output.text);
+}
+
+}  // namespace perfmgr::http

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "perfmgr/metrics/live_state.h"
+#include "perfmgr/metrics/selection.h"
+#include "perfmgr/metrics/series.h"
+
+namespace perfmgr::metrics {
+
+// Writes the ports' series and then `others` in Prometheus's text format, a piece at a time.
+void write_exposition(const LiveState& state, const Selection& selection,
+                      std::span<const Series> others,
+                      const std::function<void(std::string_view)>& write);
+
+}  // namespace perfmgr::metrics

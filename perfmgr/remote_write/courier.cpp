@@ -1,0 +1,112 @@
+#include "perfmgr/remote_write/courier.h"
+
+#include <snappy.h>
+
+#include <utility>
+
+#include "base/log.h"
+#include "base/thread_priority.h"
+#include "base/version.h"
+
+namespace perfmgr::remote_write {
+namespace {
+
+constexpr size_t kRequestsInFlight = 4;
+constexpr Milliseconds kFirstPause{100};
+constexpr Milliseconds kLongestPause{5'000};
+constexpr Milliseconds kLongestRetryAfter{300'000};
+constexpr std::chrono::minutes kBetweenComplaints{1};
+
+// The protocol retries 5xx and 429, and drops a request for any other 4xx. But a redirect, 401,
+// 403, 404, 405, 407 or 408 is about the URL, the credentials or the network and not about the
+// samples, so those are kept until someone mends it.
+bool is_refusal_of_samples(int status) {
+  return status == 400 || status == 402 || status == 406 ||
+         (status > 408 && status < 500 && status != 429);
+}
+
+}  // namespace
+
+Courier::Courier(const Settings& settings)
+    : endpoint_(settings.endpoint),
+      headers_{"Content-Encoding: snappy", "Content-Type: application/x-protobuf",
+               fmt::format("User-Agent: perfmgr/{}", version()),
+               "X-Prometheus-Remote-Write-Version: 0.1.0"} {
+  if (!settings.tenant.empty()) headers_.push_back("X-Scope-OrgID: " + settings.tenant);
+  for (size_t i = 0; i < kRequestsInFlight; ++i) {
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  }
+}
+
+bool Courier::send(WriteRequest request, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait(lock, stop, [&] { return unfinished_ <= kRequestsInFlight; })) return false;
+  waiting_.push_back(std::move(request));
+  ++unfinished_;
+  changed_.notify_all();
+  return !stop.stop_requested();
+}
+
+bool Courier::drain(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait(lock, stop, [&] { return unfinished_ == 0; });
+}
+
+metrics::RemoteWriteTotals Courier::totals() const {
+  const std::lock_guard lock(mutex_);
+  return totals_;
+}
+
+void Courier::work(const std::stop_token& stop) {
+  lower_thread_priority(kNiceness);
+  http_client::Client client(endpoint_);
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [&] { return !waiting_.empty(); })) {
+    const WriteRequest request = std::move(waiting_.front());
+    waiting_.pop_front();
+    lock.unlock();
+    deliver(client, request, stop);
+    lock.lock();
+    if (stop.stop_requested()) return;
+    --unfinished_;
+    changed_.notify_all();
+  }
+}
+
+void Courier::deliver(http_client::Client& client, const WriteRequest& request,
+                      const std::stop_token& stop) {
+  std::string body;
+  snappy::Compress(request.bytes.data(), request.bytes.size(), &body);
+  for (Milliseconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    const http_client::Response response = client.post(body, headers_, stop);
+    if (stop.stop_requested() || !judge(response, request.samples)) return;
+    const Milliseconds wait =
+        std::clamp(response.retry_after.value_or(pause), pause, kLongestRetryAfter);
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, stop, wait, [] { return false; });
+  }
+}
+
+bool Courier::judge(const http_client::Response& response, size_t samples) {
+  const std::string origin = http_client::origin_of(endpoint_.url);
+  const std::lock_guard lock(mutex_);
+  if (response.accepted()) {
+    totals_.samples_sent += samples;
+    if (std::exchange(failing_, false)) log::info("Remote write to {} works again.", origin);
+    return false;
+  }
+  const bool retry = !is_refusal_of_samples(response.status);
+  totals_.retries += retry;
+  totals_.samples_refused += retry ? 0 : samples;
+  const Instant now = std::chrono::steady_clock::now();
+  if (now >= quiet_until_) {
+    quiet_until_ = now + kBetweenComplaints;
+    failing_ = retry;
+    log::warning("Remote write to {}: {}. {}", origin, response.problem,
+                 retry ? "The samples wait in the database, and it keeps trying."
+                       : "That request is dropped; later samples carry its counts.");
+  }
+  return retry;
+}
+
+}  // namespace perfmgr::remote_write

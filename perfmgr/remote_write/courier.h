@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "perfmgr/metrics/live_state.h"
+#include "perfmgr/remote_write/settings.h"
+#include "perfmgr/remote_write/write_request.h"
+
+namespace perfmgr::remote_write {
+
+// The niceness of remote write's threads, which give way to the sweep.
+inline constexpr int kNiceness = 10;
+
+// Posts requests, a few at a time, each until the receiver takes it or refuses it for good.
+// Requests that are under way together must not share a series.
+class Courier {
+ public:
+  explicit Courier(const Settings& settings);
+
+  // Waits for room. Returns false if stopped.
+  bool send(WriteRequest request, const std::stop_token& stop);
+  // Waits until every request has ended. Returns false if stopped.
+  bool drain(const std::stop_token& stop);
+
+  // All but `sent_until`.
+  metrics::RemoteWriteTotals totals() const;
+
+ private:
+  void work(const std::stop_token& stop);
+  void deliver(http_client::Client& client, const WriteRequest& request,
+               const std::stop_token& stop);
+  // Counts and logs a response, and says whether to try again.
+  bool judge(const http_client::Response& response, size_t samples);
+
+  const http_client::Endpoint endpoint_;
+  std::vector<std::string> headers_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<WriteRequest> waiting_;
+  size_t unfinished_ = 0;
+  metrics::RemoteWriteTotals totals_;
+  bool failing_ = false;
+  Instant quiet_until_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace perfmgr::remote_write
