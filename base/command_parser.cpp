@@ -33,6 +33,20 @@ void collect(const CLI::App& app, Arguments& arguments) {
   }
 }
 
+// CLI11 would give "--listen=" the next word for its value.
+std::vector<std::string> words_in_reverse(int argc, const char* const* argv) {
+  std::vector<std::string> words;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string word = argv[i];
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      word.pop_back();
+      words.emplace_back();
+    }
+    words.push_back(std::move(word));
+  }
+  return words;
+}
+
 }  // namespace
 
 ParsedWords parse_words(const ProgramSpec& program, int argc, const char* const* argv) {
@@ -46,7 +60,7 @@ ParsedWords parse_words(const ProgramSpec& program, int argc, const char* const*
 
   ParsedWords parsed;
   try {
-    app.parse(argc, argv);
+    app.parse(words_in_reverse(argc, argv));
   } catch (const CLI::ParseError& error) {
     parsed.mistake = error.what();
   }

@@ -55,16 +55,32 @@ std::string read_name(std::string_view rest, MapLine& line) {
     if (line.name.starts_with(quote)) return "these quotes become part of the name; use \"";
   }
   if (line.name.find("\uFFFD") != line.name.npos) return "the name is not UTF-8";
-  if (after.empty() && rest.ends_with('\r')) {
-    return "ibnetdiscover and OpenSM take the carriage return for part of the name; quote it";
-  }
   return {};
+}
+
+// Mail and wikis turn the spaces before the name into no-break spaces.
+std::string with_plain_spaces(std::string_view written) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  std::string text;
+  bool guid_seen = false, gap_seen = false;
+  while (!written.empty()) {
+    const bool no_break = written.starts_with(kNoBreakSpace);
+    const bool space = no_break || written[0] == ' ' || written[0] == '\t';
+    if (written[0] == '#' || (gap_seen && !space)) break;
+    gap_seen = guid_seen && space;
+    guid_seen |= !space;
+    text += no_break ? ' ' : written[0];
+    written.remove_prefix(no_break ? kNoBreakSpace.size() : 1);
+  }
+  return text.append(written);
 }
 
 }  // namespace
 
-MapLine parse_map_line(std::string_view text) {
-  MapLine line{std::string(text)};
+MapLine parse_map_line(std::string_view written) {
+  MapLine line{std::string(written)};
+  const std::string spaced = with_plain_spaces(written);
+  const std::string_view text = spaced;
   const std::string_view content = trim(text);
   if (!content.empty() && !content.starts_with('#')) {
     const std::string_view word = content.substr(0, content.find_first_of(" \t\v\f\r#"));
@@ -75,7 +91,12 @@ MapLine parse_map_line(std::string_view text) {
     const std::string fault = read_name(rest, line);
     if (line.fault.empty() || line.name.empty()) line.fault = fault;
   }
-  if (line.fault.empty() && text.size() > kLongestMapLine) {
+  if (line.fault.empty() && text != written) {
+    line.fault =
+        "a no-break space stands for a space; ibnetdiscover and OpenSM reject the whole file for "
+        "it";
+  }
+  if (line.fault.empty() && written.size() > kLongestMapLine) {
     line.fault = fmt::format("ibnetdiscover and OpenSM misread a line of more than {} bytes",
                              kLongestMapLine);
   }
@@ -101,10 +122,9 @@ std::string format_map_line(Guid guid, std::string_view name) {
     throw UsageError("a name must be printable UTF-8, with no space at either end.");
   }
   std::string text = fmt::format("{} \"{}\"", to_string(guid), name);
-  // One byte is kept for a carriage return.
-  if (text.size() >= kLongestMapLine) {
+  if (text.size() > kLongestMapLine) {
     throw UsageError("the name is too long for ibnetdiscover and OpenSM, by {} bytes.",
-                     text.size() + 1 - kLongestMapLine);
+                     text.size() - kLongestMapLine);
   }
   if (const std::string fault = parse_map_line(text).fault; !fault.empty()) {
     throw UsageError("'{}' will not do: {}.", name, fault);

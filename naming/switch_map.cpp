@@ -32,7 +32,7 @@ SwitchMap read_switch_map(const std::string& path) {
 }
 
 std::string default_switch_map_path() {
-  for (const char* path : {"/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map"}) {
+  for (const char* path : {kUsualMapPath, "/etc/opensm/ib-node-name-map"}) {
     if (access(path, F_OK) == 0) return path;
   }
   return {};

@@ -16,6 +16,7 @@ struct SwitchMap {
 };
 
 constexpr size_t kLargestMapFile = size_t{16} << 20;
+constexpr const char* kUsualMapPath = "/etc/rdma/ib-node-name-map";
 
 // `source` names the file in problems.
 SwitchMap collect_names(std::span<const MapLine> lines, std::string_view source);

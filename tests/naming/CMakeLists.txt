@@ -1,0 +1,1 @@
+perfmgr_test(naming perfmgr_naming)
