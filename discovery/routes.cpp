@@ -15,6 +15,8 @@ Routes::Routes(const Topology& topology) : topology_(&topology), steps_(topology
       if (!port.up() || !port.far_end || !forwards(from, port.number)) continue;
       const auto to = topology.position(port.far_end->node);
       if (!to || steps_[*to].reached) continue;
+      const Port* far = topology.nodes()[*to].port(port.far_end->number);
+      if (far && !far->up()) continue;
       steps_[*to] = {true, uint8_t(steps_[from].hops + 1), port.number, from};
       queue.push_back(*to);
     }
