@@ -1,0 +1,17 @@
+"""Where the project and its build are."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PERFMGR_BUILD", ROOT / "build")).resolve()
+
+
+def built(path: str, target: str) -> str:
+    if not (BUILD / path).exists():
+        raise SystemExit(f"{BUILD / path} is missing. Build it: ninja -C {BUILD} {target}")
+    return str(BUILD / path)
+
+
+def program(name: str) -> str:
+    return built(f"bin/{name}", name)

@@ -1,0 +1,85 @@
+"""What the benchmarks share. Each is a script that tools/bench runs from the project's root."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator, NamedTuple, Sequence
+
+from tests.rig.measure import end
+from tests.rig.paths import BUILD, ROOT, built, program
+
+__all__ = ["BUILD", "ROOT", "built", "program"]
+
+
+class Timing(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mib: float
+
+
+class Usage(NamedTuple):
+    cpu_s: float  # of all its threads so far, without its children
+    peak_mib: float
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="perfmgr-bench-") as folder:
+        yield Path(folder)
+
+
+def time_once(
+    command: Sequence[object], env: dict[str, str] | None = None, cwd: Path | None = None
+) -> Timing:
+    """Runs a command, which must succeed, and drops its output."""
+    words, started = [str(word) for word in command], time.monotonic()
+    child = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=env, cwd=cwd)
+    _, status, used = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode != 0:
+        raise subprocess.CalledProcessError(child.returncode, words)
+    return Timing(time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def time_median(command: Sequence[object], runs: int = 5) -> Timing:
+    timings = [time_once(command) for _ in range(runs)]
+    return Timing(*(statistics.median(column) for column in zip(*timings)))
+
+
+@contextlib.contextmanager
+def running(
+    command: Sequence[object], env: dict[str, str] | None = None, cwd: Path | None = None
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Keeps a program running in the background, and ends it afterwards."""
+    words = [str(word) for word in command]
+    child = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=env, cwd=cwd)
+    try:
+        yield child
+    finally:
+        end(child)
+
+
+def usage(pid: int) -> Usage:
+    """Of a process that is still running."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    peak_kib = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+    ticks = int(fields[11]) + int(fields[12])
+    return Usage(ticks / os.sysconf("SC_CLK_TCK"), int(peak_kib) / 1024)
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """In Markdown, ready for the manual."""
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |")
