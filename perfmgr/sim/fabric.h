@@ -62,6 +62,7 @@ class Fabric final : public pma::MadTransport, public discovery::TopologySource 
   const Audit& first_read(PortKey port) const;
   const Audit& last_read(PortKey port) const;
   Hardware hardware(Guid node) const;
+  LinkRate rate(PortKey port) const;
   const RequestCounts& requests() const;
   const RequestCounts& requests(Guid node) const;
   uint64_t requests(PmaAttribute attribute) const;
@@ -107,7 +108,7 @@ class Fabric final : public pma::MadTransport, public discovery::TopologySource 
   // The management path. For the local port, take the link of the topology's origin down.
   void set_faults(const ReplyFaults& faults);
   void set_faults(Guid node, const std::optional<ReplyFaults>& faults);  // in place of the above
-  void set_local_device_present(bool present);
+  void set_local_device_present(bool is_present);
   // The chance that a scan misses a node, and with it whatever can be reached only through it.
   void set_scan_loss(double chance);
 

@@ -16,6 +16,8 @@ struct Host {
 // Adapters grouped by the first word of their description, in the order of their names.
 std::vector<Host> find_hosts(const Topology& topology);
 
+std::vector<Guid> adapters_of(const std::vector<Host>& hosts);
+
 // In the first three, ranks wait for each other, so the slowest flow sets the pace of all.
 enum class Pattern : uint8_t {
   Ring,  // as in an allreduce

@@ -1,0 +1,1 @@
+perfmgr_library(sim PUBLIC perfmgr_pma perfmgr_discovery)

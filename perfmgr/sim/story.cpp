@@ -1,0 +1,84 @@
+#include "perfmgr/sim/story.h"
+
+#include <algorithm>
+
+#include "perfmgr/sim/router.h"
+
+namespace perfmgr::sim {
+namespace {
+
+constexpr size_t kLargestJob = 64;
+constexpr double kBitErrorRate = 3e-11;
+
+// Times that are easy to type.
+Time part_way(Period period, double share) {
+  using namespace std::chrono;
+  const Time time = period.since + duration_cast<Milliseconds>(period.length() * share);
+  if (period.length() >= minutes(30)) return floor<minutes>(time);
+  return floor<seconds>(time);
+}
+
+// A link on the ring's way; between switches if it can be, where it is harder to find.
+Index choose_cable(const Network& network, const std::vector<Host>& hosts) {
+  Router router(network);
+  Index cable = kNone;
+  for (size_t i = 0; i + 1 < hosts.size(); ++i) {
+    std::vector<Index> path;
+    if (!router.route(network.socket_of(hosts[i].rails.front()),
+                      network.socket_of(hosts[i + 1].rails.front()), Routing::Static, path)) {
+      continue;
+    }
+    if (path.size() > 2) return path[1];
+    cable = path.back();
+  }
+  return cable;
+}
+
+}  // namespace
+
+std::optional<Story> make_story(const Topology& topology, Period period) {
+  std::vector<Host> hosts = find_hosts(topology);
+  std::erase_if(hosts, [](const Host& host) { return host.name.starts_with("0x"); });
+  if (hosts.size() < 2) return {};
+  const auto size = ptrdiff_t(std::clamp(hosts.size() / 8, size_t{2}, kLargestJob));
+  const auto first = hosts.begin() + std::min(size, std::ssize(hosts) - size);
+  hosts = std::vector(first, first + size);
+
+  const Network network(topology, Hardware::Typical, 0);
+  const Index cable = choose_cable(network, hosts);
+  if (cable == kNone) return {};
+  return Story{.hosts = std::move(hosts),
+               .good_run = {part_way(period, 0.10), part_way(period, 0.25)},
+               .slow_run = {part_way(period, 0.55), part_way(period, 0.85)},
+               .cable_fails = part_way(period, 0.45),
+               .cable = network.key(cable),
+               .cable_far_end = network.key(network.sockets[cable].peer)};
+}
+
+Settings demo_settings(const std::optional<Story>& story) {
+  Settings settings{.wear = Wear::usual(), .audit = false};
+  if (story) settings.traffic.reserved = adapters_of(story->hosts);
+  return settings;
+}
+
+void play(const Story& story, Fabric& fabric) {
+  // One lane is a quarter of the link, so bursts take 2.4 times as long, and the whole run twice.
+  Job job{.hosts = story.hosts,
+          .intensity = 0.58,
+          .burst = Milliseconds(15'000),
+          .pause = Milliseconds(6'000),
+          .packet_bytes = 4096};
+  job.name = "good run";
+  job.period = story.good_run;
+  fabric.start(job);
+  job.name = "slow run";
+  job.period = story.slow_run;
+  fabric.start(job);
+  fabric.at(story.cable_fails, [&fabric, cable = story.cable, far_end = story.cable_far_end] {
+    fabric.set_rate(cable, {1, fabric.rate(cable).speed});
+    fabric.add(far_end, Counter::LinkErrorRecoveries, 1);
+    fabric.set_bit_error_rate(far_end, kBitErrorRate);
+  });
+}
+
+}  // namespace perfmgr::sim

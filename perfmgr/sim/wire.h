@@ -1,0 +1,94 @@
+#pragma once
+
+#include <queue>
+
+#include "perfmgr/sim/pma_agent.h"
+#include "perfmgr/sim/random.h"
+#include "perfmgr/sim/traffic.h"
+
+namespace perfmgr::sim {
+
+// The way from the local port to the agents and back, with all that can go wrong on it. A reply
+// holds the counters of the moment when its request was sent.
+class Wire {
+ public:
+  // What is kept about each device's agents.
+  struct Station {
+    Instant free_at;
+    RequestCounts requests;
+    std::unique_ptr<ReplyFaults> faults;
+  };
+  struct Reads {
+    Audit first;
+    Audit last;
+  };
+
+  Wire(const Network& network, const CounterBank& bank, const Traffic& traffic,
+       const Settings& settings);
+
+  ReplyFaults faults;
+  RequestCounts requests;
+  std::array<uint64_t, 256> requests_by_attribute{};
+  std::vector<Station> stations;  // for each device
+  std::vector<Reads> reads;       // for each socket, with Settings::audit
+
+  // To be called when the network has gained devices.
+  void grow();
+
+  void send(const pma::Mad& request, const pma::Address& to, Milliseconds timeout, Instant now);
+  // False if nothing is due.
+  bool deliver(pma::Incoming& into, Instant now);
+  Instant next_due() const { return queue_.empty() ? Instant::max() : queue_.top().due; }
+  void drop_everything();
+
+ private:
+  struct Letter {
+    pma::Incoming incoming;  // of length 0 for a request that just fades away
+    Index device = kNone;
+    bool ends_request = false;
+    Witness witness;
+  };
+  struct Posting {
+    Instant due;
+    uint32_t order;
+    uint32_t letter;
+
+    bool operator>(const Posting& other) const {
+      return due != other.due ? due > other.due : order > other.order;
+    }
+  };
+  struct Request {
+    const pma::Mad& mad;
+    const pma::Address& to;
+    Index arrival;
+    Index device;
+    const ReplyFaults& faults;
+    Instant sent;
+    Instant expiry;
+  };
+
+  Index find_arrival(const pma::Mad& request, const pma::Address& to) const;
+  void count(const Request& request);
+  bool admits(const Request& request) const;
+  double congestion(const Request& request) const;
+  bool answer(const Request& request, Letter& letter);
+  Instant reply_time(const Request& request, double congestion);
+  void post_reply(const Request& request, uint32_t letter, Instant due);
+  bool spoil(const Request& request, Letter& letter);
+  void post_timeout(const Request& request, bool reported);
+  uint32_t new_letter(Index device);
+  void post(uint32_t letter, Instant due);
+  void book(const Letter& letter);
+
+  const Network& network_;
+  const Traffic& traffic_;
+  const Settings& settings_;
+  PmaAgent pma_;
+  Random random_;
+  std::vector<Letter> letters_;
+  std::vector<uint32_t> spare_letters_;
+  std::priority_queue<Posting, std::vector<Posting>, std::greater<>> queue_;
+  uint32_t posted_ = 0;
+};
+
+}  // namespace perfmgr::sim
