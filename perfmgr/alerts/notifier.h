@@ -31,6 +31,8 @@ class Notifier {
   void reconfigure(const Settings& settings);
 
  private:
+  void stop_couriers();
+
   std::string database_path_;
   Settings settings_;
   std::vector<std::unique_ptr<Courier>> couriers_;

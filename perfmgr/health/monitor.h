@@ -33,7 +33,7 @@ class Monitor {
   RunInfo run_;
   Settings settings_;
   std::unique_ptr<Judge> judge_;
-  int64_t stamp_ = 0;  // of the stored state that judge_ agrees with
+  std::optional<int64_t> stamp_;  // of the stored state that judge_ agrees with
   bool first_sweep_ = true;
 };
 

@@ -44,8 +44,8 @@ struct Settings {
   Rules rules = default_rules();
   std::vector<Override> overrides;  // for each rule, the last that fits wins
   Milliseconds clear_after = std::chrono::hours(1);
-  Milliseconds reboot_time = std::chrono::minutes(15);
-  uint64_t min_free_bytes = 2'000'000'000;
+  Milliseconds reboot_time = std::chrono::minutes(15);  // bounces this close are one event
+  uint64_t warn_free = 2'000'000'000;                   // bytes left on the database's disk
 };
 
 // The `health` key of the whole configuration, which may lack it. Throws UsageError.

@@ -1,0 +1,1 @@
+perfmgr_library(alerts PUBLIC perfmgr_health perfmgr_http_client PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+perfmgr_library(health PUBLIC perfmgr_commands perfmgr_config)

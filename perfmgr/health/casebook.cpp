@@ -1,0 +1,168 @@
+#include "perfmgr/health/casebook.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace perfmgr::health {
+namespace {
+
+auto rank(const Finding& finding) {
+  return std::tuple(finding.severity != Severity::Critical, finding.rule, finding.port);
+}
+
+// Puts the finding in its place by rank, instead of any that has the same.
+void file(std::vector<Finding>& findings, Finding finding) {
+  const auto place = std::ranges::lower_bound(findings, rank(finding), {}, rank);
+  if (place != findings.end() && rank(*place) == rank(finding)) {
+    *place = std::move(finding);
+  } else {
+    findings.insert(place, std::move(finding));
+  }
+}
+
+// A finding that only goes on holding is stored once a minute.
+bool worth_storing(const Finding& before, const Finding& after) {
+  using std::chrono::floor, std::chrono::minutes;
+  return before.evidence != after.evidence || before.related != after.related ||
+         floor<minutes>(before.confirmed) != floor<minutes>(after.confirmed);
+}
+
+}  // namespace
+
+Casebook::Casebook(std::vector<Incident> open, std::vector<Silence> silences, int64_t next_id)
+    : next_id_(next_id) {
+  for (Incident& incident : open) {
+    const PortKey key = Subject::of(incident).key;
+    open_.emplace(key, std::move(incident));
+  }
+  for (const Silence& silence : silences) silences_.emplace_back(silence, Targets(silence.targets));
+}
+
+const Finding* Casebook::find(PortKey key, Rule rule, std::optional<PortKey> port) const {
+  const auto found = open_.find(key);
+  if (found == open_.end()) return nullptr;
+  for (const Finding& finding : found->second.findings) {
+    if (finding.rule == rule && finding.port == port) return &finding;
+  }
+  return nullptr;
+}
+
+void Casebook::confirm(const Subject& subject, Finding finding) {
+  const auto [entry, added] = open_.try_emplace(subject.key);
+  Incident& incident = entry->second;
+  if (added) {
+    incident = {.id = next_id_++, .since = finding.since, .opened = finding.confirmed};
+    const Scope scope = scope_of(finding.rule);
+    if (scope == Scope::Cable || scope == Scope::Switch) incident.subject = subject.key;
+  }
+  if (subject.other) incident.other = subject.other;
+  const auto known = std::ranges::find(incident.findings, rank(finding), rank);
+  if (known == incident.findings.end()) {
+    incident.since = std::min(incident.since, finding.since);
+    altered_.add(subject.key);
+  } else {
+    finding.since = known->since;
+    if (scope_of(finding.rule) == Scope::Cable) finding.related = known->related;
+    if (worth_storing(*known, finding)) refreshed_.add(subject.key);
+  }
+  file(incident.findings, std::move(finding));
+}
+
+void Casebook::amend(PortKey key, Rule rule, const std::function<void(Finding&)>& change) {
+  const auto found = open_.find(key);
+  if (found == open_.end()) return;
+  for (Finding& finding : found->second.findings) {
+    if (finding.rule != rule) continue;
+    const Finding before = finding;
+    change(finding);
+    if (finding != before) refreshed_.add(key);
+  }
+}
+
+std::vector<std::pair<PortKey, Finding>> Casebook::retire(
+    Time now, const std::function<bool(const Incident&, const Finding&)>& lapses) {
+  std::vector<std::pair<PortKey, Finding>> retired;
+  for (auto entry = open_.begin(); entry != open_.end();) {
+    const PortKey key = entry->first;
+    Incident& incident = entry->second;
+    std::vector<Finding> gone;
+    for (const Finding& finding : incident.findings) {
+      if (lapses(incident, finding)) gone.push_back(finding);
+    }
+    for (const Finding& finding : gone) {
+      std::erase(incident.findings, finding);
+      file(incident.lapsed, finding);
+      if (!find(key, finding.rule, finding.port)) retired.emplace_back(key, finding);
+      altered_.add(key);
+    }
+    if (incident.findings.empty()) {
+      close(std::move(incident), now, "cleared");
+      entry = open_.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+  return retired;
+}
+
+void Casebook::accept(PortKey key, Time now) {
+  close(std::move(open_.extract(key).mapped()), now, "accepted");
+}
+
+void Casebook::close(Incident incident, Time now, std::string_view resolution) {
+  for (Finding& finding : incident.findings) file(incident.lapsed, std::move(finding));
+  incident.findings = std::exchange(incident.lapsed, {});
+  incident.closed = std::max(now, incident.opened);
+  incident.resolution = resolution;
+  incident.silenced_until.reset();
+  if (incident.announced) {
+    changes_.notices.push_back({incident.id, Change::Resolved, *incident.announced, now});
+  }
+  changes_.incidents.push_back(std::move(incident));
+}
+
+std::optional<Time> Casebook::silenced_until(const Incident& incident, Time now) const {
+  std::optional<Time> until;
+  for (const auto& [silence, targets] : silences_) {
+    if (now >= silence.period.until) continue;
+    if (silence.incident == incident.id || targets.covers(Subject::of(incident))) {
+      until = std::max(until.value_or(now), silence.period.until);
+    }
+  }
+  return until;
+}
+
+void Casebook::mark_silenced(Time now) {
+  for (auto& [key, incident] : open_) {
+    const std::optional<Time> until = silenced_until(incident, now);
+    if (!until && !incident.silenced(now)) continue;
+    incident.silenced_until = until.value_or(now);
+    altered_.add(key);
+  }
+}
+
+void Casebook::announce(Time now) {
+  for (auto& [key, incident] : open_) {
+    const std::optional<Time> until = silenced_until(incident, now);
+    if (std::exchange(incident.silenced_until, until) != until) altered_.add(key);
+    if (until || incident.announced >= incident.severity()) continue;
+    const Change change = incident.announced ? Change::Escalated : Change::Opened;
+    changes_.notices.push_back({incident.id, change, incident.severity(), now});
+    incident.announced = incident.severity();
+    altered_.add(key);
+  }
+}
+
+Casebook::Changes Casebook::take_changes(size_t most_refreshed) {
+  for (const PortKey key : refreshed_.take(most_refreshed)) altered_.add(key);
+  for (const PortKey key : altered_.take(SIZE_MAX)) {
+    if (const auto found = open_.find(key); found != open_.end()) {
+      changes_.incidents.push_back(found->second);
+    }
+  }
+  std::ranges::stable_sort(changes_.notices, {}, &Notice::incident);
+  return std::exchange(changes_, {});
+}
+
+}  // namespace perfmgr::health

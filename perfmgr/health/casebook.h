@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "perfmgr/health/backlog.h"
+#include "perfmgr/health/cable.h"
+
+namespace perfmgr::health {
+
+// The open incidents, and their life: opened, announced, escalated, closed.
+class Casebook {
+ public:
+  struct Changes {
+    std::vector<Incident> incidents;
+    std::vector<Notice> notices;
+  };
+
+  Casebook(std::vector<Incident> open, std::vector<Silence> silences, int64_t next_id);
+
+  const std::unordered_map<PortKey, Incident>& open() const { return open_; }
+  int64_t next_id() const { return next_id_; }
+  // The subject's finding of that rule at that port, or null.
+  const Finding* find(PortKey key, Rule rule, std::optional<PortKey> port = {}) const;
+
+  // Adds the finding to the subject's incident, which it may open, or brings it up to date.
+  void confirm(const Subject& subject, Finding finding);
+  // Lets `change` edit the subject's findings of that rule.
+  void amend(PortKey key, Rule rule, const std::function<void(Finding&)>& change);
+
+  // Retires the findings that `lapses` picks, and closes incidents left with none. Returns each
+  // that was the last of its rule at its port.
+  std::vector<std::pair<PortKey, Finding>> retire(
+      Time now, const std::function<bool(const Incident&, const Finding&)>& lapses);
+  // Closes the subject's incident, which must be open.
+  void accept(PortKey key, Time now);
+
+  std::optional<Time> silenced_until(const Incident& incident, Time now) const;
+  // Shows a change of the silences at once. What follows from it is left to the next sweep.
+  void mark_silenced(Time now);
+  // Applies the silences, and gives notice of what is new or worse.
+  void announce(Time now);
+
+  // Every incident that opened, closed or gained or lost a finding, and up to `most_refreshed`
+  // whose evidence merely moved on.
+  Changes take_changes(size_t most_refreshed);
+
+ private:
+  void close(Incident incident, Time now, std::string_view resolution);
+
+  std::unordered_map<PortKey, Incident> open_;
+  std::vector<std::pair<Silence, Targets>> silences_;
+  int64_t next_id_;
+  Backlog altered_;
+  Backlog refreshed_;
+  Changes changes_;
+};
+
+}  // namespace perfmgr::health

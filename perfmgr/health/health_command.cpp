@@ -1,0 +1,229 @@
+#include "perfmgr/health/health_command.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "perfmgr/health/clear_script.h"
+#include "perfmgr/health/freshness.h"
+#include "perfmgr/health/incident_tables.h"
+#include "perfmgr/health/wording.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/health_incidents.h"
+#include "storage/health_state.h"
+#include "storage/reader.h"
+
+namespace perfmgr::health {
+namespace {
+
+using commands::Context;
+using reports::Report;
+
+constexpr int kUnknown = 3;
+constexpr std::array<std::string_view, 4> kStatuses{"ok", "warning", "critical", "unknown"};
+constexpr std::array<std::string_view, 4> kShouted{"OK", "WARNING", "CRITICAL", "UNKNOWN"};
+constexpr size_t kDefaultLimit = 200;
+
+struct Verdict {
+  int code = kUnknown;
+  std::string text;
+  std::optional<size_t> critical, warning, silenced;
+  std::optional<SweepStats> sweep;
+  std::optional<Milliseconds> age;
+};
+
+std::optional<Targets> chosen_targets(Context& context, Period period) {
+  if (!context.arguments().has("selector")) return {};
+  Targets targets;
+  for (const auto& found : context.select(context.arguments().all("selector"), period)) {
+    targets.add({found.node, found.port.value_or(0)});
+  }
+  return targets;
+}
+
+// Why the recording says nothing about the present; empty if it does.
+std::string doubt(Context& context, const Verdict& verdict) {
+  const storage::Status& status = context.status();
+  if (!verdict.sweep) return "no sweep has been recorded yet";
+  const Milliseconds cadence = storage::read_health_state(context.reader().database()).cadence;
+  const Milliseconds allowed = context.duration("max-age").value_or(allowed_age(status, cadence));
+  if (*verdict.age < -allowed) return "the last sweep is dated in the future; check the clock";
+  if (*verdict.age > allowed) {
+    return fmt::format("the last sweep was {} ago, and {}", format_duration(*verdict.age),
+                       status.recording      ? "perfmgrd is running but stores nothing; see its log"
+                       : status.run.one_shot ? "perfmgrd has not been run since"
+                                             : "perfmgrd is not running");
+  }
+  if (verdict.sweep->ports_read == 0 && verdict.critical == 0U) {
+    return "no port answered the last sweep; check the local port and the subnet manager";
+  }
+  return {};
+}
+
+std::string tally_text(const Verdict& verdict) {
+  std::string text;
+  for (const auto& [count, word] :
+       {std::pair(*verdict.critical, "critical"), std::pair(*verdict.warning, "warning"),
+        std::pair(*verdict.silenced, "silenced")}) {
+    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, word);
+  }
+  return text;
+}
+
+// `open` has the worst first.
+Verdict verdict_on(Context& context, std::span<const Incident> open, const Names& names) {
+  const Time now = context.environment().now;
+  Verdict verdict{.critical = 0, .warning = 0, .silenced = 0, .sweep = context.status().last_sweep};
+  for (const Incident& incident : open) {
+    ++*(incident.silenced(now)                      ? verdict.silenced
+        : incident.severity() == Severity::Critical ? verdict.critical
+                                                    : verdict.warning);
+  }
+  if (verdict.sweep) verdict.age = now - verdict.sweep->started - verdict.sweep->took;
+  verdict.text = doubt(context, verdict);
+  if (!verdict.text.empty()) {
+    if (!open.empty()) context.note("These incidents are as of the last sweep.");
+  } else if (open.empty() || open.front().silenced(now)) {
+    verdict.code = 0;
+    verdict.text = fmt::format("{}; {} read", open.empty() ? "no incidents" : tally_text(verdict),
+                               reports::count_of(verdict.sweep->ports_read, "port"));
+  } else {
+    verdict.code = static_cast<int>(open.front().severity());
+    verdict.text = fmt::format("{}; {} on {}", tally_text(verdict), to_string(open.front().rule()),
+                               where(open.front(), names));
+  }
+  return verdict;
+}
+
+std::string performance_data(const Verdict& verdict) {
+  if (!verdict.sweep) return {};
+  return fmt::format(
+      " | critical={};;0;0 warning={};0;;0 silenced={};;;0 ports_read={};;;0;{} "
+      "sweep_time={:.3f}s;;;0 age={:.3f}s;;;0",
+      *verdict.critical, *verdict.warning, *verdict.silenced, verdict.sweep->ports_read,
+      verdict.sweep->ports_planned, seconds_in(verdict.sweep->took),
+      std::max(0.0, seconds_in(*verdict.age)));
+}
+
+Report report_of(const Verdict& verdict, std::span<const Incident> incidents, const Names& names,
+                 std::span<const Silence> silences, Time now) {
+  Report report{.summary = fmt::format("FABRIC {} - {}{}", kShouted.at(verdict.code),
+                                       without_pipes(verdict.text), performance_data(verdict)),
+                .exit_code = verdict.code};
+  const auto fact = [&](std::string key, reports::Cell cell) {
+    report.add_fact({.key = std::move(key), .audience = reports::Audience::Programs},
+                    std::move(cell));
+  };
+  fact("status", kStatuses.at(verdict.code));
+  fact("reason", verdict.text);
+  fact("critical", verdict.critical);
+  fact("warning", verdict.warning);
+  fact("silenced", verdict.silenced);
+  fact("last_sweep", verdict.sweep ? reports::Cell(verdict.sweep->started) : reports::Cell());
+  fact("age", verdict.age);
+  report.tables.push_back(incidents_table(incidents, names, now));
+  report.tables.push_back(findings_table(incidents, names));
+  if (!incidents.empty()) report.tables.push_back(incident_blocks(incidents, names, now));
+  report.tables.push_back(silences_table(silences));
+  return report;
+}
+
+// Those about the fabric or the monitor concern every selection.
+void keep_chosen(std::vector<Incident>& incidents, const std::optional<Targets>& chosen) {
+  std::erase_if(incidents, [&](const Incident& incident) {
+    if (!chosen || !incident.subject || chosen->covers(Subject::of(incident))) return false;
+    const auto lost = [&](PortKey key) { return key.number == 0 && chosen->covers(key); };
+    return std::ranges::none_of(incident.findings.front().related, lost);
+  });
+}
+
+// Naming the whole fabric would take longer than all the rest.
+Names names_for(Context& context, std::span<const Incident> incidents) {
+  Names names;
+  for (const Incident& incident : incidents) {
+    for (const Guid node : nodes_in(incident))
+      names[node].automatic = context.named({node, 0}).name;
+  }
+  return names;
+}
+
+Report check(Context& context) {
+  const Time now = context.environment().now;
+  const bool with_past = context.arguments().has("since") || context.arguments().has("until");
+  const std::optional<Targets> chosen = chosen_targets(context, Period::everything());
+  storage::Database& database = context.reader().database();
+  if (context.arguments().get("format") == "script") {
+    return {.document = clear_script(context.reader().ledger(),
+                                     context.reader().topology(Period::everything().until),
+                                     context.names(), chosen)};
+  }
+
+  std::vector<Incident> incidents = storage::open_incidents(database);
+  keep_chosen(incidents, chosen);
+  std::ranges::stable_sort(incidents, {}, [&](const Incident& incident) {
+    return std::tuple(incident.silenced(now), incident.severity() != Severity::Critical,
+                      incident.rule());
+  });
+  const size_t limit = context.limit(kDefaultLimit);
+  const auto worst = std::span(incidents).first(std::min<size_t>(1, incidents.size()));
+  const Verdict verdict = verdict_on(context, incidents, names_for(context, worst));
+  if (with_past) {
+    const Period period = context.period();
+    std::erase_if(incidents, [&](const Incident& open) { return open.since >= period.until; });
+    auto past = storage::past_incidents(database, period,
+                                        chosen || limit == SIZE_MAX ? SIZE_MAX : limit + 1);
+    keep_chosen(past, chosen);
+    incidents.insert(incidents.end(), past.begin(), past.end());
+  }
+  if (incidents.size() > limit) {
+    incidents.resize(limit);
+    context.note(fmt::format("Only {} incidents are listed; --limit 0 lists all.", limit));
+  }
+  if (context.status().sweep_count == 1) {
+    context.note("The first sweep is a baseline. Errors are judged from the next one on.");
+  }
+  std::vector<Silence> silences = storage::read_silences(database);
+  std::erase_if(silences, [&](const Silence& silence) { return silence.period.until <= now; });
+  return report_of(verdict, incidents, names_for(context, incidents), silences, now);
+}
+
+// A monitoring system shows standard output alone, so a missing file is reported there.
+Report answer(Context& context) {
+  try {
+    context.status();
+  } catch (const Error& error) {
+    if (context.environment().remote || context.arguments().get("format") == "script") throw;
+    return report_of({.text = error.what()}, {}, {}, {}, context.environment().now);
+  }
+  return check(context);
+}
+
+}  // namespace
+
+commands::Command health_command() {
+  Option since = commands::since_option("");
+  since.help = "Also list the incidents that have closed since then: 7d, 'yesterday 14:00'";
+  return {
+      .spec = {.name = "health",
+               .summary = "Open incidents; exits 0, 1, 2 or 3 as a monitoring plugin does",
+               .positionals = {commands::selector_argument()},
+               .options = {since,
+                           commands::until_option(),
+                           {.name = "max-age",
+                            .value_name = "DURATION",
+                            .help = "Report UNKNOWN if the last sweep is older",
+                            .shown_default = "three intervals; from cron, 2.5 times its period"},
+                           commands::limit_option(std::to_string(kDefaultLimit))},
+               .examples = {{"perfmgr-query health", "Is anything wrong now?"},
+                            {"perfmgr-query health --since 7d leaf07",
+                             "One switch's incidents this week"},
+                            {"perfmgr-query health --format script > clear.sh",
+                             "The perfquery commands that would clear stuck error counters"}},
+               .details =
+                   "Exits 0 if there is no incident that is not silenced, 1 for a warning, 2 "
+                   "for a critical incident, and 3 if the data is missing or stale.",
+               .failure_code = kUnknown},
+      .answer = answer,
+      .formats = {"script"}};
+}
+
+}  // namespace perfmgr::health

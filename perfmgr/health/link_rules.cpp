@@ -1,0 +1,141 @@
+#include "perfmgr/health/link_rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace perfmgr::health {
+namespace {
+
+// This many links of a switch with the same shortfall, from the start, were built that way: with
+// older cables, or with adapters that claim 4xHDR and are sold as HDR100.
+constexpr size_t kAlikeByDesign = 3;
+
+bool slower(LinkRate a, LinkRate b) {
+  return a.data_bytes_per_second() < b.data_bytes_per_second();
+}
+
+// Unknown where either end's choices are.
+LinkRate best_rate(const Cable& cable) {
+  return (cable.near.port->enabled & cable.far->port->enabled).best();
+}
+
+bool is_split(const Cable& cable) {
+  return cable.near.port->rate.lanes == 2 && best_rate(cable).lanes == 2;
+}
+
+void remember_rate(const Cable& cable, const Port* before, Notebook& notes) {
+  const Port& port = *cable.near.port;
+  if (!before || (before->rate == port.rate && before->far_end == port.far_end)) return;
+  Memory& memory = notes.edit(cable.near.key());
+  if (before->far_end != port.far_end) {
+    memory.former_rate = memory.accepted_rate = {};
+    return;
+  }
+  if (slower(memory.former_rate, before->rate)) memory.former_rate = before->rate;
+  const bool split = is_split(cable) && port.rate.speed >= memory.former_rate.speed;
+  if (split || !slower(port.rate, memory.former_rate)) memory.former_rate = {};
+  if (slower(memory.accepted_rate, port.rate)) memory.accepted_rate = {};
+}
+
+std::optional<Shortfall> shortfall_of(const Cable& cable, const Memory& memory) {
+  const LinkRate rate = cable.near.port->rate;
+  if (!rate.known() || cable.near.port->state != PortState::Active) return {};
+  if (memory.accepted_rate.known() && !slower(rate, memory.accepted_rate)) return {};
+  if (memory.former_rate.known()) return Shortfall{cable, memory.former_rate, true};
+  const LinkRate best = best_rate(cable);
+  if (slower(rate, best)) return Shortfall{cable, best};
+  return {};
+}
+
+void drop_those_by_design(std::vector<Shortfall>& shortfalls) {
+  const auto kind_at = [](const CableEnd& end) {
+    return std::tuple(end.node->guid, end.port->rate.lanes, end.port->rate.speed);
+  };
+  // Nobody builds a link one lane wide.
+  const auto may_be_meant = [](const Shortfall& shortfall) {
+    return !shortfall.ran_faster && shortfall.cable.near.port->rate.lanes > 1;
+  };
+  std::map<std::tuple<Guid, uint8_t, Speed>, size_t> alike;
+  for (const Shortfall& shortfall : shortfalls) {
+    if (!may_be_meant(shortfall)) continue;
+    ++alike[kind_at(shortfall.cable.near)];
+    ++alike[kind_at(*shortfall.cable.far)];
+  }
+  std::erase_if(shortfalls, [&](const Shortfall& shortfall) {
+    return may_be_meant(shortfall) &&
+           std::max(alike[kind_at(shortfall.cable.near)], alike[kind_at(*shortfall.cable.far)]) >=
+               kAlikeByDesign;
+  });
+}
+
+void judge_down(Hearing& hearing, const Cable& cable) {
+  const Subject subject = cable.subject();
+  if (hearing.at_lost_switch(subject) || hearing.notes.read(subject.key).accepted_absence) return;
+  // A link that a single look finds down is far more likely to be dead than to be in a bounce.
+  hearing.observe(subject, Rule::LinkDown, "the link is down",
+                  hearing.from_cron ? std::optional(Milliseconds()) : std::nullopt);
+}
+
+void judge_shortfall(Hearing& hearing, const Shortfall& shortfall) {
+  const Subject subject = shortfall.cable.subject();
+  const LinkRate rate = shortfall.cable.near.port->rate;
+  Milliseconds wait = hearing.rules.of(Rule::Degraded, subject).after;
+  // Boot firmware may bring a host's link up at a low speed, until the driver takes over.
+  if (!shortfall.cable.between_switches() && rate.lanes >= shortfall.expected.lanes &&
+      !hearing.notes.read(subject.key).spells.empty()) {
+    wait = std::max(wait, hearing.rules.settings().reboot_time);
+  }
+  hearing.observe(subject, Rule::Degraded,
+                  fmt::format("the link runs at {}, though {} {}", to_string(rate),
+                              shortfall.ran_faster ? "it used to run at" : "both ends support",
+                              to_string(shortfall.expected)),
+                  wait);
+}
+
+// A slow link is not mended by going down for a reboot.
+void hold_degraded_while_down(Hearing& hearing) {
+  for (const auto& [key, incident] : hearing.cases.open()) {
+    const Port* port = hearing.topology.port(key);
+    if (!port || port->state == PortState::Active) continue;
+    hearing.cases.amend(key, Rule::Degraded, [&](Finding& finding) {
+      finding.quiet = hearing.rules.settings().clear_after;
+    });
+  }
+}
+
+}  // namespace
+
+Survey survey_links(const Topology& before, const Topology& topology, Notebook& notes) {
+  Survey survey;
+  for (const Node& node : topology.nodes()) {
+    const Node* old = before.node(node.guid);
+    for (const Port& port : node.ports) {
+      const PortKey key{node.guid, port.number};
+      const Cable cable = *cable_at(topology, key);
+      if (!cable.far || cable.near.port != &port) continue;
+      remember_rate(cable, old ? old->port(port.number) : nullptr, notes);
+      if (cable.up()) {
+        if (notes.read(key).accepted_absence) notes.edit(key).accepted_absence = false;
+        if (auto found = shortfall_of(cable, notes.read(key))) survey.shortfalls.push_back(*found);
+      } else if (cable.between_switches() && node.present && cable.far->node->present) {
+        survey.down.push_back(cable);
+      }
+    }
+  }
+  drop_those_by_design(survey.shortfalls);
+  return survey;
+}
+
+void judge_links(Hearing& hearing, const Survey& survey) {
+  for (const Cable& cable : survey.down) {
+    if (hearing.is_ours(cable.near.key())) judge_down(hearing, cable);
+  }
+  for (const Shortfall& shortfall : survey.shortfalls) {
+    if (hearing.is_ours(shortfall.cable.near.key())) judge_shortfall(hearing, shortfall);
+  }
+  hold_degraded_while_down(hearing);
+}
+
+}  // namespace perfmgr::health

@@ -1,0 +1,60 @@
+#include "perfmgr/health/notebook.h"
+
+#include "perfmgr/health/counting.h"
+
+namespace perfmgr::health {
+
+const Memory& Notebook::read(PortKey key) const {
+  static const Memory none;
+  const auto found = memories_.find(key);
+  return found == memories_.end() ? none : found->second;
+}
+
+Memory& Notebook::edit(PortKey key) {
+  changed_.add(key);
+  return memories_[key];
+}
+
+Time Notebook::in_state(PortKey key, Rule rule, Time now) {
+  seen_in_state_.insert(key);
+  if (const Memory& memory = read(key); memory.state == rule && memory.state_since <= now) {
+    return memory.state_since;
+  }
+  Memory& memory = edit(key);
+  memory.state = rule;
+  return memory.state_since = now;
+}
+
+void Notebook::end_sweep(Time now, bool fabric_unseen) {
+  for (auto& [key, memory] : memories_) {
+    if (std::erase_if(memory.growth, [&](const Growth& old) { return old.forget_at <= now; })) {
+      changed_.add(key);
+    }
+    if (!memory.spells.empty() && memory.forget_spells_at <= now) edit(key).spells.clear();
+    if (memory.state && !seen_in_state_.contains(key) &&
+        (!fabric_unseen || scope_of(*memory.state) == Scope::Monitor)) {
+      edit(key).state.reset();
+    }
+  }
+  seen_in_state_.clear();
+}
+
+void Notebook::forget(PortKey key, const Finding& finding) {
+  if (!counts(finding.rule) || !memories_.contains(key)) return;
+  Memory& memory = edit(key);
+  if (finding.rule == Rule::Flapping) memory.spells.clear();
+  std::erase_if(memory.growth, [&](const Growth& growth) {
+    return growth.port == finding.port && counted_by(growth.counter)->rule == finding.rule;
+  });
+}
+
+std::vector<std::pair<PortKey, Memory>> Notebook::take_changed(size_t most) {
+  std::vector<std::pair<PortKey, Memory>> taken;
+  for (const PortKey key : changed_.take(most)) {
+    taken.emplace_back(key, read(key));
+    if (taken.back().second.empty()) memories_.erase(key);
+  }
+  return taken;
+}
+
+}  // namespace perfmgr::health

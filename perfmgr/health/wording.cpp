@@ -1,0 +1,161 @@
+#include "perfmgr/health/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace perfmgr::health {
+namespace {
+
+constexpr size_t kRelatedShown = 4;
+
+std::string place_name(const Names& names, PortKey key) {
+  return key.number == 0 ? name_of(names, key.node) : name_of(names, key);
+}
+
+std::string listed(std::span<const PortKey> places, const Names& names) {
+  const size_t shown = std::min(places.size(), kRelatedShown);
+  std::string text;
+  for (size_t i = 0; i < shown; ++i) {
+    text += (i == 0 ? "" : i + 1 == places.size() ? " and " : ", ") + place_name(names, places[i]);
+  }
+  return shown < places.size() ? fmt::format("{} and {} more", text, places.size() - shown) : text;
+}
+
+// {0} is the end that counted, {1} the other end, and {2} the subject as a selector.
+std::string_view advice_for(Rule rule) {
+  switch (rule) {
+    case Rule::SwitchGone:
+      return "Check the power and the lights of {0}, then its cables. If it was taken out on "
+             "purpose, run: perfmgr-ctl accept {2}";
+    case Rule::SwitchSilent:
+      return "Check that a subnet manager is running and has given {0} a LID and routes; if so, "
+             "restart the switch.";
+    case Rule::LinkDown:
+      return "Reseat the cable at {0} and {1}, and replace it if the link stays down. If it was "
+             "taken out on purpose, run: perfmgr-ctl accept {2}";
+    case Rule::Flapping:
+      return "Reseat the cable at {0} and {1}, and check that nothing pulls on it; replace it if "
+             "the link drops again.";
+    case Rule::Degraded:
+      return "Reseat the cable at {0} and {1} so that the link retrains, and replace it if it "
+             "stays slow. If this rate is intended, run: perfmgr-ctl accept {2}";
+    case Rule::BitErrorRate:
+    case Rule::FecUncorrectable:
+    case Rule::LinkRecoveries:
+    case Rule::LinkIntegrity:
+    case Rule::ReceiveErrors:
+      return "Reseat and clean the cable at {0} and {1}; if the errors go on, replace it, and "
+             "then try another port.";
+    case Rule::BufferOverruns:
+      return "Check that {0} and {1} agree on MTU and virtual lanes, then reseat or replace the "
+             "cable.";
+    case Rule::CounterStuck:
+      return "Reseat or replace the cable at {0} and {1}, then clear the counter with the "
+             "commands from: perfmgr-query health --format script {2}";
+    case Rule::Discards:
+      return "Check whether {1} has hung or stopped taking packets; perfmgr-query errors {2} shows "
+             "why they were discarded.";
+    case Rule::ConstraintErrors:
+      return "Compare the partition keys used through {0} with the subnet manager's partitions. "
+             "The cable is not at fault.";
+    case Rule::RemotePhysicalErrors:
+      return "The packets were damaged before they left {1}: look for receive errors on the other "
+             "ports of that switch. This cable is not at fault.";
+    case Rule::RelayErrors:
+      return "Check the subnet manager's routes, and whether {1} sends to a LID that is gone.";
+    case Rule::Vl15Dropped:
+    case Rule::Qp1Dropped:
+      return "Look for a tool or a subnet manager that floods {0} with management packets.";
+    case Rule::BlindPorts:
+      return "perfmgr never clears a counter. Review and run the perfquery commands from: "
+             "perfmgr-query health --format script";
+    case Rule::LocalPortDown:
+      return "Check this machine's adapter and its cable with ibstat.";
+    case Rule::SweepsLate:
+      return "Lengthen the interval; perfmgr-query status shows whether the fabric or the disk is "
+             "slow.";
+    case Rule::DiskNearlyFull:
+      return "Free some space or shorten the retention, before the oldest history is dropped.";
+    case Rule::NotificationsFailing:
+      return "Mend the receiver or the route, and try it with: perfmgr-ctl test-alert";
+  }
+  return {};
+}
+
+// Commands in advice get pasted into a shell, and a host's root chooses its name.
+std::string selector_for(const Incident& incident, const Names& names) {
+  const std::string name = place_name(names, *incident.subject);
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789_-.:/";
+  if (name.front() != '-' && lower_case(name).find_first_not_of(kPlain) == name.npos) return name;
+  return place_name({}, *incident.subject);
+}
+
+}  // namespace
+
+std::vector<Guid> nodes_in(const Incident& incident) {
+  std::vector<Guid> nodes;
+  if (incident.subject) nodes.push_back(incident.subject->node);
+  if (incident.other) nodes.push_back(incident.other->node);
+  for (const Finding& finding : incident.findings) {
+    if (finding.port) nodes.push_back(finding.port->node);
+    for (const PortKey port : finding.related) nodes.push_back(port.node);
+  }
+  return nodes;
+}
+
+std::string where(const Incident& incident, const Names& names) {
+  if (!incident.subject) return fmt::format("the {}", to_string(incident.scope()));
+  const std::string subject = place_name(names, *incident.subject);
+  if (incident.scope() == Scope::Switch) return "switch " + subject;
+  return incident.other ? subject + " <-> " + name_of(names, *incident.other) : subject;
+}
+
+std::vector<const Finding*> main_findings(const Incident& incident) {
+  std::vector<const Finding*> found;
+  for (const Finding& finding : incident.findings) {
+    const auto same = [&](auto* x) { return x->rule == finding.rule && x->port == finding.port; };
+    if (std::ranges::none_of(found, same)) found.push_back(&finding);
+  }
+  return found;
+}
+
+std::string evidence(const Incident& incident, const Finding& finding, const Names& names) {
+  const bool of_switch = incident.scope() == Scope::Switch;
+  std::string text = finding.evidence + ".";
+  if (const auto speaker = of_switch ? incident.subject : finding.port) {
+    text = place_name(names, *speaker) + " " + text;
+  } else if (text[0] >= 'a' && text[0] <= 'z') {
+    text[0] = char(text[0] - 'a' + 'A');
+  }
+  if (finding.related.empty()) return text;
+  const std::string others = listed(finding.related, names);
+  return of_switch
+             ? fmt::format("{} Lost with it: {}.", text, others)
+             : fmt::format("{} The remote physical errors at {} only echo this.", text, others);
+}
+
+std::string evidence(const Incident& incident, const Names& names) {
+  std::string text;
+  bool echo_told = false;
+  for (const Finding* main : main_findings(incident)) {
+    Finding finding = *main;
+    if (echo_told) finding.related.clear();
+    echo_told |= !finding.related.empty();
+    text += (text.empty() ? "" : " ") + evidence(incident, finding, names);
+  }
+  return text;
+}
+
+std::string advice(const Incident& incident, const Names& names) {
+  const std::string_view pattern = advice_for(incident.rule());
+  if (!incident.subject) return std::string(pattern);
+  const PortKey near = incident.findings.front().port.value_or(*incident.subject);
+  const std::optional<PortKey> far = near == incident.subject ? incident.other : incident.subject;
+  return fmt::format(fmt::runtime(pattern), place_name(names, near),
+                     far ? name_of(names, *far) : "its far end", selector_for(incident, names));
+}
+
+}  // namespace perfmgr::health

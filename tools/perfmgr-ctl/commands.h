@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/command_line.h"
+
+// Each prints what it did, and gives the exit code.
+namespace perfmgr::ctl {
+
+inline constexpr const char* kDefaultDatabase = "/var/lib/perfmgr/perfmgr.db";
+
+int silence(const Arguments& arguments);
+int unsilence(const Arguments& arguments);
+int accept(const Arguments& arguments);
+int test_alert(const Arguments& arguments);
+int sweep(const Arguments& arguments);
+
+}  // namespace perfmgr::ctl
