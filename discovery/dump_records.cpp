@@ -127,7 +127,7 @@ std::optional<Reading> read_link(TextCursor cursor) {
   link.far.lid = to_lid(cursor.number_between("lid", ""));
   const std::string_view rate = cursor.word();
   link.rate = parse_link_rate(rate).value_or(LinkRate{});
-  return Reading{link, !rate.empty()};
+  return Reading{link, rate.find_first_of("x?") != kNone};
 }
 
 std::optional<Reading> read_record(std::string_view line) {

@@ -57,10 +57,12 @@ std::string format_link(const Topology& topology, const Node& node, const Port& 
   const Node& far_node = *topology.node(port.far_end->node);
   if (!far_node.present) return {};
   const std::string own_lid = node.is_switch() ? "" : fmt::format("lid {} lmc 0 ", raw(port.lid));
-  return fmt::format("[{}]{}\t{}[{}]{}\t\t# {}\"{}\" lid {} {}\n", port.number,
+  // ibsim reads no rate on a router's line, and stops if the two ends have no width in common.
+  const std::string_view options = node.type == NodeType::Router ? " w=31 s=7 e=7" : "";
+  return fmt::format("[{}]{}\t{}[{}]{}\t\t# {}\"{}\" lid {} {}{}\n", port.number,
                      guid_note(node, port), id_of(far_node), far->number, guid_note(far_node, *far),
                      own_lid, far_label_of(far_node, names), raw(far->lid),
-                     port.rate.known() ? to_string(port.rate) : "?????");
+                     port.rate.known() ? to_string(port.rate) : "?????", options);
 }
 
 }  // namespace

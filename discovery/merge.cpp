@@ -48,10 +48,10 @@ void update_attributes(Port& port, const Port& seen) {
 
 bool is_news(const Topology& known, const Node& node, const Port& seen) {
   const Port* port = node.port(seen.number);
+  const bool has_switch_lid = node.is_switch() && !node.ports.empty() && is_unicast(seen.lid);
+  if (has_switch_lid && seen.lid != node.ports.front().lid) return true;
   if (!port) return seen.up();
-  if (!seen.up()) {
-    return port->up() || (node.is_switch() && is_unicast(seen.lid) && seen.lid != port->lid);
-  }
+  if (!seen.up()) return port->up();
   Port updated = *port;
   update_attributes(updated, seen);
   if (updated != *port) return true;

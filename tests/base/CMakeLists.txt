@@ -1,0 +1,1 @@
+perfmgr_test(base perfmgr_base)

@@ -1,0 +1,1 @@
+perfmgr_test(discovery perfmgr_discovery PkgConfig::ibmad PkgConfig::ibnetdisc)
