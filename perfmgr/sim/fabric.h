@@ -86,6 +86,8 @@ class Fabric final : public pma::MadTransport, public discovery::TopologySource 
   void recable(PortKey one, PortKey other);
   // What the ends support stays, unless the rate is above it.
   void set_rate(PortKey port, LinkRate rate);
+  // The same as it happens to a bad cable: the link drops and comes straight back at that rate.
+  void retrain(PortKey port, LinkRate rate);
   // As an operator would: only this rate is enabled at this end.
   void configure_rate(PortKey port, LinkRate rate);
 

@@ -73,6 +73,12 @@ void Fabric::set_rate(PortKey port, LinkRate rate) {
   });
 }
 
+void Fabric::retrain(PortKey port, LinkRate rate) {
+  link_down(port);
+  set_rate(port, rate);
+  link_up(port);
+}
+
 void Fabric::configure_rate(PortKey port, LinkRate rate) {
   set_rate(port, rate);
   Socket& socket = state_->network.sockets[state_->network.socket_of(port)];

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "perfmgr/sim/random.h"
+#include "perfmgr/sim/topologies.h"
 
 namespace perfmgr::sim {
 namespace {
@@ -11,11 +12,8 @@ namespace {
 constexpr size_t kLidCount = 0xC000;
 constexpr Index kRetired = kNone - 1;  // a LID that somebody once had
 
-// A port that runs at some rate can also do one lane, and SDR.
 RateChoices or_running(RateChoices stated, LinkRate rate) {
-  if (stated.lanes != 0 && stated.speeds != 0) return stated;
-  const RateChoices slowest = RateChoices::only({1, Speed::SDR});
-  return rate.known() ? slowest | RateChoices::only(rate) : slowest;
+  return stated.lanes != 0 && stated.speeds != 0 ? stated : rates_up_to(rate);
 }
 
 }  // namespace

@@ -75,8 +75,7 @@ void play(const Story& story, Fabric& fabric) {
   job.period = story.slow_run;
   fabric.start(job);
   fabric.at(story.cable_fails, [&fabric, cable = story.cable, far_end = story.cable_far_end] {
-    fabric.set_rate(cable, {1, fabric.rate(cable).speed});
-    fabric.add(far_end, Counter::LinkErrorRecoveries, 1);
+    fabric.retrain(cable, {1, fabric.rate(cable).speed});
     fabric.set_bit_error_rate(far_end, kBitErrorRate);
   });
 }

@@ -11,9 +11,6 @@ namespace {
 constexpr unsigned kLastLid = 0xBFFF;
 constexpr unsigned kLargestRadix = 254;
 constexpr LinkRate kUsualRate{4, Speed::HDR};
-constexpr RateChoices kUsualChoices =
-    RateChoices::only(kUsualRate) | RateChoices::only({2, Speed::EDR}) |
-    RateChoices::only({1, Speed::QDR}) | RateChoices::only({1, Speed::SDR});
 
 Node fat_tree_node(size_t ordinal, size_t hosts, unsigned radix) {
   const bool host = ordinal < hosts;
@@ -36,8 +33,8 @@ void plug(Topology& topology, size_t ordinal, unsigned number, size_t far, unsig
                  .lid = Lid(ordinal + 1),
                  .guid = Guid{raw(node.guid) + (node.is_switch() ? 0 : number)},
                  .rate = kUsualRate,
-                 .supported = kUsualChoices,
-                 .enabled = kUsualChoices,
+                 .supported = rates_up_to(kUsualRate),
+                 .enabled = rates_up_to(kUsualRate),
                  .far_end = PortKey{topology.nodes()[far].guid, uint8_t(far_number)}});
 }
 
@@ -98,6 +95,16 @@ void choose_origin(Topology& topology, const std::string& source) {
 }
 
 }  // namespace
+
+RateChoices rates_up_to(LinkRate rate) {
+  RateChoices choices = RateChoices::only({1, Speed::SDR});
+  if (!rate.known()) return choices;
+  for (const Speed speed :
+       {Speed::DDR, Speed::QDR, Speed::FDR, Speed::EDR, Speed::HDR, Speed::NDR}) {
+    if (speed < rate.speed) choices = choices | RateChoices::only({1, speed});
+  }
+  return choices | RateChoices::only(rate);
+}
 
 Topology fat_tree(unsigned radix, unsigned pods) {
   if (radix < 2 || radix > kLargestRadix || radix % 2 != 0) {
