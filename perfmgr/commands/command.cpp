@@ -1,6 +1,28 @@
 #include "perfmgr/commands/command.h"
 
 namespace perfmgr::commands {
+namespace {
+
+// Holds a stream to the context's limits.
+class LimitedSink final : public reports::RowSink {
+ public:
+  LimitedSink(const Context& context, reports::RowSink& sink) : context_(context), sink_(sink) {}
+
+  void add(std::span<const reports::Cell> row) override {
+    context_.check_rows(++rows_);
+    if (rows_ % 1024 == 0) context_.check();
+    sink_.add(row);
+  }
+  void flush() override { sink_.flush(); }
+  void note(std::string text) override { sink_.note(std::move(text)); }
+
+ private:
+  const Context& context_;
+  reports::RowSink& sink_;
+  size_t rows_ = 0;
+};
+
+}  // namespace
 
 reports::Report build_report(const Command& command, Context& context) {
   reports::Report report = command.answer(context);
@@ -9,11 +31,17 @@ reports::Report build_report(const Command& command, Context& context) {
     context.check_rows(table.rows.size());
     if (!table.stream) continue;
     table.stream = [&context, stream = std::move(table.stream)](reports::RowSink& sink) {
-      stream(sink);
+      LimitedSink limited(context, sink);
+      stream(limited);
       for (std::string& note : context.take_notes()) sink.note(std::move(note));
     };
   }
   return report;
+}
+
+reports::Report report_about(Period period) {
+  return {.facts = {{reports::for_programs("since"), period.since},
+                    {reports::for_programs("until"), period.until}}};
 }
 
 Option selector_argument(bool required) {

@@ -19,6 +19,9 @@ struct Command {
 // The command's report with the context's notes. It must be rendered while the context lives.
 reports::Report build_report(const Command& command, Context& context);
 
+// A report that tells programs its period, as `since` and `until`.
+reports::Report report_about(Period period);
+
 // The options that Context reads.
 Option selector_argument(bool required = false);
 Option since_option(std::string shown_default = "1h");

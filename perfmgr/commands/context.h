@@ -50,7 +50,10 @@ class Context {
   storage::Reader& reader();
   const storage::Status& status();
   const Names& names();
+  // Makes names() read them again.
+  void forget_names();
   reports::NamedPort named(PortKey port);
+  std::optional<reports::NamedPort> named(const std::optional<PortKey>& port);
 
   // An option that holds a time, a duration above 0, or a whole number; none if it was not given.
   std::optional<Time> time(std::string_view option) const;
@@ -64,7 +67,12 @@ class Context {
   // The same, with everything by default.
   Period period_or_everything();
 
-  // What the selectors name as of the period, in their order and without repeats.
+  // The part of a period that lies between the first reading that is kept and the last.
+  Period recorded_part(Period period);
+  // The length of the finest rollups that are kept for all of it; 0 if every sample is.
+  Milliseconds finest_step(Period period);
+
+  // What the selectors name as of the period, sorted and without repeats.
   std::vector<naming::Selection> select(std::span<const std::string> selectors, Period period);
 
   // Adds to the report's notes, once.
@@ -81,6 +89,8 @@ class Context {
 
  private:
   struct Loaded;
+
+  Period period(std::optional<Milliseconds> default_length);
 
   Environment environment_;
   Arguments arguments_;

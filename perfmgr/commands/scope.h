@@ -18,14 +18,17 @@ class Scope {
  public:
   // No selectors mean the whole fabric. Only the selected nodes are loaded.
   Scope(Context& context, std::span<const std::string> selectors, Period period);
-  // By the argument `selector`.
+  // By the arguments `selector` and `type`.
   Scope(Context& context, Period period);
 
-  // In the order of the selectors, or of the recording. A position is an index of this.
+  // A node's ports are together, by number. A position is an index of this.
   const std::vector<PortKey>& keys() const { return keys_; }
   size_t size() const { return keys_.size(); }
   const Node& node(size_t position) const { return *places_[position].node; }
   const Port& port(size_t position) const { return *places_[position].port; }
+
+  std::optional<size_t> find(PortKey key) const;
+  const Topology& topology() const { return *topology_; }
 
   // By the link's rate at that time in the period.
   Scale scale(size_t position, Time time) const;
@@ -42,13 +45,19 @@ class Scope {
     LinkRate rate;
   };
 
+  Scope(Context& context, std::span<const std::string> selectors, Period period,
+        std::string_view type);
   void add(const Node& node, std::optional<uint8_t> only_port);
   void load_earlier_rates(Context& context, Period period);
 
   std::unique_ptr<const Topology> topology_;
   std::vector<PortKey> keys_;
   std::vector<Place> places_;
+  std::vector<uint32_t> first_positions_;  // for each of the topology's nodes
   std::unordered_map<PortKey, std::vector<EarlierRate>> earlier_rates_;
 };
+
+// --type, which keeps the ports of one type of node.
+Option type_option();
 
 }  // namespace perfmgr::commands

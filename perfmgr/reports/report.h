@@ -33,6 +33,14 @@ struct Column {
   Audience audience = Audience::All;
 };
 
+inline Column for_programs(std::string key, Unit unit = Unit::None) {
+  return {std::move(key), unit, "", Audience::Programs};
+}
+
+inline Column for_people(std::string heading, Unit unit = Unit::None) {
+  return {std::move(heading), unit, "", Audience::People};
+}
+
 using Row = std::vector<Cell>;
 
 // Takes the rows of a table that is too long to hold.

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace perfmgr {
+
+inline constexpr const char* kDefaultDatabase = "/var/lib/perfmgr/perfmgr.db";
+
+}  // namespace perfmgr

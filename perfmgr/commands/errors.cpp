@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <map>
+
+#include "perfmgr/commands/basic_commands.h"
+#include "perfmgr/commands/counter_choice.h"
+#include "perfmgr/commands/usage.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace reports;
+
+// One end of a cable.
+struct End {
+  PortKey port;
+  std::optional<PortKey> far_end;
+  LinkRate rate;
+
+  PortKey cable() const { return std::min(port, far_end.value_or(port)); }
+};
+
+struct Growth {
+  const End* end;
+  Counter counter;
+  Cell count;
+};
+
+// The scope's ports and their far ends, since a bad cable shows at the end that receives.
+std::vector<End> ends_of(const Scope& scope) {
+  std::vector<End> ends;
+  for (size_t i = 0; i < scope.size(); ++i) {
+    const Port& port = scope.port(i);
+    ends.push_back({scope.keys()[i], port.far_end, port.rate});
+    if (port.far_end && port.up() && !scope.find(*port.far_end)) {
+      ends.push_back({*port.far_end, scope.keys()[i], port.rate});
+    }
+  }
+  return ends;
+}
+
+// The cable with the most errors first, with its two ends together.
+void sort_by_cable(std::vector<Growth>& found) {
+  std::unordered_map<PortKey, double> totals;
+  for (const Growth& growth : found)
+    totals[growth.end->cable()] += growth.count.number().value_or(0);
+  std::ranges::sort(found, {}, [&](const Growth& growth) {
+    return std::tuple(-totals[growth.end->cable()], growth.end->cable(), growth.end->port,
+                      growth.counter);
+  });
+}
+
+Table table_of(Context& context, std::string key, std::vector<Growth> found) {
+  sort_by_cable(found);
+  if (const size_t limit = context.limit(0); found.size() > limit) {
+    context.note(fmt::format("These are the first {} of {} of {}.", limit,
+                             count_of(found.size(), "row"), key));
+    found.resize(limit);
+  }
+  context.check_rows(found.size());
+  Table table{.key = std::move(key),
+              .columns = {{"", Unit::Port},
+                          {"far", Unit::Port, "far end"},
+                          {"link"},
+                          {"counter"},
+                          {"count", Unit::Count}}};
+  for (const Growth& growth : found) {
+    const End& end = *growth.end;
+    table.rows.push_back({context.named(end.port), context.named(end.far_end),
+                          end.rate.known() ? Cell(to_string(end.rate)) : Cell(),
+                          info(growth.counter).name, growth.count});
+  }
+  return table;
+}
+
+std::vector<Growth> swept_growth(Context& context, std::span<const End> ends,
+                                 const storage::SampleQuery& query) {
+  const bool list_stuck = context.arguments().has("stuck") || context.arguments().has("selector");
+  const storage::Totals totals = context.reader().totals(query);
+  context.note(totals.coverage, query.period);
+  std::vector<Growth> found;
+  size_t blind = 0, unread = 0;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    const Summary& summary = totals.ports[i];
+    blind += !(summary.saturated & query.counters).empty();
+    unread += summary.covered == Milliseconds();
+    for (const Counter counter : query.counters) {
+      if (summary.sums[counter] == 0 && !(list_stuck && summary.saturated.has(counter))) continue;
+      Usage usage;
+      const Stretch whole{summary, {}};
+      usage.add({&whole, 1}, {counter}, Milliseconds());
+      found.push_back({&ends[i], counter, usage.total(counter)});
+    }
+  }
+  if (blind > 0 && !list_stuck) {
+    context.note(
+        fmt::format("On {}, an error counter is stuck and cannot grow. --stuck lists them.",
+                    count_of(blind, "port")));
+  }
+  if (unread > 0 && context.status().run.mode == Mode::Profile) {
+    context.note(
+        fmt::format("There are no samples of {} in this period.", count_of(unread, "port")));
+  }
+  return found;
+}
+
+std::vector<Growth> detail_growth(Context& context, std::span<const End> ends,
+                                  const storage::SampleQuery& query,
+                                  std::span<const Counter> counters) {
+  std::map<std::pair<size_t, Counter>, Cell> sums;
+  context.reader().details(query, [&](size_t position, const DetailSample& sample) {
+    if (std::ranges::count(counters, sample.counter))
+      add_detail(sums[{position, sample.counter}], sample);
+  });
+  std::vector<Growth> found;
+  for (const auto& [where, sum] : sums) found.push_back({&ends[where.first], where.second, sum});
+  return found;
+}
+
+// Every fast link corrects blocks all the time, so those are shown only for chosen ports.
+CounterChoice chosen_counters(const Arguments& arguments) {
+  if (arguments.has("counters")) return parse_counter_choice(arguments.all("counters"));
+  CounterChoice choice{.error_sum = true};
+  for (size_t i = kSweptCount; i < kCounterCount; ++i) {
+    const auto counter = static_cast<Counter>(i);
+    if (info(counter).kind == CounterKind::Error &&
+        (counter != Counter::FecCorrectedBlocks || arguments.has("selector"))) {
+      choice.counters.push_back(counter);
+    }
+  }
+  return choice;
+}
+
+Report answer(Context& context) {
+  const CounterChoice choice = chosen_counters(context.arguments());
+  const Period period = context.period();
+  context.recorded_part(period);
+  const std::vector<End> ends = ends_of(Scope(context, period));
+  storage::SampleQuery query{.period = period, .counters = choice.swept()};
+  for (const End& end : ends) query.ports.push_back(end.port);
+
+  Report report = report_about(period);
+  report.summary = "Errors from " + period_text(period);
+  Table errors = table_of(context, "errors", swept_growth(context, ends, query));
+  errors.when_empty = "No error count grew.";
+  Table details =
+      table_of(context, "details", detail_growth(context, ends, query, choice.details()));
+  details.title = "In detail";
+  if (details.rows.empty()) details.audience = Audience::Programs;
+  report.tables = {std::move(errors), std::move(details)};
+  return report;
+}
+
+}  // namespace
+
+Command errors_command() {
+  return {.spec = {.name = "errors",
+                   .summary = "Error counts that grew",
+                   .positionals = {selector_argument()},
+                   .options = {since_option(),
+                               until_option(),
+                               counters_option("errors"),
+                               {.name = "stuck",
+                                .help = "Also list the counters that are stuck at their ceiling"},
+                               limit_option("0")},
+                   .examples = {{"perfmgr-query errors --since 7d",
+                                 "The week's errors, the worst cable first"},
+                                {"perfmgr-query errors node001", "Both ends of a host's cables"}},
+                   .details = "Each row is a counter of the first port named. A selector takes in "
+                              "the far ends of its ports."},
+          .answer = answer};
+}
+
+}  // namespace perfmgr::commands

@@ -1,0 +1,143 @@
+#include "perfmgr/commands/groups.h"
+
+#include <algorithm>
+#include <map>
+
+#include "naming/host_list.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using reports::for_programs;
+using reports::Unit;
+
+constexpr std::array<std::string_view, 5> kPerNames{"port", "link", "host", "switch", "all"};
+
+}  // namespace
+
+Option per_option(Per last, std::string shown_default) {
+  return {.name = "per",
+          .value_name = "WHAT",
+          .help = "What each row adds up",
+          .shown_default = std::move(shown_default),
+          .choices = {kPerNames.begin(), kPerNames.begin() + static_cast<size_t>(last) + 1}};
+}
+
+Per parse_per(const Context& context, Per by_default) {
+  const auto* found = std::ranges::find(kPerNames, context.arguments().get_or("per", ""));
+  return found == kPerNames.end() ? by_default : static_cast<Per>(found - kPerNames.begin());
+}
+
+Groups::Groups(Context& context, const Scope& scope, Per per)
+    : context_(context), scope_(scope), per_(per) {
+  if (per == Per::Link) {
+    deal_links();
+  } else if (per == Per::Host) {
+    deal_hosts();
+  } else if (per == Per::Switch) {
+    deal_switches();
+  } else {
+    for (size_t i = 0; i < scope.size(); ++i) {
+      members_.push_back(i);
+      if (per == Per::Port || i + 1 == scope.size()) end_group();
+    }
+  }
+  if (size() == 0 && scope.size() > 0) {
+    throw UsageError("none of these ports is on a {}. Try another --per.",
+                     kPerNames[static_cast<size_t>(per)]);
+  }
+}
+
+void Groups::deal_links() {
+  const auto order = [&](size_t i) { return std::pair(!scope_.node(i).is_switch(), i); };
+  for (size_t i = 0; i < scope_.size(); ++i) {
+    const std::optional<PortKey>& far_end = scope_.port(i).far_end;
+    std::optional<size_t> far = far_end ? scope_.find(*far_end) : std::nullopt;
+    // A port that is down remembers a far end which may have another cable by now.
+    if (far && scope_.port(*far).far_end != scope_.keys()[i]) far.reset();
+    if (far && order(*far) < order(i)) continue;
+    members_.push_back(i);
+    if (far) members_.push_back(*far);
+    end_group();
+  }
+}
+
+void Groups::deal_hosts() {
+  std::map<std::string, std::vector<uint32_t>> hosts;
+  for (size_t i = 0; i < scope_.size(); ++i) {
+    if (scope_.node(i).type == NodeType::Adapter) hosts[host_of(i)].push_back(i);
+  }
+  for (const auto& host : hosts) {
+    members_.insert(members_.end(), host.second.begin(), host.second.end());
+    end_group();
+  }
+}
+
+void Groups::deal_switches() {
+  for (size_t i = 0; i < scope_.size(); ++i) {
+    if (!scope_.node(i).is_switch()) continue;
+    members_.push_back(i);
+    if (i + 1 == scope_.size() || &scope_.node(i + 1) != &scope_.node(i)) end_group();
+  }
+}
+
+std::string Groups::host_of(size_t position) const {
+  const Guid node = scope_.keys()[position].node;
+  const auto found = context_.names().find(node);
+  const bool known = found != context_.names().end() && !found->second.host.empty();
+  return known ? found->second.host : name_of(context_.names(), node);
+}
+
+std::vector<size_t> Groups::by_name() const {
+  std::vector<size_t> group_led_by(scope_.size(), SIZE_MAX), groups;
+  for (size_t group = 0; group < size(); ++group) group_led_by[members(group)[0]] = group;
+  for (const size_t position : positions_by_name(context_, scope_)) {
+    if (group_led_by[position] != SIZE_MAX) groups.push_back(group_led_by[position]);
+  }
+  return groups;
+}
+
+std::vector<reports::Column> Groups::columns() const {
+  const reports::Column ports = for_programs("ports");
+  if (per_ == Per::All) return {ports};
+  if (per_ == Per::Host) return {{"name", Unit::None, "host"}, ports};
+  if (per_ == Per::Switch) {
+    return {for_programs("node_guid"), {"name", Unit::None, "switch"}, ports};
+  }
+  return {{"", Unit::Port}, {"far", Unit::Port, "far end"}};
+}
+
+reports::Row Groups::cells(size_t group) const {
+  const size_t first = members(group)[0], count = members(group).size();
+  const PortKey key = scope_.keys()[first];
+  if (per_ == Per::All) return {count};
+  if (per_ == Per::Host) return {host_of(first), count};
+  if (per_ == Per::Switch) return {key.node, context_.named(key).name, count};
+  return {context_.named(key), context_.named(scope_.port(first).far_end)};
+}
+
+std::vector<size_t> positions_by_name(Context& context, const Scope& scope) {
+  struct Run {
+    std::string name;
+    bool present;
+    size_t first, end;
+  };
+  std::vector<Run> runs;
+  for (size_t i = 0; i < scope.size(); ++i) {
+    const Node& node = scope.node(i);
+    if (i == 0 || &node != &scope.node(i - 1)) {
+      runs.push_back({context.named(scope.keys()[i]).name, node.present, i});
+    }
+    runs.back().end = i + 1;
+  }
+  std::ranges::stable_sort(runs, [](const Run& a, const Run& b) {
+    return a.name == b.name ? a.present < b.present : naming::natural_less(a.name, b.name);
+  });
+  std::vector<size_t> positions;
+  for (const Run& run : runs) {
+    for (size_t i = run.first; i < run.end; ++i) positions.push_back(i);
+  }
+  return positions;
+}
+
+}  // namespace perfmgr::commands

@@ -1,0 +1,149 @@
+#include "perfmgr/commands/ranking.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.h"
+#include "perfmgr/commands/counter_choice.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace reports;
+
+constexpr CounterSet kShownCounters =
+    kByteCounters | kErrorCounters | CounterSet{Counter::XmitWait};
+
+Cell busier_direction(const Usage& usage) {
+  Cell xmit = usage.utilisation(Counter::XmitBytes), rcv = usage.utilisation(Counter::RcvBytes);
+  return rcv.number() > xmit.number() ? rcv : xmit;
+}
+
+std::vector<Field> fields_for(const Criterion& criterion, Per per) {
+  const Audience lost = criterion.name == "stall" ? Audience::All : Audience::Programs;
+  std::vector<Field> fields{
+      covered_field(),
+      total_field(Counter::XmitBytes).shown_to(Audience::Programs),
+      total_field(Counter::RcvBytes).shown_to(Audience::Programs),
+      rate_field(Counter::XmitBytes),
+      utilisation_field(Counter::XmitBytes),
+      rate_field(Counter::RcvBytes),
+      utilisation_field(Counter::RcvBytes),
+      peak_field(),
+      stall_field().shown_to(per == Per::Port ? Audience::All : Audience::Programs),
+      stalled_seconds_field().shown_to(lost),
+      lost_bandwidth_field().shown_to(lost),
+      errors_field()};
+  if (per != Per::Port) fields.insert(fields.end() - 3, worst_stall_field());
+  for (const Field& extra : criterion.extra_fields) {
+    std::erase_if(fields, [&](const Field& field) { return field.column.key == extra.column.key; });
+    fields.insert(fields.begin() + 1, extra);
+  }
+  return fields;
+}
+
+}  // namespace
+
+void measure(Context& context, const Scope& scope, const Groups& groups,
+             std::span<const size_t> chosen, CounterSet counters, Period period,
+             const UsageVisitor& visit) {
+  storage::SampleQuery query{.period = period, .counters = counters};
+  for (const size_t group : chosen) {
+    for (const uint32_t position : groups.members(group))
+      query.ports.push_back(scope.keys()[position]);
+  }
+  const storage::Totals totals = context.reader().totals(query);
+  context.note(totals.coverage, period);
+  const UsageMeter meter(context, scope);
+  const Summary* summary = totals.ports.data();
+  for (const size_t group : chosen) {
+    Usage usage;
+    const std::span<const uint32_t> members = groups.members(group);
+    for (size_t i = 0; i < members.size(); ++i) {
+      meter.add(usage, members[i], *summary++, period, groups.counters_of(i, counters));
+    }
+    visit(group, usage);
+  }
+}
+
+Option by_option() {
+  return {.name = "by",
+          .value_name = "WHAT",
+          .help = "Rank by utilisation, peak, bytes, stall, errors, discards or a counter",
+          .shown_default = "utilisation"};
+}
+
+Criterion parse_criterion(const Context& context) {
+  const std::string name = lower_case(context.arguments().get_or("by", "utilisation"));
+  if (name == "utilisation" || name == "utilization")
+    return {"utilisation", kByteCounters, busier_direction};
+  if (name == "peak") return {"peak utilisation", kByteCounters, &Usage::peak_utilisation};
+  if (name == "stall") return {name, {Counter::XmitWait}, &Usage::worst_stall};
+  if (name == "errors") return {name, kErrorCounters, errors_field().read};
+  if (name == "bytes") {
+    const Field both{{"bytes", Unit::Bytes},
+                     [](const Usage& usage) { return usage.total(kByteCounters); }};
+    return {name, kByteCounters, both.read, {both}};
+  }
+  const std::optional<Counter> counter =
+      name == "discards" ? Counter::XmitDiscards : find_counter(name);
+  if (!counter) {
+    std::vector<std::string_view> choices{"utilisation", "peak",   "bytes",
+                                          "stall",       "errors", "discards"};
+    for (const Counter swept : kSweptCounters) choices.push_back(info(swept).name);
+    throw UsageError(
+        "--by cannot be '{}'.{} Give utilisation, peak, bytes, stall, errors, discards or a "
+        "counter.",
+        printable(name), did_you_mean(name, choices));
+  }
+  if (is_detail(*counter)) {
+    throw UsageError(
+        "{0} is not read in every sweep, so it cannot rank ports. Try 'export --counters {0}'.",
+        info(*counter).name);
+  }
+  const Field total = total_field(*counter);
+  return {total.column.key, {*counter}, total.read, {total}};
+}
+
+Ranking rank(Context& context, const Scope& scope, const Groups& groups, const Criterion& criterion,
+             Period period, size_t limit) {
+  std::vector<size_t> order(groups.size());
+  std::iota(order.begin(), order.end(), size_t{0});
+  std::vector<double> scores(groups.size());
+  size_t stuck = 0, unknown = 0;
+  measure(context, scope, groups, order, criterion.counters, period,
+          [&](size_t group, const Usage& usage) {
+            const Cell score = criterion.score(usage);
+            scores[group] = score.number().value_or(0);
+            stuck += score.stuck();
+            unknown +=
+                !score.known() && !score.stuck() && (!usage.empty() || usage.has_silent_port());
+          });
+  std::vector<std::string> notes;
+  if (stuck + unknown > 0) {
+    notes.push_back(fmt::format(
+        "Left out of the ranking: {} with a stuck counter, {} with no figure.", stuck, unknown));
+  }
+  std::erase_if(order, [&](size_t group) { return scores[group] <= 0; });
+  const auto end = order.begin() + std::ptrdiff_t(std::min(limit, order.size()));
+  std::partial_sort(order.begin(), end, order.end(), [&](size_t a, size_t b) {
+    return std::pair(-scores[a], a) < std::pair(-scores[b], b);
+  });
+  order.erase(end, order.end());
+  context.check_rows(order.size());
+
+  const std::vector<Field> fields = fields_for(criterion, groups.per());
+  Table table{.key = "top",
+              .columns = groups.columns(),
+              .when_empty = fmt::format("Nothing is known to have had any {}.", criterion.name)};
+  append_columns(fields, table.columns);
+  measure(context, scope, groups, order, kShownCounters | criterion.counters, period,
+          [&](size_t group, const Usage& usage) {
+            append_cells(fields, usage, table.rows.emplace_back(groups.cells(group)));
+          });
+  return {std::move(table), std::move(notes)};
+}
+
+}  // namespace perfmgr::commands

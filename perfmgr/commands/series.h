@@ -1,0 +1,31 @@
+#pragma once
+
+#include "perfmgr/commands/counter_choice.h"
+#include "perfmgr/commands/groups.h"
+#include "perfmgr/commands/usage.h"
+
+namespace perfmgr::commands {
+
+// A group's activity in one step. With no samples it may span many steps.
+struct Point {
+  Period period;
+  Usage usage;
+  std::vector<reports::Cell> details;  // parallel to CounterChoice::details()
+};
+
+struct SeriesQuery {
+  Period period;
+  Milliseconds step;
+  CounterChoice choice;
+};
+
+// --step, or else a round one that gives about --points rows; never finer than the history is.
+Milliseconds choose_step(Context& context, Period period, size_t ports, size_t groups);
+
+using PointVisitor = std::function<void(size_t group, const Point&)>;
+
+// Gives one group's points in the order of time, then the next group's, in bounded memory.
+void read_series(Context& context, const Scope& scope, const Groups& groups,
+                 const SeriesQuery& query, const PointVisitor& visit);
+
+}  // namespace perfmgr::commands

@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "base/units.h"
+#include "perfmgr/commands/series.h"
+#include "storage/status.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Milliseconds kRoundSteps[] = {100ms, 200ms, 500ms, 1s,   2s,    5s,    10s,   15s,
+                                        30s,   1min,  2min,  5min, 10min, 15min, 30min, 1h,
+                                        2h,    3h,    6h,    12h,  24h,   48h,   168h,  720h};
+
+// With more samples than this in the period, decoding them takes longer than a person waits.
+constexpr double kMostSamplesDecoded = 5e6;
+
+Milliseconds round_up(Milliseconds step, Milliseconds unit) {
+  return (step + unit - 1ms) / unit * unit;
+}
+
+Milliseconds round_step(Milliseconds least, Milliseconds interval) {
+  // A step that is no multiple of the interval would hold now more samples, now fewer.
+  const auto suits = [&](Milliseconds step) {
+    return step >= least && (step % interval == 0ms || step >= 20 * interval);
+  };
+  const auto* found = std::ranges::find_if(kRoundSteps, suits);
+  const Milliseconds plain = round_up(std::max(least, 1ms), interval);
+  return found != std::end(kRoundSteps) && *found <= 4 * plain ? *found : plain;
+}
+
+}  // namespace
+
+Milliseconds choose_step(Context& context, Period period, size_t ports, size_t groups) {
+  const Milliseconds interval = context.status().run.interval;
+  const Milliseconds finest = std::max(context.finest_step(period), 1ms);
+  if (const std::optional<Milliseconds> asked = context.duration("step")) {
+    if (*asked % finest != 0ms) {
+      context.note(fmt::format("Only {} rollups are kept that far back, so the step is {}.",
+                               format_duration(finest), format_duration(round_up(*asked, finest))));
+    }
+    return round_up(*asked, finest);
+  }
+  const uint64_t by_default = groups <= 2 ? 60 : groups <= 8 ? 30 : 12;
+  const int64_t points =
+      std::clamp<uint64_t>(context.number("points").value_or(by_default), 1, 1'000'000);
+  Milliseconds least = std::max(period.length() / points, finest);
+  if (double(ports) * double(period.length() / interval) > kMostSamplesDecoded) {
+    least = std::max<Milliseconds>(least, interval <= 2s ? 1min : 5min);
+  }
+  return round_up(round_step(least, interval), finest);
+}
+
+}  // namespace perfmgr::commands

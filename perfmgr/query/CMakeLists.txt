@@ -1,0 +1,1 @@
+perfmgr_library(query PUBLIC perfmgr_commands PRIVATE perfmgr_health)
