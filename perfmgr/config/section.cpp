@@ -22,14 +22,20 @@ std::string listed(std::span<const std::string_view> words) {
 
 }  // namespace
 
-void Section::override_with_flag(const std::string& key, std::string value) {
-  std::erase_if(children_, [&](const Section& child) { return same_key(child.key_, key); });
-  kind_ = Kind::Keys;
-  Section& flag = children_.emplace_back();
+void Section::override_with_flag(const std::string& key, std::span<const std::string> values,
+                                 bool list) {
+  Section flag;
   flag.kind_ = Kind::Value;
   flag.place_ = "--" + key;
   flag.key_ = key;
-  flag.text_ = std::move(value);
+  std::vector<Section> items(values.size(), flag);
+  for (size_t i = 0; i < values.size(); ++i) items[i].text_ = values[i];
+  flag.kind_ = Kind::List;
+  flag.children_ = items;
+
+  std::erase_if(children_, [&](const Section& child) { return same_key(child.key_, key); });
+  kind_ = Kind::Keys;
+  children_.push_back(list ? flag : items.back());
 }
 
 void Section::allow_keys(std::span<const std::string_view> keys) const {
@@ -116,7 +122,7 @@ size_t Section::choice(std::initializer_list<std::string_view> words) const {
 }
 
 void Section::fail(std::string_view problem) const {
-  throw UsageError("{}", printable(fmt::format("{}: {}", place_, problem)));
+  throw Mistake("{}", printable(fmt::format("{}: {}", place_, problem)));
 }
 
 }  // namespace perfmgr::config

@@ -14,8 +14,14 @@ namespace perfmgr::config {
 
 inline constexpr const char* kDefaultPath = "/etc/perfmgr/perfmgr.yaml";
 
+// Its message starts "FILE:LINE: KEY: ", or "--FLAG: ".
+class Mistake : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
 // Part of the configuration (a value, a list or a set of keys) that knows where it was written.
-// Every mistake is thrown as a UsageError that starts "FILE:LINE: KEY: ".
+// Its functions throw Mistake.
 class Section {
  public:
   // A set with no keys.
@@ -25,7 +31,7 @@ class Section {
   static Section parse(const std::string& yaml, const std::string& file);
 
   // Gives a key the value of the flag with the same name.
-  void override_with_flag(const std::string& key, std::string value);
+  void override_with_flag(const std::string& key, std::span<const std::string> values, bool list);
 
   // A set of keys, in which '_' and '-' are the same. A key with nothing after it is an empty set
   // or list.
@@ -41,6 +47,7 @@ class Section {
   std::span<const Section> items() const;
 
   bool is_value() const { return kind_ == Kind::Value; }
+  bool is_keys() const { return kind_ == Kind::Keys; }
   const std::string& text() const;
   bool boolean() const;
   double number(double least, double most) const;

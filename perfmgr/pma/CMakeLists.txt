@@ -1,1 +1,1 @@
-perfmgr_library(pma PUBLIC perfmgr_fabric PRIVATE PkgConfig::ibumad)
+perfmgr_library(pma PUBLIC perfmgr_fabric PRIVATE Boost::headers PkgConfig::ibumad)

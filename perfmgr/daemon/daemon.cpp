@@ -1,0 +1,157 @@
+#include "perfmgr/daemon/daemon.h"
+
+#include <systemd/sd-daemon.h>
+
+#include <future>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "perfmgr/daemon/outlets.h"
+#include "perfmgr/daemon/signals.h"
+#include "perfmgr/daemon/sweep_loop.h"
+
+namespace perfmgr::daemon {
+namespace {
+
+void set_log_level(const Settings& settings) {
+  log::set_level(settings.verbose ? log::Level::Debug : log::Level::Info);
+}
+
+void log_start(const Settings& settings, const Connection& connection,
+               const sweep::Sweeper& sweeper) {
+  const recorder::Settings& recording = settings.recorder;
+  const size_t ports = sweeper.planned_ports();
+  log::info("Recording {} ports of {} in {}, every {}, in {} mode", ports, connection.description(),
+            recording.database, format_duration(recording.run.interval),
+            to_string(recording.run.mode));
+  if (ports == 0) {
+    log::warning("No port can be read: see that a subnet manager runs and not all is excluded");
+  }
+  if (recording.run.mode == Mode::Health) return;
+  const auto daily = storage::estimate_bytes_per_day(ports, recording.run);
+  const auto steady = storage::estimate_steady_bytes(ports, recording.run, recording.retention);
+  log::info("Expect about {} a day on a busy fabric, and {} once retention is at work",
+            format_quantity(double(daily), "B"), format_quantity(double(steady), "B"));
+}
+
+// Puts back what a running daemon cannot change. Returns whether there was any.
+bool keep_fixed_settings(const Settings& running, Settings& wanted) {
+  bool differed = false;
+  const auto keep = [&](const auto& fixed, auto& value) {
+    differed |= value != fixed;
+    value = fixed;
+  };
+  keep(running.access, wanted.access);
+  keep(running.sweeps, wanted.sweeps);
+  keep(running.recorder.database, wanted.recorder.database);
+  keep(running.recorder.run.mode, wanted.recorder.run.mode);
+  keep(running.recorder.run.shard, wanted.recorder.run.shard);
+  keep(running.recorder.run.simulated, wanted.recorder.run.simulated);
+  keep(running.recorder.run.one_shot, wanted.recorder.run.one_shot);
+  keep(running.sweep.mode, wanted.sweep.mode);
+  keep(running.sweep.m_key, wanted.sweep.m_key);
+  return differed;
+}
+
+class Daemon {
+ public:
+  Daemon(const Arguments& arguments, Signals& signals)
+      : arguments_(arguments),
+        signals_(signals),
+        settings_(load_settings(arguments)),
+        // Before the database, so that a run that cannot start leaves no file behind.
+        connection_(settings_.recorder.run.simulated ? connect_to_simulation(settings_)
+                                                     : connect_to_fabric(settings_)),
+        recorder_(settings_.recorder) {}
+
+  int run() {
+    set_log_level(settings_);
+    const std::stop_token stop = signals_.stop().get_token();
+    connection_->resume(recorder_.store());
+    Writer writer(recorder_);
+    std::optional<Outlets> outlets(std::in_place, settings_, [&] { return writer.live_state(); });
+    const auto sweeper = first_scan(writer, stop);
+    if (!sweeper) return 0;
+    log_start(settings_, *connection_, *sweeper);
+
+    SweepLoop loop(settings_, *connection_, *sweeper, writer);
+    auto stored = std::async(std::launch::async,
+                             [&]() noexcept { return writer.run([&] { outlets->wake(); }); });
+    const std::jthread sweeping([&] {
+      loop.run(stop);
+      writer.queue().finish();
+    });
+    sd_notify(0, "READY=1");
+    while (stored.wait_for(Milliseconds(50)) != std::future_status::ready) {
+      supervise(loop, writer, *outlets);
+    }
+
+    sd_notify(0, "STOPPING=1");
+    if (!stop.stop_requested()) outlets->finish(stop);
+    outlets.reset();
+    recorder_.close();
+    return stored.get() ? 0 : 1;
+  }
+
+ private:
+  std::unique_ptr<sweep::Sweeper> first_scan(Writer& writer, const std::stop_token& stop) {
+    try {
+      return writer.start(connection_->source().scan(stop), settings_.sweep);
+    } catch (const Error&) {
+      if (stop.stop_requested()) return nullptr;
+      throw;
+    }
+  }
+
+  void supervise(SweepLoop& loop, Writer& writer, Outlets& outlets) {
+    if (signals_.take_sweep_request()) loop.request_sweep();
+    if (signals_.take_reload()) {
+      sd_notify(0, "RELOADING=1");
+      reload(loop, writer, outlets);
+      loop.request_scan();
+      sd_notify(0, "READY=1");
+    }
+    // The watchdog is for the sweep alone: a restart would not mend a disk.
+    const Instant now = std::chrono::steady_clock::now();
+    if (now >= next_watchdog_ && loop.take_sign_of_life()) {
+      next_watchdog_ = now + std::chrono::seconds(1);
+      sd_notify(0, "WATCHDOG=1");
+    }
+  }
+
+  void reload(SweepLoop& loop, Writer& writer, Outlets& outlets) {
+    try {
+      Settings wanted = load_settings(arguments_);
+      if (keep_fixed_settings(settings_, wanted)) {
+        log::warning(
+            "db, mode, shard, sweeps, simulate, the local ports and the keys change only "
+            "with a restart");
+      }
+      settings_ = std::move(wanted);
+    } catch (const Error& error) {
+      return log::error("Keeping the old settings: {}", error.what());
+    }
+    set_log_level(settings_);
+    loop.reconfigure(settings_);
+    writer.reconfigure(settings_.recorder);
+    outlets.reconfigure(settings_);
+    log::info("Reloaded the settings");
+  }
+
+  const Arguments& arguments_;
+  Signals& signals_;
+  Settings settings_;
+  std::unique_ptr<Connection> connection_;
+  recorder::Recorder recorder_;
+  Instant next_watchdog_ = Instant::min();
+};
+
+}  // namespace
+
+int run(const Arguments& arguments) {
+  Signals signals;
+  return Daemon(arguments, signals).run();
+}
+
+}  // namespace perfmgr::daemon

@@ -1,0 +1,87 @@
+#include "perfmgr/daemon/settings.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "naming/switch_map.h"
+#include "perfmgr/daemon/keys.h"
+
+namespace perfmgr::daemon {
+namespace {
+
+config::Section read_config(const Arguments& arguments) {
+  const std::string path = config_path(arguments);
+  config::Section root = path.empty() ? config::Section() : config::Section::read_file(path);
+  std::vector<std::string_view> allowed{"health", "alerts"};
+  for (const Key& key : keys()) {
+    allowed.emplace_back(key.name);
+    if (arguments.has(key.name))
+      root.override_with_flag(key.name, arguments.all(key.name), key.list);
+  }
+  root.allow_keys(allowed);
+  return root;
+}
+
+// Runs a check, and blames the key for an Error that does not say where it comes from.
+template <typename Check>
+void blame(const config::Section& key, Check check) {
+  try {
+    check();
+  } catch (const config::Mistake&) {
+    throw;
+  } catch (const Error& error) {
+    key.fail(error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Option> options() {
+  std::vector<Option> all{{"config", "FILE", "The YAML file, whose keys are these flags; flags win",
+                           config::kDefaultPath},
+                          {"check-config", "", "Check the settings and exit; needs no fabric"}};
+  for (const Key& key : keys()) {
+    all.push_back({key.name, key.value_name, key.help, key.shown_default, {}, false, key.list});
+  }
+  return all;
+}
+
+std::string config_path(const Arguments& arguments) {
+  // A default file that is there but unreadable is a mistake, not the same as none.
+  const bool has_default = access(config::kDefaultPath, F_OK) == 0 || errno != ENOENT;
+  return arguments.get_or("config", has_default ? config::kDefaultPath : "");
+}
+
+Settings load_settings(const Arguments& arguments) {
+  const config::Section root = read_config(arguments);
+  Settings settings;
+  settings.recorder.database = "/var/lib/perfmgr/perfmgr.db";
+  for (const Key& key : keys()) {
+    if (const auto* value = root.find(key.name)) blame(*value, [&] { key.read(*value, settings); });
+  }
+  settings.recorder.health = health::read_settings(root);
+  settings.alerts = alerts::read_settings(root);
+
+  RunInfo& run = settings.recorder.run;
+  run.simulated = !settings.access.simulate.empty();
+  run.one_shot = settings.sweeps > 0;
+  settings.sweep.mode = run.mode;
+  settings.sweep.interval = run.interval;
+
+  if (const auto* map = root.find("node-name-map"))
+    blame(*map, [&] { naming::read_switch_map(map->text()); });
+  if (const auto* listen = root.find("listen")) {
+    blame(*listen, [&] { http::check(*settings.http); });
+  } else {
+    settings.http.reset();
+  }
+  if (const auto* url = root.find("remote-write")) {
+    blame(*url, [&] { remote_write::check(*settings.remote_write); });
+  } else {
+    settings.remote_write.reset();
+  }
+  return settings;
+}
+
+}  // namespace perfmgr::daemon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "base/command_line.h"
+#include "discovery/local_port.h"
+#include "perfmgr/alerts/settings.h"
+#include "perfmgr/http/settings.h"
+#include "perfmgr/recorder/settings.h"
+#include "perfmgr/remote_write/settings.h"
+#include "perfmgr/sweep/settings.h"
+
+namespace perfmgr::daemon {
+
+// How the fabric is reached. A reload cannot change it.
+struct Access {
+  discovery::LocalPort polling;
+  discovery::LocalPort discovering;  // empty for the same as `polling`
+  uint16_t p_key = 0xFFFF;
+  std::string simulate;
+  Milliseconds backfill{};
+
+  bool operator==(const Access&) const = default;
+};
+
+struct Settings {
+  recorder::Settings recorder;
+  sweep::Settings sweep;
+  Access access;
+  uint64_t sweeps = 0;  // 0 for no end
+  Milliseconds rescan_interval{300'000};
+  bool verbose = false;
+  alerts::Settings alerts;
+  std::optional<http::Settings> http;
+  std::optional<remote_write::Settings> remote_write;
+};
+
+// The daemon's flags. All but --config and --check-config are also keys of its file.
+std::vector<Option> options();
+
+// The file that would be read; empty if there is none.
+std::string config_path(const Arguments& arguments);
+
+// The file with the flags laid over it. Throws Error for any mistake, also in a file that a
+// setting names. Needs no fabric.
+Settings load_settings(const Arguments& arguments);
+
+}  // namespace perfmgr::daemon

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "perfmgr/daemon/mailbox.h"
+#include "perfmgr/daemon/result_queue.h"
+#include "perfmgr/metrics/live_state.h"
+#include "perfmgr/recorder/recorder.h"
+
+namespace perfmgr::daemon {
+
+// The thread that owns the database. All but run() may be called from any thread.
+class Writer {
+ public:
+  explicit Writer(recorder::Recorder& recorder);
+
+  // Once, before run().
+  std::unique_ptr<sweep::Sweeper> start(const Topology& scan, const sweep::Settings& settings);
+
+  // Records what is queued until the queue is finished. Returns whether the last sweep was stored.
+  bool run(const std::function<void()>& after_commit);
+
+  ResultQueue& queue() { return queue_; }
+  void reconfigure(const recorder::Settings& settings) { new_settings_.put(settings); }
+  std::optional<std::shared_ptr<const sweep::Scope>> take_scope() { return new_scope_.take(); }
+
+  // As of the last commit. Waits for one that is under way.
+  metrics::LiveState live_state() const;
+
+ private:
+  bool record(const sweep::Result& result);
+  void publish();
+  void log_sweep(const sweep::Result& result);
+
+  recorder::Recorder& recorder_;
+  ResultQueue queue_;
+  Mailbox<recorder::Settings> new_settings_;
+  Mailbox<std::shared_ptr<const sweep::Scope>> new_scope_;
+  Instant next_late_warning_ = Instant::min();
+
+  mutable std::mutex mutex_;  // guards the recorder's ledger, and live_
+  metrics::LiveState live_;   // without its ports
+};
+
+}  // namespace perfmgr::daemon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "discovery/local_port.h"
+#include "perfmgr/pma/mad.h"
+
+namespace perfmgr::pma {
+
+// One local port, opened through libibumad for some classes of MAD.
+class UmadPort {
+ public:
+  // Throws Error if it cannot be opened.
+  UmadPort(discovery::LocalPort where, std::vector<MadClass> classes);
+  UmadPort(const UmadPort&) = delete;
+  UmadPort& operator=(const UmadPort&) = delete;
+  ~UmadPort() { close(); }
+
+  int descriptor() const { return descriptor_; }
+  std::string name() const;
+
+  // The local P_Key table, as of the last check.
+  std::span<const uint16_t> p_keys() const { return p_keys_; }
+
+  bool send(const Mad& request, const Address& to, int p_key_index, Milliseconds timeout);
+  MadTransport::Outcome receive(Incoming& into, Milliseconds wait);
+
+  // Why the port cannot be used, or empty. Reopens it by name after a failure.
+  std::string check(bool must_be_active);
+
+ private:
+  std::string open();
+  void close();
+
+  discovery::LocalPort where_;
+  std::vector<MadClass> classes_;
+  std::vector<int> agents_;  // one for each class
+  std::vector<uint16_t> p_keys_;
+  int descriptor_ = -1;
+  // A MAD behind libibumad's header, whose size is known only once a port is open.
+  alignas(8) std::array<uint8_t, 512> outgoing_{};
+  alignas(8) std::array<uint8_t, 512> incoming_{};
+};
+
+}  // namespace perfmgr::pma

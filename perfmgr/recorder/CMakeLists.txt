@@ -1,0 +1,1 @@
+perfmgr_library(recorder PUBLIC perfmgr_sweep perfmgr_storage perfmgr_naming perfmgr_health)

@@ -1,0 +1,174 @@
+#include "perfmgr/recorder/recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "base/version.h"
+#include "discovery/merge.h"
+#include "naming/namer.h"
+#include "naming/selector.h"
+
+namespace perfmgr::recorder {
+namespace {
+
+void log_events(const SweepRecord& record) {
+  constexpr size_t kMostLines = 10;
+  size_t lines = 0;
+  for (const Event& event : record.events) {
+    // A fabric can have these by the thousand, and needs nothing done about them.
+    if (event.kind == EventKind::Saturated || event.kind == EventKind::Cleared ||
+        event.kind == EventKind::Started || ++lines > kMostLines) {
+      continue;
+    }
+    const auto& subject = event.subject;
+    const std::string who = !subject          ? ""
+                            : subject->number ? " " + name_of(*record.names, *subject)
+                                              : " " + name_of(*record.names, subject->node);
+    log::info("{}{}{}{}", to_string(event.kind), who, event.detail.empty() ? "" : ": ",
+              event.detail);
+  }
+  if (lines > kMostLines) log::info("{} more events: see perfmgr-query events", lines - kMostLines);
+}
+
+}  // namespace
+
+Recorder::Recorder(Settings settings)
+    : settings_(std::move(settings)),
+      store_(settings_.database, settings_.run, settings_.retention),
+      monitor_(store_, settings_.run, settings_.health),
+      names_(store_.names()) {
+  update_scope();
+}
+
+void Recorder::reconfigure(Settings settings) {
+  settings_ = std::move(settings);
+  update_scope();
+  monitor_.reconfigure(settings_.run, settings_.health);
+  try {
+    store_.reconfigure(settings_.run, settings_.retention);
+  } catch (const Error& error) {
+    report_failure(error.what());
+  }
+}
+
+std::unique_ptr<sweep::Sweeper> Recorder::start(const Topology& scan, sweep::Settings sweep) {
+  sweep.mode = settings_.run.mode;
+  sweep.interval = settings_.run.interval;
+  auto merged = discovery::merge(*store_.topology(), scan);
+  auto known = merged ? std::make_shared<const Topology>(std::move(*merged)) : store_.topology();
+  // Otherwise the first sweep need not wait for names.
+  if (!settings_.exclude.empty()) update_names(known, wall_time());
+  return std::make_unique<sweep::Sweeper>(sweep, known, scan, store_.ledger(), scope_);
+}
+
+void Recorder::update_names(const std::shared_ptr<const Topology>& topology, Time now) {
+  if (!map_.refresh(settings_.node_name_map) && topology == named_) return;
+  naming::Naming naming = naming::assign_names(*topology, *names_, map_.map(), now);
+  named_ = topology;
+  if (naming.names != *names_) names_ = std::make_shared<const Names>(std::move(naming.names));
+  events_.insert(events_.end(), naming.events.begin(), naming.events.end());
+  if (!settings_.exclude.empty()) update_scope();
+}
+
+void Recorder::update_scope() {
+  const auto scope = std::make_shared<sweep::Scope>();
+  scope_ = scope;
+  scope->shard = settings_.run.shard;
+  scope->adapters = settings_.adapters;
+  if (settings_.exclude.empty() || !named_) return;
+  scope->judged = named_;
+  const std::vector<NodeListing> nodes = list_nodes(*named_);
+  for (const std::string& selector : settings_.exclude) {
+    const naming::Matches matches = naming::match(selector, nodes, *names_);
+    if (matches.found.empty() && last_committed_ == 0) {
+      log::warning("exclude: '{}' matches nothing in the fabric", selector);
+    }
+    for (const auto& [node, port] : matches.found) scope->excluded.insert({node, port.value_or(0)});
+  }
+}
+
+void Recorder::carry(const sweep::Result& result) {
+  sweep::append_bounded(events_, result.events);
+  sweep::append_bounded(details_, result.details);
+}
+
+SweepRecord Recorder::make_record(const sweep::Result& result) {
+  const Time now = result.stats.started;
+  SweepRecord record{result.stats, result.topology, names_};
+  record.stats.sweeps_dropped = result.number - last_committed_ - 1;
+  record.silent = result.silent;
+  record.details = details_;
+  // A run from cron starts every few minutes, which is no news.
+  if (last_committed_ == 0 && !settings_.run.one_shot) {
+    record.events.push_back(
+        {now,
+         EventKind::Started,
+         {},
+         {},
+         fmt::format("perfmgrd {} in {} mode, every {}", version(), to_string(settings_.run.mode),
+                     format_duration(settings_.run.interval))});
+  }
+  if (failing_) {
+    record.events.push_back({now,
+                             EventKind::RecordingResumed,
+                             {},
+                             {},
+                             fmt::format("after {} sweeps that could not be stored: {}",
+                                         record.stats.sweeps_dropped, problem_)});
+  }
+  if (result.topology != store_.topology()) {
+    const auto changes = discovery::changes(*store_.topology(), *result.topology, now);
+    record.events.insert(record.events.end(), changes.begin(), changes.end());
+  }
+  record.events.insert(record.events.end(), events_.begin(), events_.end());
+  differ_.difference(result, store_.ledger(), settings_.run, record);
+  return record;
+}
+
+std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
+  update_names(result.topology, result.stats.started);
+  carry(result);
+  const SweepRecord record = make_record(result);
+  try {
+    store_.commit(record, [&](storage::Database&) { monitor_.judge(record); });
+  } catch (const Error& error) {
+    failing_ = true;
+    report_failure(error.what());
+    return {};
+  }
+  differ_.committed(result, store_.ledger());
+  last_committed_ = result.number;
+  events_.clear();
+  details_.clear();
+  if (std::exchange(failing_, false)) problem_.clear();
+  log_events(record);
+  return record.stats;
+}
+
+bool Recorder::maintain() {
+  try {
+    return store_.maintain();
+  } catch (const Error& error) {
+    if (!failing_) report_failure(error.what());
+    return false;
+  }
+}
+
+void Recorder::close() {
+  try {
+    store_.close();
+  } catch (const Error& error) {
+    log::warning("{}", error.what());
+  }
+}
+
+void Recorder::report_failure(std::string_view problem) {
+  if (problem == problem_) return;
+  problem_ = problem;
+  log::error("Cannot write the history; sweeps go on and no count is lost: {}", problem);
+}
+
+}  // namespace perfmgr::recorder

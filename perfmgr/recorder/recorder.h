@@ -1,0 +1,65 @@
+#pragma once
+
+#include "perfmgr/health/monitor.h"
+#include "perfmgr/recorder/settings.h"
+#include "perfmgr/recorder/watched_map.h"
+#include "perfmgr/sweep/differ.h"
+#include "perfmgr/sweep/sweeper.h"
+#include "storage/store.h"
+
+namespace perfmgr::recorder {
+
+// Takes sweeps to the database: names the nodes, takes the deltas, has the health rules judge them,
+// and commits it all at once. One thread at a time.
+class Recorder {
+ public:
+  // Throws Error if the database cannot be used.
+  explicit Recorder(Settings settings);
+
+  const Settings& settings() const { return settings_; }
+  storage::Store& store() { return store_; }
+  const storage::Store& store() const { return store_; }
+  void reconfigure(Settings settings);
+
+  // A sweeper that goes on from what is stored and a first scan, in this run's mode and interval.
+  std::unique_ptr<sweep::Sweeper> start(const Topology& scan, sweep::Settings sweep);
+
+  // The ports to read. It is the same object until that changes.
+  const std::shared_ptr<const sweep::Scope>& scope() const { return scope_; }
+
+  // Returns the sweep's statistics as stored. None if the disk refused it, which loses no count:
+  // the next sample spans this sweep too.
+  std::optional<SweepStats> record(const sweep::Result& result);
+
+  // A slice of the store's upkeep, due after each record(). Returns whether more is waiting.
+  bool maintain();
+
+  // Tidies the file for a clean stop. Nothing is lost without it.
+  void close();
+
+ private:
+  void update_names(const std::shared_ptr<const Topology>& topology, Time now);
+  void update_scope();
+  SweepRecord make_record(const sweep::Result& result);
+  void carry(const sweep::Result& result);
+  void report_failure(std::string_view problem);
+
+  Settings settings_;
+  storage::Store store_;
+  health::Monitor monitor_;
+  sweep::Differ differ_;
+  WatchedMap map_;
+
+  std::shared_ptr<const Topology> named_;  // the topology that names_ is for
+  std::shared_ptr<const Names> names_;
+  std::shared_ptr<const sweep::Scope> scope_;
+
+  uint64_t last_committed_ = 0;
+  // What has no cumulative counter to be recovered from waits here for a commit that works.
+  std::vector<Event> events_;
+  std::vector<DetailSample> details_;
+  std::string problem_;  // the last one logged
+  bool failing_ = false;
+};
+
+}  // namespace perfmgr::recorder

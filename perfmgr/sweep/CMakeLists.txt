@@ -1,0 +1,1 @@
+perfmgr_library(sweep PUBLIC perfmgr_pma perfmgr_discovery)

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+
+#include "perfmgr/sweep/roster.h"
+#include "perfmgr/sweep/throttle.h"
+#include "perfmgr/sweep/transactions.h"
+
+namespace perfmgr::sweep {
+
+// The fast path: walks the plan and asks for each port's counters.
+//
+// A port whose device is not ready is queued on that device and the walk goes on, so no device
+// holds up another. A queue outlives its sweep: the readings fall into whichever is open.
+class CounterPoll {
+ public:
+  class Listener {
+   public:
+    // The port's reading is complete. It is for the listener to move it on from Asked.
+    virtual void read(PortIndex port, Instant now) = 0;
+    // The device has stopped answering, or its probe failed again.
+    virtual void unanswered(DeviceIndex device) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  CounterPoll(const Settings& settings, Roster& roster, Throttle& throttle, Listener& listener)
+      : settings_(settings), roster_(roster), throttle_(throttle), listener_(listener) {}
+
+  // Starts a walk that takes at least `spread`.
+  void begin(Instant now, Instant::duration spread);
+  void hurry() { spread_ = {}; }
+  void abandon_walk() { cursor_ = SIZE_MAX; }
+  bool walked() const { return cursor_ >= 2 * roster_.plan().size(); }
+
+  bool next_request(pma::Request& request, Ticket& ticket, Instant now, bool allow_doubtful);
+  void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
+  // When next_request may have something without any reply coming in.
+  Instant wake_at() const;
+
+  // Reads a port again in this sweep.
+  void read_again(PortIndex port);
+  // Forgets all that was learnt from the device, and drops its readings in the open sweep.
+  void reset(DeviceIndex device);
+  // As reset, and leaves the device alone for a while that grows each time.
+  void give_up(DeviceIndex device, Instant now);
+
+  // For other requests to a device, which count against its cap.
+  bool has_room(const Device& device) const;
+  void address(Device& device, pma::Request& request, Instant now) const;
+  void release(DeviceIndex device);
+
+ private:
+  bool next_from_plan(pma::Request& request, Ticket& ticket, Instant now);
+  bool next_from(std::deque<DeviceIndex>& list, pma::Request& request, Ticket& ticket, Instant now);
+  Instant ready_at(PortIndex port) const;
+  void ask(PortIndex port, pma::Request& request, Ticket& ticket, Instant now);
+  void enqueue(PortIndex port, bool first = false);
+  PortIndex dequeue(Device& device);
+  void offer(DeviceIndex device);
+
+  void take_capabilities(Device& device, const pma::Capabilities& capabilities, Instant now);
+  void take_counters(const Ticket& ticket, pma::PmaData data, Instant now);
+  void take_failure(const Ticket& ticket, pma::Result result, pma::PmaData data, Instant now);
+  void miss(const Ticket& ticket, bool probe, Instant now);
+  void retry(PortIndex port, unsigned most_tries);
+
+  const Settings& settings_;
+  Roster& roster_;
+  Throttle& throttle_;
+  Listener& listener_;
+
+  size_t cursor_ = SIZE_MAX;  // twice the place in the plan, plus 1 for a pair's second port
+  Instant started_;
+  Instant::duration spread_{};
+  Instant cursor_waits_until_ = Instant::max();
+  std::deque<DeviceIndex> ready_;
+  std::deque<DeviceIndex> doubtful_;
+  std::deque<std::pair<Instant, DeviceIndex>> resting_;
+};
+
+}  // namespace perfmgr::sweep

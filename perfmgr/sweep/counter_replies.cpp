@@ -1,0 +1,165 @@
+// CounterPoll's half that takes replies. counter_requests.cpp has the other.
+#include <algorithm>
+
+#include "perfmgr/sweep/counter_poll.h"
+
+namespace perfmgr::sweep {
+namespace {
+
+using State = PolledPort::State;
+
+constexpr Milliseconds kRest{10};
+constexpr Milliseconds kLongestBackoff{60'000};
+// Being busy or redirecting is not a loss, so it gets this many tries beyond the usual.
+constexpr unsigned kExtraTries = 8;
+
+PmaAttribute attribute_of(const Ticket& ticket) { return PmaAttribute{ticket.question.attribute}; }
+
+}  // namespace
+
+void CounterPoll::handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply,
+                         Instant now) {
+  const DeviceIndex index = roster_.ports[ticket.index].device;
+  Device& device = roster_.devices[index];
+  const bool probe = attribute_of(ticket) == PmaAttribute::ClassPortInfo;
+  if (probe) device.asking_capabilities = false;
+  if (ticket.epoch == device.epoch) {
+    if (result == pma::Result::Good) {
+      if (device.misses > 0 && !device.given_up) throttle_.lost(now);
+      throttle_.answered();
+      device.misses = 0;
+      device.latency = now - ticket.sent;
+    }
+    if (probe && (result == pma::Result::Good || result == pma::Result::Unsupported)) {
+      // ClassPortInfo is optional in old agents; all zeros announces PortCounters alone.
+      const pma::Mad nothing{};
+      const auto data = pma::pma_data(result == pma::Result::Good ? reply : nothing);
+      take_capabilities(device, pma::decode_capabilities(data), now);
+    } else if (result == pma::Result::Good) {
+      take_counters(ticket, pma::pma_data(reply), now);
+    } else {
+      take_failure(ticket, result, pma::pma_data(reply), now);
+    }
+  }
+  release(index);
+}
+
+void CounterPoll::take_capabilities(Device& device, const pma::Capabilities& capabilities,
+                                    Instant now) {
+  device.capabilities = device.refusals > 1 ? capabilities.without_extended() : capabilities;
+  if (settings_.mode == Mode::Health) device.capabilities = device.capabilities->for_errors();
+  device.misses = 0;
+  if (!device.given_up) return;
+  device.given_up = device.silent = false;
+  device.doubted = now;
+  for (const PortIndex index : device.ports) {
+    roster_.ports[index].tries = 0;
+    if (roster_.ports[index].wanted) read_again(index);
+  }
+}
+
+void CounterPoll::take_counters(const Ticket& ticket, pma::PmaData data, Instant now) {
+  PolledPort& port = roster_.ports[ticket.index];
+  Device& device = roster_.devices[port.device];
+  if (!device.capabilities) return read_again(ticket.index);  // they are being asked again
+  const pma::Capabilities& has = *device.capabilities;
+  if (port.reading.present.empty()) {
+    port.spread = (now - ticket.sent) / 2;
+    port.reading.instant = ticket.sent + port.spread;
+  }
+  const bool wide = attribute_of(ticket) == PmaAttribute::PortCountersExtended;
+  if (wide) device.refusals = 0;
+  pma::decode_counters(attribute_of(ticket), data, wide ? has.wide : has.narrow, port.reading);
+  if (port.reading.wide == has.wide && port.reading.present == (has.wide | has.narrow)) {
+    listener_.read(ticket.index, now);
+  } else if (wide && port.reading.present == has.wide) {
+    enqueue(ticket.index, true);
+  } else {
+    read_again(ticket.index);  // the capabilities changed under it
+  }
+}
+
+void CounterPoll::take_failure(const Ticket& ticket, pma::Result result, pma::PmaData data,
+                               Instant now) {
+  const DeviceIndex index = roster_.ports[ticket.index].device;
+  Device& device = roster_.devices[index];
+  const bool probe = attribute_of(ticket) == PmaAttribute::ClassPortInfo;
+
+  if (result == pma::Result::TimedOut) {
+    device.redirection.reset();
+  } else if (result == pma::Result::Redirected) {
+    device.redirection = pma::decode_redirection(data);
+  } else if (result == pma::Result::Busy && !device.resting) {
+    device.resting = true;
+    resting_.emplace_back(now + kRest, index);
+  } else if (result == pma::Result::Unsupported &&
+             attribute_of(ticket) == PmaAttribute::PortCountersExtended && device.capabilities) {
+    // The first refusal may be an older device's, answering at this LID.
+    device.refusals = std::min(device.refusals + 1, 2);
+    device.capabilities.reset();
+    device.doubted = now;
+  }
+
+  const bool deferred = result == pma::Result::Busy || result == pma::Result::Redirected;
+  if (!probe) {
+    retry(ticket.index, settings_.retries + (deferred ? kExtraTries : 0));
+    if (result == pma::Result::TimedOut) miss(ticket, false, now);
+  } else if (deferred && device.deferrals++ < kExtraTries) {
+    offer(index);
+  } else {
+    device.deferrals = 0;
+    miss(ticket, true, now);
+  }
+}
+
+void CounterPoll::retry(PortIndex index, unsigned most_tries) {
+  PolledPort& port = roster_.ports[index];
+  if (port.tries++ < most_tries) return enqueue(index);
+  roster_.set_state(port, State::Idle);
+  // It may be the wrong device, without such a port.
+  Device& device = roster_.devices[port.device];
+  if (!device.doubted) device.doubted = device.last_sent;
+}
+
+void CounterPoll::miss(const Ticket& ticket, bool probe, Instant now) {
+  const DeviceIndex index = roster_.ports[ticket.index].device;
+  Device& device = roster_.devices[index];
+  // Requests that were in flight together are one round.
+  device.misses = std::max<unsigned>(device.misses, std::min(ticket.misses + 1, UINT8_MAX));
+  if (device.misses <= settings_.retries) return;
+  if (probe) {
+    give_up(index, now);
+    device.silent = true;
+    listener_.unanswered(index);
+  } else {
+    // One port may be at fault. ClassPortInfo tells whether the device is.
+    device.capabilities.reset();
+    if (device.first_queued == kNone) read_again(ticket.index);
+  }
+}
+
+void CounterPoll::reset(DeviceIndex index) {
+  Device& device = roster_.devices[index];
+  ++device.epoch;
+  device.redirection.reset();
+  device.capabilities.reset();
+  device.first_queued = kNone;
+  device.misses = device.refusals = device.deferrals = 0;
+  device.given_up = device.silent = false;
+  for (const PortIndex port : device.ports) roster_.set_state(roster_.ports[port], State::Idle);
+}
+
+void CounterPoll::give_up(DeviceIndex index, Instant now) {
+  Device& device = roster_.devices[index];
+  const bool silent = device.silent;
+  reset(index);
+  device.given_up = true;
+  device.silent = silent;
+  device.misses = settings_.retries + 1;
+  // The next sweep, then ever fewer. The cap bounds how long a return goes unnoticed.
+  const int sweeps = (1 << device.backoffs) - 1;
+  device.next_probe = now + std::min(sweeps * settings_.interval, kLongestBackoff);
+  device.backoffs = std::min(device.backoffs + 1, 3);
+}
+
+}  // namespace perfmgr::sweep

@@ -1,0 +1,114 @@
+#include "perfmgr/sweep/driver.h"
+
+#include "base/units.h"
+
+namespace perfmgr::sweep {
+namespace {
+
+using Outcome = pma::MadTransport::Outcome;
+
+constexpr const char* kDeviceFailed = "the local device failed; waiting for it to return";
+
+}  // namespace
+
+std::optional<Result> Driver::run_until(Instant limit, const std::stop_token& stop) {
+  for (Instant now = clock_.now();; now = clock_.now()) {
+    if (!sweeping_ && now >= next_start()) {
+      begin(now);
+      now = clock_.now();
+    }
+    // Each request gets its own time: a burst of them takes a millisecond.
+    for (; port_problem_.empty() && sweeper_.next_request(request_, now); now = clock_.now()) {
+      if (!transport_.send(request_.mad, request_.to, request_.timeout)) {
+        lose_port(kDeviceFailed, now);
+      }
+    }
+    if (sweeper_.note_progress(now)) continue;
+    if (sweeper_.may_close(now)) return close(now);
+    if (now >= limit || stop.stop_requested()) return {};
+    const Instant next = sweeping_ ? Instant::max() : next_start();
+    wait(std::min({limit, next, port_problem_.empty() ? sweeper_.wake_at(now) : Instant::max()}),
+         stop);
+  }
+}
+
+void Driver::wait(Instant deadline, const std::stop_token& stop) {
+  if (!port_problem_.empty() || !sweeper_.expects_replies()) {
+    return clock_.sleep_until(deadline, stop);
+  }
+  switch (transport_.receive(incoming_, deadline)) {
+    case Outcome::Received:
+      return sweeper_.handle(incoming_, clock_.now());
+    case Outcome::Nothing:
+      return sweeper_.handle_silence(clock_.now());
+    case Outcome::Broken:
+      return lose_port(kDeviceFailed, clock_.now());
+  }
+}
+
+Instant Driver::next_start() const {
+  return last_start_ ? *last_start_ + sweeper_.settings().interval : Instant::min();
+}
+
+Milliseconds Driver::until_next_sweep() const {
+  const Instant now = clock_.now();
+  return std::chrono::ceil<Milliseconds>(std::max(next_start(), now) - now);
+}
+
+void Driver::begin(Instant now) {
+  // A start that is a little late keeps the rhythm. After an overrun there is no catching up.
+  const Milliseconds interval = sweeper_.settings().interval;
+  last_start_ = last_start_ && now < next_start() + interval / 4 ? next_start() : now;
+  sweeping_ = true;
+  sweeper_.begin(now, next_start());
+  if (last_) sweeper_.read_every_port();
+  check_local_port(now);
+}
+
+Result Driver::close(Instant now) {
+  if (port_problem_.empty() && sweeper_.lost_requests()) check_local_port(now);
+  follow_wall_clock();
+  sweeping_ = false;
+  Result result = sweeper_.close(now, *epoch_);
+  result.events.insert(result.events.end(), events_.begin(), events_.end());
+  events_.clear();
+  return result;
+}
+
+void Driver::check_local_port(Instant now) {
+  std::string problem = transport_.check_local_port();
+  if (!problem.empty()) return lose_port(std::move(problem), now);
+  if (port_problem_.empty()) return;
+  port_problem_.clear();
+  events_.push_back({clock_.wall(), EventKind::LocalPortUp, {}, {}, "the local port is back"});
+}
+
+void Driver::lose_port(std::string problem, Instant now) {
+  if (port_problem_.empty()) {
+    events_.push_back({clock_.wall(), EventKind::LocalPortDown, {}, {}, problem});
+  }
+  port_problem_ = std::move(problem);
+  sweeper_.lose_local_port(now);
+}
+
+// The offset between the clocks is kept while it holds, so that a sample's duration is the
+// difference of its times, which the store encodes in nothing.
+void Driver::follow_wall_clock() {
+  const Instant before = clock_.now();
+  const Time wall = clock_.wall();
+  const auto doubt = std::chrono::ceil<Milliseconds>(clock_.now() - before) + Milliseconds(2);
+  const Time epoch = wall - std::chrono::floor<Milliseconds>(before.time_since_epoch());
+  const Milliseconds step = epoch - epoch_.value_or(epoch);
+  if (std::chrono::abs(step) > doubt + std::chrono::seconds(1)) {
+    events_.push_back({wall,
+                       EventKind::ClockStepped,
+                       {},
+                       {},
+                       std::string("the system clock went ") +
+                           (step.count() > 0 ? "ahead " : "back ") +
+                           format_duration(std::chrono::abs(step))});
+  }
+  if (!epoch_ || std::chrono::abs(step) > doubt) epoch_ = epoch;
+}
+
+}  // namespace perfmgr::sweep

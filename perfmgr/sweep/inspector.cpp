@@ -1,0 +1,153 @@
+#include "perfmgr/sweep/inspector.h"
+
+#include "discovery/smp_attributes.h"
+#include "perfmgr/pma/attributes.h"
+#include "perfmgr/sweep/examine.h"
+
+namespace perfmgr::sweep {
+namespace {
+
+// For each sweep. A subnet manager that is rerouting needs the management lane more than we do.
+constexpr unsigned kSmpAllowance = 2048;
+constexpr unsigned kSmpsPerLook = 8;
+constexpr size_t kDownPorts = 64, kUnsettledPorts = 16, kUpPorts = 16;
+
+}  // namespace
+
+void Inspector::look_for(PortKey device) {
+  const Node* node = view_.topology()->node(device.node);
+  if (!node) return;
+  if (node->is_switch()) {
+    for (const Port& port : node->ports) {
+      if (port.up() && port.far_end && view_.can_be_asked(*port.far_end)) {
+        add(*port.far_end, Depth::Glance);
+      }
+    }
+  }
+  add_approach(device);
+  start_errands();
+}
+
+void Inspector::look_at(PortKey key) {
+  const Port* port = view_.topology()->port(key);
+  if (!port) return;
+  // Both ends of a link choose the same one.
+  const bool far_is_better = port->up() && port->far_end && view_.can_be_asked(*port->far_end) &&
+                             (!view_.can_be_asked(key) || *port->far_end < key);
+  add(far_is_better ? *port->far_end : key, Depth::Look);
+  start_errands();
+}
+
+void Inspector::explore(Guid guid) {
+  const Node* node = view_.topology()->node(guid);
+  for (unsigned number = 1; number <= node->port_count; ++number) {
+    add({guid, uint8_t(number)}, Depth::Glance);
+  }
+}
+
+void Inspector::patrol() {
+  allowance_ = kSmpAllowance;
+  unreachable_.clear();
+  const auto next_few = [&](const std::vector<PortKey>& ports, size_t& cursor, size_t count,
+                            Depth depth) {
+    for (size_t i = 0; i < std::min(count, ports.size()); ++i) {
+      add(ports[cursor++ % ports.size()], depth);
+    }
+  };
+  next_few(view_.unsettled_ports(), unsettled_cursor_, kUnsettledPorts, Depth::Look);
+  next_few(view_.down_ports(), down_cursor_, kDownPorts, Depth::Glance);
+  if (waiting_.size() <= kDownPorts + kUnsettledPorts) {
+    next_few(view_.up_ports(), up_cursor_, kUpPorts, Depth::Glance);
+  }
+  check_manager();
+  start_errands();
+}
+
+void Inspector::add(PortKey port, Depth depth, bool urgent) {
+  if (!view_.can_be_asked(port) || waiting_looks_.contains(port)) return;
+  if (!(depth == Depth::Look ? waiting_looks_ : waiting_glances_).insert(port).second) return;
+  waiting_.insert(urgent ? waiting_.begin() : waiting_.end(), {port, depth});
+}
+
+// The last link on the way to a node that does not answer as it should.
+void Inspector::add_approach(PortKey port) {
+  if (const auto route = view_.routes().to(port)) {
+    add(route->parent.value_or(view_.topology()->origin), Depth::Look, true);
+  }
+}
+
+// Half of the SMPs in flight are left for confirming GUIDs, which readings wait for.
+void Inspector::start_errands() {
+  while (!waiting_.empty() && allowance_ >= kSmpsPerLook &&
+         active_ < std::max(1U, settings_.max_smps / 2)) {
+    const Errand errand = waiting_.front();
+    waiting_.pop_front();
+    const bool full = errand.depth == Depth::Look;
+    (full ? waiting_looks_ : waiting_glances_).erase(errand.port);
+    const auto route = view_.routes().to(errand.port);
+    if (!route || unreachable_.contains(errand.port.node)) continue;
+    ++active_;
+    allowance_ -= full ? kSmpsPerLook : 1;
+    full ? look(errand.port, *route) : glance(errand.port, *route);
+  }
+}
+
+void Inspector::finish() {
+  --active_;
+  start_errands();
+}
+
+void Inspector::glance(PortKey key, const discovery::Route& route) {
+  smps_.ask(route.hops, pma::SmpAttribute::PortInfo, key.number,
+            [this, key](const SmpQueue::Answer& answer) {
+              if (answer.good()) {
+                const Port seen =
+                    discovery::decode_port_info(key.number, answer.data(), answer.data());
+                const Port* known = view_.topology()->port(key);
+                const bool same = known ? known->state == seen.state &&
+                                              (!seen.up() || known->rate.lanes == seen.rate.lanes)
+                                        : !seen.up();
+                if (!same) add(key, Depth::Look, true);
+              } else if (answer.result == pma::Result::TimedOut) {
+                unreachable_.insert(key.node);
+                add_approach(key);
+              }
+              finish();
+            });
+}
+
+void Inspector::look(PortKey key, const discovery::Route& route) {
+  examine(smps_, route.hops, key.number, [this, key, hops = route.hops](std::optional<Node> near) {
+    if (!near || near->guid != key.node) {
+      // The fault is nearer to us.
+      if (unreachable_.insert(key.node).second) add_approach(key);
+    } else if (!near->ports.front().up()) {
+      view_.saw(std::move(*near));
+    } else if (hops.size() < discovery::Routes::kMostHops) {
+      return look_across(std::move(*near), hops);
+    }
+    finish();
+  });
+}
+
+void Inspector::look_across(Node near, std::vector<uint8_t> hops) {
+  hops.push_back(near.ports.front().number);
+  examine(smps_, std::move(hops), {}, [this, near](std::optional<Node> far) mutable {
+    if (far) view_.saw(std::move(near), std::move(*far));
+    finish();
+  });
+}
+
+// Asks the local adapter, so nothing goes on the wire.
+void Inspector::check_manager() {
+  const PortKey origin = view_.topology()->origin;
+  smps_.ask(std::span<const uint8_t>(), pma::SmpAttribute::PortInfo, origin.number,
+            [this](const SmpQueue::Answer& answer) {
+              if (!answer.good()) return;
+              const Lid manager = pma::decode_manager_lid(answer.data());
+              manager_changed_ |= manager_.value_or(manager) != manager;
+              manager_ = manager;
+            });
+}
+
+}  // namespace perfmgr::sweep

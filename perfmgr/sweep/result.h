@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fabric/sweep_record.h"
+
+namespace perfmgr::sweep {
+
+// What a sweep read. Readings are cumulative, so dropping a whole result loses no count.
+struct Result {
+  uint64_t number = 0;  // counts from 1
+  SweepStats stats;
+  std::shared_ptr<const Topology> topology;
+  std::vector<Reading> readings;  // verified, in the order of the plan
+  std::vector<DetailSample> details;
+  std::vector<Event> events;
+  std::vector<Guid> silent;
+};
+
+// Events and details are not cumulative, so those of a dropped result are kept for the next, up to
+// a number that bounds the memory that a dead disk can cost.
+template <typename Item>
+void append_bounded(std::vector<Item>& kept, const std::vector<Item>& more) {
+  constexpr size_t kMostKept = 100'000;
+  if (kept.size() < kMostKept) kept.insert(kept.end(), more.begin(), more.end());
+}
+
+}  // namespace perfmgr::sweep

@@ -1,0 +1,19 @@
+#include "perfmgr/sweep/scope.h"
+
+#include <algorithm>
+
+namespace perfmgr::sweep {
+
+bool Scope::covers(const Node& node, const Port& port) const {
+  if (!adapters && !node.is_switch()) return false;
+  if (judged && !judged->node(node.guid)) return false;
+  const PortKey key{node.guid, port.number};
+  if (!excluded.empty() && (excluded.contains(key) || excluded.contains({node.guid, 0}))) {
+    return false;
+  }
+  // Both ends of a link pick the same end, so they fall to the same shard.
+  const PortKey link = std::min(key, port.far_end.value_or(key));
+  return stable_hash(link) % shard.count + 1 == shard.number;
+}
+
+}  // namespace perfmgr::sweep

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <unordered_set>
+
+#include "fabric/sweep_record.h"
+
+namespace perfmgr::sweep {
+
+// Which ports this daemon reads.
+struct Scope {
+  Shard shard;
+  bool adapters = true;
+  std::unordered_set<PortKey> excluded;  // port 0 is a whole node
+  // If set, the fabric that `excluded` was worked out from. Newer nodes wait for their verdict.
+  std::shared_ptr<const Topology> judged;
+
+  bool covers(const Node& node, const Port& port) const;
+};
+
+}  // namespace perfmgr::sweep

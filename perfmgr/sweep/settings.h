@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fabric/sweep_record.h"
+
+namespace perfmgr::sweep {
+
+inline constexpr unsigned kLargestWindow = 4096;
+
+// Groups of counters that are read beside the sweep, from the devices that turn out to have them.
+struct OptionalCounters {
+  bool fec = true;
+  bool vl_wait = false;
+  bool congestion_control = false;
+  Milliseconds interval{300'000};
+};
+
+struct Settings {
+  Mode mode = Mode::Profile;
+  Milliseconds interval{10'000};
+  // The kernel's receive queue for the port holds 512 MADs, and other programs share it.
+  unsigned max_outstanding = 256;
+  // A device answers one MAD at a time, and how many more it can hold is not documented.
+  unsigned max_per_device = 4;
+  unsigned max_smps = 4;
+  unsigned max_mads_per_second = 0;  // 0 is no cap
+  bool spread = false;               // over most of the interval, rather than at full speed
+  Milliseconds timeout{200};         // doubles on each of the first two retries
+  unsigned retries = 2;
+  uint8_t sl = 0;
+  uint64_t m_key = 0;
+  OptionalCounters optional;
+};
+
+}  // namespace perfmgr::sweep

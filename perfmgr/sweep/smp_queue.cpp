@@ -1,0 +1,35 @@
+#include "perfmgr/sweep/smp_queue.h"
+
+namespace perfmgr::sweep {
+
+void SmpQueue::ask(std::span<const uint8_t> hops, pma::SmpAttribute attribute, uint8_t port,
+                   Callback done) {
+  waiting_.push_front({pma::make_get({attribute, port, settings_.m_key}, hops), std::move(done)});
+}
+
+void SmpQueue::ask(Lid lid, pma::SmpAttribute attribute, uint8_t port, Callback done) {
+  waiting_.push_back({pma::make_get({attribute, port, settings_.m_key}, lid), std::move(done)});
+}
+
+bool SmpQueue::next_request(pma::Request& request, Ticket& ticket) {
+  if (waiting_.empty() || in_flight_.size() >= settings_.max_smps) return false;
+  request = waiting_.front().request;
+  request.timeout = settings_.timeout;
+  ticket = {.owner = Ticket::Owner::Smps, .index = next_index_++};
+  in_flight_.emplace(ticket.index, std::move(waiting_.front()));
+  waiting_.pop_front();
+  return true;
+}
+
+void SmpQueue::handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply) {
+  using enum pma::Result;
+  Query query = std::move(in_flight_.extract(ticket.index).mapped());
+  const bool worth_retrying = result == TimedOut || result == Busy || result == Malformed;
+  if (worth_retrying && query.tries++ < settings_.retries) {
+    waiting_.push_front(std::move(query));
+  } else {
+    query.done({result, ticket.sent, reply});
+  }
+}
+
+}  // namespace perfmgr::sweep

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <unordered_map>
+
+#include "perfmgr/sweep/settings.h"
+#include "perfmgr/sweep/transactions.h"
+
+namespace perfmgr::sweep {
+
+// Subnet management queries, a few at a time and retried, since they have no flow control.
+class SmpQueue {
+ public:
+  struct Answer {
+    pma::Result result;
+    Instant asked;
+    const pma::Mad& mad;  // valid only during the callback
+
+    bool good() const { return result == pma::Result::Good; }
+    pma::SmpData data() const { return pma::smp_data(mad); }
+  };
+  using Callback = std::function<void(const Answer&)>;
+
+  explicit SmpQueue(const Settings& settings) : settings_(settings) {}
+
+  // Directed queries go first: there are few at a time, and they must not wait behind thousands.
+  void ask(std::span<const uint8_t> hops, pma::SmpAttribute attribute, uint8_t port, Callback done);
+  void ask(Lid lid, pma::SmpAttribute attribute, uint8_t port, Callback done);
+
+  bool next_request(pma::Request& request, Ticket& ticket);
+  void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply);
+
+ private:
+  struct Query {
+    pma::Request request;
+    Callback done;
+    unsigned tries = 0;
+  };
+
+  const Settings& settings_;
+  std::deque<Query> waiting_;
+  std::unordered_map<uint32_t, Query> in_flight_;
+  uint32_t next_index_ = 0;
+};
+
+}  // namespace perfmgr::sweep

@@ -1,0 +1,245 @@
+#include "perfmgr/sweep/sweeper.h"
+
+namespace perfmgr::sweep {
+namespace {
+
+using State = PolledPort::State;
+
+// Once the walk is over, how long an overdue sweep waits for the last answers.
+constexpr Milliseconds kLastAnswers{30};
+// How long a sweep that has its readings waits to learn what the links are doing.
+constexpr Milliseconds kLastLooks{250};
+
+Time time_of(Instant instant, Time epoch) {
+  return epoch + std::chrono::floor<Milliseconds>(instant.time_since_epoch());
+}
+
+}  // namespace
+
+Sweeper::Sweeper(const Settings& settings, std::shared_ptr<const Topology> known,
+                 const Topology& scan, const Ledger& ledger, std::shared_ptr<const Scope> scope)
+    : settings_(settings), scope_(std::move(scope)), view_(std::move(known)) {
+  roster_.update(*view_.topology(), *scope_);
+  for (Device& device : roster_.devices) {
+    const bool scanned = device.key.number ? scan.port(device.key) != nullptr
+                                           : scan.node(device.key.node) != nullptr;
+    if (!scanned) device.doubted = Instant::min();
+  }
+  for (PolledPort& port : roster_.ports) {
+    if (const Tally* tally = ledger.find(port.last.port)) {
+      port.last = {tally->port, {}, Instant::min(), tally->present, tally->wide, tally->values};
+    }
+  }
+}
+
+void Sweeper::set_scope(std::shared_ptr<const Scope> scope) {
+  scope_changed_ |= scope != scope_;
+  scope_ = std::move(scope);
+}
+
+void Sweeper::refresh(Instant now) {
+  const auto change = view_.refresh();
+  if (!change && !scope_changed_) return;
+  scope_changed_ = false;
+  for (const DeviceIndex moved : roster_.update(*view_.topology(), *scope_)) {
+    poll_.reset(moved);
+    side_polls_.forget(moved);
+    roster_.devices[moved].doubted = now;
+  }
+  poll_.abandon_walk();
+  for (const Guid node : change.value_or(FabricView::Change()).unexplored) inspector_.explore(node);
+}
+
+void Sweeper::begin(Instant now, Instant due) {
+  refresh(now);
+  if (inspector_.take_manager_change()) {
+    for (Device& device : roster_.devices) device.doubted = now;
+  }
+  open_ = true;
+  started_ = now;
+  due_ = due;
+  walked_ = read_ = limit_ = std::nullopt;
+  // The rest of the interval is for retries.
+  poll_.begin(now, settings_.spread ? (due - now) * 4 / 5 : Instant::duration());
+}
+
+void Sweeper::finish_by(Instant limit) {
+  limit_ = std::min(limit, limit_.value_or(limit));
+  poll_.hurry();
+}
+
+void Sweeper::lose_local_port(Instant now) {
+  if (open_) {
+    stats_.local_port_down = true;
+    limit_ = now;
+  }
+  poll_.abandon_walk();
+  for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) {
+    poll_.reset(index);
+    roster_.devices[index].doubted = now;
+  }
+  for (const Ticket& ticket : transactions_.expire(Instant::max())) {
+    dispatch(ticket, pma::Result::Refused, {}, now);
+  }
+}
+
+bool Sweeper::next_request(pma::Request& request, Instant now) {
+  if (transactions_.in_flight() >= throttle_.window() || now < throttle_.next_send()) return false;
+  const bool allow_doubtful = transactions_.doubtful() < throttle_.doubtful_window();
+  Ticket ticket;
+  if (!smps_.next_request(request, ticket) &&
+      !poll_.next_request(request, ticket, now, allow_doubtful) &&
+      !(poll_.walked() && allow_doubtful && side_polls_.next_request(request, ticket, now))) {
+    return false;
+  }
+  transactions_.open(request, ticket, now);
+  throttle_.sent(now);
+  ++stats_.mads;
+  return true;
+}
+
+void Sweeper::handle(const pma::Incoming& incoming, Instant now) {
+  constexpr size_t kHeaderBytes = 24;
+  const auto ticket =
+      incoming.length >= kHeaderBytes ? transactions_.close(incoming.mad) : std::nullopt;
+  if (!ticket) {
+    ++stats_.bad_replies;
+    return;
+  }
+  dispatch(*ticket, pma::judge_reply(incoming, ticket->question), incoming.mad, now);
+}
+
+void Sweeper::handle_silence(Instant now) {
+  for (const Ticket& ticket : transactions_.expire(now)) {
+    dispatch(ticket, pma::Result::TimedOut, {}, now);
+  }
+}
+
+void Sweeper::dispatch(const Ticket& ticket, pma::Result result, const pma::Mad& reply,
+                       Instant now) {
+  // Many devices ignore an attribute that they lack, which is nothing to worry an operator with.
+  const bool probing = ticket.owner == Ticket::Owner::SidePolls && ticket.doubtful;
+  stats_.timeouts += result == pma::Result::TimedOut && !probing;
+  stats_.bad_replies += result == pma::Result::Malformed;
+  switch (ticket.owner) {
+    case Ticket::Owner::Counters:
+      return poll_.handle(ticket, result, reply, now);
+    case Ticket::Owner::SidePolls:
+      return side_polls_.handle(ticket, result, reply, now);
+    case Ticket::Owner::Smps:
+      return smps_.handle(ticket, result, reply);
+  }
+}
+
+void Sweeper::unanswered(DeviceIndex device) {
+  side_polls_.forget(device);
+  inspector_.look_for(roster_.devices[device].key);
+}
+
+Instant Sweeper::wake_at(Instant now) const {
+  Instant wake = std::min(transactions_.next_expiry(), open_ ? close_at() : Instant::max());
+  if (transactions_.in_flight() >= throttle_.window()) return wake;
+  return std::min(wake, now < throttle_.next_send() ? throttle_.next_send() : poll_.wake_at());
+}
+
+bool Sweeper::note_progress(Instant now) {
+  if (!open_ || !poll_.walked() || stats_.local_port_down || read_) return false;
+  if (!walked_) {
+    walked_ = now;
+    inspector_.patrol();
+    vetting_.audit();
+    return true;
+  }
+  if (roster_.pending() > 0) return false;
+  read_ = now;
+  look_where_links_moved();
+  return true;
+}
+
+Instant Sweeper::close_at() const {
+  if (!walked_) return limit_.value_or(Instant::max());
+  const Instant latest = limit_.value_or(std::max(due_, *walked_ + kLastAnswers));
+  if (!read_ || roster_.pending() > 0) return latest;
+  return inspector_.idle() && vetting_.idle() ? *read_ : std::min(latest, *read_ + kLastLooks);
+}
+
+void Sweeper::look_where_links_moved() {
+  for (const PolledPort& port : roster_.ports) {
+    const auto moved = [&](Counter counter) {
+      return port.last.present.has(counter) && port.reading.present.has(counter) &&
+             port.reading.values[counter] != port.last.values[counter];
+    };
+    if (port.state == State::Done &&
+        (moved(Counter::LinkDowned) || (!port.up && moved(Counter::RcvPackets)))) {
+      inspector_.look_at(port.reading.port);
+    }
+  }
+}
+
+Result Sweeper::close(Instant now, Time epoch) {
+  if (!read_ && !stats_.local_port_down) look_where_links_moved();
+  Result result{.number = ++number_, .stats = std::exchange(stats_, {})};
+  result.stats.started = time_of(started_, epoch);
+  result.stats.took = std::chrono::ceil<Milliseconds>(read_.value_or(now) - started_);
+  result.stats.late = walked_.value_or(now) > due_;
+  result.stats.window = throttle_.window();
+  result.stats.ports_planned = roster_.planned_ports();
+  collect_readings(result, epoch);
+  open_ = false;
+  poll_.abandon_walk();
+  refresh(now);
+  result.topology = view_.topology();
+  if (!result.stats.local_port_down) {
+    collect_silence(result, time_of(now, epoch));
+    side_polls_.schedule();
+  }
+  return result;
+}
+
+void Sweeper::collect_readings(Result& result, Time epoch) {
+  result.readings.reserve(roster_.planned_ports());
+  for (const Pair& pair : roster_.plan()) {
+    for (const PortIndex index : {pair.first, pair.second}) {
+      if (index == kNone || roster_.ports[index].state != State::Done) continue;
+      Reading& reading = roster_.ports[index].reading;
+      reading.time = time_of(reading.instant, epoch);
+      result.readings.push_back(reading);
+      side_polls_.notice(index, vetting_.accept(index));
+    }
+  }
+  result.stats.ports_read = result.readings.size();
+  for (auto& [sample, instant] : side_polls_.take_growth()) {
+    sample.time = time_of(instant, epoch);
+    result.details.push_back(sample);
+  }
+  for (const PortKey port : vetting_.take_over_line_rate()) {
+    result.events.push_back({result.stats.started,
+                             EventKind::OverLineRate,
+                             port,
+                             {},
+                             "its data counter grew faster than its link can carry"});
+  }
+}
+
+void Sweeper::collect_silence(Result& result, Time time) {
+  for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) {
+    const Device& device = roster_.devices[index];
+    if (device.silent) {
+      result.silent.push_back(device.key.node);
+      // A second probe gives a look the time to find that it is gone instead.
+      if (device.backoffs > 1 && announced_silent_.insert(index).second) {
+        result.events.push_back({time,
+                                 EventKind::Silent,
+                                 device.key,
+                                 {},
+                                 "its link is up, but it answers no counter query"});
+      }
+    } else if (!announced_silent_.empty() && device.capabilities &&
+               announced_silent_.erase(index)) {
+      result.events.push_back({time, EventKind::Answering, device.key, {}, "it answers again"});
+    }
+  }
+  result.stats.silent_devices = result.silent.size();
+}
+
+}  // namespace perfmgr::sweep

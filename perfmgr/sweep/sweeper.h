@@ -1,0 +1,82 @@
+#pragma once
+
+#include "perfmgr/sweep/result.h"
+#include "perfmgr/sweep/side_polls.h"
+#include "perfmgr/sweep/vetting.h"
+
+namespace perfmgr::sweep {
+
+// The sweep as a state machine without I/O: replies and the time go in; requests, readings and a
+// deadline come out. For one thread.
+//
+// Between begin() and close() a sweep is open. Requests also come and go while none is.
+class Sweeper final : CounterPoll::Listener {
+ public:
+  // `known` has `scan` merged into it. What the scan did not see may have moved since.
+  Sweeper(const Settings& settings, std::shared_ptr<const Topology> known, const Topology& scan,
+          const Ledger& ledger, std::shared_ptr<const Scope> scope);
+
+  const Settings& settings() const { return settings_; }
+  void reconfigure(const Settings& settings) { settings_ = settings; }
+  void set_scope(std::shared_ptr<const Scope> scope);
+  size_t planned_ports() const { return roster_.planned_ports(); }
+  FabricView& view() { return view_; }
+
+  // The sweep should close by `due`; ports that are not read by then fall into the next.
+  void begin(Instant now, Instant due);
+  // Lets the open sweep go on past its due time, until each port is read or given up.
+  void read_every_port() { limit_ = Instant::max(); }
+  // As read_every_port, but without spreading and only until `limit`.
+  void finish_by(Instant limit);
+  // Nothing can be sent. Nobody is to blame for what is missing, and LIDs may have moved meanwhile.
+  void lose_local_port(Instant now);
+
+  bool next_request(pma::Request& request, Instant now);
+  void handle(const pma::Incoming& incoming, Instant now);
+  // To be called when nothing has come in by wake_at().
+  void handle_silence(Instant now);
+  Instant wake_at(Instant now) const;
+  bool expects_replies() const { return transactions_.in_flight() > 0; }
+
+  // Whether any request in the open sweep has timed out.
+  bool lost_requests() const { return stats_.timeouts > 0; }
+
+  // Moves the open sweep on to its next stage if it is ready. True if that brought new requests.
+  bool note_progress(Instant now);
+  bool may_close(Instant now) const { return open_ && now >= close_at(); }
+  // `epoch` is the wall-clock time of Instant's zero.
+  Result close(Instant now, Time epoch);
+
+ private:
+  void read(PortIndex port, Instant now) override { vetting_.judge(port, now); }
+  void unanswered(DeviceIndex device) override;
+
+  void dispatch(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
+  void refresh(Instant now);
+  Instant close_at() const;
+  void look_where_links_moved();
+  void collect_readings(Result& result, Time epoch);
+  void collect_silence(Result& result, Time time);
+
+  Settings settings_;
+  std::shared_ptr<const Scope> scope_;
+  bool scope_changed_ = false;
+  Roster roster_;
+  FabricView view_;
+  Transactions transactions_;
+  Throttle throttle_{settings_};
+  SmpQueue smps_{settings_};
+  CounterPoll poll_{settings_, roster_, throttle_, *this};
+  Inspector inspector_{settings_, view_, smps_};
+  Vetting vetting_{roster_, poll_, smps_, inspector_};
+  SidePolls side_polls_{settings_, roster_, poll_, smps_, view_};
+
+  bool open_ = false;
+  uint64_t number_ = 0;
+  SweepStats stats_;
+  Instant started_, due_;
+  std::optional<Instant> walked_, read_, limit_;
+  std::unordered_set<DeviceIndex> announced_silent_;
+};
+
+}  // namespace perfmgr::sweep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+
+#include "perfmgr/sweep/settings.h"
+
+namespace perfmgr::sweep {
+
+// How many MADs may be in flight, and how soon the next may go.
+class Throttle {
+ public:
+  explicit Throttle(const Settings& settings) : settings_(settings) {}
+
+  unsigned window() const { return settings_.max_outstanding - std::min(cut_, deepest_cut()); }
+
+  // Retries and probes hold their place for a whole timeout, so they get only part of the window.
+  unsigned doubtful_window() const { return std::max(1U, window() / 4); }
+
+  Instant next_send() const { return next_send_; }
+
+  void sent(Instant now) {
+    if (settings_.max_mads_per_second == 0) return;
+    // Waits are whole milliseconds, so sends may catch up on a few.
+    constexpr Milliseconds kBurst{2};
+    next_send_ = std::max(next_send_, now - kBurst) +
+                 Instant::duration(std::chrono::seconds(1)) / settings_.max_mads_per_second;
+  }
+
+  void answered() {
+    constexpr unsigned kAnswersPerStep = 64;
+    if (cut_ > 0 && ++answers_ % kAnswersPerStep == 0) --cut_;
+  }
+
+  // A MAD was lost to a device that is alive. Losses within one timeout have one cause.
+  void lost(Instant now) {
+    if (now < next_cut_) return;
+    next_cut_ = now + settings_.timeout;
+    cut_ = std::min(cut_ + (window() + 3) / 4, deepest_cut());
+  }
+
+ private:
+  unsigned deepest_cut() const {
+    return settings_.max_outstanding - std::max(1U, settings_.max_outstanding / 16);
+  }
+
+  const Settings& settings_;
+  unsigned cut_ = 0;
+  unsigned answers_ = 0;
+  Instant next_cut_ = Instant::min();
+  Instant next_send_ = Instant::min();
+};
+
+}  // namespace perfmgr::sweep

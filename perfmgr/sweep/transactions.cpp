@@ -1,0 +1,75 @@
+#include "perfmgr/sweep/transactions.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "perfmgr/sweep/settings.h"
+
+namespace perfmgr::sweep {
+namespace {
+
+// Long enough that the transport's own timeout comes first on a busy machine.
+constexpr Milliseconds kWatchdogMargin{1000};
+
+}  // namespace
+
+Transactions::Transactions() { slots_.reserve(kLargestWindow); }
+
+size_t Transactions::in_flight() const { return slots_.size() - free_.size(); }
+
+// An ID is its slot's number plus a multiple of the largest window.
+void Transactions::open(pma::Request& request, Ticket ticket, Instant now) {
+  if (free_.empty()) {
+    assert(slots_.size() < kLargestWindow);
+    free_.push_back(slots_.size());
+    slots_.push_back({.transaction = free_.back()});
+  }
+  Slot& slot = slots_[free_.back()];
+  free_.pop_back();
+  do {
+    slot.transaction += kLargestWindow;
+  } while (slot.transaction == 0);
+  pma::set_transaction(request.mad, slot.transaction);
+
+  ticket.question = pma::question_of(request.mad);
+  ticket.sent = now;
+  slot.ticket = ticket;
+  slot.open = true;
+  slot.expires = now + request.timeout + kWatchdogMargin;
+  next_expiry_ = std::min(next_expiry_, slot.expires);
+  doubtful_ += ticket.doubtful;
+}
+
+std::optional<Ticket> Transactions::close(const pma::Mad& reply) {
+  const uint32_t transaction = pma::transaction_of(reply);
+  const uint32_t slot = transaction % kLargestWindow;
+  if (slot >= slots_.size() || !slots_[slot].open || slots_[slot].transaction != transaction) {
+    return {};
+  }
+  return release(slot);
+}
+
+std::vector<Ticket> Transactions::expire(Instant now) {
+  std::vector<Ticket> expired;
+  if (now < next_expiry_) return expired;
+  next_expiry_ = Instant::max();
+  for (uint32_t slot = 0; slot < slots_.size(); ++slot) {
+    if (!slots_[slot].open) continue;
+    if (slots_[slot].expires <= now) {
+      expired.push_back(release(slot));
+    } else {
+      next_expiry_ = std::min(next_expiry_, slots_[slot].expires);
+    }
+  }
+  return expired;
+}
+
+const Ticket& Transactions::release(uint32_t slot) {
+  slots_[slot].open = false;
+  doubtful_ -= slots_[slot].ticket.doubtful;
+  free_.push_back(slot);
+  if (in_flight() == 0) next_expiry_ = Instant::max();
+  return slots_[slot].ticket;
+}
+
+}  // namespace perfmgr::sweep
