@@ -1,0 +1,1 @@
+perfmgr_test(sim perfmgr_sim PkgConfig::ibmad)
