@@ -1,0 +1,6 @@
+#!/bin/sh
+systemd-sysusers perfmgr.conf
+[ -d /var/lib/perfmgr ] || install -d -o perfmgr -g perfmgr -m 0750 /var/lib/perfmgr
+udevadm control --reload && udevadm trigger --subsystem-match=infiniband_mad
+systemctl daemon-reload && systemctl try-restart perfmgrd.service
+exit 0
