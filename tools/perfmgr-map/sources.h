@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/command_line.h"
+#include "base/paths.h"
+#include "fabric/names.h"
+#include "naming/switch_map.h"
+
+// What the global options point at.
+namespace perfmgr::map_tool {
+
+struct Fabric {
+  Topology topology;
+  Names names;
+};
+
+// From the dumps or the database, with names under the map; without one, as they were stored. None
+// if no source was given and there is no default database to read.
+std::optional<Fabric> load_fabric(const Arguments& arguments, const naming::SwitchMap* map);
+
+[[noreturn]] void refuse_without_fabric();
+
+// --map, or a default file that exists, or else empty.
+std::string map_to_read(const Arguments& arguments);
+// The same, or else the file that ibnetdiscover would look for.
+std::string map_to_edit(const Arguments& arguments);
+
+}  // namespace perfmgr::map_tool
