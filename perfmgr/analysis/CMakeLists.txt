@@ -1,0 +1,1 @@
+perfmgr_library(analysis PUBLIC perfmgr_commands)

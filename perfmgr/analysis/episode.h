@@ -1,0 +1,98 @@
+#pragma once
+
+#include "perfmgr/analysis/frame.h"
+
+namespace perfmgr::analysis {
+
+enum class RootKind : uint8_t {
+  Incast,      // a host's link is full
+  SlowDrain,   // a host returns credit more slowly than its link could carry
+  Overloaded,  // a link between switches is full, and so are its equals, if it has any
+  Uneven,      // one is full while its equals have room
+  Degraded,    // it runs below its rate, or has errors
+  Unexplained,
+};
+inline constexpr size_t kRootKinds = 6;
+
+enum class Confidence : uint8_t {
+  Low,     // the stalls lead here, but the root was not seen to be full, or counts do not add up
+  Medium,  // the root was seen, but the stalls behind it are inferred, or it was full only in
+           // bursts
+  High,    // the root and the stalls behind it were both measured
+};
+
+std::string_view to_string(RootKind kind);  // "slow_drain"
+std::string_view to_string(Confidence confidence);
+
+// A port that waited because of an episode's root.
+struct Victim {
+  LinkId link = 0;
+  float stalled_seconds = 0;
+  bool measured = true;
+  float bytes_before = kUnknown;  // a second, shortly before it was caught up
+  float bytes_during = 0;
+
+  bool sent_more() const { return bytes_during > 1.25F * bytes_before; }
+  bool sent_less() const { return bytes_during < 0.85F * bytes_before; }
+};
+
+// The first few of some ports, and how many there were.
+struct Victims {
+  std::vector<Victim> worst;
+  size_t count = 0;
+};
+
+// A switch forwards what it takes in. Beyond this difference, its counts are not of one moment.
+inline constexpr float kMostImbalance = 0.1F;
+
+// What the root link did, as a mean over the episode.
+struct RootEvidence {
+  float utilisation = 0;
+  float stall = 0;
+  float peer_utilisation = kUnknown;  // of the links that could have taken its traffic
+  float peers_down = 0;
+  float errors = 0;         // a second
+  float imbalance = 0;      // between what entered and left its switch, as a part of the larger
+  float unseen_beyond = 0;  // the part of the next switch's ports whose stall is unknown
+};
+
+// How far an episode touched a job.
+struct Exposure {
+  float stalled_seconds = 0;  // of the mean port of the job
+  float sure_seconds = 0;     // the part that was measured, or that no other traffic can explain
+  float share = 0;            // the job's estimated part of the root's traffic
+  float rise_inside = 0;      // bytes a second by which the job's senders rose when it began
+  float rise_outside = 0;     // and those of others
+  std::vector<LinkId> ports;  // the job's that were held up most
+};
+
+// A stretch of time in which stalls led to one root.
+struct Episode {
+  Period period;
+  uint32_t first_frame = 0;
+  uint32_t last_frame = 0;
+  RootKind kind{};
+  Confidence confidence{};
+  LinkId root = 0;
+  std::vector<LinkId> fellow_roots;  // of its bundle, where they were to blame as well
+  LinkRate rate;
+  LinkRate expected_rate;
+  RootEvidence evidence;
+  float stalled_seconds = 0;   // added up over the victims
+  float measured_seconds = 0;  // the part that is not inferred
+  Victims ports;               // all that waited
+  Victims senders;             // the adapters that probably loaded the root
+  Victims slowed;              // the adapters that were held up and did not send more
+  bool senders_rose = false;   // else they are merely all that fed the stalled links
+  Exposure job;
+
+  // By which episodes are ranked.
+  float severity() const { return stalled_seconds * (confidence == Confidence::Low ? 0.25F : 1); }
+};
+
+// What one frame says about a root link.
+RootEvidence observe_root(const LinkGraph& graph, const Frame& frame, LinkId root);
+RootKind classify(const Link& link, const Load& load, const RootEvidence& evidence, bool faulty);
+Confidence judge_confidence(const Episode& episode);
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,135 @@
+#include "perfmgr/analysis/episode_finder.h"
+
+#include <algorithm>
+
+namespace perfmgr::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMostRootsAtOnce = 64;
+constexpr size_t kMostEpisodes = 200;
+// As much as one port that is stalled for a twentieth of the time.
+constexpr float kLeastStall = 0.05F;
+// A job that computes between its exchanges makes one episode, not many.
+constexpr Milliseconds kLongestPause = 30s;
+constexpr float kLeastShareOfVictim = 0.25F;
+
+}  // namespace
+
+EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const JobShare* job)
+    : graph_(graph),
+      job_(job),
+      tracer_(graph),
+      positions_(graph.size() + 2 * graph.node_count(), -1),
+      last_bytes_(graph.size(), kUnknown),
+      earlier_bytes_(graph.size(), kUnknown) {}
+
+void EpisodeFinder::add(const Frame& frame) {
+  for (auto entry = open_.begin(); entry != open_.end();) {
+    const Milliseconds pause = frame.period.since - entry->second.end();
+    const bool over = pause > kLongestPause && pause >= frame.period.length();
+    if (over) close(entry->second);
+    entry = over ? open_.erase(entry) : std::next(entry);
+  }
+  const Trace& trace = tracer_.trace(frame);
+  gather(trace);
+  choose_sightings();
+  record(frame, trace);
+
+  earlier_bytes_.swap(last_bytes_);
+  std::ranges::transform(frame.loads, last_bytes_.begin(), &Load::bytes);
+  ++frame_number_;
+}
+
+Sighting& EpisodeFinder::sighting_of(RootKey root) {
+  if (positions_[root] < 0) {
+    positions_[root] = int32_t(sightings_.size());
+    sightings_.push_back({.root = root, .lead = {.blame = -1}});
+  }
+  return sightings_[size_t(positions_[root])];
+}
+
+void EpisodeFinder::gather(const Trace& trace) {
+  for (const Sighting& sighting : sightings_) positions_[sighting.root] = -1;
+  sightings_.clear();
+  for (const RootLink& root : trace.roots) {
+    Sighting& sighting = sighting_of(root.root);
+    if (root.blame <= sighting.lead.blame) continue;
+    sighting.lead = root;
+    if (job_) sighting.job_share = job_->of(root.link);
+  }
+  for (const HeldLink& held : trace.held) {
+    const bool own = job_ && job_->runs_on(held.link);
+    const bool sure = own && (held.measured || job_->of_sources(graph_[held.link].to) > 0.9F);
+    for (const Cause& cause : held.causes) {
+      if (cause.share <= 0) break;
+      Sighting& sighting = sighting_of(cause.root);
+      const float stall = held.stall * cause.share;
+      sighting.stall += stall;
+      if (held.measured) sighting.measured_stall += stall;
+      if (own) sighting.job_stall += stall;
+      if (sure && cause.share > 0.5F) sighting.job_sure_stall += stall;
+    }
+  }
+}
+
+void EpisodeFinder::choose_sightings() {
+  for (const Sighting& sighting : sightings_) positions_[sighting.root] = -1;
+  std::erase_if(sightings_, [](const Sighting& sighting) {
+    return sighting.stall < kLeastStall && !(sighting.lead.faulty && sighting.job_share > 0.05F);
+  });
+  if (sightings_.size() > kMostRootsAtOnce) {
+    // An episode that is under way is not dropped for one that is barely worse.
+    const auto rank = [&](const Sighting& sighting) {
+      const float weight = sighting.stall + 100 * (sighting.job_stall + sighting.job_share);
+      return open_.contains(sighting.root) ? 1.5F * weight : weight;
+    };
+    std::ranges::nth_element(sightings_, sightings_.begin() + kMostRootsAtOnce, std::greater(),
+                             rank);
+    sightings_.resize(kMostRootsAtOnce);
+  }
+  for (size_t i = 0; i < sightings_.size(); ++i) positions_[sightings_[i].root] = int32_t(i);
+}
+
+void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
+  std::vector<OpenEpisode*> episodes;
+  for (const Sighting& sighting : sightings_) {
+    episodes.push_back(&open_[sighting.root]);
+    episodes.back()->add(graph_, frame, frame_number_, sighting, job_ ? job_->running() : 0);
+  }
+  for (const RootLink& root : trace.roots) {
+    const int32_t position = positions_[root.root];
+    if (position >= 0)
+      episodes[size_t(position)]->add_root(root.link, root.blame * frame.seconds());
+  }
+  for (const HeldLink& held : trace.held) {
+    for (const Cause& cause : held.causes) {
+      if (cause.share < kLeastShareOfVictim || positions_[cause.root] < 0) continue;
+      episodes[size_t(positions_[cause.root])]->add_victim(
+          held, cause.share, frame, earlier_bytes_[held.link], job_ && job_->runs_on(held.link));
+    }
+  }
+}
+
+void EpisodeFinder::close(OpenEpisode& episode) {
+  closed_.worst.push_back(std::move(episode).close(graph_));
+  ++closed_.count;
+  if (closed_.worst.size() == 2 * kMostEpisodes) trim(kMostEpisodes);
+}
+
+void EpisodeFinder::trim(size_t kept) {
+  std::ranges::stable_sort(closed_.worst, std::greater(), [](const Episode& episode) {
+    const bool own_fault = episode.kind == RootKind::Degraded && episode.job.share > 0.5F;
+    return std::tuple(own_fault, episode.job.stalled_seconds, episode.severity());
+  });
+  closed_.worst.resize(std::min(closed_.worst.size(), kept));
+}
+
+Episodes EpisodeFinder::finish() && {
+  for (auto& [root, episode] : open_) close(episode);
+  trim(kMostEpisodes);
+  return std::move(closed_);
+}
+
+}  // namespace perfmgr::analysis

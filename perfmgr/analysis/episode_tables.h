@@ -1,0 +1,32 @@
+#pragma once
+
+#include "perfmgr/analysis/wording.h"
+#include "perfmgr/reports/report.h"
+
+namespace perfmgr::analysis {
+
+// Unknown stays unknown.
+reports::Cell measured(double value);
+reports::Cell estimated(double value);
+reports::NamedPort named(const Names& names, PortKey port);
+
+// The tables `episodes`, `victims` and `senders`; the last two refer to the first by its number.
+class EpisodeTables {
+ public:
+  // `extra` columns come after those that say when and where.
+  EpisodeTables(const Wording& wording, const std::vector<reports::Column>& extra = {});
+
+  void add(const Episode& episode, const reports::Row& extra = {});
+  reports::Table& episodes() { return episodes_; }
+  void move_into(reports::Report& report) &&;
+
+ private:
+  void add_ports(const Episode& episode, size_t number);
+
+  const Wording& wording_;
+  reports::Table episodes_;
+  reports::Table victims_;
+  reports::Table senders_;
+};
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "perfmgr/analysis/commands.h"
+#include "perfmgr/analysis/job_tables.h"
+#include "perfmgr/analysis/verdict_text.h"
+#include "perfmgr/reports/cell_text.h"
+
+namespace perfmgr::analysis {
+namespace {
+
+Run chosen_run(commands::Context& context) {
+  const Arguments& arguments = context.arguments();
+  if (arguments.has("hosts") == arguments.has("slurm")) {
+    throw UsageError(
+        "give the job either as --hosts 'node[001-064]' with its --since and --until, "
+        "or as --slurm JOBID.");
+  }
+  if (const auto hosts = arguments.get("hosts")) {
+    // Without a start of its own, the job is not taken to be older than the recording.
+    const Period period = context.period();
+    return Run::of_hosts(*hosts, arguments.has("since") ? period : context.recorded_part(period));
+  }
+  Run run = Run::of_slurm_job(context, *arguments.get("slurm"));
+  const Period whole = run.period;
+  run.period = {std::max(whole.since, context.time("since").value_or(whole.since)),
+                std::min(whole.until, context.time("until").value_or(whole.until))};
+  if (run.period.since >= run.period.until) {
+    throw UsageError("job {} ran from {}, which is outside --since and --until.", run.slurm_id,
+                     reports::period_text(whole));
+  }
+  return run;
+}
+
+reports::Report answer(commands::Context& context) {
+  const size_t limit = context.limit(5);
+  JobStudy study(context, chosen_run(context));
+  study.examine();
+
+  VerdictText verdict = explain_verdict(study);
+  reports::Report report{.summary = std::move(verdict.headline),
+                         .text = std::move(verdict.paragraphs)};
+  report.add_fact(reports::for_programs("verdict"),
+                  to_string(verdict_of(study.judgement().outcome)));
+  if (!study.run().slurm_id.empty()) report.add_fact({"slurm_job"}, study.run().slurm_id);
+  add_traffic(context, study, report);
+  add_findings(study, limit, report);
+  add_peers(study, limit, report);
+  add_errors(context, study, limit, report);
+  add_events(study, limit, report);
+  if (!study.judgement().findings.empty()) {
+    context.note("Counters do not show flows: whose traffic crossed which link is inferred.");
+  }
+  return report;
+}
+
+}  // namespace
+
+commands::Command job_command() {
+  return {
+      .spec = {.name = "job",
+               .summary = "Whether the fabric slowed a job, and where",
+               .options = {{"hosts", "LIST", "The job's hosts: 'node[001-064]'"},
+                           {"slurm", "JOBID",
+                            "Take hosts and times from sacct: 4711, 4711.0, 4711_3 or 4711+1"},
+                           commands::since_option(),
+                           commands::until_option(),
+                           commands::limit_option("5")},
+               .examples = {{"perfmgr-query job --slurm 4711", "Why was job 4711 slow?"},
+                            {"perfmgr-query job --hosts 'node[001-064]' --since 'tuesday 14:00' "
+                             "--until 16:30",
+                             "The same without Slurm"}},
+               .details = "The verdict is one of: a link was the cause; the job congested itself; "
+                          "one of its hosts took data too slowly; the fabric was not the cause; "
+                          "the data cannot tell. A fault is blamed "
+                          "only if it reached the job's own ports or traffic, never merely for "
+                          "being on a link that the job could use."},
+      .answer = answer,
+      .local_options = {"slurm"}};
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,76 @@
+#include "perfmgr/analysis/job_traffic.h"
+
+#include <algorithm>
+
+namespace perfmgr::analysis {
+
+JobTraffic::JobTraffic(const LinkGraph& graph, const JobShare& job)
+    : graph_(graph), job_(job), reach_(links_in_reach(graph, job.ports())) {
+  std::vector<bool> listed(graph.node_count());
+  for (const JobPort& port : job.ports()) {
+    positions_.emplace(port.link, ports_.size());
+    ports_.push_back({.link = port.link});
+    const NodeId leaf = graph[port.link].to;
+    if (listed[leaf]) continue;
+    listed[leaf] = true;
+    for (const LinkId id : graph.leaving(leaf)) {
+      if (reach_[id]) switch_links_.push_back(id);
+    }
+  }
+}
+
+void JobTraffic::add(const Frame& frame) {
+  frames_.push_back(frame.period);
+  add_ports(frame);
+  if (known(throughput_.back())) add_uplinks(frame);
+}
+
+void JobTraffic::add_ports(const Frame& frame) {
+  const float seconds = frame.seconds();
+  std::vector<float>& rates = port_throughput_.emplace_back(ports_.size(), kUnknown);
+  Mean mean;
+  float up = 0;
+  for (size_t i = 0; i < ports_.size(); ++i) {
+    PortTraffic& port = ports_[i];
+    if (!job_.runs_on(port.link)) continue;
+    const Load& out = frame[port.link];
+    const Load& in = frame[graph_[port.link].reverse];
+    port.sent.add(out.bytes, seconds);
+    port.received.add(in.bytes, seconds);
+    port.stall_out.add(out.stall, seconds);
+    port.stall_in.add(in.stall, seconds);
+    port.errors.add(out.errors, seconds);
+    peak_utilisation_ = std::max({peak_utilisation_, or_zero(out.busy()), or_zero(in.busy())});
+    rates[i] = out.bytes + in.bytes;
+    mean.add(rates[i], 1);
+    up += graph_[port.link].up;
+  }
+  const bool seen = mean.weight() > 0 && mean.weight() >= up / 2;
+  throughput_.push_back(seen ? mean.value() : kUnknown);
+  if (seen) seen_seconds_ += seconds;
+}
+
+void JobTraffic::add_uplinks(const Frame& frame) {
+  for (const LinkId id : switch_links_) {
+    if (!graph_[id].up) continue;
+    const Load& load = frame[id];
+    visibility_.add(known(load.stall) && known(load.utilisation), frame.seconds());
+    if (graph_[id].to_host) continue;
+    uplink_stall_.add(load.stall, frame.seconds());
+    outside_.add(1 - job_.of_sources(graph_[id].from), or_zero(load.bytes) * frame.seconds());
+  }
+}
+
+std::vector<float> JobTraffic::throughput_of(std::span<const LinkId> ports) const {
+  std::vector<size_t> chosen;
+  for (const LinkId link : ports) chosen.push_back(positions_.at(link));
+  std::vector<float> series;
+  for (const auto& rates : port_throughput_) {
+    Mean mean;
+    for (const size_t position : chosen) mean.add(rates[position], 1);
+    series.push_back(mean.value());
+  }
+  return series;
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fabric/topology.h"
+
+namespace perfmgr::analysis {
+
+using LinkId = uint32_t;
+using NodeId = uint32_t;
+
+// Up is away from the hosts.
+enum class Heading : uint8_t { Up, Across, Down };
+
+// One direction of a cable, named after the port that transmits on it.
+struct Link {
+  PortKey port;
+  NodeId from = 0;
+  NodeId to = 0;
+  LinkId reverse = 0;
+  Heading heading = Heading::Across;
+  bool from_host = false;  // anything but a switch
+  bool to_host = false;
+  bool up = true;
+  LinkRate rate;
+  LinkRate expected;       // the best that both ends allow, or that it has been seen to run at
+  float capacity = 0;      // bytes a second; 0 if unknown
+  float shortfall = 0;     // the part of the expected capacity that is missing
+  float tick_seconds = 0;  // of PortXmitWait
+};
+
+// A node's outgoing links, whose numbers are consecutive.
+struct LinkRange {
+  struct Iterator {
+    LinkId id;
+    LinkId operator*() const { return id; }
+    void operator++() { ++id; }
+    bool operator==(const Iterator&) const = default;
+  };
+  LinkId first = 0;
+  LinkId past = 0;
+
+  Iterator begin() const { return {first}; }
+  Iterator end() const { return {past}; }
+};
+
+// A topology as flat arrays, for code that walks all of it many times.
+class LinkGraph {
+ public:
+  explicit LinkGraph(const Topology& topology);
+
+  size_t size() const { return links_.size(); }
+  size_t node_count() const { return first_link_.size() - 1; }
+  const Link& operator[](LinkId id) const { return links_[id]; }
+  LinkRange all() const { return {0, LinkId(links_.size())}; }
+  LinkRange leaving(NodeId node) const { return {first_link_[node], first_link_[node + 1]}; }
+  LinkRange leaving(Guid node) const;
+  // Those nearest the hosts first.
+  std::span<const NodeId> switches() const { return switches_; }
+  std::optional<LinkId> find(PortKey port) const;
+  PortKey far_end(LinkId id) const { return links_[links_[id].reverse].port; }
+  // Parallel to the links.
+  std::vector<PortKey> ports() const;
+
+  // Takes the state and rate of the node's port from another moment.
+  void update(const Node& node, const Port& port);
+
+ private:
+  bool like_its_neighbours(LinkId id) const;
+
+  std::vector<Link> links_;
+  std::vector<LinkId> first_link_;
+  std::vector<NodeId> switches_;
+  std::unordered_map<Guid, NodeId> nodes_;
+};
+
+}  // namespace perfmgr::analysis

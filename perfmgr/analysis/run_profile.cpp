@@ -1,0 +1,41 @@
+#include "perfmgr/analysis/run_profile.h"
+
+namespace perfmgr::analysis {
+
+RunProfile::RunProfile(const LinkGraph& graph, const JobShare& job, const JobTraffic& traffic)
+    : links(graph.size()), graph_(graph), job_(job), traffic_(traffic), used_(graph.size()) {}
+
+void RunProfile::add(const Frame& frame) {
+  // The first sample of a run was mostly counted before it, and would pass for its worst.
+  if (traffic_.frames().size() == 1) return;
+  Mean sent;
+  for (const JobPort& port : job_.ports()) {
+    if (job_.runs_on(port.link)) add_port(frame, port.link, sent);
+  }
+  if (known(traffic_.throughput().back())) job_throughput.add(sent.total());
+  for (const LinkId id : graph_.all()) {
+    const Link& link = graph_[id];
+    const Load& load = frame[id];
+    LinkProfile& profile = links[id];
+    profile.utilisation.add(load.utilisation, frame.seconds());
+    profile.stall.add(load.stall, frame.seconds());
+    if (known(load.bytes)) profile.errors.add(load.errors, frame.seconds());
+    if (link.up && (!profile.slowest.known() || link.shortfall > 0)) profile.slowest = link.rate;
+    if (!link.up || link.from_host || link.to_host || !traffic_.in_reach(id)) continue;
+    fabric_stall.add(load.stall);
+    fabric_utilisation.add(load.utilisation);
+  }
+}
+
+// Ports that the run has never used, such as a spare rail's, would be all of its tail.
+void RunProfile::add_port(const Frame& frame, LinkId out, Mean& total) {
+  const Load& in = frame[graph_[out].reverse];
+  total.add(frame[out].bytes, 1);
+  if (frame[out].active() || in.active() || in.stalled()) used_[out] = true;
+  if (!used_[out]) return;
+  port_throughput.add(frame[out].bytes + in.bytes);
+  adapter_stall.add(frame[out].stall);
+  inbound_stall.add(in.stall);
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "perfmgr/analysis/distribution.h"
+#include "perfmgr/analysis/job_traffic.h"
+
+namespace perfmgr::analysis {
+
+// What a link did over a whole run.
+struct LinkProfile {
+  Mean utilisation;
+  Mean stall;
+  Mean errors;
+  LinkRate slowest;
+};
+
+// One run as distributions, each over all of its ports and frames.
+class RunProfile {
+ public:
+  RunProfile(const LinkGraph& graph, const JobShare& job, const JobTraffic& traffic);
+
+  // The job and its traffic must have had the frame.
+  void add(const Frame& frame);
+
+  const LinkGraph& graph() const { return graph_; }
+  bool in_reach(LinkId id) const { return traffic_.in_reach(id); }
+
+  Distribution job_throughput;  // sent by all of its ports together
+  Distribution port_throughput;
+  Distribution adapter_stall;
+  Distribution inbound_stall;
+  Distribution fabric_stall;  // on the links between switches that it can use
+  Distribution fabric_utilisation;
+  std::vector<LinkProfile> links;  // by LinkId
+
+ private:
+  void add_port(const Frame& frame, LinkId out, Mean& total);
+
+  const LinkGraph& graph_;
+  const JobShare& job_;
+  const JobTraffic& traffic_;
+  std::vector<bool> used_;  // adapter ports that have carried traffic
+};
+
+}  // namespace perfmgr::analysis

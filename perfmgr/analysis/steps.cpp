@@ -1,0 +1,63 @@
+#include "perfmgr/analysis/steps.h"
+
+#include <algorithm>
+
+namespace perfmgr::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Each takes about half a second.
+constexpr size_t kMostLoads = 4'000'000;
+constexpr double kMostSamples = 25e6;
+
+constexpr Milliseconds kSteps[] = {1s,   2s,    5s,    10s, 20s, 30s, 1min, 2min,
+                                   5min, 10min, 30min, 1h,  2h,  6h,  24h};
+
+}  // namespace
+
+size_t most_frames(size_t ports) {
+  return std::clamp<size_t>(kMostLoads / std::max<size_t>(ports, 1), 64, 750);
+}
+
+Milliseconds rollup_step(Resolution resolution) {
+  return std::max<Milliseconds>(resolution.interval <= 2s ? 1min : 5min, resolution.finest);
+}
+
+Milliseconds choose_step(size_t ports, Milliseconds length, Resolution resolution) {
+  const Milliseconds interval = resolution.interval;
+  const bool can_decode =
+      resolution.finest <= interval && double(ports) * double(length / interval) <= kMostSamples;
+  const auto fits = [&](Milliseconds step) {
+    // Steps that hold one sample and two by turns would look like gaps.
+    const bool even = step % interval == 0ms || step > 3 * interval;
+    const bool cheap = can_decode || step % rollup_step(resolution) == 0ms;
+    return even && cheap && size_t(length / step) <= most_frames(ports);
+  };
+  if (fits(interval)) return interval;
+  const auto* found = std::ranges::find_if(kSteps, fits);
+  if (found != std::end(kSteps)) return *found;
+  return 24h * (length / 24h / long(most_frames(ports)) + 1);
+}
+
+std::vector<Stretch> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
+                                Milliseconds fine) {
+  std::vector<Stretch> stretches;
+  Time reached = period.since;
+  const auto extend = [&](Time until, Milliseconds step) {
+    until = std::min(until, period.until);
+    if (until <= reached) return;
+    if (stretches.empty() || stretches.back().step != step) {
+      stretches.push_back({{reached, reached}, step});
+    }
+    stretches.back().period.until = reached = until;
+  };
+  for (const Time start : hot) {
+    extend(start, coarse);
+    extend(start + coarse, fine);
+  }
+  extend(period.until, coarse);
+  return stretches;
+}
+
+}  // namespace perfmgr::analysis

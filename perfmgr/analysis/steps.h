@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/time.h"
+
+// How finely a period can be examined in a bounded time and memory.
+namespace perfmgr::analysis {
+
+struct Resolution {
+  Milliseconds interval;  // between sweeps
+  Milliseconds finest;    // that retention has left of the period
+};
+
+// The finest step that keeps both the frames and the samples to decode within bounds.
+Milliseconds choose_step(size_t ports, Milliseconds length, Resolution resolution);
+
+// The finest step that rollups serve.
+Milliseconds rollup_step(Resolution resolution);
+
+size_t most_frames(size_t ports);
+
+struct Stretch {
+  Period period;
+  Milliseconds step;
+
+  bool operator==(const Stretch&) const = default;
+};
+
+// Covers the period in steps of `coarse`, but for the steps that start at `hot`, which are sorted.
+std::vector<Stretch> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
+                                Milliseconds fine);
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,291 @@
+#include "perfmgr/analysis/tracer.h"
+
+#include <algorithm>
+
+namespace perfmgr::analysis {
+namespace {
+
+constexpr unsigned kMostHops = 16;
+// Of each heading, at one switch. It bounds the work where a whole fabric is congested.
+constexpr size_t kMostOutputs = 6;
+// Errors come in bursts, and a cable does not heal between them.
+constexpr int32_t kFramesOfSuspicion = 3;
+constexpr float kErrorsPerSecond = 0.05F;
+// Tree routing never turns from down to up, but tiers are only a guess at the tree.
+constexpr float kForbiddenTurn = 0.02F;
+// For an output whose trouble began at another time than the input's.
+constexpr float kOutOfStep = 0.2F;
+// What is left for an input to be its own root; any real explanation outweighs it.
+constexpr float kUnexplained = 2e-4F;
+
+float square(float x) { return x * x; }
+
+// How much of a link's trouble comes from further on, rather than from being full.
+float passed_on(const Load& load) {
+  if (!load.stalled()) return 0;
+  return load.full() ? std::min(load.stall / 0.04F, 1.0F) : 1;
+}
+
+}  // namespace
+
+// Adds up weighted causes, and keeps the heaviest.
+class Tracer::Blend {
+ public:
+  void add(RootKey root, float weight) {
+    for (size_t i = 0; i < count_; ++i) {
+      if (causes_[i].root != root) continue;
+      causes_[i].share += weight;
+      return;
+    }
+    if (count_ < causes_.size()) causes_[count_++] = {root, weight};
+  }
+
+  Causes result() {
+    Causes best;
+    const size_t kept = std::min(count_, best.size());
+    std::partial_sort(causes_.begin(), causes_.begin() + kept, causes_.begin() + count_,
+                      [](const Cause& a, const Cause& b) { return a.share > b.share; });
+    float total = 0;
+    for (size_t i = 0; i < kept; ++i) total += causes_[i].share;
+    for (size_t i = 0; i < kept; ++i) best[i] = {causes_[i].root, causes_[i].share / total};
+    return best;
+  }
+
+ private:
+  std::array<Cause, 24> causes_;
+  size_t count_ = 0;
+};
+
+Tracer::Tracer(const LinkGraph& graph)
+    : graph_(graph),
+      memory_(graph.size()),
+      causes_(graph.size()),
+      root_positions_(graph.size(), -1) {}
+
+const Trace& Tracer::trace(const Frame& frame) {
+  frame_ = &frame;
+  ++frame_number_;
+  for (const RootLink& root : trace_.roots) root_positions_[root.link] = -1;
+  trace_.held.clear();
+  trace_.roots.clear();
+  outputs_.clear();
+  visits_.assign(graph_.size(), Visit::New);
+  output_ranges_.assign(graph_.node_count(), {});
+  remember();
+  for (const LinkId id : graph_.all()) {
+    if (frame[id].stalled()) causes_of_stall(id, 0);
+  }
+  for (const NodeId node : graph_.switches()) infer_hidden_stalls(node);
+  add_faulty_links();
+  return trace_;
+}
+
+void Tracer::remember() {
+  for (const LinkId id : graph_.all()) {
+    const Load& load = (*frame_)[id];
+    Memory& memory = memory_[id];
+    if (load.errors >= kErrorsPerSecond) memory.last_error = frame_number_;
+    if (load.full() || load.stalled()) {
+      if (memory.onset < 0) memory.onset = frame_number_;
+    } else if (known(load.utilisation)) {
+      memory.onset = -1;
+    }
+  }
+}
+
+bool Tracer::erring(LinkId id) const {
+  return frame_number_ - memory_[id].last_error < kFramesOfSuspicion;
+}
+
+// Errors on a link that still runs at its full rate are not what holds anyone up.
+bool Tracer::faulty(LinkId id) const {
+  return graph_[id].shortfall > 0 || (erring(id) && !(*frame_)[id].full());
+}
+
+// How likely an output is to keep packets waiting, from 0 to about 1.
+float Tracer::pressure(LinkId id) const {
+  const Load& load = (*frame_)[id];
+  if (!load.active() && !load.stalled()) return 0;
+  const float busy = square(load.busy());
+  float pressure = 0.05F * square(busy);  // it may have been full in bursts shorter than the frame
+  if (load.stalled()) pressure = std::max(pressure, busy * std::min(load.stall / 0.1F, 1.0F));
+  if (load.full()) pressure = 1;
+  if (graph_[id].shortfall > 0) return 2 * std::max(pressure, busy);
+  return erring(id) ? std::max(pressure, 0.1F) : pressure;
+}
+
+Tracer::OutputRange Tracer::outputs(NodeId node) {
+  OutputRange& range = output_ranges_[node];
+  if (range.listed) return range;
+  range.first = uint32_t(outputs_.size());
+  for (const bool down : {true, false}) {
+    const size_t first = outputs_.size();
+    for (const LinkId id : graph_.leaving(node)) {
+      if ((graph_[id].heading == Heading::Down) != down) continue;
+      if (const float found = pressure(id); found > 0) outputs_.push_back({id, found});
+    }
+    if (outputs_.size() - first <= kMostOutputs) continue;
+    std::nth_element(outputs_.begin() + long(first), outputs_.begin() + long(first + kMostOutputs),
+                     outputs_.end(),
+                     [](const Output& a, const Output& b) { return a.pressure > b.pressure; });
+    outputs_.resize(first + kMostOutputs);
+  }
+  range.past = uint32_t(outputs_.size());
+  range.listed = true;
+  return range;
+}
+
+float Tracer::likelihood(LinkId input, float stall, const Output& output) const {
+  const Link& in = graph_[input];
+  const Link& out = graph_[output.link];
+  if (out.to == in.from || visits_[output.link] == Visit::Open) return 0;
+  float weight = output.pressure;
+  // An input cannot wait for longer than the output that it waits for is busy.
+  if (!erring(output.link)) {
+    weight *= square(square(std::min((*frame_)[output.link].busy() / stall, 1.0F)));
+  }
+  if (in.heading == Heading::Down && out.heading == Heading::Up) weight *= kForbiddenTurn;
+  const int32_t began = memory_[input].onset;
+  const int32_t cause_began = memory_[output.link].onset;
+  if (began >= 0 && cause_began >= 0 && std::abs(began - cause_began) > 1) weight *= kOutOfStep;
+  return weight;
+}
+
+Causes Tracer::explain(LinkId input, float stall, unsigned depth) {
+  Blend blend;
+  std::array<float, 2 * kMostOutputs> weights{};
+  const bool ends_here = graph_[input].to_host || depth == kMostHops;
+  const OutputRange range = ends_here ? OutputRange() : outputs(graph_[input].to);
+  const float own = !(*frame_)[input].stalled() ? 0 : faulty(input) ? 0.05F : kUnexplained;
+  float best = own;
+  for (uint32_t i = range.first; i < range.past; ++i) {
+    weights[i - range.first] = likelihood(input, stall, outputs_[i]);
+    best = std::max(best, weights[i - range.first]);
+  }
+  const auto matters = [&](float weight) { return weight > 0.1F * best; };
+  float total = matters(own) ? own : 0;
+  for (const float weight : weights) total += matters(weight) ? weight : 0;
+  if (matters(own)) blend.add(blame(input, stall * own / total), own / total);
+  for (uint32_t i = range.first; i < range.past; ++i) {
+    const float weight = weights[i - range.first];
+    if (matters(weight)) follow(outputs_[i].link, weight / total, stall, depth, blend);
+  }
+  return blend.result();
+}
+
+const Causes& Tracer::causes_of_stall(LinkId id, unsigned depth) {
+  if (visits_[id] == Visit::New) {
+    visits_[id] = Visit::Open;
+    const float stall = (*frame_)[id].stall;
+    causes_[id] = explain(id, stall, depth);
+    trace_.held.push_back({id, stall, true, causes_[id]});
+    visits_[id] = Visit::Done;
+  }
+  return causes_[id];
+}
+
+void Tracer::follow(LinkId output, float weight, float stall, unsigned depth, Blend& blend) {
+  const float passed = weight * passed_on((*frame_)[output]);
+  if (passed > 0) {
+    for (const Cause& cause : causes_of_stall(output, depth + 1)) {
+      if (cause.share > 0) blend.add(cause.root, passed * cause.share);
+    }
+  }
+  if (const float kept = weight - passed; kept > 0) {
+    const LinkId root = host_at_end_of_chain(output, 0).value_or(output);
+    blend.add(blame(root, stall * kept), kept);
+  }
+}
+
+// Routes to one host merge long before they reach it. The link where they merge is full, and so is
+// each one after it, with no stall, as they all run at one rate. The host is the better answer.
+std::optional<LinkId> Tracer::host_at_end_of_chain(LinkId id, unsigned depth) const {
+  const Link& link = graph_[id];
+  if (!(*frame_)[id].full() || link.shortfall > 0 || depth == 5) return {};
+  if (link.to_host) return id;
+  int other_full_inputs = -1;
+  std::optional<LinkId> next;
+  for (const LinkId out : graph_.leaving(link.to)) {
+    other_full_inputs += (*frame_)[graph_[out].reverse].full();
+    if (!(*frame_)[out].full()) continue;
+    --other_full_inputs;
+    const bool same_traffic = std::abs((*frame_)[out].bytes / (*frame_)[id].bytes - 1) < 0.03F &&
+                              std::abs(memory_[out].onset - memory_[id].onset) <= 1;
+    const bool turns_up = link.heading == Heading::Down && graph_[out].heading == Heading::Up;
+    if (same_traffic && !turns_up && graph_[out].to != link.from) next = out;
+  }
+  if (!next || other_full_inputs >= 0) return {};
+  return host_at_end_of_chain(*next, depth + 1);
+}
+
+RootKey Tracer::blame(LinkId id, float stall) {
+  int32_t& position = root_positions_[id];
+  if (position < 0) {
+    position = int32_t(trace_.roots.size());
+    const Link& link = graph_[id];
+    const bool starved = (*frame_)[id].stalled() && !(*frame_)[id].full();
+    const bool alone = faulty(id) || link.to_host || link.from_host || starved;
+    // Links that share the work of leaving or entering one switch are one root.
+    const NodeId bundle = link.heading == Heading::Down ? 2 * link.to + 1 : 2 * link.from;
+    const RootKey key = alone ? std::min(id, link.reverse) : RootKey(graph_.size()) + bundle;
+    trace_.roots.push_back({.link = id, .root = key, .faulty = faulty(id)});
+  }
+  RootLink& root = trace_.roots[size_t(position)];
+  root.blame += stall;
+  return root.root;
+}
+
+// Traffic that leaves by an output with a backlog came from inputs that had to wait. What the
+// inputs with a working counter do not account for is laid on those without one.
+void Tracer::infer_hidden_stalls(NodeId node) {
+  float hidden = 0;
+  float through_full = 0;
+  float through_stalled = 0;
+  float unhindered = 0;
+  float accounted = 0;
+  for (const LinkId id : graph_.leaving(node)) {
+    const Load& out = (*frame_)[id];
+    const Load& in = (*frame_)[graph_[id].reverse];
+    if (out.stalled() && known(out.bytes)) {
+      through_stalled += out.bytes * out.stall / (1 - out.utilisation);
+    } else if (out.full()) {
+      through_full += out.bytes;
+    } else if (graph_[id].shortfall > 0 && out.active()) {
+      through_full += out.bytes * square(out.utilisation);
+    }
+    if (in.full()) {
+      unhindered += in.bytes;
+    } else if (in.active() && !known(in.stall)) {
+      hidden += in.bytes;
+    } else if (in.stalled() && known(in.bytes) && graph_[id].heading == Heading::Down) {
+      accounted += in.bytes;
+    }
+  }
+  const float held = std::max(through_full - unhindered, 0.0F) + through_stalled - accounted;
+  if (hidden <= 0 || held <= 0) return;
+  for (const LinkId id : graph_.leaving(node)) {
+    const LinkId input = graph_[id].reverse;
+    const Load& in = (*frame_)[input];
+    if (!in.active() || in.full() || known(in.stall)) continue;
+    // It waited for somewhere between none and all of the time in which it did not send.
+    const float stall = std::min(held / hidden, 1.0F) * (1 - in.utilisation) / 2;
+    if (stall < kStalled / 2) continue;
+    const Causes causes = explain(input, stall, 0);
+    if (causes[0].share > 0) trace_.held.push_back({input, stall, false, causes});
+  }
+}
+
+// A bad cable out of a host slows that host without stalling any port.
+void Tracer::add_faulty_links() {
+  for (const LinkId id : graph_.all()) {
+    const Load& load = (*frame_)[id];
+    if (!load.active() || !faulty(id)) continue;
+    const float lost = graph_[id].shortfall * square(load.utilisation);
+    const RootKey root = blame(id, lost);
+    if (lost >= kStalled && !load.stalled()) {
+      trace_.held.push_back({id, lost, false, {Cause{root, 1}}});
+    }
+  }
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "perfmgr/analysis/frame.h"
+
+namespace perfmgr::analysis {
+
+// Names a root from one frame to the next: a cable, or a bundle such as one switch's uplinks.
+using RootKey = uint32_t;
+
+struct Cause {
+  RootKey root = 0;
+  float share = 0;
+};
+
+// The likeliest roots of a link's stall, the likeliest first. Unused places have no share.
+using Causes = std::array<Cause, 3>;
+
+struct HeldLink {
+  LinkId link = 0;
+  float stall = 0;
+  bool measured = true;  // or inferred, because the port's PortXmitWait is stuck or missing
+  Causes causes;
+};
+
+struct RootLink {
+  LinkId link = 0;
+  RootKey root = 0;
+  float blame = 0;  // the stall of the links that feed it directly, and its own
+  bool faulty = false;
+};
+
+struct Trace {
+  std::vector<HeldLink> held;
+  std::vector<RootLink> roots;
+};
+
+// Follows stalls downstream to where they start.
+//
+// A port stalls when the switch at its far end returns no credit, and a switch returns none while
+// the packets that it holds wait for an output that is full or stalled itself. So a stall leads to
+// those outputs, and on from the stalled ones, until it ends at a link that is full, at a host that
+// returns no credit, or at a switch whose outputs explain nothing. Counters do not say which input
+// feeds which output, so each step is shared out by likelihood.
+class Tracer {
+ public:
+  explicit Tracer(const LinkGraph& graph);
+
+  // Frames come in time order. The result lasts until the next call.
+  const Trace& trace(const Frame& frame);
+
+ private:
+  enum class Visit : uint8_t { New, Open, Done };
+  struct Output {
+    LinkId link;
+    float pressure;
+  };
+  struct OutputRange {
+    uint32_t first = 0;
+    uint32_t past = 0;
+    bool listed = false;
+  };
+  struct Memory {
+    int32_t onset = -1;  // the frame since which it has been full or stalled
+    int32_t last_error = -1000;
+  };
+  class Blend;
+
+  void remember();
+  bool erring(LinkId id) const;
+  bool faulty(LinkId id) const;
+  float pressure(LinkId id) const;
+  OutputRange outputs(NodeId node);
+  float likelihood(LinkId input, float stall, const Output& output) const;
+  Causes explain(LinkId input, float stall, unsigned depth);
+  const Causes& causes_of_stall(LinkId id, unsigned depth);
+  void follow(LinkId output, float weight, float stall, unsigned depth, Blend& blend);
+  std::optional<LinkId> host_at_end_of_chain(LinkId id, unsigned depth) const;
+  RootKey blame(LinkId id, float stall);
+  void infer_hidden_stalls(NodeId node);
+  void add_faulty_links();
+
+  const LinkGraph& graph_;
+  const Frame* frame_ = nullptr;
+  int32_t frame_number_ = -1;
+  std::vector<Memory> memory_;
+  std::vector<Visit> visits_;
+  std::vector<Causes> causes_;
+  std::vector<int32_t> root_positions_;  // in trace_.roots, by link
+  std::vector<OutputRange> output_ranges_;
+  std::vector<Output> outputs_;
+  Trace trace_;
+};
+
+}  // namespace perfmgr::analysis

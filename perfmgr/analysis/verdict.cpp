@@ -1,0 +1,172 @@
+#include "perfmgr/analysis/verdict.h"
+
+#include <algorithm>
+
+namespace perfmgr::analysis {
+namespace {
+
+constexpr size_t kFewestFrames = 3;
+// Above this part of a link's traffic, the link is the job's own.
+constexpr float kOwnShare = 0.8F;
+// Stalls below this part of an episode's time, at the job's mean port, are everyday friction.
+constexpr float kNotableStall = 0.03F;
+
+float seconds_of(const Episode& episode) { return float(seconds_in(episode.period.length())); }
+
+// Weighs each episode against what the job did.
+class Assessor {
+ public:
+  Assessor(const LinkGraph& graph, const JobTraffic& traffic) : graph_(graph), traffic_(traffic) {
+    std::vector<float> stalls;
+    for (const PortTraffic& port : traffic.ports()) stalls.push_back(port.stall_in.value());
+    usual_stall_in_ = stalls.size() > 2 ? median(stalls) : 0;
+  }
+
+  Finding assess(Episode episode) const {
+    const Link& root = graph_[episode.root];
+    Finding finding{.episode = std::move(episode)};
+    finding.own_cable = (root.from_host || root.to_host) && finding.episode.job.share > 0.5F;
+    time(finding);
+    finding.effect = effect(finding);
+    return finding;
+  }
+
+ private:
+  // Hosts that wait for each other all slow down together. Others slow down alone.
+  void time(Finding& finding) const {
+    const Episode& episode = finding.episode;
+    finding.dip = find_dip(traffic_.throughput(), episode.first_frame, episode.last_frame);
+    if (!finding.dip || finding.dip->clear() || episode.job.ports.empty()) return;
+    const auto local = find_dip(traffic_.throughput_of(episode.job.ports), episode.first_frame,
+                                episode.last_frame);
+    if (!local || !local->clear()) return;
+    finding.dip = local;
+    finding.dip_is_local = true;
+  }
+
+  bool self_made(const Finding& finding) const {
+    const Episode& episode = finding.episode;
+    const Exposure& job = episode.job;
+    if (episode.kind == RootKind::Degraded || episode.kind == RootKind::Unexplained) return false;
+    // If all of its hosts take data as slowly, that is how fast these hosts are.
+    if (episode.kind == RootKind::SlowDrain) {
+      return finding.own_cable && usual_stall_in_ > episode.evidence.stall / 2;
+    }
+    const float load = or_zero(episode.evidence.utilisation) * graph_[episode.root].capacity;
+    const bool outsiders_came = job.rise_outside > std::max(job.rise_inside, load / 4);
+    return job.share >= kOwnShare && !outsiders_came;
+  }
+
+  // Whether the counters show harm even without a better stretch to compare with.
+  static bool plainly_harmful(const Finding& finding) {
+    const Episode& episode = finding.episode;
+    const RootEvidence& root = episode.evidence;
+    if (episode.kind == RootKind::SlowDrain && finding.own_cable) return root.stall >= 0.2F;
+    const bool slow_link =
+        episode.kind == RootKind::Degraded && episode.rate != episode.expected_rate;
+    if (slow_link && episode.job.share >= kOwnShare) return root.utilisation >= 0.5F;
+    const bool surely_held = episode.job.sure_seconds >= 0.1F * seconds_of(episode);
+    const bool not_its_doing = episode.kind == RootKind::Degraded || episode.job.share < 0.2F;
+    return !finding.dip && surely_held && not_its_doing && episode.confidence == Confidence::High;
+  }
+
+  Effect effect(const Finding& finding) const {
+    const Episode& episode = finding.episode;
+    const bool on_its_way = episode.kind == RootKind::Degraded && episode.job.share > 0.05F;
+    if (episode.job.ports.empty() && !finding.own_cable && !on_its_way) return Effect::InReach;
+    const bool dipped = finding.dip && finding.dip->clear();
+    const bool notable = episode.job.stalled_seconds >= kNotableStall * seconds_of(episode);
+    if (episode.evidence.imbalance > kMostImbalance) return Effect::Possible;
+    if (self_made(finding)) {
+      return dipped || notable || finding.own_cable ? Effect::Own : Effect::Harmless;
+    }
+    if (plainly_harmful(finding)) return Effect::Slowed;
+    if (dipped) return episode.confidence == Confidence::Low ? Effect::Possible : Effect::Slowed;
+    return !finding.dip && (notable || finding.own_cable) ? Effect::Possible : Effect::Harmless;
+  }
+
+  const LinkGraph& graph_;
+  const JobTraffic& traffic_;
+  float usual_stall_in_ = 0;
+};
+
+// In seconds of the job's time, roughly.
+float harm(const Finding& finding) {
+  const Episode& episode = finding.episode;
+  const float dip = finding.dip && finding.dip->clear() ? finding.dip->depth : 0;
+  return dip * seconds_of(episode) + episode.job.stalled_seconds;
+}
+
+// One dip has one cause: an episode that merely coincides with a heavier one is not blamed for it.
+void share_out_dips(std::vector<Finding>& findings) {
+  const auto near = [](uint32_t a, uint32_t b) { return a <= b + 2 && b <= a + 2; };
+  for (Finding& blamed : findings) {
+    if (blamed.effect != Effect::Slowed || blamed.episode.kind == RootKind::Degraded) continue;
+    for (const Finding& own : findings) {
+      const bool together = near(own.episode.first_frame, blamed.episode.first_frame) ||
+                            near(own.episode.last_frame, blamed.episode.last_frame);
+      if (own.effect == Effect::Own && together && own.dip && own.dip->clear() &&
+          own.episode.job.stalled_seconds > blamed.episode.job.stalled_seconds) {
+        blamed.effect = Effect::Possible;
+      }
+    }
+  }
+}
+
+Outcome decide(const JobTraffic& traffic, std::span<const Finding> findings, Period period,
+               bool lost_link) {
+  const auto first_is = [&](Effect effect) {
+    return !findings.empty() && findings.front().effect == effect;
+  };
+  const auto frames = size_t(std::ranges::count_if(traffic.throughput(), known));
+  if (first_is(Effect::Slowed) && frames >= kFewestFrames) {
+    const bool by_host = findings[0].own_cable && findings[0].episode.kind == RootKind::SlowDrain;
+    return by_host ? Outcome::SlowHost : Outcome::Root;
+  }
+  if (lost_link) return Outcome::OwnLinkDown;
+  if (frames < kFewestFrames) return Outcome::TooFewSamples;
+  if (traffic.seen_seconds() < 0.7 * seconds_in(period.length())) return Outcome::MostlyUnrecorded;
+  if (traffic.peak_utilisation() < kIdle) return Outcome::Idle;
+  if (!(traffic.stall_visibility() >= 0.9F)) return Outcome::StallsUnseen;
+  if (first_is(Effect::Own)) return Outcome::SelfCongested;
+  return first_is(Effect::Possible) ? Outcome::Ambiguous : Outcome::Unhindered;
+}
+
+}  // namespace
+
+Verdict verdict_of(Outcome outcome) {
+  if (outcome <= Outcome::OwnLinkDown) return Verdict::Fabric;
+  if (outcome == Outcome::SelfCongested) return Verdict::SelfCongestion;
+  if (outcome == Outcome::SlowHost) return Verdict::SlowHost;
+  return outcome <= Outcome::Idle ? Verdict::NotFabric : Verdict::CannotTell;
+}
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array kNames{"fabric", "self_congestion", "slow_host", "not_fabric",
+                              "cannot_tell"};
+  return kNames.at(size_t(verdict));
+}
+
+std::string_view to_string(Effect effect) {
+  constexpr std::array kNames{"slowed", "own", "possible", "harmless", "in_reach"};
+  return kNames.at(size_t(effect));
+}
+
+Judgement judge(const LinkGraph& graph, const JobTraffic& traffic, std::vector<Episode> episodes,
+                Period period, bool lost_link) {
+  const Assessor assessor(graph, traffic);
+  Judgement judgement;
+  for (Episode& episode : episodes) {
+    Finding finding = assessor.assess(std::move(episode));
+    if (finding.effect == Effect::InReach && !traffic.in_reach(finding.episode.root)) continue;
+    judgement.findings.push_back(std::move(finding));
+  }
+  share_out_dips(judgement.findings);
+  std::ranges::stable_sort(judgement.findings, {}, [](const Finding& finding) {
+    return std::pair(finding.effect, -harm(finding));
+  });
+  judgement.outcome = decide(traffic, judgement.findings, period, lost_link);
+  return judgement;
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,147 @@
+#include "perfmgr/analysis/verdict_text.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "perfmgr/reports/cell_text.h"
+
+namespace perfmgr::analysis {
+namespace {
+
+using reports::count_of;
+using reports::period_text;
+
+std::string timing(const Finding& finding) {
+  if (!finding.dip)
+    return "It lasted as long as the job, so there is no better stretch to compare with.";
+  if (!finding.dip->clear())
+    return "The job's throughput did not fall when it began, or rise when it ended.";
+  return fmt::format(
+      "{} was {} lower during it than just outside it.",
+      finding.dip_is_local ? "The throughput of the job's hosts behind it" : "The job's throughput",
+      percent(finding.dip->depth));
+}
+
+std::string sharing(const Finding& finding) {
+  const Episode& episode = finding.episode;
+  if (finding.own_cable) {
+    const bool outsiders = episode.job.rise_outside > episode.job.rise_inside;
+    return outsiders && episode.kind == RootKind::Incast
+               ? "The link is one of the job's own, and hosts outside the job sent more when it "
+                 "began."
+               : "The link is one of the job's own.";
+  }
+  if (episode.job.share < 0.05F) return "The traffic on that link was not the job's.";
+  if (episode.job.share > 0.95F) return "The traffic on that link was the job's own.";
+  return fmt::format("An estimated {} of the traffic on that link came from outside the job.",
+                     percent(1 - episode.job.share));
+}
+
+VerdictText about_episode(const JobStudy& study,
+                          fmt::format_string<std::string, std::string> headline) {
+  const Finding& finding = study.judgement().findings.front();
+  const Episode& episode = finding.episode;
+  const Wording& wording = study.wording();
+  std::string cause = wording.cause(episode);
+  VerdictText text{fmt::format(headline, wording.link(episode.root), period_text(episode.period)),
+                   {fmt::format("On that link, {}. {}", cause, explain_effect(finding)),
+                    wording.advice(episode)}};
+  if (cause.starts_with("it ")) {
+    text.paragraphs[0] = fmt::format("That link {}. {}", cause.substr(3), explain_effect(finding));
+  }
+  const auto alike =
+      std::ranges::count(study.judgement().findings, finding.effect, &Finding::effect);
+  if (alike > 1) {
+    text.paragraphs[0] += fmt::format(" The same holds for {}, below.",
+                                      count_of(uint64_t(alike - 1), "lesser episode"));
+  }
+  return text;
+}
+
+VerdictText about_lost_link(const JobStudy& study) {
+  const Event& event = *study.lost_link();
+  return {fmt::format("The link {} was the cause: it went down at {}.",
+                      study.wording().link(*study.graph().find(*event.subject)),
+                      format_local(event.time)),
+          {"It is the link of one of the job's own adapters, and was in use. A host that crashes "
+           "or restarts takes its link down too, so check the host's log as well as the cable."}};
+}
+
+VerdictText unhindered(const JobStudy& study) {
+  const auto& findings = study.judgement().findings;
+  std::string text = "No stall, slow link or error on the links that the job can use held it up.";
+  if (!findings.empty()) {
+    text = fmt::format(
+        "The links that the job can use had {} of congestion or errors, but none both reached its "
+        "ports and lowered its throughput.",
+        count_of(findings.size(), "episode"));
+  }
+  return {"The fabric was not the cause.",
+          {text + " Look at the hosts, the file system and the application."}};
+}
+
+VerdictText unrecorded(const JobStudy& study) {
+  if (study.playback().health_mode_only()) {
+    return {"The data cannot tell: this time was recorded in health mode.",
+            {"Health mode keeps errors and link events, shown below, but no traffic or stalls. "
+             "Run perfmgrd with --mode profile to be able to explain jobs."}};
+  }
+  const auto frames = uint64_t(std::ranges::count_if(study.traffic().throughput(), known));
+  return {fmt::format("The data cannot tell: the job's ports have {} from {}.",
+                      frames ? "only " + count_of(frames, "usable sample") : "no usable samples",
+                      period_text(study.run().period)),
+          {"It takes three samples without a gap. `status` shows what the recording covers; for "
+           "jobs this short, record with a shorter --interval."}};
+}
+
+}  // namespace
+
+std::string explain_effect(const Finding& finding) {
+  if (finding.effect == Effect::InReach) {
+    return "The job can use this link, but the stalls were not traced to its ports.";
+  }
+  if (finding.episode.evidence.imbalance > kMostImbalance) {
+    return "The counts at its switch do not add up, so its effect on the job cannot be judged.";
+  }
+  return sharing(finding) + " " + timing(finding);
+}
+
+VerdictText explain_verdict(const JobStudy& study) {
+  const JobTraffic& traffic = study.traffic();
+  switch (study.judgement().outcome) {
+    case Outcome::Root:
+      return about_episode(study, "The link {} was the cause, from {}.");
+    case Outcome::OwnLinkDown:
+      return about_lost_link(study);
+    case Outcome::SelfCongested:
+      return about_episode(study, "The job congested itself, at {}, from {}.");
+    case Outcome::SlowHost:
+      return about_episode(
+          study, "The fabric was not the cause: one of the job's hosts was, at {}, from {}.");
+    case Outcome::Unhindered:
+      return unhindered(study);
+    case Outcome::Idle:
+      return {"The fabric was not the cause: the job hardly used it.",
+              {"None of its ports carried more than a trickle, and none was stalled. If it should "
+               "have, check the hosts and the period, and that it did not fall back to Ethernet."}};
+    case Outcome::Ambiguous:
+      return about_episode(study,
+                           "The data cannot tell: the job may have been held up at {}, from {}.");
+    case Outcome::TooFewSamples:
+      return unrecorded(study);
+    case Outcome::MostlyUnrecorded:
+      return {
+          fmt::format("The data cannot tell: only {} of the job's time was recorded.",
+                      percent(traffic.seen_seconds() / seconds_in(study.run().period.length()))),
+          {"Nothing in that part shows the fabric slowing it. `events` shows why the rest is "
+           "missing."}};
+    case Outcome::StallsUnseen:
+      break;
+  }
+  return {fmt::format("The data cannot tell: stalls are unknown on {} of the job's switch ports.",
+                      percent(1 - or_zero(traffic.stall_visibility()))),
+          {"Their PortXmitWait is stuck or missing, or they belong to another shard. Nothing that "
+           "was measured shows the fabric slowing the job."}};
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "fabric/names.h"
+#include "perfmgr/analysis/episode.h"
+
+namespace perfmgr::analysis {
+
+std::string percent(double fraction);
+std::string byte_rate(double bytes_per_second);
+
+// Episodes in words that can go into a ticket.
+class Wording {
+ public:
+  Wording(const LinkGraph& graph, const Names& names) : graph_(graph), names_(names) {}
+
+  const LinkGraph& graph() const { return graph_; }
+  const Names& names() const { return names_; }
+
+  // "leaf07:12 -> spine02:3"
+  std::string link(LinkId id) const;
+  // The machine that the link leaves, or else the name of its node.
+  std::string host(LinkId id) const;
+  // "node[001-008] and 12 more"
+  std::string hosts(const Victims& adapters) const;
+
+  // A clause: "many senders filled the link into node012".
+  std::string cause(const Episode& episode) const;
+  // Whole sentences.
+  std::string evidence(const Episode& episode) const;
+  std::string advice(const Episode& episode) const;
+
+  std::string senders(const Episode& episode) const;
+  std::string held_up(const Episode& episode) const;
+
+ private:
+  std::string root_evidence(const Episode& episode) const;
+  std::string tree_evidence(const Episode& episode) const;
+
+  const LinkGraph& graph_;
+  const Names& names_;
+};
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,1 @@
+perfmgr_test(analysis perfmgr_analysis)

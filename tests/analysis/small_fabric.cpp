@@ -1,0 +1,126 @@
+#include "tests/analysis/small_fabric.h"
+
+#include <algorithm>
+
+#include "fabric/stall.h"
+
+namespace perfmgr::analysis::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr LinkRate kHdr{4, Speed::HDR};
+
+Guid leaf_guid(int leaf) { return Guid(0x200 + leaf); }
+
+void cable(Topology& topology, PortKey a, PortKey b) {
+  for (const auto& [near, far] : {std::pair(a, b), std::pair(b, a)}) {
+    if (!topology.node(near.node)) {
+      const bool host = raw(near.node) < 0x200;
+      topology.set_node({.guid = near.node, .type = host ? NodeType::Adapter : NodeType::Switch});
+    }
+    topology.node(near.node)->set_port({.number = near.number,
+                                        .state = PortState::Active,
+                                        .rate = kHdr,
+                                        .enabled = RateChoices::only(kHdr),
+                                        .far_end = far});
+  }
+}
+
+template <typename T>
+T at(const std::map<PortKey, T>& values, PortKey port) {
+  return values.contains(port) ? values.at(port) : T();
+}
+
+}  // namespace
+
+PortKey from_host(int host) { return {Guid(0x100 + host), 1}; }
+PortKey to_host(int host) { return {leaf_guid(host / 4), uint8_t(1 + host % 4)}; }
+PortKey uplink(int leaf, int spine) { return {leaf_guid(leaf), uint8_t(5 + spine)}; }
+PortKey downlink(int spine, int leaf) { return {Guid(0x300 + spine), uint8_t(1 + leaf)}; }
+Time frame_start(int number) { return Time(1'800'000'000s + number * 10s); }
+
+Topology small_topology() {
+  Topology topology;
+  for (int host = 0; host < 16; ++host) cable(topology, from_host(host), to_host(host));
+  for (int i = 0; i < 8; ++i) cable(topology, uplink(i / 2, i % 2), downlink(i % 2, i / 2));
+  return topology;
+}
+
+void Picture::flow(int from, int to, double rate, int spine) {
+  sent[from_host(from)] += rate;
+  sent[to_host(to)] += rate;
+  if (from / 4 == to / 4) return;
+  sent[uplink(from / 4, spine)] += rate;
+  sent[downlink(spine, to / 4)] += rate;
+}
+
+void Picture::stall(std::initializer_list<PortKey> ports, double part) {
+  for (const PortKey port : ports) stalls[port] = part;
+}
+
+void SmallFabric::narrow(PortKey port) {
+  topology.port(port)->rate.lanes = 1;
+  topology.port(*topology.port(port)->far_end)->rate.lanes = 1;
+}
+
+Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) const {
+  Picture picture;
+  film(number, picture);
+  const double seconds = picture.gap ? 60 : 10;
+  const double words = seconds * kHdr.data_bytes_per_second() / kBytesPerWord;
+  std::vector<Summary> summaries(graph.size());
+  for (const LinkId id : graph.all()) {
+    const PortKey key = graph[id].port;
+    if (!recorded(key)) continue;
+    Sample sample{.duration = picture.gap ? 60s : 10s, .known = kSweptCounters, .gap = picture.gap};
+    sample.deltas[Counter::XmitBytes] = uint64_t(at(picture.sent, key) * words);
+    sample.deltas[Counter::RcvBytes] = uint64_t(at(picture.sent, graph.far_end(id)) * words);
+    sample.deltas[Counter::RcvErrors] = at(picture.errors, key);
+    if (adapters_stuck && graph[id].from_host) {
+      sample.saturated = {Counter::XmitWait};
+      sample.known = kSweptCounters - sample.saturated;
+    } else {
+      const double tick = stall_scale(*topology.node(key.node), *topology.port(key)).seconds;
+      sample.deltas[Counter::XmitWait] = uint64_t(at(picture.stalls, key) * seconds / tick);
+    }
+    summaries[id].add(sample);
+  }
+  Frame frame;
+  measure(graph, {frame_start(number), frame_start(number + 1)}, summaries, frame);
+  return frame;
+}
+
+std::vector<Episode> SmallFabric::episodes(int frames, const Film& film) const {
+  const LinkGraph graph(topology);
+  EpisodeFinder finder(graph);
+  for (int number = 0; number < frames; ++number) finder.add(frame(graph, number, film));
+  return std::move(finder).finish().worst;
+}
+
+Judgement SmallFabric::judge_job(const std::vector<int>& hosts, int frames,
+                                 const Film& film) const {
+  const LinkGraph graph(topology);
+  const Period period{frame_start(0), frame_start(frames)};
+  std::vector<JobPort> ports;
+  for (const int host : hosts) ports.push_back({*graph.find(from_host(host)), period});
+  JobShare share(graph, ports);
+  JobTraffic traffic(graph, share);
+  EpisodeFinder finder(graph, &share);
+  for (int number = 0; number < frames; ++number) {
+    const Frame next = frame(graph, number, film);
+    share.update(next);
+    traffic.add(next);
+    finder.add(next);
+  }
+  return judge(graph, traffic, std::move(finder).finish().worst, period, false);
+}
+
+std::vector<PortKey> SmallFabric::ports(const Victims& victims) const {
+  std::vector<PortKey> keys;
+  for (const Victim& victim : victims.worst) keys.push_back(port(victim.link));
+  std::ranges::sort(keys);
+  return keys;
+}
+
+}  // namespace perfmgr::analysis::test
