@@ -81,9 +81,13 @@ std::string described_name(const Node& node) {
   // A dump made with a switch map has that map's names, brackets and all, for descriptions.
   std::string name = node.is_switch() ? plain_words(unwrap_managed_switch(trim(text)), "._-/[]")
                                       : plain_words(text, "._-/");
-  const bool poses_as_guid = parse_guid(host_in(name)).has_value();
-  if (is_factory_default(name) || poses_as_guid) return {};
+  if (is_factory_default(name) || reads_as_address(host_in(name))) return {};
   return name;
+}
+
+bool reads_as_address(std::string_view name) {
+  const std::string text = lower_case(name);
+  return parse_guid(text) || text == "lid" || text.starts_with("lid:");
 }
 
 std::string_view first_word(std::string_view text) { return text.substr(0, text.find(' ')); }

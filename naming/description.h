@@ -12,6 +12,9 @@ namespace perfmgr::naming {
 // letter or digit, and holds nothing that a selector, map file, spreadsheet or shell acts on.
 std::string described_name(const Node& node);
 
+// Whether a selector would take the name, alone or before a port, for a GUID or LID.
+bool reads_as_address(std::string_view name);
+
 // "node001" for the adapter "node001.example.org mlx5_0".
 std::string_view host_in(std::string_view adapter_name);
 

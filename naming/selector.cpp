@@ -30,7 +30,8 @@ struct Item {
 // Names and GUIDs have colons of their own, so only "12" or "[1-4]" after the last can be ports.
 Item split_ports(std::string_view text) {
   const size_t colon = text.rfind(':');
-  if (colon == text.npos || colon == 0 || parse_guid(text)) return {text, text};
+  const bool is_grouped_guid = std::ranges::count(text, ':') >= 3 && parse_guid(text);
+  if (colon == text.npos || colon == 0 || is_grouped_guid) return {text, text};
   const std::string_view node = trim(text.substr(0, colon)), ports = trim(text.substr(colon + 1));
   const bool are_ports = parse_number(ports) || (ports.starts_with('[') && ports.ends_with(']'));
   if (!are_ports || lower_case(node) == "lid") return {text, text};

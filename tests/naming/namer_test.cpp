@@ -45,7 +45,7 @@ TEST_CASE("a host's description becomes plain words") {
   CHECK(read(std::string(64, 'x')) == std::string(64, 'x'));
   for (const char* none :
        {"localhost HCA-1", "localhost.localdomain mlx5_0", "(none) mlx4_0", " HCA-1",
-        "0x0002c90300000010", "\xff\xfe", "MT4129 ConnectX7   Mellanox Technologies"}) {
+        "0x0002c90300000010", "LID", "\xff\xfe", "MT4129 ConnectX7   Mellanox Technologies"}) {
     CHECK(read(none).empty());
   }
 }

@@ -61,6 +61,13 @@ TEST_CASE("a selector is a name, host, list, glob or address, with or without a 
   }
 }
 
+TEST_CASE("a name and port that have sixteen hex digits between them are no GUID") {
+  Mixed site;
+  site.add_host("abcdefabcdefabc", {site.managed, 9});
+  site.rename();
+  CHECK(site.select("abcdefabcdefabc:1") == Texts{"abcdefabcdefabc:1"});
+}
+
 TEST_CASE("a miss suggests the nearest names") {
   const Mixed site;
   CHECK_THROWS_WITH(site.select("ndoe003"), mentions("Did you mean 'node003'?"));

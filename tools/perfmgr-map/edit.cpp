@@ -3,10 +3,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "naming/directory.h"
+#include "naming/description.h"
 #include "naming/host_list.h"
 #include "naming/map_check.h"
 #include "naming/map_editor.h"
+#include "naming/selector.h"
 #include "tools/perfmgr-map/commands.h"
 #include "tools/perfmgr-map/sources.h"
 
@@ -120,7 +121,7 @@ Report set(const Arguments& arguments) {
   const auto fabric = load_fabric(arguments, &edit.before);
   const Guid node = find_node(*arguments.get("guid"), edit, fabric);
   const std::string name = *arguments.get("name");
-  if (parse_guid(name) || naming::parse_lid(name)) {
+  if (naming::reads_as_address(name)) {
     throw UsageError("'{}' would be taken for an address. The GUID comes first, then the name.",
                      name);
   }
