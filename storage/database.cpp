@@ -10,8 +10,6 @@
 namespace perfmgr::storage {
 namespace {
 
-constexpr std::chrono::seconds kLockWait{10};
-
 std::string_view next_step(int code) {
   switch (code) {
     case SQLITE_FULL:
@@ -63,7 +61,7 @@ Database::Database(const std::string& path, Access access) {
     sqlite3_close(handle_);
     handle_ = connect(path, SQLITE_OPEN_READONLY, "?immutable=1");
   }
-  set_lock_wait(kLockWait);
+  set_lock_wait(kUsualLockWait);
   int keep_log = 1;
   sqlite3_file_control(handle_, "main", SQLITE_FCNTL_PERSIST_WAL, &keep_log);
 }

@@ -58,6 +58,9 @@ class Statement {
   Guid guid(int column) const { return static_cast<Guid>(integer(column)); }
   // From a GUID's column and the one after it.
   PortKey port(int column) const { return {guid(column), uint8_t(integer(column + 1))}; }
+  std::optional<PortKey> optional_port(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(port(column));
+  }
   sqlite3_stmt* handle() const { return handle_; }
 
  private:
@@ -83,12 +86,22 @@ class Statement {
   sqlite3_stmt** shelf_;  // where it goes back for the next use of the same SQL
 };
 
+// The two columns of a port that may be absent.
+inline std::optional<Guid> guid_column(const std::optional<PortKey>& port) {
+  return port ? std::optional(port->node) : std::nullopt;
+}
+inline std::optional<uint8_t> number_column(const std::optional<PortKey>& port) {
+  return port ? std::optional(port->number) : std::nullopt;
+}
+
 enum class Access { Read, Write };
 
 // One SQLite connection, for one thread at a time. It waits some seconds for another's lock.
 // storage/schema.h opens one and checks that the file is ours.
 class Database {
  public:
+  static constexpr std::chrono::seconds kUsualLockWait{10};
+
   // The file must exist.
   Database(const std::string& path, Access access);
   // Borrows a connection that someone else closes.

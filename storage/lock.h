@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "base/descriptor.h"
+
 namespace perfmgr::storage {
 
 // Makes its holder the one daemon of a database. The kernel releases it however the process ends.
@@ -10,11 +12,9 @@ class DaemonLock {
  public:
   // Throws Error if another holds it.
   explicit DaemonLock(const std::string& database_path);
-  DaemonLock(const DaemonLock&) = delete;
-  ~DaemonLock();
 
  private:
-  int descriptor_;
+  Descriptor file_;
 };
 
 struct RunningDaemon {

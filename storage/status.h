@@ -14,6 +14,8 @@ struct DiskUse {
 };
 
 DiskUse disk_use(const std::string& path);
+// 0 if there is no such file.
+uint64_t file_size(const std::string& path);
 
 struct Status {
   int format = 0;

@@ -1,0 +1,45 @@
+#include "storage/blob_table.h"
+
+#include "storage/sqlite.h"
+
+namespace perfmgr::storage {
+
+BlobTable::BlobTable(Database& database, std::string_view name, Watch& watch)
+    : database_(database),
+      name_(name),
+      watch_(watch),
+      select_(database, fmt::format("SELECT data FROM {} WHERE id = ?", name)) {}
+
+BlobTable::Outcome BlobTable::read(int64_t id, const std::function<void(ByteView)>& use) {
+  watch_.interrupt();
+  bool found = false;
+  const bool sound = attempt(id, [&] {
+    found = select_.bind(id).step();
+    if (found) use(select_.blob(0));
+  });
+  select_.bind();  // or it would hold a transaction open
+  return !sound ? Outcome::Damaged : found ? Outcome::Used : Outcome::Missing;
+}
+
+void BlobTable::write(int64_t id, ByteView blob) {
+  database_.run(fmt::format("REPLACE INTO {} VALUES (?, ?)", name_), id, blob);
+}
+
+bool BlobTable::attempt(int64_t id, const std::function<void()>& work) {
+  std::string cause;
+  try {
+    work();
+    return true;
+  } catch (const DamagedBlob& error) {
+    cause = error.what();
+  } catch (const DatabaseError& error) {
+    if (error.code != SQLITE_CORRUPT) throw;
+    cause = "SQLite cannot follow its pages";
+  }
+  ++watch_.skipped;
+  watch_.damage.insert(
+      fmt::format("Row {} of table {} is damaged, and is left out: {}.", id, name_, cause));
+  return false;
+}
+
+}  // namespace perfmgr::storage

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "storage/database.h"
+#include "storage/query.h"
+
+namespace perfmgr::storage {
+
+void write_event(Database& database, const Event& event);
+std::vector<Event> read_events(Database& database, Period period, const EventFilter& filter);
+
+// Logs, counts and makes events of the damage that the writer has met, and forgets it.
+void report_damage(Database& database, Watch& watch);
+
+}  // namespace perfmgr::storage

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "storage/database.h"
+#include "storage/retention.h"
+
+namespace perfmgr::storage {
+
+// Deletes some of what has expired or does not fit, in the caller's transaction. Returns whether
+// more is waiting.
+bool purge_slice(Database& database, const Retention& retention);
+
+// Gives some unused pages back to the file system, if there are more than `keep_bytes` of them.
+// Returns whether there still are.
+bool release_pages(Database& database, uint64_t keep_bytes);
+
+}  // namespace perfmgr::storage

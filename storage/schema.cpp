@@ -1,0 +1,121 @@
+#include "storage/schema.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <system_error>
+
+#include "base/descriptor.h"
+#include "storage/format_1.h"
+#include "storage/health_schema.h"
+#include "storage/sqlite.h"
+
+namespace perfmgr::storage {
+namespace {
+
+constexpr int64_t kApplicationId = 0x50464D47;  // "PFMG"
+constexpr mode_t kFileMode = 0640;
+
+// 0 for an empty file.
+int format_of(Database& database) {
+  try {
+    const Transaction reading(database, Access::Read);
+    const auto owner = database.integer("PRAGMA application_id");
+    const auto format = database.integer("PRAGMA user_version");
+    if (owner == kApplicationId && format > 0) return int(*format);
+    if (owner == 0 && format == 0 && !database.integer("SELECT 1 FROM sqlite_master")) return 0;
+  } catch (const DatabaseError& error) {
+    if (error.code != SQLITE_NOTADB) throw;
+  }
+  throw Error("{} is not a perfmgr database. Name another file with --db.", database.path());
+}
+
+int readable_format(Database& database, size_t newest) {
+  const int format = format_of(database);
+  if (size_t(format) > newest) {
+    throw Error("{} is in format {}, and this release knows formats up to {}. Upgrade perfmgr.",
+                database.path(), format, newest);
+  }
+  return format;
+}
+
+std::string last_failure() { return std::generic_category().message(errno); }
+
+void require_readable_file(const std::string& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0 && errno == ENOENT) {
+    throw Error(
+        "There is no database at {}. Start perfmgrd to record one, or name another with --db.",
+        path);
+  }
+  if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) {
+    throw Error("Cannot read {}: {}. Its owner and the members of its group can.", path,
+                last_failure());
+  }
+  if (!S_ISREG(file.st_mode)) throw Error("{} is not a file. Name the database with --db.", path);
+}
+
+}  // namespace
+
+std::span<const std::string> migrations() {
+  static const std::array kScripts{std::string(kFormat1) + kHealthSchema};
+  return kScripts;
+}
+
+int current_format() { return int(migrations().size()); }
+
+void require_current_format(Database& database) {
+  const int format = readable_format(database, current_format());
+  if (format == 0) throw Error("{} is empty. Start perfmgrd to record into it.", database.path());
+  if (format < current_format()) {
+    throw Error("{} is in the older format {}. Start perfmgrd on it once, to migrate it.",
+                database.path(), format);
+  }
+}
+
+Database open_database(const std::string& path, Access access) {
+  require_readable_file(path);
+  // A connection that may write would move a foreign file's log into it on closing.
+  Database reading(path, Access::Read);
+  require_current_format(reading);
+  return access == Access::Read ? std::move(reading) : Database(path, Access::Write);
+}
+
+void create_or_recognise(const std::string& path) {
+  const Descriptor created(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kFileMode));
+  if (created) {
+    fchmod(created.get(), kFileMode);
+    return;
+  }
+  if (errno != EEXIST) {
+    throw Error("Cannot create {}: {}. Its folder must exist, and be writable by this user.", path,
+                last_failure());
+  }
+  require_readable_file(path);
+  Database database(path, Access::Read);
+  readable_format(database, current_format());
+  if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
+    throw Error("Cannot write {}: {}. Run as its owner, or name another file with --db.", path,
+                last_failure());
+  }
+}
+
+void migrate(Database& database, std::span<const std::string> scripts) {
+  const size_t format = readable_format(database, scripts.size());
+  if (format == scripts.size()) return;
+  if (format == 0) {
+    // Small pages leave little slack around blobs of a few kilobytes. With its journal in memory, a
+    // crash here leaves nothing that only a writer could clean up.
+    database.execute(
+        "PRAGMA page_size = 2048; PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL;"
+        "PRAGMA journal_mode = WAL");
+  }
+  Transaction transaction(database, Access::Write);
+  for (const std::string& script : scripts.subspan(format)) database.execute(script);
+  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                               kApplicationId, scripts.size()));
+  transaction.commit();
+}
+
+}  // namespace perfmgr::storage

@@ -1,0 +1,214 @@
+#include "storage/store.h"
+
+#include <algorithm>
+#include <set>
+
+#include "storage/checkpoints.h"
+#include "storage/event_table.h"
+#include "storage/lock.h"
+#include "storage/names_table.h"
+#include "storage/purger.h"
+#include "storage/schema.h"
+#include "storage/sealer.h"
+#include "storage/segments.h"
+#include "storage/sweep_table.h"
+#include "storage/sweep_writer.h"
+#include "storage/topology_table.h"
+
+namespace perfmgr::storage {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint64_t kUsualLogBytes = 16 << 20;
+// Readers that overlap without end would keep the log from ever starting over.
+constexpr uint64_t kOvergrownLogBytes = 8 * kUsualLogBytes;
+constexpr Milliseconds kWaitForReaders = 200ms;
+constexpr Milliseconds kTidyingTime = 500ms;
+// An open segment is sealed at a stop if it is long enough to pack well and quick to seal.
+constexpr int64_t kFewestFramesAtStop = 16;
+constexpr size_t kMostSamplesAtStop = 1'000'000;
+
+DaemonLock recognise_and_lock(const std::string& path) {
+  create_or_recognise(path);
+  return DaemonLock(path);
+}
+
+Database open_for_recording(const std::string& path) {
+  Database database(path, Access::Write);
+  migrate(database);
+  // A power cut may lose the last commits, but never part of one, and the next deltas span them.
+  database.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+      "PRAGMA cache_size = -8000");
+  if (read_excerpt(database)) {
+    throw Error("{} is a backup of one period, which cannot be added to. Use another --db.", path);
+  }
+  return database;
+}
+
+void require_same_source(const std::string& path, const RunInfo& before, const RunInfo& now) {
+  if (before.simulated != now.simulated) {
+    throw Error("{} holds {} data, and simulated and real data never mix. Use another --db.", path,
+                before.simulated ? "simulated" : "real");
+  }
+  if (before.shard != now.shard) {
+    throw Error("{} holds shard {}/{}, not {}/{}. Use another --db.", path, before.shard.number,
+                before.shard.count, now.shard.number, now.shard.count);
+  }
+}
+
+}  // namespace
+
+class Store::Writer {
+ public:
+  Writer(const std::string& path, const Settings& wanted)
+      : lock(recognise_and_lock(path)), database(open_for_recording(path)), directory(database) {
+    configure(wanted);
+    topology = std::make_shared<Topology>(read_topology(database, Period::everything().until));
+    names = std::make_shared<Names>(read_names(database));
+    silent_ = read_silent_nodes(database);
+    if (const auto last = read_last_sweep(database)) last_sweep = last->started;
+    auto recovered = recover_ledger(database, directory, recovery_);
+    ledger = std::move(recovered.ledger);
+    behind_.insert(recovered.replayed.begin(), recovered.replayed.end());
+  }
+
+  void configure(const Settings& wanted) {
+    const auto stored = read_settings(database);
+    // A file that never recorded anything is as good as new.
+    if (stored && read_last_sweep(database))
+      require_same_source(database.path(), stored->run, wanted.run);
+    if (stored != wanted) {
+      Transaction transaction(database, Access::Write);
+      write_settings(database, wanted);
+      transaction.commit();
+    }
+    settings_ = wanted;
+    const uint64_t cap = wanted.retention.max_bytes;
+    const uint64_t log_bytes = cap ? std::min(kUsualLogBytes, cap / 8) : kUsualLogBytes;
+    // Health mode writes little, and its log should not be the larger part of its file.
+    const uint64_t checkpoint_bytes = log_bytes / (wanted.run.mode == Mode::Health ? 32 : 2);
+    database.execute(fmt::format("PRAGMA journal_size_limit = {}; PRAGMA wal_autocheckpoint = {}",
+                                 log_bytes,
+                                 1 + checkpoint_bytes / *database.integer("PRAGMA page_size")));
+  }
+
+  void commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
+    const size_t known_ports = directory.entries().size();
+    std::vector<BlockId> written;
+    try {
+      Transaction transaction(database, Access::Write);
+      write_context(record);
+      written = write_counts(database, record, settings_.run, ledger, directory);
+      if (also) also(database);
+      transaction.commit();
+    } catch (...) {
+      directory.truncate(known_ports);
+      throw;
+    }
+    for (const Baseline& baseline : record.baselines) ledger.apply(baseline);
+    for (const Sample& sample : record.samples) ledger.apply(sample);
+    behind_.insert(written.begin(), written.end());
+    topology = record.topology;
+    names = record.names;
+    silent_ = record.silent;
+    last_sweep = record.stats.started;
+    recovery_ = {};
+    committed_ = true;
+  }
+
+  bool maintain() {
+    // Apart from sealing, so that room can be made when there is none to seal into.
+    Transaction purging(database, Access::Write);
+    bool more = purge_slice(database, settings_.retention);
+    purging.commit();
+    Transaction sealing(database, Access::Write);
+    more |= seal_slice(database, directory, ledger);
+    sealing.commit();
+    if (file_size(database.path() + "-wal") > kOvergrownLogBytes) empty_log();
+    return more;
+  }
+
+  void close() {
+    Transaction saving(database, Access::Write);
+    for (const BlockId block : behind_) write_checkpoint(database, directory, block, ledger);
+    auto segment = open_segment(database);
+    if (segment && segment->frames >= kFewestFramesAtStop &&
+        segment->frames * directory.entries().size() <= kMostSamplesAtStop) {
+      segment->closed = true;
+      write_segment(database, *segment);
+    }
+    saving.commit();
+    behind_.clear();
+    const auto deadline = std::chrono::steady_clock::now() + kTidyingTime;
+    while (maintain() && std::chrono::steady_clock::now() < deadline) {
+    }
+    // Unless the disk is short, in which case the room may not be there to take again.
+    if (storage::disk_use(database.path()).free_bytes >= settings_.retention.min_free_bytes) {
+      release_pages(database, 0);
+    }
+    empty_log();
+  }
+
+  DaemonLock lock;
+  Database database;
+  PortDirectory directory;
+  Ledger ledger;
+  std::shared_ptr<const Topology> topology;
+  std::shared_ptr<const Names> names;
+  std::optional<Time> last_sweep;
+
+ private:
+  void write_context(const SweepRecord& record) {
+    const Time now = record.stats.started;
+    write_sweep(database, record.stats, settings_, !committed_);
+    write_topology(database, now, *topology, *record.topology);
+    if (record.names != names) write_names(database, *names, *record.names);
+    if (record.silent != silent_) write_silent_nodes(database, record.silent);
+    for (const Event& event : record.events) write_event(database, event);
+    Watch unreported = recovery_;
+    report_damage(database, unreported);
+    close_segment_if_due(database, now, settings_);
+  }
+
+  // Gives up quietly if a reader stays.
+  void empty_log() {
+    database.set_lock_wait(kWaitForReaders);
+    const std::unique_ptr<Database, void (*)(Database*)> restore(
+        &database, [](Database* own) { own->set_lock_wait(Database::kUsualLockWait); });
+    database.run("PRAGMA wal_checkpoint(TRUNCATE)");
+  }
+
+  Settings settings_;
+  std::vector<Guid> silent_;
+  std::set<BlockId> behind_;  // their checkpoints may be
+  Watch recovery_;            // damage that the first commit is to report
+  bool committed_ = false;
+};
+
+Store::Store(const std::string& path, const RunInfo& run, const Retention& retention)
+    : writer_(std::make_unique<Writer>(path, Settings{run, retention})) {}
+
+Store::~Store() = default;
+
+const Ledger& Store::ledger() const { return writer_->ledger; }
+std::shared_ptr<const Topology> Store::topology() const { return writer_->topology; }
+std::shared_ptr<const Names> Store::names() const { return writer_->names; }
+std::optional<Time> Store::last_sweep() const { return writer_->last_sweep; }
+
+void Store::commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
+  writer_->commit(record, also);
+}
+
+bool Store::maintain() { return writer_->maintain(); }
+
+void Store::reconfigure(const RunInfo& run, const Retention& retention) {
+  writer_->configure({run, retention});
+}
+
+void Store::close() { writer_->close(); }
+Database& Store::database() { return writer_->database; }
+DiskUse Store::disk_use() const { return storage::disk_use(writer_->database.path()); }
+
+}  // namespace perfmgr::storage

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "storage/block_reader.h"
+#include "storage/port_directory.h"
+#include "storage/tiers.h"
+
+namespace perfmgr::storage {
+
+// Adds samples up into buckets, from the coarsest rollups that fit each, and from the samples
+// themselves at the edges and wherever they are not in those rollups yet.
+class Summarizer {
+ public:
+  struct Sources {
+    PortChoice samples;
+    PortChoice rollups;  // the same, except for the whole fabric
+    size_t cells;
+  };
+
+  Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters);
+
+  Coverage run(Period period, Milliseconds step, const BucketVisitor& visit);
+
+ private:
+  struct Part {
+    Piece piece;
+    size_t first_cell;
+  };
+
+  std::optional<Time> skip_to_data(const TierPlan& plan, Time from);
+  std::vector<Period> next_batch(const TierPlan& plan, Period rest, Milliseconds step);
+  void fill(std::span<const Period> buckets);
+  void add_rollups(const Part& part);
+  void add_samples(const Segment& segment, std::span<const Part> parts);
+  void add_series(const Series& series, std::span<const Target> targets,
+                  std::span<const Part> parts);
+  void mark_incomplete(const BlockChoice& choice, size_t first_cell);
+
+  Database& database_;
+  Watch& watch_;
+  Sources sources_;
+  CounterSet counters_;
+  SummaryGrid grid_;
+  BlockReader blocks_;
+  BlobTable rollups_;
+  SheetReader sheet_;
+};
+
+}  // namespace perfmgr::storage
