@@ -44,6 +44,7 @@ float built_for(const Network& network, Index adapter) {
 JobRun::JobRun(Job job, const Network& network, Random random)
     : job_(std::move(job)), random_(random), burstiness_(float(random_.log_between(0.02, 0.3))) {
   if (job_.hosts.size() >= 2) add_flows(network);
+  if (in_lockstep()) even_out_flows();
   job_.hosts = std::vector<Host>();
   phase_left_ = seconds_in(job_.burst) * random_.unit();
 }
@@ -63,10 +64,17 @@ void JobRun::add_flows(const Network& network) {
         if (rail >= targets.size()) continue;
         const Index to = network.socket_of(targets[rail]);
         const float line = std::min(built_for(network, from), built_for(network, to));
-        flows_.push_back({from, to, float(job_.intensity) * line * weight, weight});
+        if (line > 0) flows_.push_back({from, to, float(job_.intensity) * line * weight, weight});
       }
     }
   }
+}
+
+// All ranks have as much to send, however fast their adapters are.
+void JobRun::even_out_flows() {
+  if (flows_.empty()) return;
+  const float slowest = std::ranges::min(flows_, {}, &Flow::usual_rate).usual_rate;
+  for (Flow& flow : flows_) flow.usual_rate = slowest;
 }
 
 void JobRun::route(Router& router, Routing routing) {

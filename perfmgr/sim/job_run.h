@@ -40,6 +40,7 @@ class JobRun {
   };
 
   void add_flows(const Network& network);
+  void even_out_flows();
   bool in_lockstep() const { return job_.pattern <= Pattern::AllToAll; }
   std::span<Strand> strands_of(const Flow& flow);
   Progress measure();

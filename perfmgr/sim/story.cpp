@@ -18,6 +18,19 @@ Time part_way(Period period, double share) {
   return floor<seconds>(time);
 }
 
+// The hosts that have names and, of those, the most usual speed.
+void keep_peers(std::vector<Host>& hosts, const Topology& topology) {
+  std::erase_if(hosts, [](const Host& host) { return host.name.starts_with("0x"); });
+  if (hosts.empty()) return;
+  const auto speed = [&](const Host& host) {
+    return topology.port(host.rails.front())->rate.speed;
+  };
+  std::vector<Speed> speeds;
+  for (const Host& host : hosts) speeds.push_back(speed(host));
+  std::ranges::sort(speeds);
+  std::erase_if(hosts, [&](const Host& host) { return speed(host) != speeds[speeds.size() / 2]; });
+}
+
 // A link on the ring's way; between switches if it can be, where it is harder to find.
 Index choose_cable(const Network& network, const std::vector<Host>& hosts) {
   Router router(network);
@@ -38,7 +51,7 @@ Index choose_cable(const Network& network, const std::vector<Host>& hosts) {
 
 std::optional<Story> make_story(const Topology& topology, Period period) {
   std::vector<Host> hosts = find_hosts(topology);
-  std::erase_if(hosts, [](const Host& host) { return host.name.starts_with("0x"); });
+  keep_peers(hosts, topology);
   if (hosts.size() < 2) return {};
   const auto size = ptrdiff_t(std::clamp(hosts.size() / 8, size_t{2}, kLargestJob));
   const auto first = hosts.begin() + std::min(size, std::ssize(hosts) - size);
@@ -55,16 +68,20 @@ std::optional<Story> make_story(const Topology& topology, Period period) {
                .cable_far_end = network.key(network.sockets[cable].peer)};
 }
 
-Settings demo_settings(const std::optional<Story>& story) {
+Settings demo_settings(const std::optional<Story>& story, Milliseconds interval) {
   Settings settings{.wear = Wear::usual(), .audit = false};
+  // Finer steps would cost time and not show in the samples.
+  settings.traffic.step = std::max(settings.traffic.step, interval / 5);
   if (story) settings.traffic.reserved = adapters_of(story->hosts);
   return settings;
 }
 
 void play(const Story& story, Fabric& fabric) {
-  // One lane is a quarter of the link, so bursts take 2.4 times as long, and the whole run twice.
+  // Bursts of 2.4 times what one lane of the cable carries make the whole run twice as long.
+  const double lane = LinkRate{1, fabric.rate(story.cable).speed}.data_bytes_per_second();
+  const double line = fabric.rate(story.hosts.front().rails.front()).data_bytes_per_second();
   Job job{.hosts = story.hosts,
-          .intensity = 0.58,
+          .intensity = std::min(2.35 * lane / line, 0.9),
           .burst = Milliseconds(15'000),
           .pause = Milliseconds(6'000),
           .packet_bytes = 4096};

@@ -21,7 +21,7 @@ struct Story {
 std::optional<Story> make_story(const Topology& topology, Period period);
 
 // What `perfmgrd --simulate` runs: a worn fabric with the job mix, clear of a story's hosts.
-Settings demo_settings(const std::optional<Story>& story = {});
+Settings demo_settings(const std::optional<Story>& story, Milliseconds interval = {});
 
 // Schedules its jobs and its fault.
 void play(const Story& story, Fabric& fabric);

@@ -116,6 +116,15 @@ TEST_CASE("one narrow link slows a whole ring, unless routing is adaptive") {
   CHECK(cluster.stall(cluster.host(1)) == about(0));
 }
 
+TEST_CASE("a ring with one slower adapter is sized to it, and loses no time") {
+  Cluster cluster;
+  cluster.fabric.configure_rate(cluster.host(2), {4, Speed::EDR});
+  cluster.start("ring", Pattern::Ring, {0, 1, 2, 3});
+  cluster.wait(10s);
+  CHECK(cluster.utilisation(cluster.host(0)) == about(0.4));
+  CHECK(cluster.fabric.outcome("ring").lost_share() == 0);
+}
+
 TEST_CASE("flows collide under static routing or a bad table, and spread otherwise") {
   const auto lost = [](Routing routing, bool favoured) {
     Cluster cluster(routing);
