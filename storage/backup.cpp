@@ -40,21 +40,11 @@ std::string condition_for(const std::string& table, Period period) {
 
 void copy_table(Database& source, Database& copy, const std::string& table,
                 const std::optional<Period>& period) {
-  Statement rows(source, fmt::format("SELECT \"{0}\".* FROM \"{0}\" {1}", table,
+  Statement rows(source, fmt::format("SELECT {0}.* FROM {0} {1}", table,
                                      period ? condition_for(table, *period) : ""));
   if (sqlite3_bind_parameter_count(rows.handle()) > 0) rows.bind(period->since, period->until);
-  const int columns = sqlite3_column_count(rows.handle());
-  std::string places = "?";
-  for (int i = 1; i < columns; ++i) places += ", ?";
-  copy.execute(fmt::format("DELETE FROM \"{}\"", table));
-  Statement insert(copy, fmt::format("INSERT INTO \"{}\" VALUES ({})", table, places));
-  while (rows.step()) {
-    insert.bind();
-    for (int i = 0; i < columns; ++i) {
-      sqlite3_bind_value(insert.handle(), i + 1, sqlite3_column_value(rows.handle(), i));
-    }
-    insert.run();
-  }
+  copy.execute("DELETE FROM " + table);
+  copy.insert_rows(table, rows);
 }
 
 std::vector<std::string> table_names(Database& database) {

@@ -92,6 +92,20 @@ void Database::execute(const std::string& script) {
   check(sqlite3_exec(handle_, script.c_str(), nullptr, nullptr, nullptr));
 }
 
+void Database::insert_rows(std::string_view table, Statement& rows) {
+  const int columns = sqlite3_column_count(rows.handle());
+  std::string places = "?";
+  for (int i = 1; i < columns; ++i) places += ", ?";
+  Statement insert(*this, fmt::format("INSERT INTO {} VALUES ({})", table, places));
+  while (rows.step()) {
+    insert.bind();
+    for (int i = 0; i < columns; ++i) {
+      check(sqlite3_bind_value(insert.handle(), i + 1, sqlite3_column_value(rows.handle(), i)));
+    }
+    insert.run();
+  }
+}
+
 void Database::set_lock_wait(Milliseconds wait) {
   sqlite3_busy_timeout(handle_, int(wait.count()));
 }
@@ -177,7 +191,8 @@ std::span<const uint8_t> Statement::blob(int column) const {
 
 Transaction::Transaction(Database& database, Access access)
     : database_(database),
-      nested_(access == Access::Read && !sqlite3_get_autocommit(database.handle())) {
+      nested_(access == Access::Read &&
+              (!database.owned_ || !sqlite3_get_autocommit(database.handle()))) {
   if (!nested_) database.run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE");
 }
 

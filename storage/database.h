@@ -104,7 +104,7 @@ class Database {
 
   // The file must exist.
   Database(const std::string& path, Access access);
-  // Borrows a connection that someone else closes.
+  // Borrows a connection that someone else closes, and whose transactions are theirs.
   explicit Database(sqlite3* borrowed);
   Database(Database&& other) noexcept;
   ~Database();
@@ -133,6 +133,9 @@ class Database {
     return row.integer(0);
   }
 
+  // Inserts each remaining row of a query, which may be on another connection.
+  void insert_rows(std::string_view table, Statement& rows);
+
   void set_lock_wait(Milliseconds wait);
   int64_t last_row_id() const;
   // Absolute, with symbolic links resolved.
@@ -141,6 +144,7 @@ class Database {
 
  private:
   friend class Statement;
+  friend class Transaction;
   int64_t changes() const;
   void check(int result) const;
 

@@ -1,0 +1,13 @@
+#include "storage/samples_table.h"
+#include "storage/sqlite.h"
+
+SQLITE_EXTENSION_INIT1
+
+// SQLite derives this name from the file's, perfmgr.so.
+extern "C" [[gnu::visibility("default")]] int sqlite3_perfmgr_init(
+    sqlite3* connection, char**, const sqlite3_api_routines* routines) {
+  SQLITE_EXTENSION_INIT2(routines)
+  perfmgr::storage::Database database(connection);
+  perfmgr::storage::register_samples_table(database);
+  return SQLITE_OK;
+}
