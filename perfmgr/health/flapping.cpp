@@ -14,6 +14,8 @@ namespace {
 constexpr Milliseconds kSettling = std::chrono::seconds(30);
 // Power, firmware, network boot, the installer and the driver each retrain the link once or twice.
 constexpr uint64_t kDropsInAReboot = 10;
+// Some adapters keep their counters while their host restarts.
+constexpr uint64_t kDropsInAWarmReboot = 5;
 // A crowd on a switch is at least this many of its links, and at least a quarter of them.
 constexpr size_t kLeastCrowd = 3;
 
@@ -26,7 +28,7 @@ Spell& current_spell(Hearing& hearing, const Cable& cable) {
   const Subject subject = cable.subject();
   const Milliseconds reboot_time = hearing.rules.settings().reboot_time;
   const Milliseconds kept =
-      std::max(reboot_time, longest_window(hearing.rules.of(Rule::Flapping, subject)));
+      std::max(2 * reboot_time, longest_window(hearing.rules.of(Rule::Flapping, subject)));
   Memory& memory = hearing.notes.edit(subject.key);
   std::erase_if(memory.spells, [&](const Spell& spell) {
     return spell.end > hearing.now || hearing.now - spell.end >= kept;
@@ -72,18 +74,25 @@ bool crowded(const Hearing& hearing, const Cable& cable, const Spell& spell) {
          (cable.between_switches() && crowded_at(hearing, *cable.far->node, cable, spell));
 }
 
+// One that could be a reboot counts once at most, and only if nothing shows that it was.
+uint64_t unexplained_host_drops(const Spell& spell, Milliseconds reboot_time) {
+  // An adapter that is reset forgets its drops. One whose cable fails counts them all.
+  const bool adapter_stayed_up = spell.far_drops >= spell.near_drops && !spell.restarted;
+  const bool both_counted = adapter_stayed_up && spell.near_drops > 0;
+  const uint64_t reboots = 1 + spell.lead / reboot_time;
+  if (spell.drops() > reboots * (both_counted ? kDropsInAWarmReboot : kDropsInAReboot)) {
+    return spell.drops();
+  }
+  const bool only_seen = adapter_stayed_up && spell.far_drops == 0 && spell.seen_drops > 0;
+  return both_counted || only_seen ? 1 : 0;
+}
+
 // How many of the spell's drops nothing innocent explains.
 uint64_t unexplained_drops(const Hearing& hearing, const Cable& cable, const Spell& spell) {
-  uint64_t drops = spell.drops();
-  if (cable.between_switches()) {
-    if (spell.restarted) return 0;
-  } else if (const uint64_t reboots = 1 + spell.lead / hearing.rules.settings().reboot_time;
-             drops <= kDropsInAReboot * reboots) {
-    // An adapter that is reset forgets its drops. One whose cable fails counts them all.
-    const bool both_counted =
-        spell.far_drops >= spell.near_drops && (spell.near_drops > 0 || spell.far_drops == 0);
-    drops = drops > 0 && both_counted && !spell.restarted ? 1 : 0;
-  }
+  const uint64_t drops = !cable.between_switches()
+                             ? unexplained_host_drops(spell, hearing.rules.settings().reboot_time)
+                         : spell.restarted ? 0
+                                           : spell.drops();
   return drops > 0 && !crowded(hearing, cable, spell) ? drops : 0;
 }
 
@@ -103,6 +112,27 @@ void judge_cable(Hearing& hearing, const Cable& cable) {
     return fmt::format("the link went down {} in {}", reports::count_of(drops, "time"),
                        format_duration(stretch.duration));
   });
+}
+
+// Only while the link is up: a host that stays off has not rebooted.
+void sum_up_reboots(Hearing& hearing) {
+  const Milliseconds reboot_time = hearing.rules.settings().reboot_time;
+  for (const auto& [key, memory] : hearing.notes.all()) {
+    for (size_t i = 0; i < memory.spells.size(); ++i) {
+      const Spell& spell = memory.spells[i];
+      if (spell.summed_up || hearing.now - spell.start < reboot_time) continue;
+      hearing.notes.edit(key).spells[i].summed_up = true;
+      const auto cable = cable_at(hearing.topology, key);
+      if (!cable || !cable->far || cable->between_switches() || !cable->up() ||
+          spell.drops() == 0 || !hearing.is_ours(key) ||
+          unexplained_drops(hearing, *cable, spell)) {
+        continue;
+      }
+      hearing.events.push_back({spell.start, EventKind::Rebooted, cable->far->key(), key,
+                                fmt::format("its link went down {}, as in a reboot",
+                                            reports::count_of(spell.drops(), "time"))});
+    }
+  }
 }
 
 using Dropped = std::map<PortKey, Cable>;
@@ -142,6 +172,7 @@ void note_restarts(Hearing& hearing, const Event& event) {
 }  // namespace
 
 void judge_drops(Hearing& hearing, std::span<const Sample* const> eventful) {
+  sum_up_reboots(hearing);
   Dropped dropped;
   for (const Sample* sample : eventful) note_counted_drops(hearing, *sample, dropped);
   for (const Event& event : hearing.record.events) note_seen_change(hearing, event, dropped);

@@ -4,7 +4,8 @@
 
 namespace perfmgr::health {
 
-// Notes the sweep's ups and downs, and judges the links that have dropped.
+// Notes the sweep's ups and downs, judges the links that have dropped, and sums up each reboot
+// that is over in one event.
 void judge_drops(Hearing& hearing, std::span<const Sample* const> eventful);
 
 // Whether the link is down, or went up or down in or just before a sample of that duration. Errors

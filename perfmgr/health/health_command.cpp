@@ -70,7 +70,7 @@ std::string tally_text(const Verdict& verdict) {
 }
 
 // `open` has the worst first.
-Verdict verdict_on(Context& context, std::span<const Incident> open, const Names& names) {
+Verdict verdict_on(Context& context, std::span<const Incident> open) {
   const Time now = context.environment().now;
   Verdict verdict{.critical = 0, .warning = 0, .silenced = 0, .sweep = context.status().last_sweep};
   for (const Incident& incident : open) {
@@ -89,7 +89,7 @@ Verdict verdict_on(Context& context, std::span<const Incident> open, const Names
   } else {
     verdict.code = static_cast<int>(open.front().severity());
     verdict.text = fmt::format("{}; {} on {}", tally_text(verdict), to_string(open.front().rule()),
-                               where(open.front(), names));
+                               where(open.front(), context.names()));
   }
   return verdict;
 }
@@ -136,16 +136,6 @@ void keep_chosen(std::vector<Incident>& incidents, const std::optional<Targets>&
   });
 }
 
-// Naming the whole fabric would take longer than all the rest.
-Names names_for(Context& context, std::span<const Incident> incidents) {
-  Names names;
-  for (const Incident& incident : incidents) {
-    for (const Guid node : nodes_in(incident))
-      names[node].automatic = context.named({node, 0}).name;
-  }
-  return names;
-}
-
 Report check(Context& context) {
   const Time now = context.environment().now;
   const bool with_past = context.arguments().has("since") || context.arguments().has("until");
@@ -164,8 +154,7 @@ Report check(Context& context) {
                       incident.rule());
   });
   const size_t limit = context.limit(kDefaultLimit);
-  const auto worst = std::span(incidents).first(std::min<size_t>(1, incidents.size()));
-  const Verdict verdict = verdict_on(context, incidents, names_for(context, worst));
+  const Verdict verdict = verdict_on(context, incidents);
   if (with_past) {
     const Period period = context.period();
     std::erase_if(incidents, [&](const Incident& open) { return open.since >= period.until; });
@@ -183,7 +172,8 @@ Report check(Context& context) {
   }
   std::vector<Silence> silences = storage::read_silences(database);
   std::erase_if(silences, [&](const Silence& silence) { return silence.period.until <= now; });
-  return report_of(verdict, incidents, names_for(context, incidents), silences, now);
+  const Names none;  // reading all of them would take longer than the rest of a healthy answer
+  return report_of(verdict, incidents, incidents.empty() ? none : context.names(), silences, now);
 }
 
 // A monitoring system shows standard output alone, so a missing file is reported there.

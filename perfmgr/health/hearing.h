@@ -20,6 +20,7 @@ struct Hearing {
   Casebook& cases;
   std::unordered_set<Guid> lost_switches;  // gone or silent, and not meant to be
   bool rerouting = false;                  // a switch has only just gone
+  std::vector<Event> events;               // to be stored with the sweep
 
   // Confirms a finding of each severity whose threshold the buckets reach.
   void weigh(const Subject& subject, Rule rule, std::optional<PortKey> port,

@@ -115,7 +115,7 @@ bool Judge::lapses(const Hearing& hearing, const Incident& incident, const Findi
   return age >= finding.quiet || leaves_silence || (recovering && hearing.from_cron);
 }
 
-std::vector<std::string> Judge::judge(const SweepRecord& record, const Surroundings& surroundings) {
+Remarks Judge::judge(const SweepRecord& record, const Surroundings& surroundings) {
   std::vector<std::string> unmatched = follow_fabric(record, *surroundings.topology_before);
   Hearing hearing{.record = record,
                   .topology = *record.topology,
@@ -136,7 +136,7 @@ std::vector<std::string> Judge::judge(const SweepRecord& record, const Surroundi
   cases_.announce(hearing.now);
   notes_.end_sweep(hearing.now, record.stats.local_port_down);
   forget_returned_switches(notes_);
-  return unmatched;
+  return {std::move(hearing.events), std::move(unmatched)};
 }
 
 }  // namespace perfmgr::health

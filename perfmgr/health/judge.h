@@ -15,13 +15,17 @@ struct Surroundings {
   std::string failing_routes;  // a clause for people; empty if none is failing
 };
 
+struct Remarks {
+  std::vector<Event> events;
+  std::vector<std::string> unmatched;  // selectors of the settings, when they are first resolved
+};
+
 // Turns sweeps into incidents. It does no I/O: what must be stored is taken from its two books.
 class Judge {
  public:
   Judge(Settings settings, Casebook cases, Notebook notes, const Ledger& ledger);
 
-  // Gives the selectors in the settings that match nothing, when it first resolves them.
-  std::vector<std::string> judge(const SweepRecord& record, const Surroundings& surroundings);
+  Remarks judge(const SweepRecord& record, const Surroundings& surroundings);
 
   void reconfigure(Settings settings);
 

@@ -67,7 +67,8 @@ class Codec {
   void pass(Bucket& x) { (*this)(x.end, x.duration, x.count, x.packets); }
   void pass(Growth& x) { (*this)(x.port.node, x.port.number, x.counter, x.forget_at, x.buckets); }
   void pass(Spell& x) {
-    (*this)(x.start, x.end, x.lead, x.near_drops, x.far_drops, x.seen_drops, x.restarted);
+    (*this)(x.start, x.end, x.lead, x.near_drops, x.far_drops, x.seen_drops, x.restarted,
+            x.summed_up);
   }
   void pass(Memory& x) {
     (*this)(x.growth, x.spells, x.forget_spells_at, x.state, x.state_since, x.former_rate,

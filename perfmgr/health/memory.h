@@ -28,6 +28,7 @@ struct Spell {
   uint64_t far_drops = 0;
   uint64_t seen_drops = 0;  // by discovery
   bool restarted = false;   // a device on the cable did
+  bool summed_up = false;   // it is over, and has had its event if it was a reboot
 
   uint64_t drops() const { return std::max({near_drops, far_drops, seen_drops}); }
   bool operator==(const Spell&) const = default;

@@ -6,6 +6,7 @@
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/health/judge.h"
 #include "perfmgr/health/stored_books.h"
+#include "storage/event_table.h"
 #include "storage/health_outbox.h"
 #include "storage/store.h"
 
@@ -44,14 +45,15 @@ void Monitor::judge(const SweepRecord& record) {
     storage::write_health_state(database, state);
   }
 
-  const std::vector<std::string> unmatched =
+  const Remarks remarks =
       judge_->judge(record, {.run = run_,
                              .first_sweep = first_sweep,
                              .topology_before = store_.topology(),
                              .ledger_before = store_.ledger(),
                              .free_bytes = store_.disk_use().free_bytes,
                              .failing_routes = failing_routes_clause(database)});
-  for (const std::string& selector : unmatched) {
+  for (const Event& event : remarks.events) storage::write_event(database, event);
+  for (const std::string& selector : remarks.unmatched) {
     log::warning("health.overrides: '{}' matches nothing in the fabric so far.", selector);
   }
   stamp_ = save_books(database, judge_->cases(), judge_->notes(),

@@ -35,7 +35,7 @@ bool is_off(const Section& section) {
 std::optional<Threshold> read_threshold(const Section& section, Rule rule,
                                         const std::optional<Threshold>& inherited) {
   if (is_off(section)) return {};
-  if (rule == Rule::BitErrorRate || rule == Rule::Discards) {
+  if (rule == Rule::BitErrorRate || rule == Rule::FecUncorrectable || rule == Rule::Discards) {
     section.allow_keys({"count", "window", "rate"});
   } else {
     section.allow_keys({"count", "window"});
@@ -129,7 +129,7 @@ Rules default_rules() {
   // 4xQDR has 27 errors a day at 1e-14, and 115 an hour at 1e-12. A count of 10 would be reached
   // by chance about once a week among 6,000 good HDR ports at 1e-15.
   count(Rule::BitErrorRate, {20, 24h, 1e-14}, Threshold{100, 1h, 1e-12});
-  count(Rule::FecUncorrectable, {5, 1h}, Threshold{100, 1h});
+  rules[index(Rule::FecUncorrectable)] = rules[index(Rule::BitErrorRate)];
   count(Rule::LinkRecoveries, {3, 1h}, Threshold{6, 1min});
   count(Rule::LinkIntegrity, {1, 1h}, Threshold{5, 1h});
   count(Rule::BufferOverruns, {1, 1h}, Threshold{5, 1h});

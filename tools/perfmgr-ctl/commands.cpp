@@ -7,6 +7,7 @@
 #include <system_error>
 #include <thread>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "perfmgr/alerts/sender.h"

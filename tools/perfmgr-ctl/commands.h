@@ -5,8 +5,6 @@
 // Each prints what it did, and gives the exit code.
 namespace perfmgr::ctl {
 
-inline constexpr const char* kDefaultDatabase = "/var/lib/perfmgr/perfmgr.db";
-
 int silence(const Arguments& arguments);
 int unsilence(const Arguments& arguments);
 int accept(const Arguments& arguments);

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/paths.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/config/section.h"
 #include "tools/perfmgr-ctl/commands.h"
@@ -14,7 +15,7 @@ ProgramSpec program() {
   return {
       .name = "perfmgr-ctl",
       .summary = "Change what perfmgr alerts on, with a running daemon or under cron",
-      .options = {{"db", "FILE", "The history", ctl::kDefaultDatabase},
+      .options = {{"db", "FILE", "The history", kDefaultDatabase},
                   {"config", "FILE", "The daemon's configuration, for test-alert",
                    config::kDefaultPath}},
       .commands =

@@ -1,0 +1,1 @@
+perfmgr_test(alerts perfmgr_alerts)

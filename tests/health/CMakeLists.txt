@@ -1,0 +1,2 @@
+add_subdirectory(trials)
+perfmgr_test(health health_trial_runs perfmgr_discovery)

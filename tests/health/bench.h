@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "perfmgr/health/monitor.h"
+#include "storage/store.h"
+#include "tests/support/scratch_folder.h"
+
+namespace perfmgr::health {
+
+using namespace std::chrono_literals;
+
+Settings settings_from(const std::string& yaml);
+
+// A healthy 4xHDR fat tree of 32 hosts, a real store and a monitor. Tests write the sweeps by hand.
+class Bench {
+ public:
+  explicit Bench(const std::string& yaml = "", RunInfo run = {.mode = Mode::Health});
+
+  // The switch end of host n's cable. Hosts 0 to 3 share a leaf, and host 0 is the local port.
+  PortKey host_link(size_t n) const;
+  // The leaf's end of one of the four cables up from host n's leaf.
+  PortKey uplink(size_t n, uint8_t which = 0) const;
+  PortKey far(PortKey port) const { return *fabric.port(port)->far_end; }
+  std::string name(PortKey port) const { return name_of(*names_, port); }
+
+  // These show in the next sweep.
+  void grow(PortKey port, Counter counter, uint64_t count) { grown_[port][counter] += count; }
+  void clear(PortKey port, Counter counter) { cleared_[port].add(counter); }
+  void set_link(PortKey port, bool up);
+  void set_rate(PortKey port, LinkRate rate);
+  void set_power(Guid node, bool on);
+
+  void sweep(Milliseconds after = 10s);
+  void sweeps(Milliseconds duration, Milliseconds every = 1min);
+  void failed_sweep();
+  void restart();
+
+  std::vector<Incident> open();
+  // Requires exactly one.
+  Incident only();
+  std::vector<Incident> closed();
+  // What has been queued since the last call, such as "opened critical".
+  std::vector<std::string> notices();
+
+  std::string path() const { return folder_.path("history.db"); }
+  storage::Database& database() { return store_->database(); }
+  Monitor& monitor() { return *monitor_; }
+
+  Time now = std::chrono::sys_days(std::chrono::days(20'000));
+  Topology fabric;    // as a scan would see it
+  SweepRecord extra;  // its stats, details and silent nodes go into every sweep
+
+ private:
+  SweepRecord next_record(Milliseconds after);
+  void read_port(PortKey port, SweepRecord& record);
+
+  test::ScratchFolder folder_;
+  Settings settings_;
+  RunInfo run_;
+  std::unique_ptr<storage::Store> store_;
+  std::unique_ptr<Monitor> monitor_;
+  std::shared_ptr<const Names> names_;
+  std::map<PortKey, Counts> grown_;
+  std::map<PortKey, CounterSet> cleared_;
+};
+
+}  // namespace perfmgr::health

@@ -1,0 +1,285 @@
+#include "perfmgr/health/actions.h"
+#include "perfmgr/health/health_command.h"
+#include "perfmgr/health/wording.h"
+#include "storage/health_incidents.h"
+#include "storage/health_outbox.h"
+#include "storage/reader.h"
+#include "tests/health/bench.h"
+#include "tests/support/catch.h"
+
+namespace perfmgr::health {
+namespace {
+
+using enum Counter;
+using Notices = std::vector<std::string>;
+
+void burst(Bench& bench, PortKey port, uint64_t errors = 500) {
+  bench.grow(port, SymbolErrors, errors);
+  bench.sweep();
+}
+
+Silence silence(Bench& bench, PortKey target, Milliseconds length) {
+  Silence made{.selector = "rack",
+               .targets = with_far_ends(bench.fabric, {&target, 1}),
+               .period = {bench.now, bench.now + length}};
+  start_silence(bench.database(), made);
+  return made;
+}
+
+size_t accept(Bench& bench, PortKey target) {
+  const Topology topology = storage::Reader(bench.path()).topology(bench.now + 1s);
+  return health::accept(bench.database(), topology, {&target, 1}, bench.now).closed.size();
+}
+
+reports::Report ask(Bench& bench, Milliseconds later = {}, const Arguments& arguments = {}) {
+  commands::Context context({.database = bench.path(), .now = bench.now + later}, arguments);
+  return commands::build_report(health_command(), context);
+}
+
+TEST_CASE("an incident escalates, holds, clears after a quiet hour and re-arms") {
+  Bench bench;
+  bench.sweep();
+  burst(bench, bench.uplink(4), 30);
+  burst(bench, bench.uplink(4));
+  burst(bench, bench.uplink(4));
+  bench.sweeps(59min);
+  CHECK(bench.notices() == Notices{"opened warning", "escalated critical"});
+  bench.sweep(1min);
+  CHECK(bench.notices() == Notices{"resolved critical"});
+  REQUIRE(bench.closed().size() == 1);
+  CHECK(bench.closed()[0].severity() == Severity::Critical);
+
+  // The errors before the repair no longer count.
+  burst(bench, bench.uplink(4), 1);
+  CHECK(bench.open().empty());
+  burst(bench, bench.uplink(4));
+  CHECK(bench.only().id == 2);
+}
+
+TEST_CASE("windows and incidents outlive restarts, and nothing is announced twice") {
+  Bench bench("", {.mode = Mode::Health, .one_shot = GENERATE(false, true)});
+  bench.sweep();
+  for (int run = 1; run <= 8; ++run) {
+    bench.restart();
+    bench.grow(bench.uplink(4), RcvErrors, 2);
+    bench.sweep(5min);
+    CHECK(bench.open().size() == (run < 5 ? 0 : 1));
+  }
+  CHECK(bench.notices() == Notices{"opened warning"});
+}
+
+TEST_CASE("a commit that fails neither counts errors twice nor loses an incident") {
+  Bench bench;
+  bench.sweep();
+  bench.grow(bench.uplink(4), RcvErrors, 6);
+  bench.grow(bench.uplink(8), RcvErrors, 60);
+  bench.failed_sweep();
+  bench.failed_sweep();
+  CHECK(bench.open().empty());
+  bench.sweep();
+  CHECK(bench.only().subject == bench.uplink(8));
+  CHECK_THAT(bench.only().findings.front().evidence, mentions("60 receive errors"));
+  CHECK(bench.notices() == Notices{"opened warning"});
+}
+
+TEST_CASE("a clock that steps back neither raises an incident nor holds one open") {
+  Bench bench;
+  bench.sweep();
+  burst(bench, bench.uplink(4));
+  for (int i = 0; i < 30; ++i) {
+    bench.grow(bench.uplink(8), SymbolErrors, 1);
+    bench.sweep(i == 25 ? Milliseconds(-2400h) : Milliseconds(20min));
+  }
+  CHECK(bench.notices() == Notices{"opened critical", "resolved critical"});
+}
+
+TEST_CASE("damaged rule state costs that cable's window alone") {
+  Bench bench;
+  bench.sweep();
+  burst(bench, bench.uplink(4), 5);
+  bench.database().execute("UPDATE health_memory SET memory = x'7f0102'");
+  bench.restart();
+  bench.sweep();
+  CHECK(bench.database().integer("SELECT count(*) FROM health_memory") == 0);
+}
+
+TEST_CASE("a silence hides maintenance, and reports what outlasts it") {
+  Bench bench;
+  bench.sweep();
+  silence(bench, {bench.uplink(4).node, 0}, 30min);
+  burst(bench, bench.far(bench.host_link(5)));
+  bench.set_link(bench.uplink(4), false);
+  bench.sweeps(29min);
+  CHECK(bench.open().size() == 2);
+  CHECK(bench.notices().empty());
+  CHECK(ask(bench).exit_code == 0);
+  bench.sweeps(2min);
+  CHECK(bench.only().rule() == Rule::LinkDown);
+  CHECK(bench.notices() == Notices{"opened critical"});
+  CHECK(ask(bench).exit_code == 2);
+}
+
+TEST_CASE("silencing and unsilencing show at once, and announce nothing again") {
+  Bench bench;
+  bench.sweep();
+  burst(bench, bench.uplink(4));
+  const Silence made = silence(bench, bench.far(bench.uplink(4)), 2h);
+  CHECK(ask(bench).exit_code == 0);
+  burst(bench, bench.uplink(4));
+  end_silences(bench.database(), {&made, 1}, bench.now);
+  CHECK(ask(bench).exit_code == 2);
+  bench.sweeps(10min);
+  CHECK(bench.notices() == Notices{"opened critical"});
+}
+
+TEST_CASE("a link accepted as removed is judged again once it has been back") {
+  Bench bench;
+  bench.sweep();
+  bench.set_link(bench.uplink(4), false);
+  bench.sweeps(2min);
+  CHECK(accept(bench, bench.far(bench.uplink(4))) == 1);
+  bench.sweeps(5min);
+  bench.restart();
+  bench.sweeps(5min);
+  CHECK(bench.open().empty());
+  CHECK(bench.closed().at(0).resolution == "accepted");
+  for (const bool up : {true, false}) {
+    bench.set_link(bench.uplink(4), up);
+    bench.sweeps(2min);
+  }
+  CHECK(bench.only().rule() == Rule::LinkDown);
+}
+
+TEST_CASE("a link accepted as slower may not get slower still") {
+  Bench bench;
+  bench.sweep();
+  bench.set_rate(bench.uplink(4), {4, Speed::EDR});
+  bench.sweep();
+  CHECK(accept(bench, bench.uplink(4)) == 1);
+  bench.sweeps(5min);
+  CHECK(bench.open().empty());
+  bench.set_rate(bench.uplink(4), {1, Speed::EDR});
+  bench.sweep();
+  CHECK_THAT(bench.only().findings.front().evidence, mentions("used to run at 4xEDR"));
+}
+
+TEST_CASE("a switch accepted as removed takes its links with it, until it has been back") {
+  Bench bench;
+  bench.sweep();
+  const Guid middle = bench.far(bench.uplink(4)).node;
+  bench.set_power(middle, false);
+  bench.sweep();
+  CHECK(accept(bench, {middle, 0}) == 1);
+  bench.sweeps(5min);
+  CHECK(bench.open().empty());
+  for (const bool on : {true, false}) {
+    bench.set_power(middle, on);
+    bench.sweeps(2min);
+  }
+  CHECK(bench.only().rule() == Rule::SwitchGone);
+}
+
+TEST_CASE("overrides apply to the cables that they select, and a reload applies at once") {
+  Bench bench(
+      "{overrides: {select: 'node[00005-00006]', rules: {bit-error-rate: {critical: off}}}}");
+  bench.sweep();
+  burst(bench, bench.host_link(5));
+  CHECK(bench.only().severity() == Severity::Warning);
+  burst(bench, bench.host_link(6));
+  CHECK(bench.open().at(1).severity() == Severity::Critical);
+  bench.monitor().reconfigure({}, settings_from("{warn-free: 0, rules: {bit-error-rate: off}}"));
+  bench.sweep();
+  CHECK(bench.open().empty());
+}
+
+TEST_CASE("while the local port is down, no incident is taken to have cleared") {
+  Bench bench;
+  bench.sweep();
+  burst(bench, bench.uplink(4));
+  bench.extra.stats.local_port_down = true;
+  bench.sweeps(3h, 20min);
+  REQUIRE(bench.open().size() == 2);
+  CHECK(bench.open()[1].rule() == Rule::LocalPortDown);
+  CHECK(ask(bench).exit_code == 2);
+  bench.extra.stats.local_port_down = false;
+  bench.sweeps(2min);
+  CHECK(bench.open().empty());
+}
+
+TEST_CASE("the monitor reports its own troubles") {
+  SECTION("late sweeps") {
+    Bench bench;
+    bench.extra.stats.late = true;
+    bench.sweeps(1min, 10s);
+    CHECK(bench.open().empty());
+    bench.sweeps(1min, 10s);
+    CHECK(bench.only().rule() == Rule::SweepsLate);
+  }
+  SECTION("a disk nearly full") {
+    Bench bench("{warn-free: 900000TB}");
+    bench.sweep();
+    CHECK(bench.only().rule() == Rule::DiskNearlyFull);
+  }
+  SECTION("a failing route") {
+    Bench bench;
+    storage::save_route(bench.database(), {.name = "pager", .problem = "HTTP 500"});
+    bench.sweeps(6min);
+    CHECK(evidence(bench.only(), {}) == "The route 'pager' is failing (HTTP 500).");
+  }
+}
+
+TEST_CASE("the health report has a plugin's first line and exit codes") {
+  Bench bench;
+  CHECK(ask(bench).summary == "FABRIC UNKNOWN - no sweep has been recorded yet");
+  bench.sweep();
+  CHECK(ask(bench, 2s).summary ==
+        "FABRIC OK - no incidents; 192 ports read | critical=0;;0;0 warning=0;0;;0 silenced=0;;;0 "
+        "ports_read=192;;;0;192 sweep_time=0.000s;;;0 age=2.000s;;;0");
+  CHECK(ask(bench).exit_code == 0);
+  burst(bench, bench.uplink(4), 30);
+  CHECK(ask(bench).exit_code == 1);
+  burst(bench, bench.host_link(9));
+  CHECK(ask(bench).exit_code == 2);
+  CHECK(ask(bench, {}, {{{"selector", {bench.name(bench.uplink(4))}}}}).exit_code == 1);
+  CHECK(ask(bench, 31s).exit_code == 3);
+  CHECK(ask(bench, -1h).exit_code == 3);
+  CHECK(ask(bench, 31s, {{{"max-age", {"1m"}}}}).exit_code == 2);
+}
+
+TEST_CASE("data from cron is stale after two and a half of its periods") {
+  Bench bench("", {.mode = Mode::Health, .one_shot = true});
+  for (int run = 0; run < 3; ++run) {
+    bench.restart();
+    bench.sweep(1h);
+  }
+  CHECK(ask(bench, 149min).exit_code == 0);
+  CHECK(ask(bench, 151min).exit_code == 3);
+}
+
+TEST_CASE("closed incidents are listed for a period, until they are purged") {
+  Bench bench;
+  bench.sweep();
+  burst(bench, bench.uplink(4));
+  bench.sweeps(3h, 30min);
+  const auto listed_since = [&](const std::string& since) {
+    return ask(bench, {}, {{{"since", {since}}}}).tables.at(0).rows.size();
+  };
+  CHECK(listed_since("1h") == 0);
+  CHECK(listed_since("150m") == 1);
+  storage::purge_incidents(bench.database(), bench.now);
+  CHECK(listed_since("150m") == 0);
+  CHECK(bench.database().integer("SELECT count(*) FROM findings") == 0);
+}
+
+TEST_CASE("a command in advice never holds a name that a shell would act on") {
+  const PortKey port{Guid{0xA1}, 7};
+  const Incident incident{.subject = port, .findings = {{.rule = Rule::LinkDown}}};
+  const auto advice_with = [&](const std::string& name) {
+    return advice(incident, {{port.node, {.automatic = name}}});
+  };
+  CHECK(advice_with("leaf07").ends_with("accept leaf07:7"));
+  CHECK(advice_with("$(reboot)").ends_with("accept 0x00000000000000a1:7"));
+}
+
+}  // namespace
+}  // namespace perfmgr::health

@@ -1,0 +1,98 @@
+#include "tests/health/trials/faults.h"
+
+namespace perfmgr::health::trials {
+namespace {
+
+using namespace std::chrono_literals;
+using sim::Fabric;
+
+template <Counter kCounter, uint64_t kLeast, uint64_t kMost>
+void burst(Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+  fabric.add(port, kCounter, dice.between(kLeast, kMost));
+}
+
+void retrain(Fabric& fabric, PortKey port, LinkRate rate) {
+  fabric.link_down(port);
+  fabric.set_rate(port, rate);
+  fabric.link_up(port);
+}
+
+void gross_bit_errors(Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+  fabric.set_bit_error_rate(port, dice.log_between(2e-10, 1e-7));
+}
+
+void faint_bit_errors(Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+  fabric.set_bit_error_rate(port, dice.log_between(1e-13, 2e-12));
+}
+
+void flap(Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+  fabric.flap(port, 200, dice.between(0s, 20s), dice.between(30s, 20min));
+}
+
+void narrow(Fabric& fabric, PortKey port, LinkRate rate, Dice& dice) {
+  retrain(fabric, port, {uint8_t(dice.between(1, 2)), rate.speed});
+}
+
+void slow(Fabric& fabric, PortKey port, LinkRate rate, Dice& dice) {
+  retrain(fabric, port, {rate.lanes, Speed(dice.between(1, uint64_t(rate.speed) - 1))});
+}
+
+}  // namespace
+
+std::span<const Fault> faults() {
+  using enum Counter;
+  using enum Site;
+  const std::vector bit_errors{Rule::BitErrorRate, Rule::ReceiveErrors, Rule::FecUncorrectable};
+  static const std::vector<Fault> all{
+      {"bit errors, 2e-10 to 1e-7", AnyPort, bit_errors, {}, gross_bit_errors},
+      {"bit errors, 1e-13 to 2e-12", AnyPort, bit_errors, 6h, faint_bit_errors},
+      {"receive errors", AnyPort, {Rule::ReceiveErrors}, {}, burst<RcvErrors, 10, 5000>},
+      {"link recoveries", AnyPort, {Rule::LinkRecoveries}, {}, burst<LinkErrorRecoveries, 3, 40>},
+      {"integrity errors",
+       AnyPort,
+       {Rule::LinkIntegrity},
+       {},
+       burst<LocalLinkIntegrityErrors, 1, 9>},
+      {"buffer overruns",
+       AnyPort,
+       {Rule::BufferOverruns},
+       {},
+       burst<ExcessiveBufferOverruns, 1, 9>},
+      {"discards", SwitchLink, {Rule::Discards}, {}, burst<XmitDiscards, 5000, 60'000>},
+      {"constraint errors",
+       AnyPort,
+       {Rule::ConstraintErrors},
+       {},
+       burst<RcvConstraintErrors, 10, 99>},
+      {"link down",
+       SwitchLink,
+       {Rule::LinkDown},
+       1min,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.link_down(port); }},
+      {"flapping between switches", SwitchLink, {Rule::Flapping}, 1h, flap},
+      {"flapping to a host", HostLink, {Rule::Flapping}, 90min, flap},
+      {"narrower", AnyPort, {Rule::Degraded}, {}, narrow},
+      {"slower between switches", SwitchLink, {Rule::Degraded}, {}, slow},
+      {"slower to a host", HostLink, {Rule::Degraded}, 20min, slow},
+      {"dead switch",
+       Switch,
+       {Rule::SwitchGone},
+       {},
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.power_off(port.node); }},
+      {"silent switch",
+       Switch,
+       {Rule::SwitchSilent},
+       3min,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) {
+         fabric.set_faults(port.node, sim::ReplyFaults{.silent_pma = true});
+       }},
+      {"hung switch",
+       Switch,
+       {Rule::SwitchSilent, Rule::SwitchGone},
+       3min,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.set_hung(port.node, true); }},
+  };
+  return all;
+}
+
+}  // namespace perfmgr::health::trials

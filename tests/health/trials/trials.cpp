@@ -1,0 +1,228 @@
+#include "tests/health/trials/trials.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "perfmgr/health/wording.h"
+#include "perfmgr/recorder/stepped_run.h"
+#include "perfmgr/sim/topologies.h"
+#include "storage/health_incidents.h"
+#include "tests/support/scratch_folder.h"
+
+namespace perfmgr::health::trials {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Time kStart = std::chrono::sys_days(std::chrono::days(20'000));
+constexpr Milliseconds kRescanEvery = 5min;
+
+class World {
+ public:
+  World(const Setup& setup, double load)
+      : dice(setup.seed),
+        topology(sim::load_topology(setup.fabric)),
+        fabric(topology, clock,
+               {.seed = setup.seed,
+                .hardware = sim::Hardware::Mixed,
+                .traffic = {.load = load, .step = 60s},
+                .wear = sim::Wear::usual(),
+                .audit = false}),
+        settings_{.database = folder_.path("history.db"),
+                  .run = {.mode = setup.mode, .interval = setup.interval, .simulated = true},
+                  .retention = {.samples = 6h, .minutes = 24h},
+                  .node_name_map = folder_.write("no-names", ""),
+                  .health = {.warn_free = 0}} {
+    log::set_level(log::Level::Error);
+    restart();
+  }
+
+  // The management node's own link and switch are left alone.
+  std::vector<PortKey> ports(Site site) const {
+    const Guid own_switch = topology.port(topology.origin)->far_end->node;
+    std::vector<PortKey> found;
+    for (const Node& node : topology.nodes()) {
+      for (const Port& port : node.ports) {
+        const Node& far = *topology.node(port.far_end->node);
+        if (node.guid == topology.origin.node || far.guid == topology.origin.node) continue;
+        const bool fits = site == Site::HostLink     ? node.type == NodeType::Adapter
+                          : site == Site::SwitchLink ? node.is_switch() && far.is_switch()
+                          : site == Site::Switch     ? node.is_switch() && node.guid != own_switch
+                                                     : true;
+        if (fits) found.push_back({node.guid, port.number});
+      }
+    }
+    return found;
+  }
+
+  void reboot_at(Time time, Guid host) {
+    const sim::Reboot how{dice.between(5s, 80s), unsigned(dice.between(1, 5))};
+    fabric.at(time, [this, host, how] { fabric.reboot(host, how); });
+  }
+
+  SweepStats sweep() {
+    if (clock.wall() >= next_scan_) {
+      next_scan_ += kRescanEvery;
+      fabric.catch_up();
+      run_->rescan();
+    }
+    return run_->record().stats;
+  }
+
+  void restart() {
+    run_.reset();
+    fabric.catch_up();
+    run_.emplace(fabric, fabric, clock, settings_);
+  }
+
+  std::vector<Incident> incidents() {
+    storage::Database& database = run_->store().database();
+    std::vector<Incident> all = storage::past_incidents(database, Period::everything(), SIZE_MAX);
+    for (Incident& open : storage::open_incidents(database)) all.push_back(std::move(open));
+    return all;
+  }
+
+  std::string describe(const Incident& incident) {
+    const Names& names = *run_->store().names();
+    return fmt::format("after {}: {} on {}: {}", format_duration(incident.opened - kStart),
+                       to_string(incident.rule()), where(incident, names),
+                       evidence(incident, names));
+  }
+
+  // Without the write-ahead log, whose size is steady.
+  uint64_t file_bytes() {
+    storage::Database& database = run_->store().database();
+    return *database.integer("PRAGMA page_count") * *database.integer("PRAGMA page_size");
+  }
+
+  Dice dice;
+  VirtualClock clock{kStart};
+  const Topology topology;
+  sim::Fabric fabric;
+
+ private:
+  test::ScratchFolder folder_;
+  recorder::Settings settings_;
+  std::optional<recorder::SteppedRun> run_;
+  Time next_scan_ = kStart + kRescanEvery;
+};
+
+bool is_at(const Incident& incident, const Fault& fault, PortKey port, PortKey far) {
+  if (fault.site == Site::Switch) return incident.subject == PortKey{port.node, 0};
+  return (incident.subject == port && incident.other == far) ||
+         (incident.subject == far && incident.other == port);
+}
+
+void plan_reboots(World& world, Period period, QuietRun& result) {
+  const std::vector<PortKey> hosts = world.ports(Site::HostLink);
+  const auto reboot = [&](Time time, PortKey host) {
+    world.reboot_at(time, host.node);
+    ++result.reboots;
+  };
+  for (Time day = period.since; day < period.until; day += 24h) {
+    const auto some_time = [&] {
+      return day + world.dice.between(0s, std::min<Milliseconds>(24h, period.until - day));
+    };
+    for (size_t i = 0; i < hosts.size() / 5; ++i) reboot(some_time(), world.dice.pick(hosts));
+    // Someone tries kernels on one host.
+    const PortKey restless = world.dice.pick(hosts);
+    for (int i = 0; i < 8; ++i) reboot(day + i * 40min, restless);
+    // A rack is reinstalled: the installer, the first boot and the configured one.
+    const size_t size = std::min<size_t>(32, hosts.size() / 2);
+    const size_t first = world.dice.between(0, hosts.size() - size);
+    const Time start = some_time();
+    for (const PortKey host : std::span(hosts).subspan(first, size)) {
+      for (int i = 0; i < 3; ++i) reboot(start + i * 20min + world.dice.between(0s, 5min), host);
+    }
+  }
+}
+
+void plan_counters(World& world, Period period, QuietRun& result) {
+  const std::vector<PortKey> ports = world.ports(Site::AnyPort);
+  const std::vector<PortKey> trunks = world.ports(Site::SwitchLink);
+  sim::Fabric& fabric = world.fabric;
+  for (size_t i = 0; i < ports.size() / 20; ++i) {
+    fabric.set_bit_error_rate(world.dice.pick(ports), world.dice.log_between(1e-17, 1e-15));
+  }
+  for (Time time = period.since; time < period.until; time += 2min) {
+    fabric.at(time, [&fabric, port = world.dice.pick(ports), busy = world.dice.pick(trunks),
+                     discards = world.dice.between(1, 100)] {
+      fabric.clear(port, discards % 2 ? kSweptCounters : kErrorCounters);
+      fabric.add(busy, Counter::XmitDiscards, discards);
+    });
+    ++result.clears;
+  }
+  // As with a nightly ibclearerrors.
+  for (Time time = period.since + 1h; time < period.until; time += 24h) {
+    fabric.at(time, [&fabric, ports] {
+      for (const PortKey port : ports) fabric.clear(port, kErrorCounters);
+    });
+    result.clears += ports.size();
+  }
+}
+
+}  // namespace
+
+Detection plant(const Fault& fault, const Setup& setup) {
+  World world(setup, 1);
+  const PortKey port = world.dice.pick(world.ports(fault.site));
+  const Port& healthy = *world.topology.port(port);
+  for (int i = 0; i < 3; ++i) {
+    const Guid host = world.dice.pick(world.ports(Site::HostLink)).node;
+    if (host == port.node || host == healthy.far_end->node) continue;
+    world.reboot_at(kStart + world.dice.between(0s, 3min), host);
+  }
+  for (auto sweeps = world.dice.between(2, 20); sweeps > 0; --sweeps) world.sweep();
+  const Time planted = world.clock.wall() + world.dice.between(0s, setup.interval * 9 / 10);
+  world.fabric.at(planted, [&] { fault.plant(world.fabric, port, healthy.rate, world.dice); });
+
+  Detection detection;
+  const auto placed = [&](const Incident& x) { return is_at(x, fault, port, *healthy.far_end); };
+  const auto right = [&](const Incident& x) {
+    return placed(x) && std::ranges::count(fault.rules, x.rule()) > 0;
+  };
+  const Time give_up = planted + fault.patience.value_or(0s) + 2 * kRescanEvery;
+  for (size_t sweeps = 0; !detection.sweeps && world.clock.wall() < give_up;) {
+    const Time started = world.sweep().started;
+    sweeps += started >= planted;
+    if (std::ranges::none_of(world.incidents(), right)) continue;
+    detection.sweeps = sweeps;
+    detection.in_time = fault.patience ? started - planted <= *fault.patience : sweeps <= 2;
+  }
+  // Long enough for any other rule to take the same fault for one of its own.
+  for (const Time end = world.clock.wall() + kRescanEvery + 2min; world.clock.wall() < end;) {
+    world.sweep();
+  }
+  bool found = false;
+  for (const Incident& incident : world.incidents()) {
+    if (placed(incident) && !std::exchange(found, true)) continue;
+    detection.false_incidents.push_back(world.describe(incident));
+  }
+  return detection;
+}
+
+QuietRun run_quietly(Milliseconds length, const Setup& setup) {
+  World world(setup, 4);
+  world.fabric.set_faults({.loss = 1e-4, .congestion_loss = 0.05, .congestion_delay = 100ms});
+  QuietRun result;
+  const Period period{kStart, kStart + length};
+  plan_reboots(world, period, result);
+  plan_counters(world, period, result);
+  for (Time next_restart = kStart + 100min; world.clock.wall() < period.until; ++result.sweeps) {
+    if (world.clock.wall() >= next_restart) {
+      next_restart += 24h;
+      world.restart();
+    }
+    result.timeouts += world.sweep().timeouts;
+    if (result.sweeps == 0) result.first_bytes = world.file_bytes();
+  }
+  result.last_bytes = world.file_bytes();
+  for (const Incident& incident : world.incidents()) {
+    result.false_incidents.push_back(world.describe(incident));
+  }
+  return result;
+}
+
+}  // namespace perfmgr::health::trials

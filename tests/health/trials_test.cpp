@@ -1,0 +1,26 @@
+#include "tests/health/trials/trials.h"
+
+#include "tests/support/catch.h"
+
+namespace perfmgr::health::trials {
+namespace {
+
+TEST_CASE("every kind of planted fault is found in time, in its place and nowhere else") {
+  const size_t kind = GENERATE(range<size_t>(0, faults().size()));
+  const Mode mode = GENERATE(Mode::Health, Mode::Profile);
+  const Setup setup{.fabric = "fattree:6:3", .mode = mode, .seed = kind * 2 + size_t(mode)};
+  CAPTURE(faults()[kind].name, setup.seed);
+  const Detection detection = plant(faults()[kind], setup);
+  CHECK(detection.in_time);
+  CHECK(detection.false_incidents == std::vector<std::string>{});
+}
+
+TEST_CASE("a healthy fabric under hard use raises no incident") {
+  const Mode mode = GENERATE(Mode::Health, Mode::Profile);
+  const QuietRun run = run_quietly(std::chrono::hours(4), {.fabric = "fattree:6:3", .mode = mode});
+  CHECK(run.timeouts > 0);
+  CHECK(run.false_incidents == std::vector<std::string>{});
+}
+
+}  // namespace
+}  // namespace perfmgr::health::trials

@@ -1,0 +1,210 @@
+"""Delivery to receivers on loopback, among them Debian's Alertmanager."""
+
+import base64
+import http.server
+import json
+import socket
+import ssl
+import threading
+import urllib.request
+
+import bad_cable
+import harness
+from bad_cable import selector
+
+
+class Webhook(http.server.ThreadingHTTPServer):
+    """Keeps what it accepts. `status` decides, from the message."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = self.server.status(message)
+            if status == 200:
+                self.server.authorizations.append(self.headers["Authorization"])
+                self.server.messages.append(message)
+            self.send_response(status)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    def __init__(self, test, tls=None):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.messages, self.authorizations, self.status = [], [], lambda _: 200
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/hook"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        test.addCleanup(self.server_close)
+        test.addCleanup(self.shutdown)
+
+    def events(self):
+        return [(message["event"], message["incident"]["id"]) for message in self.messages]
+
+
+class Delivery(bad_cable.TestCase):
+    def test_every_route_hears_of_an_incident_once_and_of_its_end(self):
+        webhook, pager = Webhook(self), Webhook(self)
+        syslog = self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        syslog.bind(str(self.work.folder / "log.sock"))
+        syslog.settimeout(harness.PATIENCE_S)
+        self.configure(
+            [
+                {"webhook": webhook.url, "labels": {"site": "lab"}},
+                {"webhook": pager.url, "severity": "critical"},
+                {"command": ["tee", "-a", "$HOME; x.json"]},
+                {"syslog": "local3", "socket": syslog.getsockname()},
+            ]
+        )
+        port = self.uplinks[0]
+        logs = ""
+        for symbol_errors in (0, 30, 5000, 6000):
+            self.set_counter(port, symbol_errors)
+            logs += self.cron().stderr
+        self.ctl("accept", selector(port))
+        logs += self.cron().stderr
+
+        self.assertEqual(webhook.events(), [("opened", 1), ("escalated", 1), ("resolved", 1)])
+        self.assertEqual(pager.events(), webhook.events()[1:])
+        self.assert_on_cable(webhook.messages[0]["incident"], port)
+        self.assertEqual(webhook.messages[0]["labels"], {"site": "lab"})
+        lines = (self.work.folder / "$HOME; x.json").read_text().splitlines()
+        for message, line, priority in zip(webhook.messages, lines, (156, 154, 157), strict=True):
+            self.assertEqual(json.loads(line)["incident"], message["incident"])
+            self.assertRegex(
+                syslog.recv(4096).decode(), rf"^<{priority}>perfmgr\[\d+\]: .* incident 1"
+            )
+            self.assertEqual(logs.count(message["text"]), 1)
+
+    def test_what_could_not_be_sent_is_sent_in_order_by_a_later_run(self):
+        webhook = Webhook(self)
+        webhook.status = lambda _: 503
+        self.configure([{"webhook": webhook.url}], rules={"notifications-failing": {"after": 0}})
+        self.cron()
+        self.set_counter(self.uplinks[0], 5000)
+        self.assertIn("HTTP 503", self.cron().stderr)
+        self.ctl("accept", selector(self.uplinks[0]))
+        self.cron()
+        self.assertEqual([i["rule"] for i in self.health()["incidents"]], ["notifications_failing"])
+
+        webhook.status = lambda _: 200
+        self.cron()
+        self.assertEqual([e for e, id in webhook.events() if id == 1], ["opened", "resolved"])
+        self.cron()
+        self.assertEqual(self.ask().returncode, 0)
+
+    def test_a_message_that_is_always_refused_does_not_hold_up_the_rest(self):
+        webhook = Webhook(self)
+        webhook.status = lambda message: 400 if message["incident"]["id"] == 1 else 200
+        self.configure([{"webhook": webhook.url}])
+        daemon = self.start_daemon()
+        for port in self.uplinks[:2]:
+            self.set_counter(port, 5000)
+        daemon.wait_until(lambda: webhook.events() == [("opened", 2)])
+
+    def test_routes_that_hang_hold_up_neither_sweeps_nor_other_routes_nor_a_stop(self):
+        webhook = Webhook(self)
+        mute = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        self.configure(
+            [
+                {"command": ["sleep", "3600"], "timeout": "1h"},
+                {"webhook": f"http://127.0.0.1:{mute.getsockname()[1]}", "timeout": "1h"},
+                {"webhook": webhook.url},
+            ]
+        )
+        daemon = self.start_daemon()
+        for count, port in enumerate(self.uplinks[:2], 1):
+            self.set_counter(port, 5000)
+            daemon.wait_until(lambda: len(webhook.messages) == count)
+        self.assertEqual(daemon.stop(), 0)
+
+    def test_alertmanager_keeps_an_alert_firing_until_the_incident_ends(self):
+        port, receiver = harness.free_port(), Webhook(self)
+        routing = {
+            "route": {"receiver": "hook", "group_wait": "0s", "group_interval": "1s"},
+            "receivers": [{"name": "hook", "webhook_configs": [{"url": receiver.url}]}],
+        }
+        self.work.start(
+            "prometheus-alertmanager",
+            f"--config.file={self.work.write('alertmanager.yml', json.dumps(routing))}",
+            f"--storage.path={self.work.folder / 'alertmanager'}",
+            f"--web.listen-address=127.0.0.1:{port}",
+            "--cluster.listen-address=",
+        ).wait_for_port(port)
+
+        def firing():
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/v2/alerts") as answer:
+                return json.load(answer)
+
+        def severities():
+            return [alert["labels"]["severity"] for alert in firing()]
+
+        self.configure([{"alertmanager": f"http://127.0.0.1:{port}", "resend": "500ms"}])
+        daemon = self.start_daemon()
+        self.set_counter(self.uplinks[0], 30)
+        (first,) = daemon.wait_until(firing)
+        self.assertEqual(first["labels"]["alertname"], "InfinibandCable")
+        self.assertEqual(first["labels"]["far_node_guid"], f"{self.uplinks[0].far_guid:#018x}")
+        daemon.wait_until(lambda: [a for a in firing() if a["updatedAt"] > first["endsAt"]])
+        daemon.wait_until(lambda: [m for m in receiver.messages if m["status"] == "firing"])
+        daemon.stop()
+
+        # Runs from cron give alerts a long life, so only an explicit end makes these pass.
+        self.cron()
+        self.assertEqual(severities(), ["warning"])
+        self.set_counter(self.uplinks[0], 5000)
+        self.cron()
+        self.assertEqual(severities(), ["critical"])
+        self.ctl("accept", selector(self.uplinks[0]))
+        self.cron()
+        self.assertEqual(severities(), [])
+        harness.wait_until(lambda: receiver.messages[-1]["status"] == "resolved")
+        self.ctl("test-alert")
+        self.assertEqual([alert["labels"]["alertname"] for alert in firing()], ["InfinibandTest"])
+
+
+class TestAlert(harness.TestCase):
+    def try_routes(self, *routes):
+        config = self.work.write("perfmgr.yaml", json.dumps({"alerts": routes}))
+        return self.work.run("perfmgr-ctl", "test-alert", "--config", config, check=False)
+
+    def test_each_route_is_tried_and_each_failure_explained(self):
+        webhook = Webhook(self)
+        done = self.try_routes(
+            {"name": "a", "command": ["sleep", "3600"], "timeout": "50ms"},
+            {"name": "b", "command": ["sh", "-c", "echo no pager >&2; exit 3"]},
+            {"name": "c", "command": self.work.folder.joinpath("absent").as_posix()},
+            {"name": "d", "webhook": webhook.url, "token-file": "absent"},
+            {"name": "e", "syslog": "user", "socket": "absent"},
+            {"name": "f", "webhook": webhook.url},
+        )
+        self.assertEqual(done.returncode, 1)
+        outcomes = dict(line.split(": ", 1) for line in done.stdout.splitlines())
+        causes = {"a": "within 50ms", "b": "no pager", "c": "absent", "d": "absent", "e": "absent"}
+        for name, cause in causes.items():
+            self.assertRegex(outcomes[name], f"^FAILED: .*{cause}")
+        self.assertEqual(outcomes["f"], "sent")
+        self.assertEqual(webhook.events(), [("test", 0)])
+
+    def test_tls_is_verified_and_credentials_come_from_files(self):
+        self.work.run(
+            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
+            *"-keyout key.pem -out ca.pem -subj /CN=hook".split(),
+            *"-addext subjectAltName=IP:127.0.0.1".split(),
+        )
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.work.folder / "ca.pem", self.work.folder / "key.pem")
+        webhook = Webhook(self, tls)
+        self.work.write("token", "s3cret\r\n")
+        self.work.write("login", "me:pass word\n")
+        self.assertIn("certificate", self.try_routes({"webhook": webhook.url}).stdout)
+        trusted = {"webhook": webhook.url, "ca-file": "ca.pem"}
+        self.try_routes(trusted | {"token-file": "token"}, trusted | {"basic-auth-file": "login"})
+        basic = base64.b64encode(b"me:pass word").decode()
+        self.assertEqual(webhook.authorizations, ["Bearer s3cret", f"Basic {basic}"])
+
+
+if __name__ == "__main__":
+    harness.main()
