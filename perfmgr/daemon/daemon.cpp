@@ -90,7 +90,7 @@ class Daemon {
     sd_notify(0, "STOPPING=1");
     if (!stop.stop_requested()) outlets->finish(stop);
     outlets.reset();
-    recorder_.close();
+    recorder_.close(connection_->clock().wall());
     return stored.get() ? 0 : 1;
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "naming/selector.h"
@@ -90,7 +91,7 @@ Part& part(std::optional<Part>& settings) {
 
 // clang-format off
 constexpr Key kKeys[] = {
-  {"db", "FILE", "/var/lib/perfmgr/perfmgr.db", "The history; created if it does not exist",
+  {"db", "FILE", kDefaultDatabase, "The history; created if it does not exist",
    [](Value v, Settings& s) { s.recorder.database = word(v); }},
   {"mode", "MODE", "profile", "profile records every counter; health reads and stores errors alone",
    [](Value v, Settings& s) { s.recorder.run.mode = Mode(v.choice({"profile", "health"})); }},

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "base/paths.h"
 #include "naming/switch_map.h"
 #include "perfmgr/daemon/keys.h"
 
@@ -56,7 +57,7 @@ std::string config_path(const Arguments& arguments) {
 Settings load_settings(const Arguments& arguments) {
   const config::Section root = read_config(arguments);
   Settings settings;
-  settings.recorder.database = "/var/lib/perfmgr/perfmgr.db";
+  settings.recorder.database = kDefaultDatabase;
   for (const Key& key : keys()) {
     if (const auto* value = root.find(key.name)) blame(*value, [&] { key.read(*value, settings); });
   }

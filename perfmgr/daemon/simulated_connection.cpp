@@ -62,7 +62,7 @@ class SimulatedConnection final : public Connection {
     constexpr int kSweepsForStory = 60;
     const bool tell = has_past && !store.last_sweep() && backfill_ >= kSweepsForStory * interval_;
     const auto story = tell ? sim::make_story(topology_, past_) : std::nullopt;
-    fabric_.emplace(topology_, *clock_, sim::demo_settings(story));
+    fabric_.emplace(topology_, *clock_, sim::demo_settings(story, interval_));
     fabric_->restore(store.ledger());
     topology_ = {};
     if (story) {

@@ -10,6 +10,7 @@
 #include "discovery/merge.h"
 #include "naming/namer.h"
 #include "naming/selector.h"
+#include "storage/event_table.h"
 
 namespace perfmgr::recorder {
 namespace {
@@ -157,8 +158,12 @@ bool Recorder::maintain() {
   }
 }
 
-void Recorder::close() {
+void Recorder::close(Time now) {
   try {
+    if (!settings_.run.one_shot && last_committed_ > 0) {
+      storage::write_event(store_.database(),
+                           {now, EventKind::Stopped, {}, {}, "perfmgrd was told to stop"});
+    }
     store_.close();
   } catch (const Error& error) {
     log::warning("{}", error.what());

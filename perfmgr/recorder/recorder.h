@@ -35,7 +35,7 @@ class Recorder {
   bool maintain();
 
   // Tidies the file for a clean stop. Nothing is lost without it.
-  void close();
+  void close(Time now);
 
  private:
   void update_names(const std::shared_ptr<const Topology>& topology, Time now);

@@ -25,7 +25,7 @@ class SteppedRun {
 
   // A full scan, which the next sweep takes in.
   void rescan();
-  void close() { recorder_.close(); }
+  void close() { recorder_.close(clock_.wall()); }
 
   Recorder& recorder() { return recorder_; }
   storage::Store& store() { return recorder_.store(); }

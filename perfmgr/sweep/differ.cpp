@@ -136,14 +136,16 @@ void Differ::set_duration(const Result& result, const Reading& reading, const Ta
   sample.duration =
       reading.time - (traffic ? std::min(tally.time, tally.traffic_time) : tally.time);
   sample.gap = true;
-  if (sample.duration.count() > 0) return;
-  // It was set back meanwhile. At least as long has passed as the link needed for the data.
-  sample.duration = run.interval;
+  if (sample.duration.count() <= 0) sample.duration = run.interval;
+  // It may have been set back meanwhile: at least as long has passed as the link needed for the
+  // data. Much more than that is no clock's doing.
+  constexpr double kLargestStepSeconds = 86'400;
   const double speed = words_per_second(result, reading.port);
   for (const Counter counter : reading.present& tally.present& kDataCounters) {
-    if (speed == 0 || reading.values[counter] < tally.values[counter]) continue;
-    const double seconds = double(reading.values[counter] - tally.values[counter]) / speed;
-    sample.duration = std::max(sample.duration, Milliseconds(int64_t(seconds * 1000) + 1));
+    const uint64_t words = reading.values[counter] - tally.values[counter];
+    if (!traffic || fits_link(words, speed, sample.duration)) continue;
+    const double seconds = double(words) / speed;
+    if (seconds < kLargestStepSeconds) sample.duration = Milliseconds(int64_t(seconds * 1000) + 1);
   }
 }
 

@@ -12,6 +12,8 @@ struct OptionalCounters {
   bool vl_wait = false;
   bool congestion_control = false;
   Milliseconds interval{300'000};
+
+  bool operator==(const OptionalCounters&) const = default;
 };
 
 struct Settings {
@@ -29,6 +31,8 @@ struct Settings {
   uint8_t sl = 0;
   uint64_t m_key = 0;
   OptionalCounters optional;
+
+  bool operator==(const Settings&) const = default;
 };
 
 }  // namespace perfmgr::sweep

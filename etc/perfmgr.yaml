@@ -1,0 +1,35 @@
+# Settings for perfmgrd. Every flag is also a key, and flags win. The values shown are the defaults
+# unless they say "such as". Check this file with `perfmgrd --check-config`, then apply it with
+# `systemctl reload perfmgrd`. See perfmgrd(1) for all the keys.
+
+# profile records traffic, errors and congestion. health reads and stores errors alone.
+#mode: profile
+
+# Shorter shows briefer bursts. A busy port costs about 5 bytes of disk for each sample.
+#interval: 10s
+
+# The local port. By default it is the first active InfiniBand one. Such as:
+#ca: mlx5_0
+#ca-port: 1
+
+# Names for switches. By default, the file of ibnetdiscover or OpenSM if there is one. Such as:
+#node-name-map: /etc/rdma/ib-node-name-map
+
+# History: every sample, then five-minute and hourly rollups.
+#keep-samples: 7d
+#keep-minutes: 30d
+#keep-hours: 2y
+# A cap on the file, at which the oldest samples go first. Such as:
+#max-size: 200GB
+
+# To be gentler beside running jobs. Such as:
+#spread: true
+#max-mads-per-second: 20000
+#exclude: ["login[01-04]"]
+
+# The web page, the JSON API and /metrics. A bare port is on loopback; any other address needs a
+# token-file. Such as:
+#listen: 9315
+
+# Incidents go to the journal. The keys `alerts` and `health` add routes and change thresholds:
+# see alerts.md and health.md in the manual.

@@ -1,0 +1,1 @@
+perfmgr_test(daemon perfmgr_daemon)

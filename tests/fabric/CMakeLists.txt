@@ -1,0 +1,1 @@
+perfmgr_test(fabric perfmgr_fabric)

@@ -1,0 +1,1 @@
+perfmgr_test(pma perfmgr_pma PkgConfig::ibmad)

@@ -1,0 +1,1 @@
+perfmgr_test(sweep perfmgr_recorder perfmgr_sim)
