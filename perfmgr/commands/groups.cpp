@@ -89,6 +89,7 @@ std::string Groups::host_of(size_t position) const {
 }
 
 std::vector<size_t> Groups::by_name() const {
+  if (size() == 1) return {0};
   std::vector<size_t> group_led_by(scope_.size(), SIZE_MAX), groups;
   for (size_t group = 0; group < size(); ++group) group_led_by[members(group)[0]] = group;
   for (const size_t position : positions_by_name(context_, scope_)) {

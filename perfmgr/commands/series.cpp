@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "perfmgr/commands/fabric_sums.h"
 #include "storage/reader.h"
 
 namespace perfmgr::commands {
@@ -104,6 +105,11 @@ class Block {
     });
   }
 
+  void read(const FabricSums& sums) {
+    sums.read(period_, query_.step, query_.choice.swept(),
+              [&](Time time) -> Usage& { return at(0, time).usage; });
+  }
+
   std::span<const Point> line(size_t line) const {
     return std::span(points_).subspan(line * steps_, steps_);
   }
@@ -135,6 +141,8 @@ void read_series(Context& context, const Scope& scope, const Groups& groups,
                  const SeriesQuery& query, const PointVisitor& visit) {
   const Period period = query.period;
   HoleFinder holes(period, longest_interval(context, period), query.choice.details().size(), visit);
+  const bool all_swept = groups.per() == Per::All && query.choice.details().empty();
+  const std::optional<FabricSums> sums = all_swept ? FabricSums::of(context, scope) : std::nullopt;
   const std::vector<size_t> order = groups.by_name();
   // Either all steps of several groups fit in a block, or one group takes several blocks.
   const size_t batch = std::max<int64_t>(1, kMostPoints / (period.length() / query.step + 2));
@@ -145,7 +153,7 @@ void read_series(Context& context, const Scope& scope, const Groups& groups,
       const Time until = std::min(
           Time((since.time_since_epoch() / query.step + kMostPoints) * query.step), period.until);
       Block block(query, groups, chosen, {since, until});
-      block.read(context, scope);
+      sums ? block.read(*sums) : block.read(context, scope);
       for (size_t line = 0; line < chosen.size(); ++line) {
         for (const Point& point : block.line(line)) holes.add(chosen[line], point);
         if (until == period.until) holes.end_group(chosen[line]);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "perfmgr/commands/series.h"
 #include "storage/status.h"
+#include "storage/tiers.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -47,7 +48,7 @@ Milliseconds choose_step(Context& context, Period period, size_t ports, size_t g
       std::clamp<uint64_t>(context.number("points").value_or(by_default), 1, 1'000'000);
   Milliseconds least = std::max(period.length() / points, finest);
   if (double(ports) * double(period.length() / interval) > kMostSamplesDecoded) {
-    least = std::max<Milliseconds>(least, interval <= 2s ? 1min : 5min);
+    least = std::max(least, storage::finest_rollup(interval));
   }
   return round_up(round_step(least, interval), finest);
 }

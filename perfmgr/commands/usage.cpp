@@ -68,7 +68,7 @@ void Usage::add_stall(std::span<const Stretch> stretches, double seconds, double
   stall_ports_ += copies;
   stalled_seconds_ += stalled;
   stall_sum_ += stalled / seconds;
-  worst_stall_ = std::max(worst_stall_, stalled / seconds / copies);
+  worst_stall_ = copies == 1 ? std::max(worst_stall_, stalled / seconds) : NAN;
 }
 
 Marks Usage::marks(CounterSet counters) const {
@@ -119,6 +119,7 @@ Cell Usage::stall() const {
 }
 
 Cell Usage::worst_stall() const {
+  if (std::isnan(worst_stall_)) return {};
   return scaled({Counter::XmitWait}, worst_stall_, stall_estimated_);
 }
 

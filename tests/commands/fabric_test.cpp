@@ -1,0 +1,133 @@
+#include "discovery/dump.h"
+#include "tests/commands/recording.h"
+#include "tests/support/catch.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace test;
+using namespace std::chrono_literals;
+using Json = nlohmann::json;
+
+// At 30 s node2 is pulled, and at 60 s it is back and node1 is slower.
+struct Eventful : Recording {
+  Eventful() {
+    sweep(3);
+    set_link(2, kHdr, PortState::Down);
+    sweep(3);
+    set_link(2, kHdr);
+    set_link(1, {4, Speed::EDR});
+    sweep(3);
+  }
+};
+
+TEST_CASE_METHOD(Eventful, "a port that is down keeps its far end") {
+  const Json ports =
+      json(ports_command(), {{"selector", "leaf"}, {"at", at(45)}, {"state", "down"}})["ports"];
+  REQUIRE(ports.size() == 1);
+  CHECK(ports[0]["port"] == 2);
+  CHECK(ports[0]["far_name"] == "node2 mlx5_0");
+  CHECK(json(ports_command(), {{"selector", "leaf:1"}})["ports"][0]["speed"] == "EDR");
+  CHECK_THROWS_WITH(json(ports_command(), {{"selector", "leaf:9"}}),
+                    mentions("no cable in port 9"));
+}
+
+TEST_CASE_METHOD(Eventful,
+                 "events are found from either end, by kind, and the latest first to be kept") {
+  CHECK(json(events_command(), {{"selector", "node2"}})["events"].size() == 2);
+  CHECK(json(events_command(), {{"selector", "leaf:1"}})["events"][0]["kind"] == "rate_changed");
+  CHECK(json(events_command(), {{"kind", "link-down"}})["events"][0]["time"] == at(30));
+  const Json latest = json(events_command(), {{"selector", "leaf:2"}, {"limit", "1"}});
+  REQUIRE(latest["events"].size() == 1);
+  CHECK(latest["events"][0]["kind"] == "link_up");
+  CHECK_THAT(latest["notes"].dump(), mentions("there are more"));
+}
+
+TEST_CASE_METHOD(Eventful, "a difference of topologies leaves out what was undone") {
+  const Json changes = json(topology_command(), {{"since", at(10)}})["changes"];
+  REQUIRE(changes.size() == 1);
+  CHECK(changes[0]["kind"] == "rate_changed");
+  CHECK(json(topology_command(), {{"since", at(10)}, {"until", at(45)}})["changes"][0]["kind"] ==
+        "link_down");
+}
+
+TEST_CASE_METHOD(Eventful, "a past topology can be read back as a dump") {
+  const Topology read = discovery::parse_dump(
+      text(topology_command(), {{"at", at(10)}, {"format", "ibnetdiscover"}}), "dump");
+  CHECK(read.nodes().size() == 3);
+  CHECK(read.port({kLeaf, 1})->rate == kHdr);
+  const Json part = json(topology_command(), {{"selector", "node1"}});
+  CHECK(part["links"].size() == 1);
+  CHECK(part["nodes"].size() == 2);
+}
+
+TEST_CASE("a map given to the query renames all of history, and names stay text in a drawing") {
+  Recording recording;
+  recording.sweep(2);
+  recording.environment.node_name_map =
+      recording.folder.write("map", "0xf000000000000001 \"rack\\N&lt;\"\nnonsense\n");
+  const Json report = recording.json(export_command(), {{"selector", "rack*"}});
+  CHECK(report["samples"][0]["name"] == "rack\\N&lt;");
+  CHECK_THAT(report["notes"].dump(), mentions("map:2"));
+  CHECK_THAT(recording.text(topology_command(), {{"format", "dot"}}),
+             mentions(R"(label="rack\\N&amp;lt;")"));
+}
+
+TEST_CASE("every report says when it is of a shard or of simulated data") {
+  Recording recording({.simulated = true, .shard = {2, 3}});
+  recording.sweep(2);
+  for (const Command& command :
+       {status_command(), ports_command(), history_command(), top_command(), errors_command(),
+        events_command(), topology_command(), export_command()}) {
+    INFO(command.spec.name);
+    const std::string notes = recording.json(command)["notes"].dump();
+    CHECK_THAT(notes, mentions("shard 2/3"));
+    CHECK_THAT(notes, mentions("simulated"));
+  }
+}
+
+TEST_CASE("an empty history gives empty reports") {
+  Recording recording;
+  for (const Command& command :
+       {history_command(), top_command(), errors_command(), export_command()}) {
+    CHECK_THAT(recording.text(command), mentions("Nothing has been recorded yet"));
+  }
+  CHECK(recording.json(ports_command())["ports"].empty());
+  CHECK(recording.json(status_command())["last_sweep"].is_null());
+}
+
+TEST_CASE("status tells a running daemon from one that has stalled") {
+  Recording recording;
+  recording.sweep(3);
+  const Json status = recording.json(status_command());
+  CHECK(status["summary"] == "Recording 4 ports every 10s.");
+  CHECK(status["sweeps"] == 3);
+  CHECK(status["samples_retention_seconds"] == 7 * 86400);
+  recording.now += 5min;
+  CHECK_THAT(recording.text(status_command()), mentions("Stalled"));
+}
+
+TEST_CASE("by default an old recording is asked about its own last hour") {
+  Recording recording;
+  recording.sweep(3);
+  recording.now += 48h;
+  CHECK(recording.json(history_command(), {{"selector", "node1"}})["history"].size() == 3);
+  CHECK_THAT(recording.text(history_command(), {{"since", "1h"}}),
+             mentions("Nothing was recorded in this period"));
+  CHECK_THROWS_WITH(recording.text(top_command(), {{"since", "1h"}, {"until", "2h"}}),
+                    mentions("before --until"));
+}
+
+TEST_CASE("a question past the limits is refused") {
+  Recording recording;
+  recording.sweep(3);
+  recording.environment.limits.rows = 11;
+  CHECK_THROWS_AS(recording.text(export_command()), LimitError);
+  recording.environment.limits.rows = 12;
+  CHECK_NOTHROW(recording.text(export_command()));
+  recording.environment.limits.cancelled = [] { return true; };
+  CHECK_THROWS_AS(recording.text(history_command()), LimitError);
+}
+
+}  // namespace
+}  // namespace perfmgr::commands

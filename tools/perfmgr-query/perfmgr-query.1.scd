@@ -1,0 +1,136 @@
+perfmgr-query(1)
+
+# NAME
+
+perfmgr-query - ask what an InfiniBand fabric did
+
+# SYNOPSIS
+
+*perfmgr-query* [*--db* _FILE_] [*--node-name-map* _FILE_] [*--format* _FORMAT_]
+\[*--table* _NAME_] _COMMAND_ [_ARGUMENT_...]
+
+# DESCRIPTION
+
+Answers from the history that *perfmgrd*(8) records, whether or not the daemon
+is running. It needs only permission to read the database, and sends nothing on
+the fabric. *perfmgr-query* _COMMAND_ *--help* lists a command's options, with
+examples.
+
+# COMMANDS
+
+*status* [*--verify*]
+	Whether it is recording, how fast, how much and how far back. *--verify*
+	checks every chunk's checksum.
+
+*ports* [_SELECTOR_] [*--at* _TIME_] [*--state* _STATE_] [*--type* _TYPE_]
+	Each port's name, far end, width, speed and state.
+
+*history* [_SELECTOR_] [*--step* _DURATION_] [*--counters* _LIST_] [*--per* _WHAT_]
+	Rates, utilisation, stall, errors and events over time, for each *port*,
+	*link*, *host* or *switch*, or for *all* added up.
+
+*top* [_SELECTOR_] [*--by* _WHAT_] [*--per* _WHAT_] [*--limit* _N_]
+	Rank by *utilisation*, *peak*, *bytes*, *stall*, *errors*, *discards* or a
+	counter.
+
+*errors* [_SELECTOR_] [*--stuck*]
+	The error counts that grew, with both ends, the worst cable first.
+
+*events* [_SELECTOR_] [*--kind* _LIST_]
+	Links up and down, speed and cabling changes, clears and stuck counters.
+
+*health* [_SELECTOR_]
+	Open incidents, as a monitoring plugin reports them.
+
+*congestion*
+	Where stalls started, and whom they hurt.
+
+*job* *--hosts* _LIST_ | *--slurm* _JOBID_
+	Whether the fabric slowed a job, and where.
+
+*compare*
+	A good run beside a bad one.
+
+*watch* [_SELECTOR_] [*--by* _WHAT_] [*--count* _N_]
+	On a terminal, a table that refreshes with each sweep. For one host or
+	port, or in a pipe, a line for each sweep. *--since* plays back.
+
+*topology* [_SELECTOR_] [*--at* _TIME_ | *--since* _TIME_]
+	The fabric at a time, or how it differs between two times. *--format* also
+	takes *dot* and *ibnetdiscover*.
+
+*export* [_SELECTOR_] [*--counters* _LIST_]
+	Every stored sample.
+
+*sql* _STATEMENT_
+	Run SQL that only reads. The table *samples* has a row for each port and
+	sample.
+
+*backup* _FILE_
+	Make a consistent copy, of everything or of one period.
+
+*serve* [*--listen* _ADDRESS_]
+	Serve the web page and the JSON API without a daemon.
+
+# OPTIONS
+
+These four work before or after the command.
+
+*--db* _FILE_
+	The history. The default is /var/lib/perfmgr/perfmgr.db.
+
+*--node-name-map* _FILE_
+	A switch map to lay over the stored names.
+
+*--format* *table*|*csv*|*json*
+	Tables are for people, with units and local time. CSV and JSON have exact
+	numbers and UTC times.
+
+*--table* _NAME_
+	Show only one of a report's tables, by its name in JSON. Without it, CSV
+	holds the first.
+
+# SELECTORS
+
+A name, a host, a host list such as node[001-064], a glob, a GUID or lid:42,
+each with an optional :PORT. Give several as separate arguments or between
+commas. They are resolved as of the period asked about.
+
+# TIMES
+
+*--since* and *--until* take 90m, "2h ago", 14:00, "yesterday 14:00",
+"tuesday 09:00", ISO 8601 or seconds since 1970. Times are local unless they end
+in Z, UTC or an offset. *export* and *backup* default to everything, the others
+to the last hour.
+
+# MARKS
+
+In a table, *-* is unknown, *stuck* is a counter at its ceiling, *>=* is a lower
+bound and *~* an estimate. An asterisk follows a figure that was counted across
+missed sweeps. In CSV and JSON an unknown value is empty or null, and *flags*
+lists the rest.
+
+# EXIT STATUS
+
+0 on success, 1 on failure, and 2 for a mistake in the request. *health* exits
+with 0 for healthy, 1 for a warning, 2 for critical and 3 for unknown.
+
+# ENVIRONMENT
+
+*TZ*
+	The zone of local times.
+
+*NO_COLOR*
+	Turns colour off.
+
+# EXAMPLES
+
+```
+perfmgr-query top --by stall --since 'yesterday 14:00' --until 15:00
+perfmgr-query history 'node[001-064]' --per all --since 2h
+perfmgr-query export leaf07:12 --format csv
+```
+
+# SEE ALSO
+
+*perfmgrd*(8), *perfmgr-map*(1), *perfmgr-ctl*(1)
