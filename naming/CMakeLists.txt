@@ -1,1 +1,1 @@
-perfmgr_library(naming PUBLIC perfmgr_fabric)
+perfmgr_library(naming PUBLIC perfmgr_fabric PRIVATE PkgConfig::utf8proc)

@@ -1,5 +1,7 @@
 #include "naming/description.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 
@@ -9,8 +11,6 @@
 namespace perfmgr::naming {
 namespace {
 
-constexpr std::string_view kInvalidByte = "\uFFFD";
-
 constexpr auto kVendorPhrases = std::to_array<std::string_view>(
     {"mellanox technologies", "nvidia technologies", "aggregation node", "infiniband hca",
      "infiniscale", "qlogic 12200", "qlogic 12300", "isr9024"});
@@ -18,27 +18,26 @@ constexpr auto kUnsetHosts = std::to_array<std::string_view>({"localhost", "none
 // What is left of "HOST DEVICE" when the host has no name yet.
 constexpr auto kDevicePrefixes = std::to_array<std::string_view>({"hca-", "mlx4_", "mlx5_"});
 
-bool is_letter_or_digit(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || byte > 127;
+// Of any script, accents included.
+bool is_letter_or_digit(utf8proc_int32_t code) {
+  const auto category = utf8proc_category(code);
+  return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
 }
 
-// Letters, digits and `marks`; anything else parts words.
-std::string plain_words(std::string_view bytes, std::string_view marks) {
+// Letters, digits and, after the first of those, `marks`. Anything else parts words.
+std::string plain_words(std::string_view bytes, std::u32string_view marks) {
   const std::string text = printable(bytes);
   std::string words;
   bool parted = false;
   for (std::string_view rest = text; !rest.empty();) {
-    const char c = rest[0];
-    const bool invalid = rest.starts_with(kInvalidByte);
-    rest.remove_prefix(invalid ? kInvalidByte.size() : 1);
-    if (!invalid && (is_letter_or_digit(c) || (!words.empty() && marks.find(c) != marks.npos))) {
-      if (parted) words += ' ';
-      words += c;
-      parted = false;
-    } else {
-      parted = !words.empty();
-    }
+    utf8proc_int32_t code = 0;
+    const size_t length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()),
+                                           std::ssize(rest), &code);
+    const bool kept =
+        is_letter_or_digit(code) || (!words.empty() && marks.find(code) != marks.npos);
+    if (kept) words.append(parted ? " " : "").append(rest.substr(0, length));
+    parted = !kept && !words.empty();
+    rest.remove_prefix(length);
   }
   return words;
 }
@@ -79,8 +78,8 @@ bool is_factory_default(std::string_view name) {
 std::string described_name(const Node& node) {
   const std::string_view text = node.description.c_str();
   // A dump made with a switch map has that map's names, brackets and all, for descriptions.
-  std::string name = node.is_switch() ? plain_words(unwrap_managed_switch(trim(text)), "._-/[]")
-                                      : plain_words(text, "._-/");
+  std::string name = node.is_switch() ? plain_words(unwrap_managed_switch(trim(text)), U"._-/[]")
+                                      : plain_words(text, U"._-/");
   if (is_factory_default(name) || reads_as_address(host_in(name))) return {};
   return name;
 }

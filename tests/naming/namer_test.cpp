@@ -41,6 +41,7 @@ TEST_CASE("a host's description becomes plain words") {
   CHECK(read("bücher1 mlx5_0") == "bücher1 mlx5_0");
   CHECK(read("=cmd|'/c calc'!A1") == "cmd /c calc A1");
   CHECK(read("\x1b[2J\"a\",b#\xff\n$(c)") == "2J a b c");
+  CHECK(read("\u201Ea\u00A0b\uFF1D") == "a b");
   CHECK(read("--rf node[1-9]:1*") == "rf node 1-9 1");
   CHECK(read(std::string(64, 'x')) == std::string(64, 'x'));
   for (const char* none :
