@@ -14,8 +14,8 @@ constexpr std::string_view kNodes =
     "WHERE guid BETWEEN ?2 AND ?3 AND added <= ?1 AND (removed IS NULL OR removed > ?1) ORDER BY "
     "guid";
 constexpr std::string_view kLinks =
-    "SELECT node_guid, port | state << 8 | lanes << 16 | speed << 24 | lid << 32 | "
-    "coalesce(far_port | 256, 0) << 48, port_guid, rate_choices, far_guid FROM links "
+    "SELECT node_guid, port | (state << 8) | (lanes << 16) | (speed << 24) | (lid << 32) | "
+    "(coalesce(far_port | 256, 0) << 48), port_guid, rate_choices, far_guid FROM links "
     "WHERE node_guid BETWEEN ?2 AND ?3 AND added <= ?1 AND (removed IS NULL OR removed > ?1) "
     "ORDER BY node_guid, port";
 

@@ -1,0 +1,1 @@
+perfmgr_test(storage perfmgr_storage)
