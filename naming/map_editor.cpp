@@ -48,7 +48,8 @@ MapEditor::MapEditor(const std::string& path) : path_(follow_links(path)) {
   const fs::path folder = fs::absolute(path_).parent_path();
   folder_ = Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder_) {
-    throw Error("cannot open {}, the folder of the map: {}", folder.string(), std::strerror(errno));
+    throw Error("cannot open {}, the folder of the map: {}. Create it, or name another map.",
+                folder.string(), std::strerror(errno));
   }
   // NFS cannot lock a folder. An edit is atomic even so.
   flock(folder_.get(), LOCK_EX);
