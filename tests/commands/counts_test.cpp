@@ -177,7 +177,8 @@ TEST_CASE("a stuck counter is not taken for a quiet one") {
 
 TEST_CASE("errors lists the worst cable first, with both ends and the details") {
   Recording recording;
-  recording.details = {{{kLeaf, 2}, recording.now, 10s, HeadOfQueueDiscards, false, false, 7}};
+  recording.details = {
+      {{kLeaf, 2}, recording.now + 1ms, 10s, HeadOfQueueDiscards, false, false, 7}};
   recording.sweep(1, [](Sample& sample) {
     on({kLeaf, 1}, SymbolErrors, 8)(sample);
     on({kLeaf, 2}, XmitDiscards, 7)(sample);
