@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "naming/host_list.h"
 
@@ -49,7 +50,11 @@ Groups::Groups(Context& context, const Scope& scope, Per per)
 }
 
 void Groups::deal_links() {
-  const auto order = [&](size_t i) { return std::pair(!scope_.node(i).is_switch(), i); };
+  const std::vector<unsigned> tier = tiers(scope_.topology());
+  const auto order = [&](size_t i) {
+    const Node& node = scope_.node(i);
+    return std::tuple(!node.is_switch(), ~tier[&node - scope_.topology().nodes().data()], i);
+  };
   for (size_t i = 0; i < scope_.size(); ++i) {
     const std::optional<PortKey>& far_end = scope_.port(i).far_end;
     std::optional<size_t> far = far_end ? scope_.find(*far_end) : std::nullopt;

@@ -1,13 +1,9 @@
-#include <algorithm>
-#include <map>
-
 #include "base/units.h"
 #include "perfmgr/commands/basic_commands.h"
-#include "perfmgr/commands/event_rows.h"
+#include "perfmgr/commands/event_marks.h"
 #include "perfmgr/commands/fields.h"
-#include "perfmgr/commands/series.h"
+#include "perfmgr/commands/overview.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/reader.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -16,6 +12,7 @@ using namespace reports;
 
 constexpr size_t kBarWidth = 6;
 constexpr size_t kMostSparks = 64;
+constexpr size_t kMostSparklines = 1000;
 
 // People are spared the packet rates unless they ask for them.
 std::vector<Field> fields_for(const CounterChoice& choice, bool asked, bool summed) {
@@ -44,53 +41,6 @@ std::vector<Field> fields_for(const CounterChoice& choice, bool asked, bool summ
   if (choice.error_sum) fields.push_back(errors_field());
   return fields;
 }
-
-std::vector<naming::Selection> selections_of(const Scope& scope,
-                                             std::span<const uint32_t> positions) {
-  std::vector<naming::Selection> selections;
-  for (const uint32_t i : positions)
-    selections.push_back({scope.keys()[i].node, scope.keys()[i].number});
-  std::ranges::sort(selections);
-  return selections;
-}
-
-// Hands out the events of one group after another, as their rows go by.
-class EventMarks {
- public:
-  EventMarks(Context& context, Period period) : all_(context.reader().events(period)) {
-    for (const Event& event : all_) {
-      by_node_[event.subject ? event.subject->node : Guid()].push_back(&event);
-      if (event.other) by_node_[event.other->node].push_back(&event);
-    }
-  }
-
-  void start(std::span<const naming::Selection> selections) {
-    waiting_ = by_node_[Guid()];  // the recorder's own explain holes in every group
-    for (size_t i = 0; i < selections.size(); ++i) {
-      if (i > 0 && selections[i].node == selections[i - 1].node) continue;
-      for (const Event* event : by_node_[selections[i].node]) {
-        if (concerns(*event, selections)) waiting_.push_back(event);
-      }
-    }
-    std::ranges::sort(waiting_, std::greater());
-    waiting_.erase(std::unique(waiting_.begin(), waiting_.end()), waiting_.end());
-  }
-
-  // Each kind once, in the order that it first happened.
-  Words take_before(Time time) {
-    Words kinds;
-    for (; !waiting_.empty() && waiting_.back()->time < time; waiting_.pop_back()) {
-      const std::string_view kind = to_string(waiting_.back()->kind);
-      if (!std::ranges::count(kinds, kind)) kinds.emplace_back(kind);
-    }
-    return kinds;
-  }
-
- private:
-  std::vector<Event> all_;
-  std::unordered_map<Guid, std::vector<const Event*>> by_node_;
-  std::vector<const Event*> waiting_;  // the latest first
-};
 
 class History {
  public:
@@ -137,44 +87,39 @@ class History {
   }
 
   void stream(RowSink& sink) {
-    EventMarks marks(context_, query_.period);
+    EventMarks marks(context_, scope_, query_.period);
     size_t current = SIZE_MAX;
     Row subject;
     read_series(context_, scope_, groups_, query_, [&](size_t group, const Point& point) {
       if (group != std::exchange(current, group)) {
-        marks.start(selections_of(scope_, groups_.members(group)));
+        marks.start(groups_.members(group));
         subject = groups_.cells(group);
       }
       sink.add(row_of(subject, point, marks.take_before(point.period.until)));
-      if (has_overview()) add_spark(group, point);
+      if (has_overview()) overview_.add(group, point, query_);
     });
   }
 
   bool has_overview() const {
-    return groups_.size() > 1 && groups_.size() <= 1000 && !context_.arguments().has("counters") &&
+    return groups_.size() > 1 && groups_.size() <= kMostSparklines &&
+           !context_.arguments().has("counters") &&
            query_.period.length() / query_.step < int64_t(kMostSparks);
   }
 
-  // One line for each group, once stream() has seen them all.
-  Table overview_table() const {
-    Table table{.key = "overview", .columns = groups_.columns(), .audience = Audience::People};
-    table.columns.insert(table.columns.end(), {{"xmit"}, {"rcv"}, {"stall"}});
-    table.stream = [this](RowSink& sink) {
-      for (const size_t group : groups_.by_name()) {
-        Row row = groups_.cells(group);
-        const auto found = sparks_.find(group);
-        for (const auto& values : found == sparks_.end() ? Sparks() : found->second) {
-          row.push_back(sparkline(values, 1));
-        }
-        sink.add(row);
-      }
-    };
+  // With --table it is rendered alone, and must read the history itself.
+  Table overview_table() {
+    Table table = overview_.table(groups_);
+    if (context_.arguments().has("table")) {
+      table.stream = [this, draw = table.stream](RowSink& sink) {
+        read_series(context_, scope_, groups_, query_,
+                    [&](size_t group, const Point& point) { overview_.add(group, point, query_); });
+        draw(sink);
+      };
+    }
     return table;
   }
 
  private:
-  using Sparks = std::array<std::vector<std::optional<double>>, 3>;
-
   Row row_of(const Row& subject, const Point& point, Words events) const {
     Row row{point.period.since, point.period.until};
     row.insert(row.end(), subject.begin(), subject.end());
@@ -188,24 +133,12 @@ class History {
     return row;
   }
 
-  void add_spark(size_t group, const Point& point) {
-    const auto step_of = [&](Time time) { return time.time_since_epoch() / query_.step; };
-    const Usage& usage = point.usage;
-    const std::array cells{usage.utilisation(Counter::XmitBytes),
-                           usage.utilisation(Counter::RcvBytes), usage.stall()};
-    for (size_t i = 0; i < cells.size(); ++i) {
-      auto& values = sparks_[group][i];
-      values.resize(step_of(point.period.since) - step_of(query_.period.since));
-      values.push_back(cells[i].number());
-    }
-  }
-
   Context& context_;
   Scope scope_;
   Groups groups_;
   SeriesQuery query_;
   std::vector<Field> fields_;
-  std::map<size_t, Sparks> sparks_;
+  Overview overview_;
 };
 
 Report answer(Context& context) {

@@ -73,9 +73,12 @@ void Usage::add_stall(std::span<const Stretch> stretches, double seconds, double
 
 Marks Usage::marks(CounterSet counters) const {
   const bool known = !(known_ & counters).empty();
+  // Much hardware has no QP1Dropped, and its errors are complete without it.
+  const CounterSet needed =
+      counters == kErrorCounters ? counters - CounterSet{Counter::Qp1Dropped} : counters;
   return {.cleared = !(cleared_ & counters).empty(),
           .saturated = !(saturated_ & counters).empty(),
-          .partial = known && (silent_ports_ || !(known_ & unknown_ & counters).empty()),
+          .partial = known && (silent_ports_ || !(known_ & unknown_ & needed).empty()),
           .gap = known && gap_};
 }
 

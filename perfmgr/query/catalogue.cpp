@@ -14,7 +14,7 @@ std::span<const commands::Command> all_commands() {
       commands::top_command(),     commands::errors_command(),     commands::events_command(),
       health::health_command(),    analysis::congestion_command(), analysis::job_command(),
       analysis::compare_command(), commands::watch_command(),      commands::topology_command(),
-      commands::export_command(),  commands::sql_command(),
+      commands::export_command(),  commands::sql_command(),        commands::backup_command(),
   };
   return all;
 }
