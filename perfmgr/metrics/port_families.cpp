@@ -110,7 +110,7 @@ void add_counters(std::vector<PortFamily>& families) {
                       .value = stalled_seconds,
                       .labels = stall_labels});
   for (const Counter counter : kSweptCounters) {
-    families.push_back({.name = "port_counter_stuck",
+    families.push_back({.name = "port_stuck",
                         .help = "1 for a counter at its ceiling, whose own series is left out.",
                         .group = group_of(counter),
                         .counter = counter,

@@ -73,8 +73,6 @@ class Sender::Worker {
         return true;
       }
     }
-    log::warning("Remote write has not caught up. The next run will go on from {}.",
-                 format_local(sent_until_));
     return false;
   }
 

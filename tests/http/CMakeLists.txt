@@ -1,0 +1,1 @@
+perfmgr_test(http perfmgr_http perfmgr_storage)

@@ -1,0 +1,194 @@
+#include "perfmgr/http/server.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include <future>
+#include <list>
+#include <semaphore>
+
+#include "base/descriptor.h"
+#include "perfmgr/http/answer.h"
+#include "tests/support/catch.h"
+#include "tests/support/small_recording.h"
+
+namespace perfmgr::http {
+namespace {
+
+uint16_t port_of(const Server& server) {
+  const std::string url = server.url();
+  return std::stoi(url.substr(url.rfind(':') + 1));
+}
+
+std::string get(const std::string& target) {
+  return "GET " + target + " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+}
+
+class Client {
+ public:
+  Client(uint16_t port, const std::string& request) : socket_(::socket(AF_INET, SOCK_STREAM, 0)) {
+    const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    REQUIRE(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) ==
+            0);
+    send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL);
+  }
+
+  // Until the server closes the connection.
+  std::string read_all() {
+    std::string text;
+    std::array<char, 4096> piece{};
+    for (ssize_t size; (size = recv(socket_.get(), piece.data(), piece.size(), 0)) > 0;) {
+      text.append(piece.data(), size);
+    }
+    return text;
+  }
+
+ private:
+  Descriptor socket_;
+};
+
+struct Served {
+  explicit Served(const Limits& limits = {}) {
+    recording.commit_baselines(1);
+    server.emplace(Settings{.address = {.port = 0}, .limits = limits}, recording.path(), [this] {
+      before_scrape();
+      return recording.state();
+    });
+  }
+
+  std::string ask(const std::string& request) {
+    return Client(port_of(*server), request).read_all();
+  }
+
+  test::SmallRecording recording{Mode::Profile, wall_time()};
+  std::function<void()> before_scrape = [] {};
+  std::optional<Server> server;
+};
+
+TEST_CASE("one connection serves several requests, in order") {
+  const std::string text =
+      Served().ask("HEAD /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n" +
+                   std::string("GET /no HTTP/1.1\r\nHost: localhost\r\n\r\n") + get("/healthz"));
+  CHECK(text.starts_with("HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4"));
+  CHECK_THAT(text, mentions("\r\n\r\nHTTP/1.1 404 Not Found") && !mentions("infiniband"));
+  CHECK_THAT(text, mentions("Content-Security-Policy: default-src 'none'"));
+  CHECK(text.ends_with("\r\n\r\nok\n"));
+}
+
+TEST_CASE("a daemon that has stopped storing sweeps is not healthy") {
+  test::SmallRecording old;
+  old.commit_baselines(1);
+  const Server daemon({.address = {.port = 0}}, old.path(), [&] { return old.state(); });
+  CHECK_THAT(Client(port_of(daemon), get("/healthz")).read_all(),
+             mentions(" 503 ") && mentions("No sweep has been stored for"));
+  const Server viewer({.address = {.port = 0}}, old.path(), {});
+  CHECK_THAT(Client(port_of(viewer), get("/healthz")).read_all(), mentions(" 200 "));
+  CHECK_THAT(Client(port_of(viewer), get("/metrics")).read_all(), mentions("perfmgrd --listen"));
+}
+
+TEST_CASE("bad requests are refused with the reason") {
+  Served served;
+  const auto [request, status, reason] = GENERATE(table<std::string, std::string, std::string>({
+      {"hello\r\n\r\n", "400", "not an HTTP request"},
+      {get("/" + std::string(40'000, 'a')), "431", "32768 bytes"},
+      {"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n\r\n", "413",
+       "read-only"},
+      {"GET / HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n", "413", "no body"},
+      {get("/metrics?collect=nothing"), "400", "not a group"},
+      {get("/api/v1/prots"), "404", "Did you mean 'ports'?"},
+      {get("/api/v1/sql?statement=select+1"), "403", "not served over HTTP"},
+      {get("/api/v1/ports?db=other.db"), "400", "db"},
+      {get("/api/v1/ports?node-name-map=map"), "400", "node-name-map"},
+      {get("/api/v1/ports?format=xml"), "400", "xml"},
+  }));
+  const std::string text = served.ask(request);
+  CHECK(text.substr(9, 3) == status);
+  CHECK_THAT(text, mentions(reason));
+}
+
+TEST_CASE("a client that is slow to ask is told so, and an idle one is just closed") {
+  Served served({.client_timeout = Milliseconds(200)});
+  CHECK_THAT(served.ask("GET / HTTP/1.1\r\nHo"), mentions(" 408 "));
+  CHECK(served.ask("").empty());
+}
+
+TEST_CASE("connections past the limit are refused") {
+  Served served({.connections = 2});
+  const Client first(port_of(*served.server), "");
+  const Client second(port_of(*served.server), "");
+  CHECK_THAT(served.ask(get("/healthz")),
+             mentions(" 503 ") && mentions("Retry-After") && mentions("All 2 connections"));
+}
+
+TEST_CASE("busy scrapes fill their own queue, and hold up nothing else") {
+  std::counting_semaphore<> entered(0);
+  std::promise<void> release;
+  Served served({.waiting_requests = 1});
+  served.before_scrape = [&, released = release.get_future().share()] {
+    entered.release();
+    released.wait();
+  };
+  std::list<Client> scrapes;
+  for (int i = 0; i < 4; ++i) {
+    scrapes.emplace_back(port_of(*served.server), get("/metrics"));
+    if (i < 2) entered.acquire();
+  }
+  CHECK_THAT(served.ask(get("/healthz")), mentions(" 200 "));
+  CHECK_THAT(served.ask(get("/api/v1/ports")), mentions(" 200 ") && mentions("leaf1"));
+  release.set_value();
+  std::string statuses;
+  for (Client& scrape : scrapes) statuses += scrape.read_all().substr(9, 4);
+  CHECK((statuses == "200 200 200 503 " || statuses == "200 200 503 200 "));
+}
+
+TEST_CASE("a query past its limits is refused") {
+  CHECK_THAT(Served({.query_timeout = {}}).ask(get("/api/v1/ports")),
+             mentions(" 422 ") && mentions("would take more than"));
+  CHECK_THAT(Served({.answer_bytes = 100}).ask(get("/api/v1/ports")),
+             mentions(" 422 ") && mentions("is over 100 B"));
+}
+
+TEST_CASE("a taken port is an error that names it") {
+  const Served served;
+  const Settings same{.address = {.port = port_of(*served.server)}};
+  CHECK_THROWS_WITH(Server(same, served.recording.path(), {}),
+                    mentions("Cannot listen on " + to_string(same.address)));
+}
+
+// A listener whose one answer is written by the test itself.
+struct Streaming {
+  explicit Streaming(const std::string& text, const Limits& limits = {})
+      : listener({.port = 0}, limits) {
+    std::promise<std::shared_ptr<Reply>> asked;
+    listener.start([&](const Request&, auto given) { asked.set_value(std::move(given)); });
+    client.emplace(listener.address().port, text);
+    reply = asked.get_future().get();
+  }
+
+  Listener listener;
+  std::optional<Client> client;
+  std::shared_ptr<Reply> reply;
+};
+
+TEST_CASE("an answer that nobody reads or waits for is given up") {
+  Streaming stream(get("/"), {.client_timeout = Milliseconds(500)});
+  if (GENERATE(true, false)) stream.client.reset();
+  Answer answer({}, *stream.reply, std::chrono::steady_clock::now(), std::chrono::minutes(1), {});
+  const auto write_for_ever = [&] {
+    for (const std::string piece(65536, 'x');;) answer.write(piece);
+  };
+  CHECK_THROWS_WITH(write_for_ever(), mentions("cancelled"));
+}
+
+TEST_CASE("a long answer is chunked, and one that fails lacks its last chunk") {
+  const bool fails = GENERATE(true, false);
+  Streaming stream(get("/"));
+  auto text = std::async(std::launch::async, [&] { return stream.client->read_all(); });
+  Answer answer({}, *stream.reply, std::chrono::steady_clock::now(), std::chrono::minutes(1), {});
+  answer.write(std::string(1 << 20, 'x'));
+  fails ? answer.fail({Status::InternalError}, "too late") : answer.finish();
+  CHECK(text.get().ends_with("x\r\n0\r\n\r\n") != fails);
+}
+
+}  // namespace
+}  // namespace perfmgr::http

@@ -1,0 +1,1 @@
+perfmgr_test(metrics perfmgr_metrics perfmgr_storage)

@@ -1,0 +1,1 @@
+perfmgr_test(remote_write perfmgr_remote_write perfmgr_storage)
