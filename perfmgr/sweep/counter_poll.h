@@ -64,7 +64,8 @@ class CounterPoll {
   void take_counters(const Ticket& ticket, pma::PmaData data, Instant now);
   void take_failure(const Ticket& ticket, pma::Result result, pma::PmaData data, Instant now);
   void miss(const Ticket& ticket, bool probe, Instant now);
-  void retry(PortIndex port, unsigned most_tries);
+  void retry(PortIndex port, unsigned most_tries, Instant now);
+  void call_silent(DeviceIndex device, Instant now);
 
   const Settings& settings_;
   Roster& roster_;

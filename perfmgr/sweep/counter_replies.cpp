@@ -50,7 +50,7 @@ void CounterPoll::take_capabilities(Device& device, const pma::Capabilities& cap
   if (settings_.mode == Mode::Health) device.capabilities = device.capabilities->for_errors();
   device.misses = 0;
   if (!device.given_up) return;
-  device.given_up = device.silent = false;
+  device.given_up = false;
   device.doubted = now;
   for (const PortIndex index : device.ports) {
     roster_.ports[index].tries = 0;
@@ -71,6 +71,8 @@ void CounterPoll::take_counters(const Ticket& ticket, pma::PmaData data, Instant
   if (wide) device.refusals = 0;
   pma::decode_counters(attribute_of(ticket), data, wide ? has.wide : has.narrow, port.reading);
   if (port.reading.wide == has.wide && port.reading.present == (has.wide | has.narrow)) {
+    device.silent = false;
+    device.failed_readings = 0;
     listener_.read(ticket.index, now);
   } else if (wide && port.reading.present == has.wide) {
     enqueue(ticket.index, true);
@@ -102,8 +104,8 @@ void CounterPoll::take_failure(const Ticket& ticket, pma::Result result, pma::Pm
 
   const bool deferred = result == pma::Result::Busy || result == pma::Result::Redirected;
   if (!probe) {
-    retry(ticket.index, settings_.retries + (deferred ? kExtraTries : 0));
-    if (result == pma::Result::TimedOut) miss(ticket, false, now);
+    retry(ticket.index, settings_.retries + (deferred ? kExtraTries : 0), now);
+    if (result == pma::Result::TimedOut && !device.given_up) miss(ticket, false, now);
   } else if (deferred && device.deferrals++ < kExtraTries) {
     offer(index);
   } else {
@@ -112,13 +114,21 @@ void CounterPoll::take_failure(const Ticket& ticket, pma::Result result, pma::Pm
   }
 }
 
-void CounterPoll::retry(PortIndex index, unsigned most_tries) {
+void CounterPoll::retry(PortIndex index, unsigned most_tries, Instant now) {
   PolledPort& port = roster_.ports[index];
   if (port.tries++ < most_tries) return enqueue(index);
   roster_.set_state(port, State::Idle);
   // It may be the wrong device, without such a port.
   Device& device = roster_.devices[port.device];
-  if (!device.doubted) device.doubted = device.last_sent;
+  if (!device.doubted) device.doubted = now;
+  // One that answers ClassPortInfo and nothing else is as good as silent.
+  if (++device.failed_readings > 2 * device.ports.size()) call_silent(port.device, now);
+}
+
+void CounterPoll::call_silent(DeviceIndex index, Instant now) {
+  give_up(index, now);
+  roster_.devices[index].silent = true;
+  listener_.unanswered(index);
 }
 
 void CounterPoll::miss(const Ticket& ticket, bool probe, Instant now) {
@@ -128,9 +138,7 @@ void CounterPoll::miss(const Ticket& ticket, bool probe, Instant now) {
   device.misses = std::max<unsigned>(device.misses, std::min(ticket.misses + 1, UINT8_MAX));
   if (device.misses <= settings_.retries) return;
   if (probe) {
-    give_up(index, now);
-    device.silent = true;
-    listener_.unanswered(index);
+    call_silent(index, now);
   } else {
     // One port may be at fault. ClassPortInfo tells whether the device is.
     device.capabilities.reset();

@@ -7,8 +7,6 @@
 namespace perfmgr::sweep {
 namespace {
 
-// For each sweep. A subnet manager that is rerouting needs the management lane more than we do.
-constexpr unsigned kSmpAllowance = 2048;
 constexpr unsigned kSmpsPerLook = 8;
 constexpr size_t kDownPorts = 64, kUnsettledPorts = 16, kUpPorts = 16;
 

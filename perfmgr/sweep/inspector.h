@@ -31,6 +31,9 @@ class Inspector {
   bool take_manager_change() { return std::exchange(manager_changed_, false); }
 
  private:
+  // For each sweep. A subnet manager that is rerouting needs the management lane more than we do.
+  static constexpr unsigned kSmpAllowance = 2048;
+
   // A glance takes one SMP, and becomes a look only if the port's state is not the known one.
   enum class Depth { Glance, Look };
   struct Errand {
@@ -56,7 +59,7 @@ class Inspector {
   std::unordered_set<PortKey> waiting_glances_;
   std::unordered_set<Guid> unreachable_;  // in this sweep, so not worth more timeouts
   unsigned active_ = 0;
-  unsigned allowance_ = 0;
+  unsigned allowance_ = kSmpAllowance;
   size_t down_cursor_ = 0, unsettled_cursor_ = 0, up_cursor_ = 0;
   std::optional<Lid> manager_;
   bool manager_changed_ = false;

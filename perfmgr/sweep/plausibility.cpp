@@ -20,6 +20,15 @@ Movement compare(const Reading& before, const Reading& after) {
   return {compared, CounterSet::from_bits(grew) & compared, CounterSet::from_bits(fell) & compared};
 }
 
+bool errors_leapt(const Reading& before, const Reading& after, const Movement& movement) {
+  constexpr uint64_t kLeap = 2000;
+  unsigned leaps = 0;
+  for (const Counter counter : movement.grew& kErrorCounters) {
+    leaps += after.values[counter] - before.values[counter] > kLeap;
+  }
+  return leaps >= 3;
+}
+
 bool outruns_link(const Reading& before, const Reading& after, const Movement& movement,
                   double words_per_second, Instant::duration slack) {
   if (before.instant == Instant::min()) return false;

@@ -19,6 +19,9 @@ struct Movement {
 
 Movement compare(const Reading& before, const Reading& after);
 
+// Whether several error counters leapt at once, as they do when a reply's data is noise.
+bool errors_leapt(const Reading& before, const Reading& after, const Movement& movement);
+
 // Whether data grew faster than the link can carry it. `slack` is the doubt in the two instants.
 bool outruns_link(const Reading& before, const Reading& after, const Movement& movement,
                   double words_per_second, Instant::duration slack);

@@ -37,8 +37,9 @@ struct Device {
 
   uint8_t misses = 0;     // rounds of requests without an answer, in a row
   bool given_up = false;  // it is only probed, from time to time
-  bool silent = false;    // and the probes fail
+  bool silent = false;    // it was given up, and has given no reading since
   uint8_t backoffs = 0;
+  uint32_t failed_readings = 0;  // in a row
   Instant next_probe = Instant::min();
 
   // Another device may be answering at its LID, until a NodeInfo asked after this says otherwise.

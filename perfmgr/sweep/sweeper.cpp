@@ -131,6 +131,18 @@ void Sweeper::dispatch(const Ticket& ticket, pma::Result result, const pma::Mad&
   }
 }
 
+void Sweeper::read(PortIndex index, Instant now) {
+  const PolledPort& port = roster_.ports[index];
+  const auto moved = [&](Counter counter) {
+    return (port.last.present & port.reading.present).has(counter) &&
+           port.reading.values[counter] != port.last.values[counter];
+  };
+  if (moved(Counter::LinkDowned) || (!port.up && moved(Counter::RcvPackets))) {
+    inspector_.look_at(port.reading.port);
+  }
+  vetting_.judge(index, now);
+}
+
 void Sweeper::unanswered(DeviceIndex device) {
   side_polls_.forget(device);
   inspector_.look_for(roster_.devices[device].key);
@@ -150,10 +162,8 @@ bool Sweeper::note_progress(Instant now) {
     vetting_.audit();
     return true;
   }
-  if (roster_.pending() > 0) return false;
-  read_ = now;
-  look_where_links_moved();
-  return true;
+  if (roster_.pending() == 0) read_ = now;
+  return false;
 }
 
 Instant Sweeper::close_at() const {
@@ -163,21 +173,7 @@ Instant Sweeper::close_at() const {
   return inspector_.idle() && vetting_.idle() ? *read_ : std::min(latest, *read_ + kLastLooks);
 }
 
-void Sweeper::look_where_links_moved() {
-  for (const PolledPort& port : roster_.ports) {
-    const auto moved = [&](Counter counter) {
-      return port.last.present.has(counter) && port.reading.present.has(counter) &&
-             port.reading.values[counter] != port.last.values[counter];
-    };
-    if (port.state == State::Done &&
-        (moved(Counter::LinkDowned) || (!port.up && moved(Counter::RcvPackets)))) {
-      inspector_.look_at(port.reading.port);
-    }
-  }
-}
-
 Result Sweeper::close(Instant now, Time epoch) {
-  if (!read_ && !stats_.local_port_down) look_where_links_moved();
   Result result{.number = ++number_, .stats = std::exchange(stats_, {})};
   result.stats.started = time_of(started_, epoch);
   result.stats.took = std::chrono::ceil<Milliseconds>(read_.value_or(now) - started_);

@@ -48,13 +48,12 @@ class Sweeper final : CounterPoll::Listener {
   Result close(Instant now, Time epoch);
 
  private:
-  void read(PortIndex port, Instant now) override { vetting_.judge(port, now); }
+  void read(PortIndex port, Instant now) override;
   void unanswered(DeviceIndex device) override;
 
   void dispatch(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
   void refresh(Instant now);
   Instant close_at() const;
-  void look_where_links_moved();
   void collect_readings(Result& result, Time epoch);
   void collect_silence(Result& result, Time time);
 

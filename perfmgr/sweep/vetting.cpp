@@ -59,7 +59,7 @@ void Vetting::judge(PortIndex index, Instant now) {
 
 bool Vetting::follows(const PolledPort& port, const Reading& before, Instant now) const {
   const Movement movement = compare(before, port.reading);
-  return movement.fell.empty() &&
+  return movement.fell.empty() && !errors_leapt(before, port.reading, movement) &&
          (now < port.speeding_until ||
           !outruns_link(before, port.reading, movement, port.words_per_second,
                         port.spread + port.last_spread));
@@ -87,7 +87,10 @@ void Vetting::judge_second_reading(PortIndex index, const Reading& first, Instan
   PolledPort& port = roster_.ports[index];
   if (follows(port, port.last, now)) return roster_.set_state(port, State::Done);
   if (!follows(port, first, now)) return roster_.set_state(port, State::Idle);
-  if (compare(port.last, port.reading).fell.empty()) {
+  const Movement movement = compare(port.last, port.reading);
+  if (now >= port.speeding_until &&
+      outruns_link(port.last, port.reading, movement, port.words_per_second,
+                   port.spread + port.last_spread)) {
     port.speeding_until = now + kLeniency;
     over_line_rate_.push_back(port.reading.port);
   }
@@ -156,7 +159,7 @@ void Vetting::release_held(DeviceIndex index, Instant asked) {
   Device& device = roster_.devices[index];
   if (device.doubted > asked) return;
   device.doubted.reset();
-  device.backoffs = 0;
+  if (!device.silent) device.backoffs = 0;
   for (const PortIndex held : device.ports) {
     PolledPort& port = roster_.ports[held];
     if (port.state != State::Held || port.reading.instant + port.spread > asked) continue;
