@@ -3,7 +3,6 @@
 #include <infiniband/ibnetdisc.h>
 #include <sys/prctl.h>
 
-#include <algorithm>
 #include <cinttypes>
 #include <csignal>
 #include <cstdio>
@@ -12,6 +11,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "discovery/scan_result.h"
+#include "discovery/text_cursor.h"
 
 namespace perfmgr::discovery {
 namespace {
@@ -48,6 +48,13 @@ int scan_to_output(char* device, int port) {
   return std::fflush(stdout) == 0 ? 0 : 1;
 }
 
+// The library reports them on standard error, and nowhere else.
+size_t count_failed_queries(std::string_view errors) {
+  size_t count = 0;
+  for (TextCursor cursor(errors); cursor.skip_past("bad status");) ++count;
+  return count;
+}
+
 }  // namespace
 
 Topology Scanner::scan(const std::stop_token& stop) {
@@ -63,8 +70,8 @@ Topology Scanner::scan(const std::stop_token& stop) {
   if (topology.nodes().empty()) {
     throw Error("the local port did not answer the scan. Check its state with ibstat.");
   }
-  if (const auto complaints = std::ranges::count(result.errors, '\n'); complaints > 0) {
-    log::warning("the scan may be partial: {} of its queries failed", complaints);
+  if (const size_t failed = count_failed_queries(result.errors); failed > 0) {
+    log::warning("The scan may be partial: {} of its queries failed", failed);
   }
   return topology;
 }

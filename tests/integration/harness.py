@@ -168,14 +168,13 @@ class Workspace:
 
     def wait_for_sweeps(self, count, db=None):
         """Waits until that many sweeps which began after this call have been committed."""
-        since = f"{time.time():.3f}"
 
         def sweeps():
-            rows = self.query_csv("export", "--since", since, db=db, check=False)
-            ports = [(row["node_guid"], row["port"]) for row in rows]
-            return ports.count(ports[0]) if ports else 0
+            status = self.query("--format", "json", "status", db=db, check=False)
+            return json.loads(status)["sweeps"] if status else 0
 
-        wait_until(lambda: sweeps() > count, f"{count} more sweeps")
+        enough = sweeps() + count + 1
+        wait_until(lambda: sweeps() >= enough, f"{count} more sweeps")
 
     def _fresh(self, kind):
         self._serial += 1

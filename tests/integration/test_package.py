@@ -1,0 +1,177 @@
+"""The package, the unit and the completion, and a build from a clone, as a site would use them."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import unittest
+
+import harness
+
+PROGRAMS = ["perfmgrd", "perfmgr-query", "perfmgr-map", "perfmgr-ctl"]
+STATE = "/var/lib/perfmgr"
+# These need a licence, and an address in PERFMGR_PACKAGER.
+ACCEPTED_LINTIAN_TAGS = {
+    "no-copyright-file",
+    "bogus-mail-host",
+    "bogus-mail-host-in-debian-changelog",
+}
+
+needs_a_throwaway_machine = unittest.skipUnless(
+    os.environ.get("PERFMGR_TEST_INSTALL"),
+    "slow or changes the machine: set PERFMGR_TEST_INSTALL=1",
+)
+
+
+class Package(harness.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        shared = harness.Workspace()
+        cls.addClassCleanup(shared.close)
+        shared.run("cpack", "--config", harness.BUILD / "CPackConfig.cmake")
+        (cls.deb,) = shared.folder.glob("*.deb")
+        cls.root = shared.folder / "root"
+        shared.run("dpkg-deb", "--extract", cls.deb, cls.root)
+
+    def test_it_holds_what_the_manual_says(self):
+        expected = [
+            *(f"usr/bin/{name}" for name in PROGRAMS),
+            *(f"usr/share/man/man1/{name}.1.gz" for name in PROGRAMS),
+            *(f"usr/share/bash-completion/completions/{name}" for name in PROGRAMS),
+            "etc/perfmgr/perfmgr.yaml",
+            "usr/lib/perfmgr/*.so",
+            "usr/lib/udev/rules.d/90-perfmgr.rules",
+            "usr/share/doc/perfmgr/examples/ib-node-name-map.example",
+            "usr/share/perfmgr/grafana/*.json",
+        ]
+        self.assertEqual([path for path in expected if not any(self.root.glob(path))], [])
+
+    def test_lintian_finds_nothing_else(self):
+        done = self.work.run("lintian", "--allow-root", "--fail-on", "none", self.deb)
+        findings = re.findall(r"^([EW]: perfmgr: (\S+).*)", done.stdout, re.M)
+        self.assertEqual([line for line, tag in findings if tag not in ACCEPTED_LINTIAN_TAGS], [])
+
+    def test_systemd_accepts_the_unit_and_finds_it_confined(self):
+        text = (self.root / "usr/lib/systemd/system/perfmgrd.service").read_text()
+        unit = self.work.write(
+            "perfmgrd.service", text.replace("=perfmgrd", f"={self.root}/usr/bin/perfmgrd")
+        )
+        done = self.work.run("systemd-analyze", "verify", "--man=no", unit)
+        self.assertEqual(done.stdout + done.stderr, "")
+        self.work.run("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
+
+    def dpkg(self, *arguments):
+        self.work.run("dpkg", *arguments)
+
+    @needs_a_throwaway_machine
+    def test_installed_it_records_as_its_own_user_and_the_data_outlasts_it(self):
+        self.assertFalse(os.path.exists(STATE), "this machine has a recording of its own")
+        self.addCleanup(shutil.rmtree, STATE, ignore_errors=True)
+        self.addCleanup(self.dpkg, "--purge", "perfmgr")
+        self.dpkg("--install", self.deb)
+        fabric = self.work.ibsim("fattree:4:2")
+        as_service = dict(user="perfmgr", group="perfmgr", extra_groups=[], umask=0o027, cwd=STATE)
+
+        def status(group):
+            query = ["/usr/bin/perfmgr-query", "status"]
+            return self.work.run(
+                *query, user="nobody", group=group, extra_groups=[], cwd="/", check=False
+            )
+
+        daemon = self.work.start("/usr/bin/perfmgrd", "--interval=1s", fabric=fabric, **as_service)
+        daemon.wait_until(lambda: "Recording 48 ports" in status("perfmgr").stdout, "a sweep")
+        self.assertEqual(daemon.stop(), 0)
+        self.assertIn("The last sweep was", status("perfmgr").stdout)
+        self.assertRegex(status("nogroup").stderr, "(?i)permission")
+
+        with open("/etc/perfmgr/perfmgr.yaml", "a") as settings:
+            settings.write("interval: 7s\n")
+        self.dpkg("--install", self.deb)
+        self.assertIn("The last sweep was", status("perfmgr").stdout)
+        with open("/etc/perfmgr/perfmgr.yaml") as settings:
+            self.assertIn("\ninterval: 7s", settings.read())
+        self.dpkg("--purge", "perfmgr")
+        self.assertTrue(self.work.query_json("status", db=f"{STATE}/perfmgr.db")["sweeps"])
+
+
+class Clone(harness.TestCase):
+    @needs_a_throwaway_machine
+    def test_a_clone_builds_installs_and_records_from_outside(self):
+        clone, prefix = self.work.folder / "clone", self.work.folder / "prefix"
+        self.work.run("git", "clone", harness.ROOT.as_uri(), clone)
+        # With this build's compiler flags, its cache serves the clone too.
+        cache = (harness.BUILD / "CMakeCache.txt").read_text()
+        flags = [f"-D{line}" for line in re.findall(r"^PERFMGR_WERROR:.*", cache, re.M)]
+        self.work.run(clone / "tools/build", "-DPERFMGR_TESTS=OFF", *flags, timeout=1500)
+        self.work.run("cmake", "--install", clone / "build", "--prefix", prefix)
+        shutil.rmtree(clone)
+
+        fabric, database = self.work.ibsim("fattree:4:2"), ["--db", self.work.db]
+        self.work.run(
+            prefix / "bin/perfmgrd", *database, "--interval=100ms", "--sweeps=2", fabric=fabric
+        )
+        export = self.work.run(prefix / "bin/perfmgr-query", *database, "export", "--format=csv")
+        self.assertEqual(len(export.stdout.splitlines()), 1 + len(fabric.ports))
+
+
+class Notification(harness.TestCase):
+    def test_the_daemon_tells_systemd_what_the_unit_expects(self):
+        path = str(self.work.folder / "notify")
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+            systemd.bind(path)
+            systemd.settimeout(harness.PATIENCE_S)
+
+            def expect(*messages):
+                for message in messages:
+                    while message not in systemd.recv(4096).decode():
+                        pass
+
+            settings = self.work.write("perfmgr.yaml", "simulate: fattree:4:1\ninterval: 1h\n")
+            env = os.environ | {"NOTIFY_SOCKET": path}
+            daemon = self.work.start_daemon("--config", settings, env=env)
+            expect("READY=1", "WATCHDOG=1", "WATCHDOG=1", "WATCHDOG=1")
+            settings.write_text("intervall: 1s\n")
+            daemon.signal(signal.SIGHUP)
+            expect("RELOADING=1", "READY=1", "WATCHDOG=1")
+            self.assertIn("Keeping the old settings", daemon.log())
+            self.assertEqual(daemon.stop(), 0)
+            expect("STOPPING=1")
+
+
+class Completion(harness.TestCase):
+    def complete(self, typed):
+        """What bash offers for the end of a line that starts with a program's name."""
+        program, _, rest = typed.partition(" ")
+        script = """source "$0"; COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDS=("${1##* }") COMP_CWORD=0
+            COMP_WORDBREAKS=' :='
+            _perfmgr "" "${COMP_WORDS#\\'}"
+            printf '%s\\n' "${COMPREPLY[@]}" """
+        source = harness.ROOT / "etc/completion/perfmgr.bash"
+        done = self.work.run("bash", "-c", script, source, f"{harness.program(program)} {rest}")
+        return sorted(filter(None, done.stdout.splitlines()))
+
+    def test_commands_options_and_choices(self):
+        self.assertEqual(self.complete("perfmgr-query --db x h"), ["health", "history"])
+        self.assertEqual(self.complete("perfmgr-query top --si"), ["--since"])
+        self.assertEqual(self.complete("perfmgr-query ports --state a"), ["active", "armed"])
+        self.assertEqual(self.complete("perfmgrd --ca-"), ["--ca-port"])
+
+    def test_port_names_come_from_the_database_and_are_never_run(self):
+        names = "0x0002c90200000010 leaf$(touch ran)\n0xf452140300000020 old\n"
+        site = harness.ROOT / "tests/fuzz/seeds/dump/site.topo"
+        self.work.record(
+            "--simulate", site, "--sweeps=1", "--node-name-map", self.work.write("map", names)
+        )
+        history = f"perfmgr-query --db {self.work.db} history"
+        self.assertEqual(self.complete(f"{history} node"), [r"node001\ mlx5_0", r"node002\ mlx4_0"])
+        self.assertEqual(self.complete(f"{history} 'node001"), ["node001 mlx5_0"])
+        self.assertEqual(self.complete(f"{history} old:"), ["1", "2", "7"])
+        self.assertEqual(self.complete(rf"{history} node002\ mlx4_0:"), ["1", "2"])
+        self.assertEqual(self.complete(f"{history} leaf$"), [r"leaf\$\(touch\ ran\)"])
+        self.assertEqual(self.complete(f"perfmgr-ctl --db {self.work.db} silence ol"), ["old"])
+        self.assertFalse((self.work.folder / "ran").exists())
+
+
+if __name__ == "__main__":
+    harness.main()
