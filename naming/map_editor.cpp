@@ -75,8 +75,8 @@ void MapEditor::replace(Guid former, Guid node, std::string_view name) {
     line = std::next(lines_.insert(line, parse_map_line(comment)));
   }
   *line = parse_map_line(commented.size() > kLongestMapLine ? entry : commented);
-  const auto repeats = std::ranges::remove(std::next(line), lines_.end(), former, &MapLine::guid);
-  lines_.erase(repeats.begin(), repeats.end());
+  const auto repeats = [&](const MapLine& later) { return later.guid == former; };
+  lines_.erase(std::remove_if(std::next(line), lines_.end(), repeats), lines_.end());
 }
 
 bool MapEditor::remove(Guid node) {

@@ -10,7 +10,6 @@
 
 namespace perfmgr::naming {
 using test::kFactoryAdapter;
-using test::kUnmanaged;
 using test::Site;
 using test::Tree;
 using Texts = std::set<std::string>;

@@ -11,7 +11,6 @@ namespace perfmgr::naming {
 namespace {
 
 using test::kFactoryAdapter;
-using test::kUnmanaged;
 using test::Tree;
 using Guids = std::vector<Guid>;
 

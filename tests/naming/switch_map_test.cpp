@@ -31,9 +31,7 @@ std::string content_of(const std::string& path) { return read_text_file(path, kL
 TEST_CASE("a map reads the same however it was saved") {
   const test::ScratchFolder folder;
   for (const char* text :
-       {"0xab \"Zürich 1\"\n0xcd \"b\"\n",
-        "\xEF\xBB\xBF"
-        "0xab \"Zürich 1\"\r\n0xcd \"b\"\r\n",
+       {"0xab \"Zürich 1\"\n0xcd \"b\"\n", "\uFEFF0xab \"Zürich 1\"\r\n0xcd \"b\"\r\n",
         "# names\n\n  0XAB\tZürich 1  # top\n\t0x00000000000000CD b", "0xab Zürich 1\r\n0xcd b\r\n",
         "0xab\u00a0\"Zürich 1\"\n\u00a0 0xcd \"b\" # \"c\"\n"}) {
     CAPTURE(text);
