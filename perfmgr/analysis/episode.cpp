@@ -88,7 +88,7 @@ Confidence judge_confidence(const Episode& episode) {
   const RootEvidence& evidence = episode.evidence;
   if (episode.kind == RootKind::Unexplained || evidence.imbalance > kMostImbalance)
     return Confidence::Low;
-  const bool backlog = or_zero(evidence.utilisation) + or_zero(evidence.stall) >= 0.85F;
+  const bool backlog = evidence.busy() >= kBacklog;
   const bool tree = std::ranges::any_of(episode.ports.worst, [&](const Victim& victim) {
     return victim.measured && victim.link != episode.root;
   });

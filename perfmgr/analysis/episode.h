@@ -45,6 +45,9 @@ struct Victims {
 // A switch forwards what it takes in. Beyond this difference, its counts are not of one moment.
 inline constexpr float kMostImbalance = 0.1F;
 
+// A link that is this busy over an episode, edges and pauses included, had a standing queue.
+inline constexpr float kBacklog = 0.85F;
+
 // What the root link did, as a mean over the episode.
 struct RootEvidence {
   float utilisation = 0;
@@ -54,15 +57,16 @@ struct RootEvidence {
   float errors = 0;         // a second
   float imbalance = 0;      // between what entered and left its switch, as a part of the larger
   float unseen_beyond = 0;  // the part of the next switch's ports whose stall is unknown
+
+  float busy() const { return or_zero(utilisation) + or_zero(stall); }
 };
 
 // How far an episode touched a job.
 struct Exposure {
   float stalled_seconds = 0;  // of the mean port of the job
-  float sure_seconds = 0;     // the part that was measured, or that no other traffic can explain
-  float share = 0;            // the job's estimated part of the root's traffic
-  float rise_inside = 0;      // bytes a second by which the job's senders rose when it began
-  float rise_outside = 0;     // and those of others
+  float sure_seconds = 0;  // of its worst port, where measured or where the counts allow no doubt
+  float share = 0;         // the job's estimated part of the root's traffic
+  float most_share = 0;    // the most that the counts allow
   std::vector<LinkId> ports;  // the job's that were held up most
 };
 

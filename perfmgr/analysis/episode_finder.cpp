@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t kMostRootsAtOnce = 64;
 constexpr size_t kMostEpisodes = 200;
-// As much as one port that is stalled for a twentieth of the time.
+// Queues come and go on any busy link. An episode costs some port this much of its time.
 constexpr float kLeastStall = 0.05F;
 // A job that computes between its exchanges makes one episode, not many.
 constexpr Milliseconds kLongestPause = 30s;
@@ -33,7 +33,7 @@ void EpisodeFinder::add(const Frame& frame) {
     entry = over ? open_.erase(entry) : std::next(entry);
   }
   const Trace& trace = tracer_.trace(frame);
-  gather(trace);
+  gather(frame, trace);
   choose_sightings();
   record(frame, trace);
 
@@ -50,26 +50,30 @@ Sighting& EpisodeFinder::sighting_of(RootKey root) {
   return sightings_[size_t(positions_[root])];
 }
 
-void EpisodeFinder::gather(const Trace& trace) {
+void EpisodeFinder::gather(const Frame& frame, const Trace& trace) {
   for (const Sighting& sighting : sightings_) positions_[sighting.root] = -1;
   sightings_.clear();
   for (const RootLink& root : trace.roots) {
     Sighting& sighting = sighting_of(root.root);
     if (root.blame <= sighting.lead.blame) continue;
     sighting.lead = root;
-    if (job_) sighting.job_share = job_->of(root.link);
+    if (!job_) continue;
+    sighting.job_share = job_->of(root.link);
+    sighting.job_most_share = job_->at_most(root.link, frame);
   }
   for (const HeldLink& held : trace.held) {
     const bool own = job_ && job_->runs_on(held.link);
-    const bool sure = own && (held.measured || job_->of_sources(graph_[held.link].to) > 0.9F);
+    const bool sure = own && (held.measured || job_->surely_held_at(graph_[held.link].to));
     for (const Cause& cause : held.causes) {
       if (cause.share <= 0) break;
       Sighting& sighting = sighting_of(cause.root);
       const float stall = held.stall * cause.share;
       sighting.stall += stall;
+      sighting.worst_stall = std::max(sighting.worst_stall, stall);
       if (held.measured) sighting.measured_stall += stall;
       if (own) sighting.job_stall += stall;
-      if (sure && cause.share > 0.5F) sighting.job_sure_stall += stall;
+      if (sure && cause.share > 0.5F)
+        sighting.job_sure_stall = std::max(sighting.job_sure_stall, stall);
     }
   }
 }
@@ -77,7 +81,8 @@ void EpisodeFinder::gather(const Trace& trace) {
 void EpisodeFinder::choose_sightings() {
   for (const Sighting& sighting : sightings_) positions_[sighting.root] = -1;
   std::erase_if(sightings_, [](const Sighting& sighting) {
-    return sighting.stall < kLeastStall && !(sighting.lead.faulty && sighting.job_share > 0.05F);
+    return sighting.worst_stall < kLeastStall &&
+           !(sighting.lead.faulty && sighting.job_share > 0.05F);
   });
   if (sightings_.size() > kMostRootsAtOnce) {
     // An episode that is under way is not dropped for one that is barely worse.

@@ -22,7 +22,7 @@ class EpisodeFinder {
 
  private:
   Sighting& sighting_of(RootKey root);
-  void gather(const Trace& trace);
+  void gather(const Frame& frame, const Trace& trace);
   void choose_sightings();
   void record(const Frame& frame, const Trace& trace);
   void close(OpenEpisode& episode);

@@ -5,10 +5,13 @@
 namespace perfmgr::analysis {
 namespace {
 
+static_assert(kPeakCounters[0] == Counter::XmitBytes);
+
 // What one end of a cable says.
 struct End {
   float sent = kUnknown;
   float received = kUnknown;
+  float peak_sent = kUnknown;
   float ticks = kUnknown;
   float errors = 0;
 };
@@ -26,6 +29,7 @@ End read_end(const Summary& summary, Milliseconds step) {
   for (const Counter counter : kCableErrors) errors += summary.sums[counter];
   return {.sent = rate(Counter::XmitBytes) * kBytesPerWord,
           .received = rate(Counter::RcvBytes) * kBytesPerWord,
+          .peak_sent = exact.has(Counter::XmitBytes) ? summary.peaks[0] * kBytesPerWord : kUnknown,
           .ticks = rate(Counter::XmitWait),
           .errors = float(errors) * per_second};
 }
@@ -35,6 +39,7 @@ Load load_on(const Link& link, const End& near, const End& far) {
             .errors = near.errors + far.errors};
   if (link.capacity <= 0) return load;
   if (known(load.bytes)) load.utilisation = std::min(load.bytes / link.capacity, 1.0F);
+  load.peak = near.peak_sent / link.capacity;
   // A port cannot wait while it sends, which also bounds the harm of a tick that was guessed.
   if (known(near.ticks)) {
     load.stall = std::min(near.ticks * link.tick_seconds, 1 - or_zero(load.utilisation));

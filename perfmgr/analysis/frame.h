@@ -26,6 +26,7 @@ inline constexpr float kIdle = 0.002F;
 struct Load {
   float bytes = kUnknown;  // a second
   float utilisation = kUnknown;
+  float peak = kUnknown;   // the utilisation of its busiest sample
   float stall = kUnknown;  // the part of the time with data to send and no credit
   float errors = 0;        // a second, of the physical kind, at either end of the cable
 

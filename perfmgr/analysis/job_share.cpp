@@ -6,6 +6,8 @@
 namespace perfmgr::analysis {
 namespace {
 
+float part(float own, float all) { return all > 0 ? own / all : 0; }
+
 // For each switch, how many of the job's leaf switches are it or lie below it.
 std::vector<size_t> leaves_below(const LinkGraph& graph, std::span<const JobPort> ports) {
   std::vector<size_t> leaves(graph.node_count());
@@ -25,11 +27,7 @@ std::vector<size_t> leaves_below(const LinkGraph& graph, std::span<const JobPort
 }  // namespace
 
 JobShare::JobShare(const LinkGraph& graph, std::vector<JobPort> ports)
-    : graph_(graph),
-      ports_(std::move(ports)),
-      member_(graph.size()),
-      sources_(graph.node_count()),
-      destinations_(graph.node_count()) {
+    : graph_(graph), ports_(std::move(ports)), member_(graph.size()), below_(graph.node_count()) {
   const auto leaves = leaves_below(graph, ports_);
   for (const NodeId node : graph.switches()) {
     if (leaves[node] > 0) above_.push_back(node);
@@ -43,30 +41,48 @@ void JobShare::update(const Frame& frame) {
     running_ += member_[port.link];
   }
   for (const NodeId node : above_) {
-    float in = 0;
-    float own_in = 0;
-    float out = 0;
-    float own_out = 0;
+    Below below;
     for (const LinkId id : graph_.leaving(node)) {
       if (graph_[id].heading != Heading::Down) continue;
       const LinkId back = graph_[id].reverse;
-      in += or_zero(frame[back].bytes);
-      own_in += or_zero(frame[back].bytes) * of(back);
-      out += or_zero(frame[id].bytes);
-      own_out += or_zero(frame[id].bytes) * of(id);
+      below.in += or_zero(frame[back].bytes);
+      below.own_in += or_zero(frame[back].bytes) * of(back);
+      below.out += or_zero(frame[id].bytes);
+      below.own_out += or_zero(frame[id].bytes) * of(id);
     }
-    sources_[node] = in > 0 ? own_in / in : 0;
-    destinations_[node] = out > 0 ? own_out / out : 0;
+    below_[node] = below;
+    below_[node].surely_held = meets_backlog(node, frame);
   }
+}
+
+// It does if more left by uplinks with a backlog than others sent, or if there was no other way up.
+bool JobShare::meets_backlog(NodeId node, const Frame& frame) const {
+  float rising = 0;
+  float held = 0;
+  for (const LinkId id : graph_.leaving(node)) {
+    if (graph_[id].heading == Heading::Down) continue;
+    rising += or_zero(frame[id].bytes);
+    if (frame[id].full() || frame[id].stall >= 0.1F) held += or_zero(frame[id].bytes);
+  }
+  return held > 1.05F * (below_[node].in - below_[node].own_in) || held > 0.98F * rising;
 }
 
 float JobShare::of(LinkId id) const {
   const Link& link = graph_[id];
   if (link.from_host) return member_[id];
   if (link.to_host) return member_[link.reverse];
-  if (link.heading == Heading::Up) return sources_[link.from];
-  if (link.heading == Heading::Down) return destinations_[link.to];
-  return (sources_[link.from] + destinations_[link.to]) / 2;
+  const float by_source = part(below_[link.from].own_in, below_[link.from].in);
+  const float by_destination = part(below_[link.to].own_out, below_[link.to].out);
+  if (link.heading == Heading::Across) return (by_source + by_destination) / 2;
+  return link.heading == Heading::Up ? by_source : by_destination;
+}
+
+float JobShare::at_most(LinkId id, const Frame& frame) const {
+  const Link& link = graph_[id];
+  if (link.from_host || link.to_host) return of(id);
+  const float own =
+      link.heading == Heading::Down ? below_[link.to].own_out : below_[link.from].own_in;
+  return std::min(own / frame[id].bytes, 1.0F);
 }
 
 std::vector<bool> links_in_reach(const LinkGraph& graph, std::span<const JobPort> ports) {

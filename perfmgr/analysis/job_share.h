@@ -19,20 +19,32 @@ class JobShare {
   void update(const Frame& frame);
 
   std::span<const JobPort> ports() const { return ports_; }
-  // These three are about the latest frame.
+  // These are about the latest frame.
   size_t running() const { return running_; }
   bool runs_on(LinkId from_adapter) const { return member_[from_adapter]; }
   float of(LinkId id) const;
-  // The job's part of what enters a switch from below.
-  float of_sources(NodeId node) const { return sources_[node]; }
+  // The most that can be the job's.
+  float at_most(LinkId id, const Frame& frame) const;
+  // Whether the counts show that some of the job's traffic met a backlog on leaving a leaf switch.
+  bool surely_held_at(NodeId leaf) const { return below_[leaf].surely_held; }
 
  private:
+  // What a switch exchanges with what is below it, in bytes a second.
+  struct Below {
+    float in = 0;
+    float own_in = 0;
+    float out = 0;
+    float own_out = 0;
+    bool surely_held = false;
+  };
+
+  bool meets_backlog(NodeId node, const Frame& frame) const;
+
   const LinkGraph& graph_;
   std::vector<JobPort> ports_;
   std::vector<bool> member_;
   std::vector<NodeId> above_;  // the switches over the job's hosts, the lowest first
-  std::vector<float> sources_;
-  std::vector<float> destinations_;
+  std::vector<Below> below_;
   size_t running_ = 0;
 };
 

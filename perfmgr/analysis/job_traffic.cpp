@@ -29,6 +29,7 @@ void JobTraffic::add_ports(const Frame& frame) {
   const float seconds = frame.seconds();
   std::vector<float>& rates = port_throughput_.emplace_back(ports_.size(), kUnknown);
   Mean mean;
+  Mean inflow;
   float up = 0;
   for (size_t i = 0; i < ports_.size(); ++i) {
     PortTraffic& port = ports_[i];
@@ -43,10 +44,12 @@ void JobTraffic::add_ports(const Frame& frame) {
     peak_utilisation_ = std::max({peak_utilisation_, or_zero(out.busy()), or_zero(in.busy())});
     rates[i] = out.bytes + in.bytes;
     mean.add(rates[i], 1);
+    inflow.add(in.bytes - out.bytes, 1);
     up += graph_[port.link].up;
   }
   const bool seen = mean.weight() > 0 && mean.weight() >= up / 2;
   throughput_.push_back(seen ? mean.value() : kUnknown);
+  inflow_.push_back(inflow.total());
   if (seen) seen_seconds_ += seconds;
 }
 
@@ -57,8 +60,14 @@ void JobTraffic::add_uplinks(const Frame& frame) {
     visibility_.add(known(load.stall) && known(load.utilisation), frame.seconds());
     if (graph_[id].to_host) continue;
     uplink_stall_.add(load.stall, frame.seconds());
-    outside_.add(1 - job_.of_sources(graph_[id].from), or_zero(load.bytes) * frame.seconds());
+    outside_.add(1 - job_.of(id), or_zero(load.bytes) * frame.seconds());
   }
+}
+
+float JobTraffic::inflow(uint32_t first_frame, uint32_t last_frame) const {
+  Mean mean;
+  for (uint32_t i = first_frame; i <= last_frame; ++i) mean.add(inflow_[i], 1);
+  return mean.value();
 }
 
 std::vector<float> JobTraffic::throughput_of(std::span<const LinkId> ports) const {

@@ -29,6 +29,9 @@ class JobTraffic {
   std::span<const float> throughput() const { return throughput_; }
   std::vector<float> throughput_of(std::span<const LinkId> ports) const;
 
+  // The bytes a second that the job received beyond what it sent, which came from outside it.
+  float inflow(uint32_t first_frame, uint32_t last_frame) const;
+
   bool in_reach(LinkId id) const { return reach_[id]; }
   // The seconds in which most of the job's ports were recorded.
   float seen_seconds() const { return seen_seconds_; }
@@ -52,6 +55,7 @@ class JobTraffic {
   std::unordered_map<LinkId, size_t> positions_;
   std::vector<Period> frames_;
   std::vector<float> throughput_;
+  std::vector<float> inflow_;
   std::vector<std::vector<float>> port_throughput_;  // by frame, then by port
   float seen_seconds_ = 0;
   float peak_utilisation_ = 0;

@@ -32,7 +32,7 @@ void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame
   episode_.measured_seconds += sighting.measured_stall * seconds;
   if (job_ports > 0) {
     episode_.job.stalled_seconds += sighting.job_stall * seconds / float(job_ports);
-    episode_.job.sure_seconds += sighting.job_sure_stall * seconds / float(job_ports);
+    episode_.job.sure_seconds += sighting.job_sure_stall * seconds;
   }
 
   // A faulty link that stalls nobody still has a say.
@@ -41,6 +41,7 @@ void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame
   const RootEvidence evidence = observe_root(graph, frame, lead);
   for (size_t i = 0; i < kEvidence.size(); ++i) evidence_[i].add(evidence.*kEvidence[i], weight);
   job_share_.add(sighting.job_share, weight);
+  job_most_share_.add(sighting.job_most_share, weight);
   votes_[size_t(classify(graph[lead], frame[lead], evidence, sighting.lead.faulty))] += weight;
   if (weight > heaviest_) {
     heaviest_ = weight;
@@ -66,6 +67,7 @@ Episode OpenEpisode::close(const LinkGraph& graph) && {
     episode_.evidence.*kEvidence[i] = evidence_[i].value();
   }
   episode_.job.share = job_share_.value();
+  episode_.job.most_share = job_most_share_.value();
   name_roots();
   sort_victims(graph);
   episode_.confidence = judge_confidence(episode_);
@@ -100,10 +102,7 @@ void OpenEpisode::sort_victims(const LinkGraph& graph) {
     if (victim.sent_more() || !episode_.senders_rose) list(episode_.senders, victim);
     if (victim.sent_less() || (victim.measured && !victim.sent_more()))
       list(episode_.slowed, victim);
-    if (victim.sent_more()) {
-      (member->in_job ? job.rise_inside : job.rise_outside) +=
-          victim.bytes_during - victim.bytes_before;
-    }
+
     if (member->in_job && job.ports.size() < kMostListed) job.ports.push_back(victim.link);
   }
 }

@@ -16,9 +16,11 @@ struct Sighting {
   RootLink lead;  // the most blamed of its links
   float stall = 0;
   float measured_stall = 0;
-  float job_stall = 0;  // added up over the job's ports
-  float job_sure_stall = 0;
+  float worst_stall = 0;     // of one port
+  float job_stall = 0;       // added up over the job's ports
+  float job_sure_stall = 0;  // of its worst port
   float job_share = 0;
+  float job_most_share = 0;
 };
 
 // An episode that may still grow.
@@ -47,6 +49,7 @@ class OpenEpisode {
   std::array<float, kRootKinds> votes_{};
   std::array<Mean, 7> evidence_;
   Mean job_share_;
+  Mean job_most_share_;
   float heaviest_ = -1;
   std::map<LinkId, float> blame_;
   std::unordered_map<LinkId, Member> members_;

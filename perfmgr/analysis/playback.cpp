@@ -89,6 +89,12 @@ void Playback::apply(const Change& change, bool forwards) {
   graph_.update(*topology_.node(change.port.node), *port);
 }
 
+void Playback::skip_first_sample() {
+  if (!profiled_ || step_ > 3 * resolution_.interval) return;
+  profiled_->since =
+      std::clamp(asked_.since + resolution_.interval, profiled_->since, profiled_->until);
+}
+
 void Playback::zoom_in_on_stalls() {
   const Milliseconds fine = rollup_step(resolution_);
   if (!profiled_ || step_ <= 2 * fine) return;

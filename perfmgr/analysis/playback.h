@@ -24,6 +24,8 @@ class Playback {
 
   Milliseconds step() const { return step_; }
   void coarsen_to(Milliseconds step) { step_ = std::max(step_, step); }
+  // Leaves out each port's first sample, which was partly counted before the period.
+  void skip_first_sample();
   // In a long period, plays the steps with the most stall in finer ones.
   void zoom_in_on_stalls();
 

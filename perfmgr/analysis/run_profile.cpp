@@ -6,8 +6,6 @@ RunProfile::RunProfile(const LinkGraph& graph, const JobShare& job, const JobTra
     : links(graph.size()), graph_(graph), job_(job), traffic_(traffic), used_(graph.size()) {}
 
 void RunProfile::add(const Frame& frame) {
-  // The first sample of a run was mostly counted before it, and would pass for its worst.
-  if (traffic_.frames().size() == 1) return;
   Mean sent;
   for (const JobPort& port : job_.ports()) {
     if (job_.runs_on(port.link)) add_port(frame, port.link, sent);

@@ -1,31 +1,42 @@
 #include "perfmgr/analysis/timing.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "perfmgr/analysis/frame.h"
 
 namespace perfmgr::analysis {
 namespace {
 
-constexpr long kWindow = 8;
+constexpr long kWindow = 12;
+// A job that computes and exchanges by turns makes frames swing, but the swings cancel out. So
+// noise is judged from means of several frames, where there are enough.
+constexpr size_t kBatch = 4;
 
 struct Level {
   float mean = 0;
   float variance = 0;  // of the mean
-  int count = 0;
+  size_t count = 0;
 };
 
 Level level(std::span<const float> rates, long first, long past) {
-  Level found;
-  float squares = 0;
+  std::vector<float> values;
   for (long i = std::max(first, 0L); i < std::min(past, std::ssize(rates)); ++i) {
-    const float rate = rates[size_t(i)];
-    if (!known(rate)) continue;
-    const float from_old_mean = rate - found.mean;
-    found.mean += from_old_mean / float(++found.count);
-    squares += from_old_mean * (rate - found.mean);
+    if (known(rates[size_t(i)])) values.push_back(rates[size_t(i)]);
   }
-  if (found.count > 1) found.variance = squares / float(found.count * (found.count - 1));
+  const auto mean_of = [](std::span<const float> some) {
+    return std::accumulate(some.begin(), some.end(), 0.0F) / float(some.size());
+  };
+  if (values.empty()) return {};
+  Level found{.mean = mean_of(values), .count = values.size()};
+  const size_t batch = values.size() >= 3 * kBatch ? kBatch : 1;
+  const size_t batches = values.size() - batch + 1;
+  if (batches < 2) return found;
+  for (size_t i = 0; i < batches; ++i) {
+    const float difference = mean_of(std::span(values).subspan(i, batch)) - found.mean;
+    found.variance += difference * difference;
+  }
+  found.variance *= float(batch) / float(batches) / float(values.size() - batch);
   return found;
 }
 
@@ -42,14 +53,14 @@ std::optional<Dip> find_dip(std::span<const float> rates, uint32_t first, uint32
       {level(rates, begin, std::min(begin + kWindow, end)), level(rates, before - kWindow, before)},
       {level(rates, std::max(end - kWindow, begin), end), level(rates, after, after + kWindow)}};
 
-  Dip dip{.weakest_edge = 1};
+  Dip dip;
   float variance = 0;
   for (const auto& [inside, outside] : edges) {
     const float larger = std::max(inside.mean, outside.mean);
     if (inside.count < 1 || outside.count < 2 || larger <= 0) continue;
     const float depth = (outside.mean - inside.mean) / larger;
     dip.depth += depth;
-    dip.weakest_edge = std::min(dip.weakest_edge, depth);
+
     variance += (inside.variance + outside.variance) / larger / larger;
     ++dip.edges;
   }

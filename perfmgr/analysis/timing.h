@@ -10,7 +10,7 @@ namespace perfmgr::analysis {
 struct Dip {
   float depth = 0;  // 0.3 if it was 30% lower inside than next to it; negative if it was higher
   float noise = 0;  // the depth that chance alone would typically give
-  float weakest_edge = 0;
+
   unsigned edges = 0;
 
   bool clear() const { return depth >= 0.05F && depth > 3 * noise; }

@@ -15,8 +15,9 @@ constexpr float kErrorsPerSecond = 0.05F;
 constexpr float kForbiddenTurn = 0.02F;
 // For an output whose trouble began at another time than the input's.
 constexpr float kOutOfStep = 0.2F;
-// What is left for an input to be its own root; any real explanation outweighs it.
-constexpr float kUnexplained = 2e-4F;
+// A link that is neither full nor stalled on average may have been full in unseen bursts.
+constexpr float kUnseenBursts = 0.05F;
+constexpr int32_t kFramesOfBursts = 6;
 
 float square(float x) { return x * x; }
 
@@ -85,6 +86,11 @@ void Tracer::remember() {
     const Load& load = (*frame_)[id];
     Memory& memory = memory_[id];
     if (load.errors >= kErrorsPerSecond) memory.last_error = frame_number_;
+    if (load.full()) memory.last_full = frame_number_;
+    if (!erring(id) && known(load.bytes)) {
+      memory.clean_bytes =
+          known(memory.clean_bytes) ? (memory.clean_bytes + load.bytes) / 2 : load.bytes;
+    }
     if (load.full() || load.stalled()) {
       if (memory.onset < 0) memory.onset = frame_number_;
     } else if (known(load.utilisation)) {
@@ -102,15 +108,21 @@ bool Tracer::faulty(LinkId id) const {
   return graph_[id].shortfall > 0 || (erring(id) && !(*frame_)[id].full());
 }
 
+// Whether it was seen to be full in a part of the frame, or shortly before.
+bool Tracer::bursting(LinkId id) const {
+  return (*frame_)[id].peak >= kFull || frame_number_ - memory_[id].last_full < kFramesOfBursts;
+}
+
 // How likely an output is to keep packets waiting, from 0 to about 1.
 float Tracer::pressure(LinkId id) const {
   const Load& load = (*frame_)[id];
   if (!load.active() && !load.stalled()) return 0;
-  const float busy = square(load.busy());
-  float pressure = 0.05F * square(busy);  // it may have been full in bursts shorter than the frame
-  if (load.stalled()) pressure = std::max(pressure, busy * std::min(load.stall / 0.1F, 1.0F));
+  const float busy = load.busy();
+  float pressure = bursting(id) ? square(busy) / 2 : kUnseenBursts * square(square(busy));
+  if (load.stalled())
+    pressure = std::max(pressure, busy * std::min(load.stall / (0.1F * busy), 1.0F));
   if (load.full()) pressure = 1;
-  if (graph_[id].shortfall > 0) return 2 * std::max(pressure, busy);
+  if (graph_[id].shortfall > 0) return 2 * std::max(pressure, square(busy));
   return erring(id) ? std::max(pressure, 0.1F) : pressure;
 }
 
@@ -156,7 +168,9 @@ Causes Tracer::explain(LinkId input, float stall, unsigned depth) {
   std::array<float, 2 * kMostOutputs> weights{};
   const bool ends_here = graph_[input].to_host || depth == kMostHops;
   const OutputRange range = ends_here ? OutputRange() : outputs(graph_[input].to);
-  const float own = !(*frame_)[input].stalled() ? 0 : faulty(input) ? 0.05F : kUnexplained;
+  // An input is its own root if no output was busy for nearly as long as it waited.
+  const float unexplained = kUnseenBursts * square(square(stall)) / 4;
+  const float own = !(*frame_)[input].stalled() ? 0 : faulty(input) ? 0.05F : unexplained;
   float best = own;
   for (uint32_t i = range.first; i < range.past; ++i) {
     weights[i - range.first] = likelihood(input, stall, outputs_[i]);
@@ -201,13 +215,13 @@ void Tracer::follow(LinkId output, float weight, float stall, unsigned depth, Bl
 // each one after it, with no stall, as they all run at one rate. The host is the better answer.
 std::optional<LinkId> Tracer::host_at_end_of_chain(LinkId id, unsigned depth) const {
   const Link& link = graph_[id];
-  if (!(*frame_)[id].full() || link.shortfall > 0 || depth == 5) return {};
+  if (!bursting(id) || link.shortfall > 0 || depth == 5) return {};
   if (link.to_host) return id;
   int other_full_inputs = -1;
   std::optional<LinkId> next;
   for (const LinkId out : graph_.leaving(link.to)) {
-    other_full_inputs += (*frame_)[graph_[out].reverse].full();
-    if (!(*frame_)[out].full()) continue;
+    other_full_inputs += bursting(graph_[out].reverse);
+    if (!bursting(out)) continue;
     --other_full_inputs;
     const bool same_traffic = std::abs((*frame_)[out].bytes / (*frame_)[id].bytes - 1) < 0.03F &&
                               std::abs(memory_[out].onset - memory_[id].onset) <= 1;
@@ -280,7 +294,10 @@ void Tracer::add_faulty_links() {
   for (const LinkId id : graph_.all()) {
     const Load& load = (*frame_)[id];
     if (!load.active() || !faulty(id)) continue;
-    const float lost = graph_[id].shortfall * square(load.utilisation);
+    // Resent packets take room that no counter shows, except as traffic that fell with the errors.
+    const float fall = erring(id) ? or_zero(1 - load.bytes / memory_[id].clean_bytes) : 0;
+    const float lost = std::max(graph_[id].shortfall * square(load.utilisation),
+                                fall > 0.2F ? fall * load.utilisation : 0);
     const RootKey root = blame(id, lost);
     if (lost >= kStalled && !load.stalled()) {
       trace_.held.push_back({id, lost, false, {Cause{root, 1}}});

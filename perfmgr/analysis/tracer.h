@@ -64,13 +64,16 @@ class Tracer {
   };
   struct Memory {
     int32_t onset = -1;  // the frame since which it has been full or stalled
+    int32_t last_full = -1000;
     int32_t last_error = -1000;
+    float clean_bytes = kUnknown;  // what it carried before its errors began
   };
   class Blend;
 
   void remember();
   bool erring(LinkId id) const;
   bool faulty(LinkId id) const;
+  bool bursting(LinkId id) const;
   float pressure(LinkId id) const;
   OutputRange outputs(NodeId node);
   float likelihood(LinkId input, float stall, const Output& output) const;

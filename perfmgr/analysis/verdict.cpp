@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kFewestFrames = 3;
 // Above this part of a link's traffic, the link is the job's own.
-constexpr float kOwnShare = 0.8F;
+constexpr float kOwnShare = 0.75F;
 // Stalls below this part of an episode's time, at the job's mean port, are everyday friction.
 constexpr float kNotableStall = 0.03F;
 
@@ -26,12 +26,19 @@ class Assessor {
     const Link& root = graph_[episode.root];
     Finding finding{.episode = std::move(episode)};
     finding.own_cable = (root.from_host || root.to_host) && finding.episode.job.share > 0.5F;
+    finding.fed_from_outside = inflow(finding.episode) > 0.5F;
     time(finding);
     finding.effect = effect(finding);
     return finding;
   }
 
  private:
+  // What the job took in from outside, as a part of the root's traffic; negative if it sent out.
+  float inflow(const Episode& episode) const {
+    const float load = episode.evidence.utilisation * float(episode.rate.data_bytes_per_second());
+    return traffic_.inflow(episode.first_frame, episode.last_frame) / load;
+  }
+
   // Hosts that wait for each other all slow down together. Others slow down alone.
   void time(Finding& finding) const {
     const Episode& episode = finding.episode;
@@ -52,9 +59,9 @@ class Assessor {
     if (episode.kind == RootKind::SlowDrain) {
       return finding.own_cable && usual_stall_in_ > episode.evidence.stall / 2;
     }
-    const float load = or_zero(episode.evidence.utilisation) * graph_[episode.root].capacity;
-    const bool outsiders_came = job.rise_outside > std::max(job.rise_inside, load / 4);
-    return job.share >= kOwnShare && !outsiders_came;
+    // A job that writes to a server fills the server's link.
+    if (graph_[episode.root].to_host && !finding.own_cable) return inflow(episode) < -kOwnShare;
+    return job.share >= kOwnShare && !finding.fed_from_outside;
   }
 
   // Whether the counters show harm even without a better stretch to compare with.
@@ -65,9 +72,17 @@ class Assessor {
     const bool slow_link =
         episode.kind == RootKind::Degraded && episode.rate != episode.expected_rate;
     if (slow_link && episode.job.share >= kOwnShare) return root.utilisation >= 0.5F;
-    const bool surely_held = episode.job.sure_seconds >= 0.1F * seconds_of(episode);
-    const bool not_its_doing = episode.kind == RootKind::Degraded || episode.job.share < 0.2F;
-    return !finding.dip && surely_held && not_its_doing && episode.confidence == Confidence::High;
+    const bool surely_held = episode.job.sure_seconds >= 0.08F * seconds_of(episode);
+    const bool not_its_doing = episode.kind == RootKind::Degraded || episode.job.most_share < 0.7F;
+    return !finding.dip && surely_held && not_its_doing && root.busy() >= kBacklog;
+  }
+
+  // A job that fills a link for a moment is using the fabric, not congesting it.
+  bool is_lasting(const Finding& finding) const {
+    const Episode& episode = finding.episode;
+    const bool backlog = episode.evidence.busy() >= kBacklog;
+    return (backlog && seconds_of(episode) >= 0.1F * traffic_.seen_seconds()) ||
+           episode.job.stalled_seconds >= kNotableStall * traffic_.seen_seconds();
   }
 
   Effect effect(const Finding& finding) const {
@@ -77,12 +92,14 @@ class Assessor {
     const bool dipped = finding.dip && finding.dip->clear();
     const bool notable = episode.job.stalled_seconds >= kNotableStall * seconds_of(episode);
     if (episode.evidence.imbalance > kMostImbalance) return Effect::Possible;
-    if (self_made(finding)) {
-      return dipped || notable || finding.own_cable ? Effect::Own : Effect::Harmless;
-    }
+    if (self_made(finding)) return is_lasting(finding) ? Effect::Own : Effect::Harmless;
     if (plainly_harmful(finding)) return Effect::Slowed;
+    // A moment's queue coincides with a dip too easily.
+    const bool brief = episode.last_frame - episode.first_frame < 2;
+    const bool backlog = episode.evidence.busy() >= kBacklog;
+    if (dipped && brief && !backlog) return Effect::Harmless;
     if (dipped) return episode.confidence == Confidence::Low ? Effect::Possible : Effect::Slowed;
-    return !finding.dip && (notable || finding.own_cable) ? Effect::Possible : Effect::Harmless;
+    return !finding.dip && (notable || backlog) ? Effect::Possible : Effect::Harmless;
   }
 
   const LinkGraph& graph_;

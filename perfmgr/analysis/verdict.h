@@ -18,9 +18,10 @@ enum class Effect : uint8_t {
 struct Finding {
   Episode episode;
   Effect effect{};
-  std::optional<Dip> dip;     // in the job's throughput
-  bool dip_is_local = false;  // it is that of the ports that were held up, not of the whole job
-  bool own_cable = false;     // the root is the cable of one of the job's adapters
+  std::optional<Dip> dip;         // in the job's throughput
+  bool dip_is_local = false;      // it is that of the ports that were held up, not of the whole job
+  bool fed_from_outside = false;  // the job received much more than it sent
+  bool own_cable = false;         // the root is the cable of one of the job's adapters
 };
 
 enum class Outcome : uint8_t {

@@ -25,10 +25,9 @@ std::string timing(const Finding& finding) {
 std::string sharing(const Finding& finding) {
   const Episode& episode = finding.episode;
   if (finding.own_cable) {
-    const bool outsiders = episode.job.rise_outside > episode.job.rise_inside;
-    return outsiders && episode.kind == RootKind::Incast
-               ? "The link is one of the job's own, and hosts outside the job sent more when it "
-                 "began."
+    return finding.fed_from_outside && episode.kind == RootKind::Incast
+               ? "The link is one of the job's own, but the job received more than it sent, so the "
+                 "senders were outside it."
                : "The link is one of the job's own.";
   }
   if (episode.job.share < 0.05F) return "The traffic on that link was not the job's.";

@@ -111,7 +111,7 @@ std::string Wording::evidence(const Episode& episode) const {
   std::string text = root_evidence(episode) + tree_evidence(episode);
   const bool by_load = episode.kind == RootKind::Incast || episode.kind == RootKind::Overloaded ||
                        episode.kind == RootKind::Uneven;
-  if (by_load && root.utilisation < 0.85F) {
+  if (by_load && root.busy() < kBacklog) {
     text += " It was not full on average, so it is taken to have been full in bursts.";
   }
   if (episode.kind == RootKind::Unexplained && root.unseen_beyond > 0) {
