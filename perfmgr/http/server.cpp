@@ -98,9 +98,9 @@ class Server::Router {
   const metrics::LiveStateSource live_;
   const Access access_;
   Listener listener_;
-  Workers queries_{2, 19, limits_.waiting_requests};
-  Workers scrapes_{2, 10, limits_.waiting_requests};
-  Workers rest_{2, 5, limits_.waiting_requests};
+  Workers queries_{2, 10, limits_.waiting_requests};
+  Workers scrapes_{2, 5, limits_.waiting_requests};
+  Workers rest_{2, 0, limits_.waiting_requests};
 };
 
 Server::Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,

@@ -97,6 +97,7 @@ TEST_CASE("bad requests are refused with the reason") {
       {get("/metrics?collect=nothing"), "400", "not a group"},
       {get("/api/v1/prots"), "404", "Did you mean 'ports'?"},
       {get("/api/v1/sql?statement=select+1"), "403", "not served over HTTP"},
+      {get("/api/v1/backup?file=copy.db"), "403", "not served over HTTP"},
       {get("/api/v1/ports?db=other.db"), "400", "db"},
       {get("/api/v1/ports?node-name-map=map"), "400", "node-name-map"},
       {get("/api/v1/ports?format=xml"), "400", "xml"},
