@@ -61,4 +61,8 @@ inline constexpr CounterSet kPhysicalErrors{
     Counter::SymbolErrors, Counter::LinkErrorRecoveries,      Counter::LinkDowned,
     Counter::RcvErrors,    Counter::LocalLinkIntegrityErrors, Counter::ExcessiveBufferOverruns};
 
+// A cable that breaks one of these damages packets, which ports further on count as echoes.
+inline constexpr std::array kDamagingRules{Rule::BitErrorRate, Rule::FecUncorrectable,
+                                           Rule::LinkIntegrity, Rule::ReceiveErrors};
+
 }  // namespace perfmgr::health

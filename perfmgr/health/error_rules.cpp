@@ -14,8 +14,6 @@ namespace {
 
 constexpr double kLargestPacketBytes = 4096;
 constexpr size_t kMostEchoes = 8;
-constexpr std::array kDamagingRules{Rule::BitErrorRate, Rule::FecUncorrectable, Rule::LinkIntegrity,
-                                    Rule::ReceiveErrors};
 
 // What one counter of one port grew by.
 struct Rise {

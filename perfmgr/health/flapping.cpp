@@ -182,7 +182,7 @@ void judge_drops(Hearing& hearing, std::span<const Sample* const> eventful) {
     if (const auto cable = cable_at(hearing.topology, sample->port)) note_restart(hearing, *cable);
   }
   for (const auto& [key, cable] : dropped) {
-    if (hearing.at_lost_switch(cable.subject())) {
+    if (hearing.at_gone_switch(cable.subject())) {
       note_restart(hearing, cable);
     } else if (hearing.is_ours(key)) {
       judge_cable(hearing, cable);
@@ -198,7 +198,7 @@ bool is_settling(const Hearing& hearing, const Cable& cable, Milliseconds durati
 
 bool may_be_restarting(const Hearing& hearing, const Cable& cable) {
   const auto& spells = hearing.notes.read(cable.near.key()).spells;
-  return !cable.between_switches() || hearing.at_lost_switch(cable.subject()) ||
+  return !cable.between_switches() || hearing.at_gone_switch(cable.subject()) ||
          (!spells.empty() && (spells.back().restarted || crowded(hearing, cable, spells.back())));
 }
 

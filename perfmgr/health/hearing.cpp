@@ -54,6 +54,13 @@ bool Hearing::at_lost_switch(const Subject& cable) const {
          (cable.other && lost_switches.contains(cable.other->node));
 }
 
+bool Hearing::at_gone_switch(const Subject& cable) const {
+  const auto gone = [&](PortKey end) {
+    return lost_switches.contains(end.node) && !topology.node(end.node)->present;
+  };
+  return gone(cable.key) || (cable.other && gone(*cable.other));
+}
+
 bool Hearing::is_ours(PortKey key) const {
   if (key.number == 0) return stable_hash(key) % shard.count + 1 == shard.number;
   return shard.count == 1 || ledger.find(key) != nullptr;

@@ -37,7 +37,9 @@ struct Hearing {
 
   // How long a state must have been gone before its finding lapses.
   Milliseconds recovery_time() const;
+  // Its counters cannot be read at a lost switch, and at one that is gone, nor can its state.
   bool at_lost_switch(const Subject& cable) const;
+  bool at_gone_switch(const Subject& cable) const;
   // Every shard sees the whole topology, and just one reports each fault in it.
   bool is_ours(PortKey key) const;
 };

@@ -105,7 +105,8 @@ bool Judge::lapses(const Hearing& hearing, const Incident& incident, const Findi
   if (finding.confirmed == hearing.now) return false;
   // What cannot be seen is not known to be better.
   if (hearing.record.stats.local_port_down && scope != Scope::Monitor) return false;
-  if (scope == Scope::Cable && hearing.at_lost_switch(subject)) return false;
+  if (scope == Scope::Cable && hearing.at_gone_switch(subject)) return false;
+  if (counts(finding.rule) && hearing.at_lost_switch(subject)) return false;
 
   const Milliseconds age = abs(hearing.now - finding.confirmed);
   const bool leaves_silence = incident.silenced_until && !incident.announced &&

@@ -72,7 +72,7 @@ void drop_those_by_design(std::vector<Shortfall>& shortfalls) {
 
 void judge_down(Hearing& hearing, const Cable& cable) {
   const Subject subject = cable.subject();
-  if (hearing.at_lost_switch(subject) || hearing.notes.read(subject.key).accepted_absence) return;
+  if (hearing.notes.read(subject.key).accepted_absence) return;
   // A link that a single look finds down is far more likely to be dead than to be in a bounce.
   hearing.observe(subject, Rule::LinkDown, "the link is down",
                   hearing.from_cron ? std::optional(Milliseconds()) : std::nullopt);

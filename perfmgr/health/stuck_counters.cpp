@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "perfmgr/health/counting.h"
 #include "perfmgr/health/flapping.h"
 #include "perfmgr/reports/cell_text.h"
@@ -24,6 +26,17 @@ bool stuck_by_a_fault(const Hearing& hearing, const Sample& sample) {
   const auto cable = cable_at(hearing.topology, sample.port);
   return cable &&
          !(is_settling(hearing, *cable, sample.duration) && may_be_restarting(hearing, *cable));
+}
+
+// Counters that a known bad cable may have filled with echoes can wait until it is mended.
+bool only_echoes(const Hearing& hearing, CounterSet stuck) {
+  if (stuck != CounterSet{Counter::RcvRemotePhysicalErrors} ||
+      hearing.cases.find(Subject::of(Rule::BlindPorts).key, Rule::BlindPorts)) {
+    return false;
+  }
+  return std::ranges::any_of(hearing.cases.open(), [](const auto& entry) {
+    return std::ranges::count(kDamagingRules, entry.second.rule()) > 0;
+  });
 }
 
 }  // namespace
@@ -80,7 +93,7 @@ void StuckCounters::judge(Hearing& hearing, std::span<const Sample* const> event
     blind_ports += !rest.empty();
     blind_to |= rest;
   }
-  if (blind_ports == 0) return;
+  if (blind_ports == 0 || only_echoes(hearing, blind_to)) return;
   hearing.observe(Subject::of(Rule::BlindPorts), Rule::BlindPorts,
                   fmt::format("{} cannot show new errors, with {} stuck at the ceiling",
                               reports::count_of(blind_ports, "port"), iba_names(blind_to)));

@@ -149,6 +149,17 @@ TEST_CASE("remote physical errors point to the cable that they come from") {
   CHECK(bench.open().size() == 2);
 }
 
+TEST_CASE("a counter that echoes have filled is reported only once their cable is mended") {
+  Bench bench;
+  bench.sweep();
+  bench.grow(bench.far(bench.uplink(4)), RcvErrors, 50'000);
+  bench.grow(bench.uplink(8), RcvRemotePhysicalErrors, 70'000);
+  bench.sweeps(30min, 10min);
+  CHECK(bench.only().rule() == Rule::ReceiveErrors);
+  bench.sweeps(1h, 10min);
+  CHECK(bench.only().rule() == Rule::BlindPorts);
+}
+
 TEST_CASE("errors while a link retrains are not judged") {
   Bench bench;
   bench.sweep();

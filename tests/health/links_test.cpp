@@ -104,6 +104,15 @@ TEST_CASE("a switch is an incident once it stays silent, and a host never") {
   CHECK(bench.only().rule() == Rule::SwitchSilent);
 }
 
+TEST_CASE("a dead cable is named even though it leaves a switch without a route") {
+  Bench bench;
+  bench.sweep();
+  bench.set_link(bench.uplink(4), false);
+  bench.extra.silent = {bench.uplink(4).node};
+  bench.sweeps(40s, 10s);
+  CHECK(bench.only().subject == bench.uplink(4));
+}
+
 TEST_CASE("a link between switches flaps at its third drop") {
   Bench bench;
   bench.sweep();
