@@ -114,6 +114,11 @@ TEST_CASE("a net file gets the GUIDs that ibsim would give, and what it omits is
         Port{2, PortState::Active, {}, Guid{0x100005}, {}, {}, {}, PortKey{Guid{0x200000}, 2}});
 }
 
+TEST_CASE("a cable that only one end lists has two ends") {
+  const std::string line = "[1](2c90300000011) \t\"S-0002c90200000010\"[1]";
+  CHECK(parse_dump(replaced(site_text(), line, ""), "x") == topology());
+}
+
 TEST_CASE("a description cannot pass for anything else") {
   const std::string hostile = GENERATE("x\" lid 99 1xSDR", "\" base port 0 lid 7 lmc 0 \"",
                                        "# [9] \"S-1\"[1]", "", "\"", " lid 5 lmc 0", "devid=0x1");

@@ -86,11 +86,11 @@ class Package(harness.TestCase):
         self.assertRegex(status("nogroup").stderr, "(?i)permission")
 
         with open("/etc/perfmgr/perfmgr.yaml", "a") as settings:
-            settings.write("interval: 7s\n")
+            settings.write("# Edited by the site.\n")
         self.dpkg("--install", self.deb)
         self.assertIn("The last sweep was", status("perfmgr").stdout)
         with open("/etc/perfmgr/perfmgr.yaml") as settings:
-            self.assertIn("\ninterval: 7s", settings.read())
+            self.assertIn("Edited by the site", settings.read())
         self.dpkg("--purge", "perfmgr")
         self.assertTrue(self.work.query_json("status", db=f"{STATE}/perfmgr.db")["sweeps"])
 

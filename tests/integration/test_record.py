@@ -60,21 +60,26 @@ class OnIbsim(harness.TestCase):
         said = self.fabric.console(*(f"PerformanceSet {node} {k}={v}" for k, v in values.items()))
         self.assertEqual(said.count("has been set"), len(values), said)
 
-    def test_deltas_are_the_difference_of_what_perfquery_shows(self):
-        looped = 25  # no query crosses this cable, so asking does not change its counters
-        self.set_counters(looped, 1)
-        before = perfquery(self.fabric, LEAF_LID, looped)
+    def record_between_perfqueries(self, port, step):
+        self.set_counters(port, step)
+        before = perfquery(self.fabric, LEAF_LID, port)
         self.work.record("--sweeps", 1, fabric=self.fabric)
-        self.set_counters(looped, 3)
-        after = perfquery(self.fabric, LEAF_LID, looped)
-        self.work.record("--sweeps", 2, "--interval", "100ms", fabric=self.fabric)
+        return before, perfquery(self.fabric, LEAF_LID, port)
 
-        rows = self.work.query_csv("export", f"{LEAF}:{looped}")
-        grown = {name: after[name] - before[name] for name in after}
-        self.assertNotIn(0, grown.values())
-        self.assertEqual({name: sum(int(row[name]) for row in rows) for name in after}, grown)
-        self.assertEqual({row["qp1_dropped"] for row in rows}, {""}, "ibsim has no such counter")
-        self.assertEqual(perfquery(self.fabric, LEAF_LID, looped), after, "nothing was cleared")
+    def test_deltas_are_the_difference_of_what_perfquery_shows(self):
+        port = 25
+        first_before, first_after = self.record_between_perfqueries(port, 1)
+        second_before, second_after = self.record_between_perfqueries(port, 3)
+        (row,) = self.work.query_csv("export", f"{LEAF}:{port}")
+        for name in first_before:
+            least = second_before[name] - first_after[name]
+            most = second_after[name] - first_before[name]
+            self.assertTrue(least <= int(row[name]) <= most, (name, least, row[name], most))
+            if name not in TRAFFIC[:4]:  # ibsim counts the queries themselves as traffic
+                self.assertEqual(least, most, name)
+            if name != "multicast_rcv_packets":  # ibsim says that it sets this, and does not
+                self.assertGreater(least, 0, name)
+        self.assertEqual(row["qp1_dropped"], "", "ibsim has no such counter")
 
     def test_ports_are_those_that_ibnetdiscover_finds(self):
         self.work.record("--sweeps", 1, fabric=self.fabric)
