@@ -8,9 +8,9 @@ namespace {
 using enum PmaAttribute;
 
 constexpr size_t kMostInFlight = 16;
-// For each sweep, beside the slow polls' share.
+// For each sweep, beside the share of the slow polls and ticks.
 constexpr size_t kAllowance = 1024;
-constexpr size_t kTickProbes = 256;
+constexpr size_t kTickProbes = 2048;
 
 constexpr std::pair<Counter, PmaAttribute> kDetailsOf[] = {
     {Counter::RcvErrors, PortRcvErrorDetails},
@@ -29,31 +29,24 @@ SidePolls::Support& SidePolls::support(PortIndex port, PmaAttribute attribute) {
   return support_[roster_.ports[port].device][slot_of(attribute)];
 }
 
-SidePolls::Last& SidePolls::last_of(PortIndex port, PmaAttribute attribute) {
-  return last_[uint64_t{port} << 8 | slot_of(attribute)];
+uint64_t SidePolls::key_of(PortIndex port, PmaAttribute attribute) {
+  return uint64_t{port} << 8 | slot_of(attribute);
 }
 
 void SidePolls::notice(PortIndex index, const Movement& movement) {
   const CounterSet moved = (movement.grew | movement.fell) & kErrorCounters;
   ports_.resize(roster_.ports.size());
-  PortState& state = ports_[index];
-  if (moved.empty() && state.noticed) return;
-  if (moved.has(Counter::LinkDowned)) state.rs_fec.reset();
+  const bool first_sight = !std::exchange(ports_[index].noticed, true);
+  if (moved.empty() && !first_sight) return;
+  if (moved.has(Counter::LinkDowned)) ports_[index].rs_fec.reset();
   const Reading& reading = roster_.ports[index].last;
-  for (const PmaAttribute attribute : {PortRcvErrorDetails, PortXmitDiscardDetails}) {
-    bool grew = false, old_errors = false;
-    for (const auto& [parent, details] : kDetailsOf) {
-      grew |= details == attribute && moved.has(parent);
-      old_errors |= details == attribute && reading.values[parent] > 0;
-    }
-    if (!state.noticed && old_errors) last_of(index, attribute);  // its baseline must be read
-    if (state.noticed ? grew : old_errors) want(index, attribute);
-    // A port without errors at first sight had no details either.
-    if (state.noticed && grew && !last_.contains(uint64_t{index} << 8 | slot_of(attribute))) {
-      last_of(index, attribute).instant = reading.instant - settings_.interval;
-    }
+  for (const auto& [parent, attribute] : kDetailsOf) {
+    if (first_sight ? reading.values[parent] == 0 : !moved.has(parent)) continue;
+    // A port that had no such errors at first sight had no details either. Others need a baseline.
+    const auto [entry, added] = last_.try_emplace(key_of(index, attribute));
+    if (added && !first_sight) entry->second.instant = reading.instant - settings_.interval;
+    want(index, attribute);
   }
-  state.noticed = true;
 }
 
 void SidePolls::forget(DeviceIndex device) {
@@ -69,17 +62,27 @@ void SidePolls::schedule() {
   for (slow_credit_ = std::min(slow_credit_, ports); slow_credit_ >= 1; --slow_credit_) {
     want_optional(slow_cursor_++ % roster_.ports.size());
   }
+  if (settings_.mode == Mode::Profile && backlog < kTickProbes) want_ticks();
   allowance_ += waiting_.size() - backlog;
+}
 
-  if (settings_.mode == Mode::Health) return;
-  for (size_t i = 0; i < std::min(kTickProbes, roster_.devices.size()); ++i) {
-    const Device& device = roster_.devices[tick_cursor_++ % roster_.devices.size()];
-    const PortIndex port = device.ports.front();
+void SidePolls::want_ticks() {
+  const size_t devices = roster_.devices.size();
+  const size_t end = std::min<size_t>(tick_cursor_ + kTickProbes, devices);
+  for (; tick_cursor_ < end; ++tick_cursor_) {
+    const PortIndex port = roster_.devices[tick_cursor_].ports.front();
     if (roster_.ports[port].last.present.has(Counter::XmitWait) &&
         support(port, PortSamplesControl) != Support::Supported) {
       want(port, PortSamplesControl);
     }
   }
+  if (tick_cursor_ == devices) tick_cursor_ = 0;
+}
+
+// Each new topology costs a copy, a plan and a look at the names, so a round's ticks go together.
+void SidePolls::publish_ticks() {
+  if (tick_cursor_ != 0) return;
+  for (const auto& [node, tick] : std::exchange(ticks_, {})) view_.saw_tick(node, tick);
 }
 
 void SidePolls::want_optional(PortIndex index) {
@@ -146,7 +149,7 @@ void SidePolls::handle(const Ticket& ticket, pma::Result result, const pma::Mad&
     if (attribute == PortSamplesControl) {
       const uint8_t tick = pma::decode_tick(pma::pma_data(reply));
       if (view_.topology()->node(device.key.node)->wait_tick != tick) {
-        view_.saw_tick(device.key.node, tick);
+        ticks_.emplace_back(device.key.node, tick);
       }
     } else if (attribute == PortExtendedSpeedsCounters) {
       take_fec(ticket.index, reply, now);
@@ -171,7 +174,7 @@ void SidePolls::take_fec(PortIndex index, const pma::Mad& reply, Instant now) {
             [this, index, reply, now](const SmpQueue::Answer& answer) {
               if (!answer.good() && answer.result != pma::Result::Unsupported) return;
               ports_[index].rs_fec = answer.good() && pma::decode_rs_fec_active(answer.data());
-              last_of(index, PortExtendedSpeedsCounters) = {};
+              last_.erase(key_of(index, PortExtendedSpeedsCounters));
               take_details(index, PortExtendedSpeedsCounters, reply, now);
             });
 }
@@ -180,7 +183,7 @@ void SidePolls::take_details(PortIndex index, PmaAttribute attribute, const pma:
                              Instant now) {
   const auto values =
       pma::decode_details(attribute, pma::pma_data(reply), ports_[index].rs_fec.value_or(false));
-  Last& last = last_of(index, attribute);
+  Last& last = last_[key_of(index, attribute)];
   last.values.resize(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const auto [counter, at_ceiling, value] = values[i];

@@ -31,6 +31,8 @@ class SidePolls {
   void forget(DeviceIndex device);
   // Once a sweep: renews its allowance, and takes the next share of the slow polls.
   void schedule();
+  // Tells the view of new ticks, once every device has had its turn.
+  void publish_ticks();
 
   bool next_request(pma::Request& request, Ticket& ticket, Instant now);
   void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
@@ -44,6 +46,7 @@ class SidePolls {
       PmaAttribute::PortVlXmitWaitCounters, PmaAttribute::PortRcvConCtrl,
       PmaAttribute::PortXmitConCtrl};
   static size_t slot_of(PmaAttribute attribute);
+  static uint64_t key_of(PortIndex port, PmaAttribute attribute);
 
   enum class Support : uint8_t { Untried, Trying, IgnoredOnce, Supported, Lacking };
   struct PortState {
@@ -59,9 +62,9 @@ class SidePolls {
   Support& support(PortIndex port, PmaAttribute attribute);
   void want(PortIndex port, PmaAttribute attribute);
   void want_optional(PortIndex port);
+  void want_ticks();
   void take_fec(PortIndex port, const pma::Mad& reply, Instant now);
   void take_details(PortIndex port, PmaAttribute attribute, const pma::Mad& reply, Instant now);
-  Last& last_of(PortIndex port, PmaAttribute attribute);
 
   const Settings& settings_;
   Roster& roster_;
@@ -78,6 +81,7 @@ class SidePolls {
   double slow_credit_ = 0;
   PortIndex slow_cursor_ = 0;
   DeviceIndex tick_cursor_ = 0;
+  std::vector<std::pair<Guid, uint8_t>> ticks_;
   std::vector<Growth> growth_;
 };
 

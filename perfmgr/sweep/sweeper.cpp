@@ -183,6 +183,7 @@ Result Sweeper::close(Instant now, Time epoch) {
   collect_readings(result, epoch);
   open_ = false;
   poll_.abandon_walk();
+  side_polls_.publish_ticks();
   refresh(now);
   result.topology = view_.topology();
   if (!result.stats.local_port_down) {
