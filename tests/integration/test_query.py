@@ -94,7 +94,7 @@ class StoppedRecording(harness.TestCase):
             (("top", "--limit", "many"), "--limit"),
             (("export", "--counters", "xmit_byte"), "xmit_bytes"),
             (("ports", "--format", "dot"), "table, csv or json"),
-            (("sql", "DELETE FROM events"), "read"),
+            (("sql", "DELETE FROM events"), "only a query"),
         ):
             with self.subTest(words):
                 done = self.work.run("perfmgr-query", "--db", self.recorded.db, *words, check=False)
