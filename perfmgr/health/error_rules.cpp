@@ -21,6 +21,7 @@ struct Rise {
   Counter counter;
   uint64_t count;
   Milliseconds duration;
+  bool lower_bound;
   std::optional<uint64_t> packets_sent;
 };
 
@@ -32,7 +33,7 @@ uint64_t packets_offered(const Rise& rise, LinkRate rate) {
 }
 
 std::string evidence_for(const Rise& rise, const Bucket& stretch, double bits_per_second) {
-  std::string text = fmt::format("counted {} in {}",
+  std::string text = fmt::format("counted {}{} in {}", stretch.lower_bound ? "at least " : "",
                                  reports::count_of(stretch.count, counted_by(rise.counter)->noun),
                                  format_duration(stretch.duration));
   if (rise.counter == Counter::SymbolErrors && bits_per_second > 0) {
@@ -62,7 +63,8 @@ void judge_rise(Hearing& hearing, const Cable& cable, const Rise& rise) {
   Growth& growth = growth_of(hearing.notes.edit(subject.key), rise);
   growth.forget_at = hearing.now + window;
   const uint64_t packets = rule == Rule::Discards ? packets_offered(rise, rate) : 0;
-  add_bucket(growth.buckets, {hearing.now, rise.duration, rise.count, packets}, window);
+  add_bucket(growth.buckets, {hearing.now, rise.duration, rise.count, packets, rise.lower_bound},
+             window);
 
   const double bits_per_second = rate.data_bytes_per_second() * 8;
   hearing.weigh(
@@ -82,7 +84,8 @@ void judge_sample(Hearing& hearing, const Sample& sample, CounterSet counters) {
     if (sample.deltas[counter] == 0) continue;
     if (!cable) cable = steady_cable(hearing, sample.port, sample.duration);
     if (!cable) return;
-    Rise rise{sample.port, counter, sample.deltas[counter], sample.duration};
+    Rise rise{sample.port, counter, sample.deltas[counter], sample.duration,
+              (sample.cleared | sample.saturated).has(counter)};
     if ((sample.known - sample.cleared - sample.saturated).has(Counter::XmitPackets)) {
       rise.packets_sent = sample.deltas[Counter::XmitPackets];
     }
@@ -153,7 +156,9 @@ void judge_errors(Hearing& hearing, std::span<const Sample* const> eventful) {
     if (!counted_by(detail.counter) || detail.delta == 0) continue;
     // The slow poll's samples are long, and a bounce anywhere in one explains it.
     if (const auto cable = steady_cable(hearing, detail.port, detail.duration * 2)) {
-      judge_rise(hearing, *cable, {detail.port, detail.counter, detail.delta, detail.duration});
+      judge_rise(hearing, *cable,
+                 {detail.port, detail.counter, detail.delta, detail.duration,
+                  detail.cleared || detail.saturated});
     }
   }
   judge_echoes(hearing, eventful);

@@ -165,7 +165,8 @@ Report check(Context& context) {
   }
   if (incidents.size() > limit) {
     incidents.resize(limit);
-    context.note(fmt::format("Only {} incidents are listed; --limit 0 lists all.", limit));
+    context.note(fmt::format("The list stops at {}; --limit 0 lists all.",
+                             reports::count_of(limit, "incident")));
   }
   if (context.status().sweep_count == 1) {
     context.note("The first sweep is a baseline. Errors are judged from the next one on.");

@@ -64,7 +64,7 @@ class Codec {
     for (Item& item : items) pass(item);
   }
   void pass(LinkRate& x) { (*this)(x.lanes, x.speed); }
-  void pass(Bucket& x) { (*this)(x.end, x.duration, x.count, x.packets); }
+  void pass(Bucket& x) { (*this)(x.end, x.duration, x.count, x.packets, x.lower_bound); }
   void pass(Growth& x) { (*this)(x.port.node, x.port.number, x.counter, x.forget_at, x.buckets); }
   void pass(Spell& x) {
     (*this)(x.start, x.end, x.lead, x.near_drops, x.far_drops, x.seen_drops, x.restarted,

@@ -12,7 +12,8 @@ uint64_t capped_sum(uint64_t a, uint64_t b) { return a + std::min(b, UINT64_MAX 
 // The samples' own durations are monotonic, so they bound it however the wall clock has stepped.
 Bucket joined(const Bucket& older, const Bucket& newer) {
   return {newer.end, std::max(newer.end - older.start(), older.duration + newer.duration),
-          capped_sum(older.count, newer.count), capped_sum(older.packets, newer.packets)};
+          capped_sum(older.count, newer.count), capped_sum(older.packets, newer.packets),
+          older.lower_bound || newer.lower_bound};
 }
 
 // Joins the pair that is shortest for its age, which keeps recent buckets fine.

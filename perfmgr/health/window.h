@@ -12,7 +12,8 @@ struct Bucket {
   Time end;
   Milliseconds duration{};
   uint64_t count = 0;
-  uint64_t packets = 0;  // for discards: how many there were to send in those samples
+  uint64_t packets = 0;      // for discards: how many there were to send in those samples
+  bool lower_bound = false;  // the counter was cleared, or reached its ceiling
 
   Time start() const { return end - duration; }
   bool operator==(const Bucket&) const = default;

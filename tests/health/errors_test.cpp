@@ -37,6 +37,14 @@ TEST_CASE("a burst of symbol errors names the cable, the end and the rate at onc
         bench.name(adapter) + " counted 2,000 symbol errors in 10s, a bit error rate of 1.0e-09.");
 }
 
+TEST_CASE("a count that is only a lower bound says so") {
+  Bench bench;
+  bench.sweep();
+  bench.grow(bench.uplink(4), SymbolErrors, 1'000'000);
+  bench.sweep();
+  CHECK_THAT(evidence_of(bench), mentions("counted at least 65,535 symbol errors"));
+}
+
 TEST_CASE("the same errors weigh more on a slower link") {
   Bench bench("{rules: {degraded: off}}");
   bench.set_rate(bench.uplink(4), {4, Speed::QDR});

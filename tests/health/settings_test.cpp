@@ -82,7 +82,7 @@ TEST_CASE("rule state has fixed bytes, and any that are cut short are refused") 
       .former_rate = {4, Speed::HDR}};
   const std::string bytes = encode(memory);
   CHECK(std::vector<uint8_t>(bytes.begin(), bytes.end()) ==
-        std::vector<uint8_t>{1, 1, 2, 11, 3, 1, 4, 5, 0xAC, 2, 0, 0, 0, 3, 6, 4, 7, 0, 0, 0});
+        std::vector<uint8_t>{1, 1, 2, 11, 3, 1, 4, 5, 0xAC, 2, 0, 0, 0, 0, 3, 6, 4, 7, 0, 0, 0});
   CHECK(decode_memory(bytes) == memory);
   for (size_t size = 0; size < bytes.size(); ++size) CHECK(!decode_memory(bytes.substr(0, size)));
 }
