@@ -31,6 +31,8 @@ std::vector<Claim> collect_claims(const Topology& topology, const Register& name
   for (const Node& node : topology.nodes()) {
     const NodeName& current = names[node.guid];
     if (current.replaced_by || (!node.present && names.has_name(node.guid))) continue;
+    // The usual case, and worth sparing the reading of the description.
+    if (node.description == current.automatic) continue;
     std::string name = described_name(node);
     if (name.empty() || name == current.automatic) continue;
     std::string key = lower_case(name);

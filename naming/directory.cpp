@@ -33,7 +33,7 @@ struct Hits {
 };
 
 bool same_but_for_case(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+  return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
 }
 
 // Calls visit(word, fit) for each word that a node answers to.
