@@ -1,7 +1,7 @@
 # The packages that `cpack` makes in the build folder: a .deb, or with -G RPM an .rpm.
 include(cmake/Install.cmake)
 
-set(PERFMGR_PACKAGER "perfmgr packager <root@localhost>" CACHE STRING
+set(PERFMGR_PACKAGER "perfmgr packager <perfmgr@localhost>" CACHE STRING
   "Who answers for the packages, as Name <address>")
 
 set(CPACK_GENERATOR DEB)

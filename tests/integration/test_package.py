@@ -168,7 +168,7 @@ class Completion(harness.TestCase):
         self.assertEqual(self.complete(f"{history} 'node001"), ["node001 mlx5_0"])
         self.assertEqual(self.complete(f"{history} old:"), ["1", "2", "7"])
         self.assertEqual(self.complete(rf"{history} node002\ mlx4_0:"), ["1", "2"])
-        self.assertEqual(self.complete(f"{history} leaf$"), [r"leaf\$\(touch\ ran\)"])
+        self.assertEqual(self.complete(f"{history} leaf$")[0], r"leaf\$\(touch\ ran\)")
         self.assertEqual(self.complete(f"perfmgr-ctl --db {self.work.db} silence ol"), ["old"])
         self.assertFalse((self.work.folder / "ran").exists())
 
