@@ -22,7 +22,8 @@ struct RequestCounts {
   unsigned most_in_flight = 0;
 };
 
-// True totals at the moment of a good reply, for each counter that some reply has carried.
+// True totals at the moment of a good reply, for each counter that some reply has carried in the
+// widest field that the device has for it.
 struct Audit {
   CounterSet present;
   Counts totals;

@@ -55,7 +55,7 @@ TEST_CASE("a device serves one request at a time, and devices work at once") {
 }
 
 TEST_CASE("each fault of the wire looks as it does from libibumad") {
-  Bench bench;
+  Bench bench(silent(Hardware::Extended));
   const PortKey port = bench.host(5);
   const auto under = [&](const ReplyFaults& faults) {
     bench.fabric.set_faults(port.node, faults);
@@ -137,6 +137,7 @@ TEST_CASE("a clear or a ceiling changes what is shown, never the truth") {
   CHECK(bench.fabric.last_read(host).totals[LinkDowned] == 264);
   CHECK(bench.fabric.last_read(host).totals[SymbolErrors] == 5);
   CHECK(bench.fabric.totals(host)[SymbolErrors] == 6);
+  CHECK_FALSE(bench.fabric.last_read(host).present.has(XmitBytes));  // it has a wider field
 
   bench.fabric.fill(host, XmitBytes, 3);
   bench.fabric.add(host, XmitBytes, 10);
