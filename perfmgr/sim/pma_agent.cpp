@@ -169,7 +169,6 @@ void PmaAgent::put_counters(PmaAttribute attribute, Index socket, uint8_t* data,
   const Counts shown = bank_.since_cleared(socket, witness.audit.totals);
   (wide ? put_wide : put_narrow)(shown, witness.audit.present, data);
   if (!wide) witness.audit.present = witness.audit.present - wide_counters(hardware);
-  if (!wide) witness.audit.present = witness.audit.present - wide_counters(hardware);
 }
 
 template <size_t Bytes>
