@@ -1,5 +1,7 @@
 #include "perfmgr/http/server.h"
 
+#include <malloc.h>
+
 #include "base/log.h"
 #include "perfmgr/http/access.h"
 #include "perfmgr/http/api.h"
@@ -58,6 +60,8 @@ class Server::Router {
         const auto [head, body] = explain(*refusal, request);
         answer.fail(head, body);
       }
+      // A report on a large fabric leaves tens of megabytes that glibc would keep for this thread.
+      if (is_query(request)) malloc_trim(0);
     });
     if (!taken) {
       throw Refusal(Status::Unavailable, "{} requests are waiting already. Try again shortly.",

@@ -112,13 +112,15 @@ class TextWriter {
 };
 
 // Adapters' rows, then switches'.
-std::array<std::vector<Row>, 2> rows_of(const LiveState& state) {
+using Rows = std::array<std::vector<Row>, 2>;
+
+Rows rows_of(const LiveState& state) {
   static constexpr PortTotals kUnknown{};
   const Time oldest =
       state.last_sweep ? state.last_sweep->started -
                              kSweepsOfGrace * std::max(state.run.interval, state.last_sweep->took)
                        : Time::max();
-  std::array<std::vector<Row>, 2> rows;
+  Rows rows;
   for (const ExportedPort& port : exported_ports(state)) {
     Row row{port.place, port.totals && port.totals->time >= oldest ? port.totals : &kUnknown};
     to_string(port.place.guid()).copy(row.guid.data(), row.guid.size());
@@ -133,7 +135,7 @@ void write_exposition(const LiveState& state, const Selection& selection,
                       std::span<const Series> others,
                       const std::function<void(std::string_view)>& write) {
   const std::vector<PortFamily> families = port_families(selection);
-  const auto rows = rows_of(state);
+  const Rows rows = families.empty() ? Rows() : rows_of(state);
   TextWriter writer(write);
   for (const PortFamily& family : families) {
     for (const Row& row : rows[family.for_switches]) {

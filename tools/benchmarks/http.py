@@ -17,15 +17,29 @@ from tests.rig.measure import measure, opensm_perfmgr
 from tools.benchmarks import common
 
 Rows = list[tuple[str, str]]
+PATIENCE_S = 600
 CURL = ["curl", "--noproxy", "*", "--silent", "--fail"]
 GZIP = ["--header", "Accept-Encoding: gzip"]
-HEAVY_QUERIES = ["ports", "top?by=stall", "congestion", "export?format=csv&since=10s"]
+HEAVY_QUERIES = ["ports", "top?by=stall", "congestion", "export?format=csv&since=3s"]
 
 
 @dataclasses.dataclass
 class Daemon:
     pid: int
     url: str
+    bookmark: Path
+
+    def sent_until(self) -> float:
+        return int(self.bookmark.read_text()) / 1000
+
+    def await_delivery(self, after: float) -> float:
+        """Gives the time from the last reading of a later sweep until all of it had been taken."""
+        deadline = time.monotonic() + PATIENCE_S
+        while (until := self.sent_until()) <= after:
+            if time.monotonic() > deadline:
+                raise TimeoutError("remote write is stuck")
+            time.sleep(0.05)
+        return self.bookmark.stat().st_mtime - until
 
     def health(self) -> dict[str, float]:
         text = subprocess.run([*CURL, f"{self.url}/metrics?collect=health"], capture_output=True)
@@ -33,11 +47,11 @@ class Daemon:
         return {name: float(value) for name, value in found}
 
     def wait_for(self, condition: Callable[[dict[str, float]], bool]) -> dict[str, float]:
-        deadline = time.monotonic() + 600
+        deadline = time.monotonic() + PATIENCE_S
         while "last_sweep_timestamp_seconds" not in (now := self.health()) or not condition(now):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the daemon is stuck at {now}")
-            time.sleep(0.1)
+            time.sleep(0.5)
         return now
 
     def fetch(self, path: str, *options: str) -> tuple[float, int]:
@@ -60,7 +74,7 @@ def daemon(source: Fabric | str, *options: str) -> Iterator[Daemon]:
     with common.scratch_folder() as folder:
         command = [common.program("perfmgrd"), "--db", "f.db", "--listen", port, *flags, *options]
         with common.running(command, fabric.env if fabric else None, folder) as child:
-            started = Daemon(child.pid, f"http://127.0.0.1:{port}")
+            started = Daemon(child.pid, f"http://127.0.0.1:{port}", folder / "f.db.sent")
             started.wait_for(lambda health: health["sweeps_total"] >= 1)
             yield started
 
@@ -119,21 +133,11 @@ def remote_write(source: Fabric | str, folder: Path, sweeps: int) -> Rows:
         common.running([*victoria, f"-storageDataPath={folder / 'victoria'}"]) as receiver,
         daemon(source, "--remote-write", f"http://{address}/api/v1/write") as sender,
     ):
-
-        def next_delivery(last: dict[str, float]) -> tuple[dict[str, float], float]:
-            """Waits until a later sweep has been sent, and gives how long that took."""
-            started, sent = "last_sweep_timestamp_seconds", "remote_write_sent_timestamp_seconds"
-            now = sender.wait_for(
-                lambda health: health[sent] > health[started] > last.get(started, 0)
-            )
-            return now, time.time() - now[started] - now["sweep_duration_seconds"]
-
-        first, first_delay = next_delivery({})
+        first_delay = sender.await_delivery(0)
+        first = sender.health()
         cpu_before = [common.usage(pid).cpu_s for pid in (sender.pid, receiver.pid)]
-        last, delays = first, []
-        for _ in range(sweeps):
-            last, delay = next_delivery(last)
-            delays.append(delay)
+        delays = [sender.await_delivery(sender.sent_until()) for _ in range(sweeps)]
+        last = sender.health()
         count = last["sweeps_total"] - first["sweeps_total"]
         samples = last["remote_write_samples_total"] - first["remote_write_samples_total"]
         rows = [
