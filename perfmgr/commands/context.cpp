@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "naming/host_list.h"
 #include "naming/namer.h"
+#include "perfmgr/commands/quick_select.h"
 #include "perfmgr/commands/time_text.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
@@ -58,6 +59,7 @@ struct Context::Loaded {
   std::optional<storage::Reader> reader;
   std::optional<storage::Status> status;
   std::optional<Names> names;
+  Names few_names;
   std::vector<std::string> notes;
   size_t notes_taken = 0;
 };
@@ -93,9 +95,21 @@ const Names& Context::names() {
   return loaded_->names.emplace(std::move(names));
 }
 
-void Context::forget_names() { loaded_->names.reset(); }
+void Context::forget_names() {
+  loaded_->names.reset();
+  loaded_->few_names.clear();
+}
 
-reports::NamedPort Context::named(PortKey port) { return {port, name_of(names(), port.node)}; }
+reports::NamedPort Context::named(PortKey port) {
+  // Most answers name a few nodes, and reading every name would take longer than the rest.
+  constexpr size_t kMostSingleLookups = 256;
+  Names& few = loaded_->few_names;
+  if (loaded_->names || !environment_.node_name_map.empty() || few.size() >= kMostSingleLookups) {
+    return {port, name_of(names(), port.node)};
+  }
+  if (!few.contains(port.node)) few.merge(reader().names({&port.node, 1}));
+  return {port, name_of(few, port.node)};
+}
 
 std::optional<reports::NamedPort> Context::named(const std::optional<PortKey>& port) {
   if (!port) return {};
@@ -184,6 +198,9 @@ Milliseconds Context::finest_step(Period period) {
 std::vector<naming::Selection> Context::select(std::span<const std::string> selectors,
                                                Period period) {
   const std::string selector = fmt::to_string(fmt::join(selectors, "\n"));
+  if (environment_.node_name_map.empty()) {
+    if (auto found = quick_select(reader(), selector, period); !found.empty()) return found;
+  }
   const std::vector<NodeListing> nodes = reader().nodes(period);
   std::vector<naming::Selection> selections = naming::select(selector, nodes, names());
   if (selector.find('[') == std::string::npos) return selections;

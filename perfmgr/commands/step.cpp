@@ -15,7 +15,7 @@ constexpr Milliseconds kRoundSteps[] = {100ms, 200ms, 500ms, 1s,   2s,    5s,   
                                         2h,    3h,    6h,    12h,  24h,   48h,   168h,  720h};
 
 // With more samples than this in the period, decoding them takes longer than a person waits.
-constexpr double kMostSamplesDecoded = 5e6;
+constexpr double kMostSamplesDecoded = 1e6;
 
 Milliseconds round_up(Milliseconds step, Milliseconds unit) {
   return (step + unit - 1ms) / unit * unit;

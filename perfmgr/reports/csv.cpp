@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "perfmgr/reports/exact_writer.h"
 
@@ -20,7 +18,7 @@ class CsvWriter final : public ExactWriter {
     for (const std::string& key : keys_) {
       prefixes_.emplace_back(prefixes_.empty() ? "" : ",");
       page_.put(prefixes_.back());
-      put_text(printable(key));
+      page_.put(text_field(printable(key)));
     }
     page_.put('\n');
   }
@@ -34,22 +32,19 @@ class CsvWriter final : public ExactWriter {
  private:
   // A spreadsheet runs what looks like a formula, quoted or not, unless an apostrophe comes first.
   // In many locales it starts a cell at each semicolon too.
-  void put_text(std::string_view text) override {
-    const bool quoted =
-        std::ranges::any_of(text, [](char c) { return c == ',' || c == '"' || c == ';'; });
-    if (quoted) page_.put('"');
-    if (looks_like_formula(text)) page_.put('\'');
-    if (!quoted) return page_.put(text);
+  std::string text_field(std::string_view text) const override {
+    std::string field = looks_like_formula(text) ? "'" : "";
+    if (text.find_first_of(",\";") == std::string_view::npos) return field.append(text);
     for (size_t i = 0; i < text.size(); ++i) {
-      page_.put(text[i]);
-      if (text[i] == '"') page_.put('"');
-      if (text[i] == ';' && looks_like_formula(text.substr(i + 1))) page_.put('\'');
+      field += text[i];
+      if (text[i] == '"') field += '"';
+      if (text[i] == ';' && looks_like_formula(text.substr(i + 1))) field += '\'';
     }
-    page_.put('"');
+    return '"' + field + '"';
   }
 
-  void put_words(const Words& words) override {
-    if (!words.empty()) put_text(printable(fmt::to_string(fmt::join(words, " "))));
+  std::string words_field(const Words& words) const override {
+    return text_field(printable(fmt::to_string(fmt::join(words, " "))));
   }
 };
 

@@ -16,6 +16,12 @@ constexpr size_t kLongestNumber = 48;
 
 bool is_measurement(const Column& column) { return column.unit >= Unit::Count; }
 
+char* put_digits(char* out, uint32_t number, int width, char after) {
+  for (int i = width - 1; i >= 0; --i, number /= 10) out[i] = char('0' + number % 10);
+  out[width] = after;
+  return out + width + 1;
+}
+
 }  // namespace
 
 ExactWriter::ExactWriter(std::span<const Column> columns, Syntax syntax, Page& page)
@@ -23,6 +29,7 @@ ExactWriter::ExactWriter(std::span<const Column> columns, Syntax syntax, Page& p
   for (const Column& column : columns) {
     if (column.audience == Audience::People) continue;
     has_flags_ |= is_measurement(column);
+    slots_.push_back({size_t(&column - columns.data()), keys_.size(), column.unit == Unit::Port});
     if (column.unit == Unit::Port) {
       const std::string prefix = column.key.empty() ? "" : column.key + "_";
       for (const char* part : {"node_guid", "port", "name"}) keys_.push_back(prefix + part);
@@ -35,54 +42,55 @@ ExactWriter::ExactWriter(std::span<const Column> columns, Syntax syntax, Page& p
 
 void ExactWriter::add(std::span<const Cell> row) {
   assert(row.size() == columns_.size());
-  field_ = 0;
-  bool marked = false;
-  for (size_t i = 0; i < row.size(); ++i) {
-    if (columns_[i].audience == Audience::People) continue;
-    marked |= row[i].marks != Marks();
-    if (columns_[i].unit == Unit::Port) {
-      put_port(row[i]);
+  for (Slot& slot : slots_) {
+    const Cell& cell = row[slot.column];
+    if (cell.marks != slot.marks) [[unlikely]] {
+      assert(has_flags_);
+      slot.marks = cell.marks;
+      flags_text_.reset();
+    }
+    const std::string& prefix = prefixes_[slot.field];
+    prefix.size() == 1 ? page_.put(prefix[0]) : page_.put(prefix);
+    if (const auto* whole = std::get_if<Integer>(&cell.value)) {
+      *whole == 0 ? page_.put('0') : put_integer(*whole);
     } else {
-      start_field();
-      put(row[i]);
+      slot.is_port ? put_port(cell, slot) : put(cell);
     }
   }
-  assert(has_flags_ || !marked);
-  if (has_flags_) put_flags(marked ? row : std::span<const Cell>());
+  if (!has_flags_) return;
+  if (!flags_text_) flags_text_ = prefixes_.back() + flags_field();
+  page_.put(*flags_text_);
 }
 
 void ExactWriter::put(const Cell& cell) {
   const Cell::Value& value = cell.value;
-  if (const auto* whole = std::get_if<Integer>(&value)) return put_integer(*whole);
   if (const auto* real = std::get_if<double>(&value)) return put_real(*real);
   if (const auto* time = std::get_if<Time>(&value)) return put_time(*time);
   if (const auto* duration = std::get_if<Milliseconds>(&value)) return put_seconds(*duration);
-  if (const auto* text = std::get_if<std::string>(&value)) return put_untrusted(*text);
-  if (const auto* guid = std::get_if<Guid>(&value)) return put_guid(*guid);
+  if (const auto* text = std::get_if<std::string>(&value))
+    return page_.put(text_field(printable(*text)));
+  if (const auto* guid = std::get_if<Guid>(&value)) return page_.put(guid_field(*guid));
   if (const auto* flag = std::get_if<bool>(&value)) return page_.put(*flag ? "true" : "false");
-  if (const auto* words = std::get_if<Words>(&value)) return put_words(*words);
+  if (const auto* words = std::get_if<Words>(&value)) return page_.put(words_field(*words));
   assert(!cell.known());
   page_.put(syntax_.unknown);
 }
 
-void ExactWriter::put_port(const Cell& cell) {
+void ExactWriter::put_port(const Cell& cell, Slot& slot) {
   const auto* port = std::get_if<NamedPort>(&cell.value);
   assert(port || !cell.known());
-  start_field();
-  port ? put_guid(port->key.node) : page_.put(syntax_.unknown);
-  start_field();
-  port && port->key.number != 0 ? put_integer(port->key.number) : page_.put(syntax_.unknown);
-  start_field();
-  port ? put_untrusted(port->name) : page_.put(syntax_.unknown);
-}
-
-void ExactWriter::put_untrusted(std::string_view text) {
-  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-  plain ? put_text(text) : put_text(printable(text));
+  if (!port || slot.port != *port) {
+    const std::string unknown(syntax_.unknown);
+    slot.port = port ? std::optional(*port) : std::nullopt;
+    slot.port_text = (port ? guid_field(port->key.node) : unknown) + prefixes_[slot.field + 1] +
+                     (port && port->key.number != 0 ? std::to_string(port->key.number) : unknown) +
+                     prefixes_[slot.field + 2] +
+                     (port ? text_field(printable(port->name)) : unknown);
+  }
+  page_.put(slot.port_text);
 }
 
 void ExactWriter::put_integer(Integer number) {
-  if (number == 0) return page_.put('0');
   char* start = page_.reserve(kLongestNumber);
   const auto narrow = static_cast<uint64_t>(number);
   page_.advance(narrow == number ? fmt::format_to(start, FMT_COMPILE("{}"), narrow)
@@ -104,45 +112,38 @@ void ExactWriter::put_seconds(Milliseconds duration) {
 }
 
 void ExactWriter::put_time(Time time) {
-  const Time minute = std::chrono::floor<std::chrono::minutes>(time);
-  if (minute != minute_) {
-    minute_ = minute;
-    minute_text_ = format_utc(minute);
-    minute_text_.resize(minute_text_.rfind(':') + 1);
+  const Time day = std::chrono::floor<std::chrono::days>(time);
+  if (day != day_) {
+    day_ = day;
+    day_text_ = std::string(syntax_.quote) + format_utc(day);
+    day_text_.resize(day_text_.find('T') + 1);
   }
-  page_.put(syntax_.quote);
-  page_.put(minute_text_);
-  if (time - minute < std::chrono::seconds(10)) page_.put('0');
-  put_seconds(time - minute);
-  page_.put('Z');
-  page_.put(syntax_.quote);
-}
-
-void ExactWriter::put_guid(Guid guid) {
-  page_.put(syntax_.quote);
-  page_.put("0x");
-  char* digits = page_.reserve(16);
-  for (int shift = 60; shift >= 0; shift -= 4)
-    *digits++ = "0123456789abcdef"[raw(guid) >> shift & 15];
-  page_.advance(digits);
+  page_.put(day_text_);
+  const auto count = static_cast<uint32_t>((time - day).count());
+  char* out = page_.reserve(kLongestNumber);
+  out = put_digits(out, count / 3'600'000, 2, ':');
+  out = put_digits(out, count / 60'000 % 60, 2, ':');
+  out = put_digits(out, count / 1000 % 60, 2, '.');
+  page_.advance(put_digits(out, count % 1000, 3, 'Z'));
   page_.put(syntax_.quote);
 }
 
-void ExactWriter::put_flags(std::span<const Cell> row) {
+std::string ExactWriter::guid_field(Guid guid) const {
+  return fmt::format("{0}{1}{0}", syntax_.quote, to_string(guid));
+}
+
+std::string ExactWriter::flags_field() const {
   Words flags;
-  if (std::ranges::any_of(row, [](const Cell& cell) { return cell.marks.gap; })) {
+  if (std::ranges::any_of(slots_, [](const Slot& slot) { return slot.marks.gap; }))
     flags.emplace_back("gap");
+  for (const Slot& slot : slots_) {
+    const std::string& key = columns_[slot.column].key;
+    if (slot.marks.cleared) flags.push_back("cleared:" + key);
+    if (slot.marks.saturated) flags.push_back("saturated:" + key);
+    if (slot.marks.partial) flags.push_back("partial:" + key);
+    if (slot.marks.estimate) flags.push_back("estimate:" + key);
   }
-  for (size_t i = 0; i < row.size(); ++i) {
-    const Marks marks = row[i].marks;
-    if (columns_[i].audience == Audience::People) continue;
-    if (marks.cleared) flags.push_back("cleared:" + columns_[i].key);
-    if (marks.saturated) flags.push_back("saturated:" + columns_[i].key);
-    if (marks.partial) flags.push_back("partial:" + columns_[i].key);
-    if (marks.estimate) flags.push_back("estimate:" + columns_[i].key);
-  }
-  start_field();
-  put_words(flags);
+  return words_field(flags);
 }
 
 }  // namespace perfmgr::reports

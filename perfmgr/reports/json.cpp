@@ -19,13 +19,10 @@ std::string quoted(std::string_view printable_text) {
 
 std::string member(std::string_view key) { return quoted(printable(key)) + ":"; }
 
-void put_array(const Words& words, Page& page) {
-  page.put('[');
-  for (const std::string& word : words) {
-    if (&word != words.data()) page.put(',');
-    page.put(quoted(printable(word)));
-  }
-  page.put(']');
+std::string array_of(const Words& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : ",") + quoted(printable(word));
+  return "[" + text + "]";
 }
 
 // The text before the first row, before each later one, between fields, and after each row.
@@ -53,8 +50,8 @@ class JsonWriter final : public ExactWriter {
   }
 
  private:
-  void put_text(std::string_view text) override { page_.put(quoted(text)); }
-  void put_words(const Words& words) override { put_array(words, page_); }
+  std::string text_field(std::string_view text) const override { return quoted(text); }
+  std::string words_field(const Words& words) const override { return array_of(words); }
 
   Punctuation punctuation_;
 };
@@ -75,9 +72,7 @@ void write_json(const Report& report, Tables tables, Page& page) {
     page.put(" " + member("summary") + quoted(printable(report.summary)) + ",\n");
   }
   if (!report.text.empty()) {
-    page.put(" " + member("text"));
-    put_array(report.text, page);
-    page.put(",\n");
+    page.put(" " + member("text") + array_of(report.text) + ",\n");
   }
   if (std::ranges::any_of(report.facts, for_programs)) {
     put_table(facts_as_table(report), kMembers, page);
@@ -87,9 +82,7 @@ void write_json(const Report& report, Tables tables, Page& page) {
     put_table(*table, kArray, page);
     page.put("],\n");
   }
-  page.put(" " + member("notes"));
-  put_array(std::exchange(page.notes, {}), page);
-  page.put("\n}\n");
+  page.put(" " + member("notes") + array_of(std::exchange(page.notes, {})) + "\n}\n");
 }
 
 }  // namespace perfmgr::reports

@@ -1,4 +1,5 @@
 #include "discovery/dump.h"
+#include "perfmgr/commands/quick_select.h"
 #include "tests/commands/recording.h"
 #include "tests/support/catch.h"
 
@@ -71,6 +72,33 @@ TEST_CASE("a map given to the query renames all of history, and names stay text 
   CHECK_THAT(report["notes"].dump(), mentions("map:2"));
   CHECK_THAT(recording.text(topology_command(), {{"format", "dot"}}),
              mentions(R"(label="rack\\N&amp;lt;")"));
+}
+
+TEST_CASE("the quick way to resolve a selector agrees with the full one") {
+  Recording recording;
+  uint8_t port = 2;
+  for (const char* description :
+       {"node1 mlx5_1", "node10 mlx5_0", "NODE2 hca", "leaf", "node_ x", "solo"}) {
+    ++port;
+    recording.add_host(Guid{0x20U + port}, description, port);
+  }
+  recording.sweep(2);
+  recording.add_host(Guid{0x40}, "node10 mlx5_0", 4);
+  recording.sweep(2);
+  storage::Reader reader(recording.environment.database);
+  size_t answered = 0;
+  for (const Period period : {Period{kStart, kStart + 5s}, Period{kStart, recording.now}}) {
+    for (const char* selector : {"node1", "NODE1", "node1:1", "node1 mlx5_1", "node2", "node10",
+                                 "node_", "node%", "solo", "leaf", "leaf:2", "leaf:[1-3]", "0x11",
+                                 "0xf000000000000001:2", "lid:17", "node*", "node[1-2]"}) {
+      INFO(selector);
+      const auto quick = quick_select(reader, selector, period);
+      answered += !quick.empty();
+      if (!quick.empty())
+        CHECK(quick == naming::select(selector, reader.nodes(period), reader.names()));
+    }
+  }
+  CHECK(answered >= 20);
 }
 
 TEST_CASE("every report says when it is of a shard or of simulated data") {

@@ -64,6 +64,19 @@ TEST_CASE("programs get exact values") {
       "\n \"notes\":[]\n}\n");
 }
 
+TEST_CASE("each row has its own port and flags") {
+  const NamedPort a{{Guid{1}, 1}, "a"}, whole{{Guid{1}, 0}, "a"};
+  const Report report{.tables = {{.key = "rows",
+                                  .columns = {{"", Unit::Port}, {"x", Unit::Count}},
+                                  .rows = {{a, Cell(1).with({.cleared = true})},
+                                           {Cell(), 2},
+                                           {a, Cell(3).with({.gap = true})},
+                                           {whole, 4}}}}};
+  CHECK(rendered(report, Format::Csv) ==
+        "node_guid,port,name,x,flags\n0x0000000000000001,1,a,1,cleared:x\n,,,2,\n"
+        "0x0000000000000001,1,a,3,gap\n0x0000000000000001,,a,4,\n");
+}
+
 TEST_CASE("every time is written as the library would write it") {
   std::mt19937_64 random(1);
   for (int i = 0; i < 500; ++i) {
