@@ -54,16 +54,19 @@ def wait_for_start(fabric: Fabric, poller: "subprocess.Popen[bytes]") -> None:
 
 def watch(name: str, command: Sequence[object], fabric: Fabric, seconds: float) -> Steady:
     common.progress(f"Timing {name}")
+    launched_ns = time.time_ns()
     with common.running(command, fabric.env, fabric.folder) as poller:
         wait_for_start(fabric, poller)
         since_ns, before = time.time_ns(), common.usage(poller.pid)
         time.sleep(seconds)
         until_ns, after = time.time_ns(), common.usage(poller.pid)
-    log = wire.requests(fabric.folder, since_ns)
-    summary = wire.summarise([request for request in log if request.answered_ns < until_ns])
+    # From the launch, since sweeps cannot be told apart in a log that starts within one.
+    log = wire.requests(fabric.folder, launched_ns)
+    summary = wire.summarise(log)
     if summary.sweep_s is None:
         raise SystemExit(f"{name} finished no sweep; give it more --seconds")
-    sweeps = summary.mads / summary.mads_per_sweep
+    answers = sum(since_ns <= each.answered_ns < until_ns and not each.failed for each in log)
+    sweeps = answers / summary.mads_per_sweep
     return Steady(summary.sweep_s, (after.cpu_s - before.cpu_s) / sweeps, after.peak_mib, summary)
 
 
