@@ -1,1 +1,1 @@
-perfmgr_library(discovery PUBLIC perfmgr_fabric PRIVATE PkgConfig::ibnetdisc PkgConfig::ibumad)
+perfmgr_library(discovery PUBLIC perfmgr_fabric PRIVATE PkgConfig::ibmad PkgConfig::ibnetdisc PkgConfig::ibumad)

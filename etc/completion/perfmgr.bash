@@ -8,10 +8,10 @@ _perfmgr_section() {
   sed -n "/^$1:\$/,/^\$/p" <<<"$2"
 }
 
-# The choices that the help lists for an option, as "(a, b, c; default: a)" after its description.
+# The choices that the help lists for an option, as "(a, b, c; default: a)" or "a, b or c".
 _perfmgr_choices() {
   awk -v option="$1" '/^  [^ ]|^$/ { chosen = $1 == option } chosen { printf "%s ", $0 }' <<<"$2" |
-    sed -nE 's/.*\(([a-z0-9_-]+(, +[a-z0-9_-]+)+)[;)].*/\1/p' | tr -s ', ' '\n'
+    grep -oE '\(\w+(, +\w+)+[;)]|  \w+(, +\w+)+ or \w+' | sed 's/ or / /' | grep -oE '\w+'
 }
 
 # Node names, or once there is a colon, port names too. The arguments are the typed words.

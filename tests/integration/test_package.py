@@ -155,6 +155,7 @@ class Completion(harness.TestCase):
         self.assertEqual(self.complete("perfmgr-query --db x h"), ["health", "history"])
         self.assertEqual(self.complete("perfmgr-query top --si"), ["--since"])
         self.assertEqual(self.complete("perfmgr-query ports --state a"), ["active", "armed"])
+        self.assertEqual(self.complete("perfmgr-query top --format "), ["csv", "json", "table"])
         self.assertEqual(self.complete("perfmgrd --ca-"), ["--ca-port"])
 
     def test_port_names_come_from_the_database_and_are_never_run(self):

@@ -85,6 +85,7 @@ class OnIbsim(harness.TestCase):
         self.work.record("--sweeps", 1, fabric=self.fabric)
         written = self.work.query("topology", "--format", "ibnetdiscover")
         self.assertCountEqual(linked_ports(written), self.fabric.ports)
+        self.assertIn("sysimgguid=0x2c90300000023\n", written)
         ports = self.work.query_csv("ports")
         self.assertEqual(len(ports), len(self.fabric.ports))
         self.assertEqual({"switch", "adapter", "router", "aggregation"}, {p["type"] for p in ports})

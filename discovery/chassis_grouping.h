@@ -1,0 +1,12 @@
+#pragma once
+
+namespace perfmgr::discovery {
+
+// libibnetdisc ends a scan by grouping nodes into chassis, which nothing here uses. That takes time
+// in the square of the number of system GUIDs, 40% of a scan of 10,000 hosts, and has no switch.
+//
+// After this call libibmad's mad_get_field64 reads every system GUID as 0, and the library leaves
+// such nodes ungrouped. For the scanning child alone, whose own decoder reads the bytes directly.
+void skip_chassis_grouping();
+
+}  // namespace perfmgr::discovery
