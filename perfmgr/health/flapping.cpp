@@ -18,6 +18,9 @@ constexpr uint64_t kDropsInAReboot = 10;
 constexpr uint64_t kDropsInAWarmReboot = 5;
 // A crowd on a switch is at least this many of its links, and at least a quarter of them.
 constexpr size_t kLeastCrowd = 3;
+// A crowd explains only so much: within a spell for a host, and in all for a switch, which has no
+// reason to restart again and again.
+constexpr uint64_t kDropsInACrowd = 20;
 
 bool near_in_time(const Spell& a, const Spell& b, Milliseconds slack) {
   return a.start - slack <= b.end && b.start - slack <= a.end;
@@ -70,6 +73,12 @@ bool crowded_at(const Hearing& hearing, const Node& node, const Cable& cable, co
 }
 
 bool crowded(const Hearing& hearing, const Cable& cable, const Spell& spell) {
+  uint64_t drops = 0;
+  for (const Spell& each : hearing.notes.read(cable.near.key()).spells) {
+    if (cable.between_switches() || &each == &spell) drops += each.drops();
+  }
+  if (drops > kDropsInACrowd * (1 + spell.lead / hearing.rules.settings().reboot_time))
+    return false;
   return crowded_at(hearing, *cable.near.node, cable, spell) ||
          (cable.between_switches() && crowded_at(hearing, *cable.far->node, cable, spell));
 }
