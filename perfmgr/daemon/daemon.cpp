@@ -1,5 +1,6 @@
 #include "perfmgr/daemon/daemon.h"
 
+#include <malloc.h>
 #include <systemd/sd-daemon.h>
 
 #include <future>
@@ -150,6 +151,8 @@ class Daemon {
 }  // namespace
 
 int run(const Arguments& arguments) {
+  // Otherwise each thread's heap stays as large as the largest scrape or query that it ever served.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   Signals signals;
   return Daemon(arguments, signals).run();
 }

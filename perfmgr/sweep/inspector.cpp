@@ -29,10 +29,9 @@ void Inspector::look_for(PortKey device) {
 void Inspector::look_at(PortKey key) {
   const Port* port = view_.topology()->port(key);
   if (!port) return;
-  // Both ends of a link choose the same one.
-  const bool far_is_better = port->up() && port->far_end && view_.can_be_asked(*port->far_end) &&
-                             (!view_.can_be_asked(key) || *port->far_end < key);
-  add(far_is_better ? *port->far_end : key, Depth::Look);
+  // From this end if it can be, since it is known to be alive. One look serves both ends.
+  if (port->far_end && waiting_looks_.contains(*port->far_end)) return;
+  add(view_.can_be_asked(key) || !port->far_end ? key : *port->far_end, Depth::Look);
   start_errands();
 }
 
@@ -74,6 +73,19 @@ void Inspector::add_approach(PortKey port) {
   }
 }
 
+// The fault is nearer to us than the port's node.
+void Inspector::block(PortKey port, Depth depth, const std::vector<uint8_t>& hops) {
+  const auto route = view_.routes().to(port);
+  if (route && route->hops != hops) return add(port, depth);  // it has a new route already
+  blocked_[port] = std::max(blocked_[port], depth);
+  if (unreachable_.insert(port.node).second) add_approach(port);
+}
+
+void Inspector::retry_blocked() {
+  unreachable_.clear();
+  for (const auto& [port, depth] : std::exchange(blocked_, {})) add(port, depth);
+}
+
 // Half of the SMPs in flight are left for confirming GUIDs, which readings wait for.
 void Inspector::start_errands() {
   while (!waiting_.empty() && allowance_ >= kSmpsPerLook &&
@@ -83,7 +95,11 @@ void Inspector::start_errands() {
     const bool full = errand.depth == Depth::Look;
     (full ? waiting_looks_ : waiting_glances_).erase(errand.port);
     const auto route = view_.routes().to(errand.port);
-    if (!route || unreachable_.contains(errand.port.node)) continue;
+    if (!route) continue;
+    if (unreachable_.contains(errand.port.node)) {
+      block(errand.port, errand.depth, route->hops);
+      continue;
+    }
     ++active_;
     allowance_ -= full ? kSmpsPerLook : 1;
     full ? look(errand.port, *route) : glance(errand.port, *route);
@@ -97,7 +113,7 @@ void Inspector::finish() {
 
 void Inspector::glance(PortKey key, const discovery::Route& route) {
   smps_.ask(route.hops, pma::SmpAttribute::PortInfo, key.number,
-            [this, key](const SmpQueue::Answer& answer) {
+            [this, key, hops = route.hops](const SmpQueue::Answer& answer) {
               if (answer.good()) {
                 const Port seen =
                     discovery::decode_port_info(key.number, answer.data(), answer.data());
@@ -107,8 +123,7 @@ void Inspector::glance(PortKey key, const discovery::Route& route) {
                                         : !seen.up();
                 if (!same) add(key, Depth::Look, true);
               } else if (answer.result == pma::Result::TimedOut) {
-                unreachable_.insert(key.node);
-                add_approach(key);
+                block(key, Depth::Glance, hops);
               }
               finish();
             });
@@ -117,8 +132,7 @@ void Inspector::glance(PortKey key, const discovery::Route& route) {
 void Inspector::look(PortKey key, const discovery::Route& route) {
   examine(smps_, route.hops, key.number, [this, key, hops = route.hops](std::optional<Node> near) {
     if (!near || near->guid != key.node) {
-      // The fault is nearer to us.
-      if (unreachable_.insert(key.node).second) add_approach(key);
+      block(key, Depth::Look, hops);
     } else if (!near->ports.front().up()) {
       view_.saw(std::move(*near));
     } else if (hops.size() < discovery::Routes::kMostHops) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -23,6 +24,9 @@ class Inspector {
   // A switch has appeared: finds what is on its ports.
   void explore(Guid node);
 
+  // The topology has changed, so what could not be reached may have another route.
+  void retry_blocked();
+
   // Once a sweep: renews its allowance, and checks a few links that gave no sign.
   void patrol();
   bool idle() const { return active_ == 0; }
@@ -43,6 +47,7 @@ class Inspector {
 
   void add(PortKey port, Depth depth, bool urgent = false);
   void add_approach(PortKey port);
+  void block(PortKey port, Depth depth, const std::vector<uint8_t>& hops);
   void start_errands();
   void finish();
   void glance(PortKey port, const discovery::Route& route);
@@ -58,6 +63,7 @@ class Inspector {
   std::unordered_set<PortKey> waiting_looks_;
   std::unordered_set<PortKey> waiting_glances_;
   std::unordered_set<Guid> unreachable_;  // in this sweep, so not worth more timeouts
+  std::unordered_map<PortKey, Depth> blocked_;
   unsigned active_ = 0;
   unsigned allowance_ = kSmpAllowance;
   size_t down_cursor_ = 0, unsettled_cursor_ = 0, up_cursor_ = 0;

@@ -47,7 +47,9 @@ void Sweeper::refresh(Instant now) {
     roster_.devices[moved].doubted = now;
   }
   poll_.abandon_walk();
-  for (const Guid node : change.value_or(FabricView::Change()).unexplored) inspector_.explore(node);
+  if (!change) return;
+  inspector_.retry_blocked();
+  for (const Guid node : change->unexplored) inspector_.explore(node);
 }
 
 void Sweeper::begin(Instant now, Instant due) {

@@ -151,3 +151,13 @@ TEST_CASE("shards share the ports evenly, each with both ends of its links") {
   CHECK(seen.size() == 768);
   CHECK(std::set(seen.begin(), seen.end()).size() == 768);
 }
+
+TEST_CASE("any switch that dies is gone within two sweeps, even one on the way to its neighbours") {
+  const size_t dead = GENERATE(range(1, 80, 3));
+  Lab lab({.traffic = {.workload = sim::Workload::Idle}}, sim::fat_tree(8, 8));
+  lab.settings.run.interval = 10s;
+  lab.record(2);
+  lab.fabric.power_off(lab.switch_node(dead));
+  INFO("switch " << dead);
+  CHECK_FALSE(lab.record(2).topology->node(lab.switch_node(dead))->present);
+}
