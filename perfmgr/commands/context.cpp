@@ -177,7 +177,12 @@ Period Context::period(std::optional<Milliseconds> default_length) {
 }
 
 Period Context::recorded_part(Period period) {
-  const std::optional<Period> kept = recorded(status());
+  std::optional<Period> kept = recorded(status());
+  if (kept && status().run.mode == Mode::Health) {  // whose first sample is its first error
+    for (const storage::Recording& recording : reader().recordings(Period::everything())) {
+      kept->since = std::min(kept->since, recording.period.since);
+    }
+  }
   if (kept && kept->overlaps(period)) {
     return {std::max(period.since, kept->since), std::min(period.until, kept->until)};
   }

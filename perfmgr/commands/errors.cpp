@@ -17,6 +17,7 @@ struct End {
   PortKey port;
   std::optional<PortKey> far_end;
   LinkRate rate;
+  bool up;
 
   PortKey cable() const { return std::min(port, far_end.value_or(port)); }
 };
@@ -32,9 +33,9 @@ std::vector<End> ends_of(const Scope& scope) {
   std::vector<End> ends;
   for (size_t i = 0; i < scope.size(); ++i) {
     const Port& port = scope.port(i);
-    ends.push_back({scope.keys()[i], port.far_end, port.rate});
+    ends.push_back({scope.keys()[i], port.far_end, port.rate, port.up()});
     if (port.far_end && port.up() && !scope.find(*port.far_end)) {
-      ends.push_back({*port.far_end, scope.keys()[i], port.rate});
+      ends.push_back({*port.far_end, scope.keys()[i], port.rate, true});
     }
   }
   return ends;
@@ -84,7 +85,7 @@ std::vector<Growth> swept_growth(Context& context, std::span<const End> ends,
   for (size_t i = 0; i < ends.size(); ++i) {
     const Summary& summary = totals.ports[i];
     blind += !(summary.saturated & query.counters).empty();
-    unread += summary.covered == Milliseconds();
+    unread += ends[i].up && summary.covered == Milliseconds();
     for (const Counter counter : query.counters) {
       if (summary.sums[counter] == 0 && !(list_stuck && summary.saturated.has(counter))) continue;
       Usage usage;

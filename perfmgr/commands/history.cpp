@@ -57,8 +57,10 @@ class History {
   Milliseconds step() const { return query_.step; }
 
   std::string summary() const {
-    std::string subject = count_of(scope_.size(), "port");
-    if (groups_.per() == Per::All) subject += " added up";
+    std::string subject =
+        groups_.per() == Per::All
+            ? count_of(scope_.size(), "port") + " added up"
+            : count_of(groups_.size(), context_.arguments().get_or("per", "port"));
     if (groups_.size() == 1 && groups_.per() != Per::All) {
       const Row cells = groups_.cells(0);
       subject = cell_text(cells[groups_.per() == Per::Switch]);

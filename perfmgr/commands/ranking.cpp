@@ -122,9 +122,12 @@ Ranking rank(Context& context, const Scope& scope, const Groups& groups, const C
                 !score.known() && !score.stuck() && (!usage.empty() || usage.has_silent_port());
           });
   std::vector<std::string> notes;
-  if (stuck + unknown > 0) {
-    notes.push_back(fmt::format(
-        "Left out of the ranking: {} with a stuck counter, {} with no figure.", stuck, unknown));
+  if (stuck > 0)
+    notes.push_back(
+        fmt::format("Not ranked: {} with a stuck counter.", cell_text(stuck, Unit::Count)));
+  if (unknown > 0) {
+    notes.push_back(fmt::format("Not ranked: {} whose {} was not recorded.",
+                                cell_text(unknown, Unit::Count), criterion.name));
   }
   std::erase_if(order, [&](size_t group) { return scores[group] <= 0; });
   const auto end = order.begin() + std::ptrdiff_t(std::min(limit, order.size()));

@@ -121,8 +121,8 @@ void add_recent_sweeps(Report& report, Context& context) {
       slowest = std::max(slowest, sweep.took);
     }
     add_for_people(
-        report, "last hour",
-        fmt::format("{}, {} late, {} dropped; the slowest took {}",
+        report, "lately",
+        fmt::format("of the last {}, {} late and {} dropped; the slowest took {}",
                     count_of(sweeps.size(), "sweep"), late, dropped, format_duration(slowest)));
   }
   add_for_programs(report, "late_sweeps", late);

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "perfmgr/commands/series.h"
-#include "storage/status.h"
+#include "storage/reader.h"
 #include "storage/tiers.h"
 
 namespace perfmgr::commands {
@@ -31,6 +31,15 @@ Milliseconds round_step(Milliseconds least, Milliseconds interval) {
   return found != std::end(kRoundSteps) && *found <= 4 * plain ? *found : plain;
 }
 
+// This gives each sample a row of its own, and a shorter step would only add empty ones.
+Milliseconds shortest_useful_step(Context& context, Period period) {
+  Milliseconds interval = context.status().run.interval;
+  for (const storage::Recording& recording : context.reader().recordings(period)) {
+    interval = std::min(interval, recording.interval);
+  }
+  return interval / 10;
+}
+
 }  // namespace
 
 Milliseconds choose_step(Context& context, Period period, size_t ports, size_t groups) {
@@ -41,7 +50,7 @@ Milliseconds choose_step(Context& context, Period period, size_t ports, size_t g
       context.note(fmt::format("Only {} rollups are kept that far back, so the step is {}.",
                                format_duration(finest), format_duration(round_up(*asked, finest))));
     }
-    return round_up(*asked, finest);
+    return round_up(std::max(*asked, shortest_useful_step(context, period)), finest);
   }
   const uint64_t by_default = groups <= 2 ? 60 : groups <= 8 ? 30 : 12;
   const int64_t points =

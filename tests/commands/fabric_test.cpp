@@ -124,6 +124,15 @@ TEST_CASE("an empty history gives empty reports") {
   CHECK(recording.json(status_command())["last_sweep"].is_null());
 }
 
+TEST_CASE("in health mode a quiet period was recorded all the same") {
+  Recording recording({.mode = Mode::Health});
+  recording.sweep(6, [](Sample& sample) { sample.known = kErrorCounters; });
+  const Json report =
+      recording.json(errors_command(), {{"since", Recording::at(0)}, {"until", Recording::at(30)}});
+  CHECK(report["errors"].empty());
+  CHECK(report["notes"].empty());
+}
+
 TEST_CASE("status tells a running daemon from one that has stalled") {
   Recording recording;
   recording.sweep(3);

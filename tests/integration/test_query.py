@@ -87,6 +87,17 @@ class StoppedRecording(harness.TestCase):
         self.work.record("--simulate", self.work.write("dump", dump), "--sweeps", 1)
         self.assertEqual(self.work.query_csv("topology"), self.recorded.query_csv("topology"))
 
+    def test_a_hostile_description_stays_text(self):
+        dump = self.recorded.query("topology", "--format", "ibnetdiscover")
+        victim = self.recorded.query_json("ports", "--type", "adapter")["ports"][0]
+        dump = dump.replace(victim["name"], "=1+1,\x1b[2J\u202e")
+        self.work.record("--simulate", self.work.write("dump", dump), "--sweeps", 2)
+        row = self.work.query_csv("ports", victim["node_guid"])[0]
+        self.assertEqual(row["description"].strip(), "'=1+1, [2J")
+        for command in REPORTS:
+            for form in ("table", "csv", "json"):
+                self.assertNotRegex(self.work.query(command, "--format", form), "[\x1b\u202e]")
+
     def test_mistakes_are_named(self):
         for words, message in (
             (("history", "nothing-like-it"), "nothing matches"),
