@@ -195,6 +195,20 @@ TEST_CASE(
   CHECK(bench.open().empty());
 }
 
+TEST_CASE("links that never stop dropping do not excuse each other") {
+  const bool to_hosts = GENERATE(false, true);
+  Bench bench;
+  bench.sweep();
+  for (int drop = 0; drop <= 20; ++drop) {
+    CHECK(bench.open().empty());
+    for (uint8_t i = 0; i < 4; ++i) {
+      bounce(bench, to_hosts ? bench.host_link(4 + i) : bench.uplink(4, i));
+    }
+    bench.sweep(to_hosts ? 10s : 10min);
+  }
+  CHECK(bench.open().size() == 4);
+}
+
 TEST_CASE("a link below what both ends support is an incident at first sight") {
   Bench bench;
   run_below_best(bench, bench.host_link(5), {2, Speed::HDR});
