@@ -7,8 +7,9 @@ using State = PolledPort::State;
 
 // Once the walk is over, how long an overdue sweep waits for the last answers.
 constexpr Milliseconds kLastAnswers{30};
-// How long a sweep that has its readings waits to learn what the links are doing.
-constexpr Milliseconds kLastLooks{250};
+// How long a sweep that has its readings waits to learn what the links are doing. A look
+// that is routed through a dead switch first has to time out.
+constexpr Milliseconds kLastLooks{2000};
 
 Time time_of(Instant instant, Time epoch) {
   return epoch + std::chrono::floor<Milliseconds>(instant.time_since_epoch());
