@@ -78,6 +78,7 @@ std::string summary(const Playback& playback, const Episodes& episodes, const Vi
 reports::Report answer(commands::Context& context) {
   const size_t limit = context.limit(5);
   Playback playback(context, context.recorded_part(context.period()));
+  playback.focus();
   playback.zoom_in_on_stalls();
   EpisodeFinder finder(playback.graph());
   Visibility seen;

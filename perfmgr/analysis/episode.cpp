@@ -90,7 +90,8 @@ Confidence judge_confidence(const Episode& episode) {
     return Confidence::Low;
   const bool backlog = evidence.busy() >= kBacklog;
   const bool tree = std::ranges::any_of(episode.ports.worst, [&](const Victim& victim) {
-    return victim.measured && victim.link != episode.root;
+    return victim.measured && victim.link != episode.root &&
+           victim.stalled_seconds >= 0.1 * seconds_in(episode.period.length());
   });
   if (tree && (backlog || episode.kind == RootKind::Degraded)) return Confidence::High;
   const bool stands_out = episode.kind != RootKind::Overloaded && (tree || evidence.stall >= 0.1F);

@@ -29,10 +29,11 @@ struct Victim {
   LinkId link = 0;
   float stalled_seconds = 0;
   bool measured = true;
+  bool from_start = false;        // it was caught up as the episode began
   float bytes_before = kUnknown;  // a second, shortly before it was caught up
   float bytes_during = 0;
 
-  bool sent_more() const { return bytes_during > 1.25F * bytes_before; }
+  bool sent_more() const { return from_start && bytes_during > 1.25F * bytes_before; }
   bool sent_less() const { return bytes_during < 0.85F * bytes_before; }
 };
 

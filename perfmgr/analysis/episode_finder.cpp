@@ -84,6 +84,7 @@ void EpisodeFinder::choose_sightings() {
     return sighting.worst_stall < kLeastStall &&
            !(sighting.lead.faulty && sighting.job_share > 0.05F);
   });
+  keep_episodes_sharp();
   if (sightings_.size() > kMostRootsAtOnce) {
     // An episode that is under way is not dropped for one that is barely worse.
     const auto rank = [&](const Sighting& sighting) {
@@ -95,6 +96,22 @@ void EpisodeFinder::choose_sightings() {
     sightings_.resize(kMostRootsAtOnce);
   }
   for (size_t i = 0; i < sightings_.size(); ++i) positions_[sightings_[i].root] = int32_t(i);
+}
+
+// A link may be the root of slight queues all day. They must not blur the edges of a real episode,
+// which are what ties it to a job.
+void EpisodeFinder::keep_episodes_sharp() {
+  constexpr float kContrast = 5;
+  std::erase_if(sightings_, [&](const Sighting& sighting) {
+    const auto open = open_.find(sighting.root);
+    if (open == open_.end()) return false;
+    const float ratio = open->second.compare(sighting);
+    if (ratio > kContrast) {
+      if (!open->second.is_moment()) close(open->second);
+      open_.erase(open);
+    }
+    return ratio < 1 / kContrast;
+  });
 }
 
 void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
@@ -118,7 +135,10 @@ void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
 }
 
 void EpisodeFinder::close(OpenEpisode& episode) {
-  closed_.worst.push_back(std::move(episode).close(graph_));
+  Episode closed = std::move(episode).close(graph_);
+  const bool trifling = closed.stalled_seconds < kStalled * seconds_in(closed.period.length());
+  if (trifling && !(job_ && closed.kind == RootKind::Degraded)) return;
+  closed_.worst.push_back(std::move(closed));
   ++closed_.count;
   if (closed_.worst.size() == 2 * kMostEpisodes) trim(kMostEpisodes);
 }

@@ -24,6 +24,7 @@ class EpisodeFinder {
   Sighting& sighting_of(RootKey root);
   void gather(const Frame& frame, const Trace& trace);
   void choose_sightings();
+  void keep_episodes_sharp();
   void record(const Frame& frame, const Trace& trace);
   void close(OpenEpisode& episode);
   void trim(size_t kept);

@@ -49,15 +49,29 @@ Load load_on(const Link& link, const End& near, const End& far) {
 
 }  // namespace
 
-void measure(const LinkGraph& graph, Period period, std::span<const Summary> summaries,
-             Frame& frame) {
+Cables all_cables(const LinkGraph& graph) {
+  Cables cables;
+  for (const LinkId id : graph.all()) {
+    if (id <= graph[id].reverse) cables.push_back(id);
+  }
+  return cables;
+}
+
+std::vector<PortKey> ends_of(const LinkGraph& graph, const Cables& cables) {
+  std::vector<PortKey> ends;
+  for (const LinkId id : cables) ends.insert(ends.end(), {graph[id].port, graph.far_end(id)});
+  return ends;
+}
+
+void measure(const LinkGraph& graph, const Cables& cables, Period period,
+             std::span<const Summary> summaries, Frame& frame) {
   frame.period = period;
   frame.loads.resize(graph.size());
-  for (const LinkId id : graph.all()) {
+  for (size_t i = 0; i < cables.size(); ++i) {
+    const LinkId id = cables[i];
     const LinkId back = graph[id].reverse;
-    if (back < id) continue;
-    const End near = read_end(summaries[id], period.length());
-    const End far = read_end(summaries[back], period.length());
+    const End near = read_end(summaries[2 * i], period.length());
+    const End far = read_end(summaries[2 * i + 1], period.length());
     frame.loads[id] = load_on(graph[id], near, far);
     frame.loads[back] = load_on(graph[back], far, near);
   }

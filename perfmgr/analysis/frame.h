@@ -51,8 +51,15 @@ inline constexpr CounterSet kCableErrors{Counter::SymbolErrors, Counter::LinkErr
 inline constexpr CounterSet kFrameCounters =
     kCableErrors | CounterSet{Counter::XmitBytes, Counter::RcvBytes, Counter::XmitWait};
 
-// Fills the frame from summaries that are parallel to the links.
-void measure(const LinkGraph& graph, Period period, std::span<const Summary> summaries,
-             Frame& frame);
+// Cables, each by one of its two links.
+using Cables = std::vector<LinkId>;
+
+Cables all_cables(const LinkGraph& graph);
+// Both ends of each, side by side.
+std::vector<PortKey> ends_of(const LinkGraph& graph, const Cables& cables);
+
+// Sets the loads of these cables, from summaries that are parallel to their ends.
+void measure(const LinkGraph& graph, const Cables& cables, Period period,
+             std::span<const Summary> summaries, Frame& frame);
 
 }  // namespace perfmgr::analysis

@@ -49,6 +49,8 @@ void JobShare::update(const Frame& frame) {
       below.own_in += or_zero(frame[back].bytes) * of(back);
       below.out += or_zero(frame[id].bytes);
       below.own_out += or_zero(frame[id].bytes) * of(id);
+      below.most_own_in += most_bytes(back, frame);
+      below.most_own_out += most_bytes(id, frame);
     }
     below_[node] = below;
     below_[node].surely_held = meets_backlog(node, frame);
@@ -77,12 +79,17 @@ float JobShare::of(LinkId id) const {
   return link.heading == Heading::Up ? by_source : by_destination;
 }
 
-float JobShare::at_most(LinkId id, const Frame& frame) const {
+float JobShare::most_bytes(LinkId id, const Frame& frame) const {
   const Link& link = graph_[id];
-  if (link.from_host || link.to_host) return of(id);
-  const float own =
-      link.heading == Heading::Down ? below_[link.to].own_out : below_[link.from].own_in;
-  return std::min(own / frame[id].bytes, 1.0F);
+  const float bytes = or_zero(frame[id].bytes);
+  if (link.from_host || link.to_host) return bytes * of(id);
+  if (link.heading == Heading::Across) return bytes;
+  const bool up = link.heading == Heading::Up;
+  return std::min(bytes, up ? below_[link.from].most_own_in : below_[link.to].most_own_out);
+}
+
+float JobShare::at_most(LinkId id, const Frame& frame) const {
+  return part(most_bytes(id, frame), frame[id].bytes);
 }
 
 std::vector<bool> links_in_reach(const LinkGraph& graph, std::span<const JobPort> ports) {

@@ -35,9 +35,12 @@ class JobShare {
     float own_in = 0;
     float out = 0;
     float own_out = 0;
+    float most_own_in = 0;
+    float most_own_out = 0;
     bool surely_held = false;
   };
 
+  float most_bytes(LinkId id, const Frame& frame) const;
   bool meets_backlog(NodeId node, const Frame& frame) const;
 
   const LinkGraph& graph_;

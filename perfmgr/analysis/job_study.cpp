@@ -18,7 +18,9 @@ JobStudy::JobStudy(commands::Context& context, Run run)
       playback_(context, run_.period),
       wording_(graph(), context.names()),
       share_(graph(), find_ports(context, run_, graph())),
-      traffic_(graph(), share_) {}
+      traffic_(graph(), share_) {
+  playback_.focus([&](LinkId id) { return traffic_.in_reach(id); });
+}
 
 void JobStudy::examine(const std::function<void(const Frame&)>& also) {
   EpisodeFinder finder(graph(), &share_);

@@ -98,12 +98,6 @@ std::optional<LinkId> LinkGraph::find(PortKey port) const {
   return {};
 }
 
-std::vector<PortKey> LinkGraph::ports() const {
-  std::vector<PortKey> keys(links_.size());
-  std::ranges::transform(links_, keys.begin(), &Link::port);
-  return keys;
-}
-
 void LinkGraph::update(const Node& node, const Port& port) {
   const auto id = find({node.guid, port.number});
   if (!id) return;

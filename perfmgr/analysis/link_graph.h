@@ -61,8 +61,6 @@ class LinkGraph {
   std::span<const NodeId> switches() const { return switches_; }
   std::optional<LinkId> find(PortKey port) const;
   PortKey far_end(LinkId id) const { return links_[links_[id].reverse].port; }
-  // Parallel to the links.
-  std::vector<PortKey> ports() const;
 
   // Takes the state and rate of the node's port from another moment.
   void update(const Node& node, const Port& port);

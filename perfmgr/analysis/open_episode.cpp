@@ -43,18 +43,27 @@ void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame
   job_share_.add(sighting.job_share, weight);
   job_most_share_.add(sighting.job_most_share, weight);
   votes_[size_t(classify(graph[lead], frame[lead], evidence, sighting.lead.faulty))] += weight;
-  if (weight > heaviest_) {
-    heaviest_ = weight;
+  if (sighting.worst_stall > heaviest_) {
+    heaviest_ = sighting.worst_stall;
     episode_.rate = graph[lead].rate;
     episode_.expected_rate = graph[lead].expected;
   }
+}
+
+float OpenEpisode::compare(const Sighting& sighting) const {
+  constexpr float kSlight = 0.02F;
+  return (sighting.worst_stall + kSlight) / (heaviest_ + kSlight);
 }
 
 void OpenEpisode::add_victim(const HeldLink& held, float share, const Frame& frame,
                              float bytes_before, bool in_job) {
   const auto [entry, added] = members_.try_emplace(held.link);
   Member& member = entry->second;
-  if (added) member.victim = {.link = held.link, .bytes_before = bytes_before};
+  if (added) {
+    member.victim = {.link = held.link,
+                     .from_start = episode_.last_frame - episode_.first_frame < 2,
+                     .bytes_before = bytes_before};
+  }
   member.victim.stalled_seconds += held.stall * share * frame.seconds();
   member.victim.measured &= held.measured;
   member.bytes.add(frame[held.link].bytes, frame.seconds());

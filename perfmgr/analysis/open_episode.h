@@ -32,6 +32,9 @@ class OpenEpisode {
   void add_victim(const HeldLink& held, float share, const Frame& frame, float bytes_before,
                   bool in_job);
 
+  // How heavy a sighting is beside the heaviest so far.
+  float compare(const Sighting& sighting) const;
+  bool is_moment() const { return episode_.first_frame == episode_.last_frame; }
   Time end() const { return episode_.period.until; }
   Episode close(const LinkGraph& graph) &&;
 
@@ -50,7 +53,7 @@ class OpenEpisode {
   std::array<Mean, 7> evidence_;
   Mean job_share_;
   Mean job_most_share_;
-  float heaviest_ = -1;
+  float heaviest_ = -1;  // the worst stall of one port in one frame
   std::map<LinkId, float> blame_;
   std::unordered_map<LinkId, Member> members_;
 };

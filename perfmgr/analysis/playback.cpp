@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/units.h"
-#include "perfmgr/reports/cell_text.h"
+#include "perfmgr/analysis/survey.h"
 #include "storage/reader.h"
 
 namespace perfmgr::analysis {
@@ -32,11 +32,12 @@ Playback::Playback(commands::Context& context, Period period)
     : context_(context),
       asked_(period),
       topology_(context.reader().topology(period.until - 1ms)),
-      graph_(topology_) {
+      graph_(topology_),
+      played_(all_cables(graph_)) {
   find_recordings();
   if (!profiled_) return;
   resolution_.finest = finest_left(context.status(), profiled_->since, resolution_.interval);
-  step_ = choose_step(graph_.size(), profiled_->length(), resolution_);
+  step_ = choose_step(graph_.size(), graph_.size(), profiled_->length(), resolution_);
   load_changes();
 }
 
@@ -89,6 +90,22 @@ void Playback::apply(const Change& change, bool forwards) {
   graph_.update(*topology_.node(change.port.node), *port);
 }
 
+void Playback::focus(const std::function<bool(LinkId)>& needed) {
+  if (!profiled_ || !worth_surveying(graph_.size(), profiled_->length(), resolution_)) return;
+  const Milliseconds rollup = rollup_step(resolution_);
+  const Period whole{floor_to(profiled_->since, rollup),
+                     floor_to(profiled_->until + rollup - 1ms, rollup)};
+  const auto totals =
+      context_.reader().totals({ends_of(graph_, played_), whole, kFrameCounters}).ports;
+  measure(graph_, played_, whole, totals, means_);
+  Survey survey(graph_, played_, totals);
+  for (const Change& change : changes_) {
+    if (const auto id = graph_.find(change.port)) survey.suspect(*id);
+  }
+  played_ = survey.cables_to_play(needed);
+  step_ = choose_step(graph_.size(), 2 * played_.size(), profiled_->length(), resolution_);
+}
+
 void Playback::skip_first_sample() {
   if (!profiled_ || step_ > 3 * resolution_.interval) return;
   profiled_->since =
@@ -119,8 +136,9 @@ void Playback::zoom_in_on_stalls() {
 
 void Playback::play(const std::function<void(const Frame&)>& visit) {
   if (!profiled_) return;
-  storage::SampleQuery query{.ports = graph_.ports(), .counters = kFrameCounters};
-  Frame frame;
+  storage::SampleQuery query{.ports = ends_of(graph_, played_), .counters = kFrameCounters};
+  Frame frame = means_;
+  Frame nothing{.loads = std::vector<Load>(means_.loads.size())};
   size_t next_change = 0;
   const auto play_bucket = [&](Period bucket, std::span<const Summary> summaries) {
     context_.check();
@@ -128,8 +146,11 @@ void Playback::play(const std::function<void(const Frame&)>& visit) {
          ++next_change) {
       apply(changes_[next_change], true);
     }
-    measure(graph_, bucket, summaries, frame);
-    visit(frame);
+    measure(graph_, played_, bucket, summaries, frame);
+    // The means must not pass for a recording where there was a gap.
+    const auto seen = [&](LinkId id) { return known(frame[id].bytes) || known(frame[id].stall); };
+    nothing.period = bucket;
+    visit(means_.loads.empty() || std::ranges::any_of(played_, seen) ? frame : nothing);
   };
   for (const Stretch& stretch : interleave(*profiled_, step_, hot_, rollup_step(resolution_))) {
     query.period = stretch.period;

@@ -24,6 +24,10 @@ class Playback {
 
   Milliseconds step() const { return step_; }
   void coarsen_to(Milliseconds step) { step_ = std::max(step_, step); }
+  // On a large fabric, looks at the period as a whole first. Then only the links that are `needed`,
+  // and the trouble connected with them, are played; the rest keep their mean. With none needed,
+  // all trouble is played. That leaves time for finer steps.
+  void focus(const std::function<bool(LinkId)>& needed = {});
   // Leaves out each port's first sample, which was partly counted before the period.
   void skip_first_sample();
   // In a long period, plays the steps with the most stall in finer ones.
@@ -56,6 +60,8 @@ class Playback {
   bool watched_ = false;
   Resolution resolution_{};
   Milliseconds step_{};
+  Cables played_;
+  Frame means_;  // empty if all cables are played
   std::vector<Time> hot_;
   std::vector<Change> changes_;
 };

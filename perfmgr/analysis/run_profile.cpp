@@ -19,18 +19,22 @@ void RunProfile::add(const Frame& frame) {
     profile.stall.add(load.stall, frame.seconds());
     if (known(load.bytes)) profile.errors.add(load.errors, frame.seconds());
     if (link.up && (!profile.slowest.known() || link.shortfall > 0)) profile.slowest = link.rate;
-    if (!link.up || link.from_host || link.to_host || !traffic_.in_reach(id)) continue;
+    if (link.from_host || link.to_host || !traffic_.in_reach(id) || !in_use(id, load)) continue;
     fabric_stall.add(load.stall);
     fabric_utilisation.add(load.utilisation);
   }
 }
 
-// Ports that the run has never used, such as a spare rail's, would be all of its tail.
+// Links that have carried nothing so far, such as a spare rail's, would swamp the distributions.
+bool RunProfile::in_use(LinkId id, const Load& load) {
+  if (load.active() || load.stalled()) used_[id] = true;
+  return used_[id];
+}
+
 void RunProfile::add_port(const Frame& frame, LinkId out, Mean& total) {
   const Load& in = frame[graph_[out].reverse];
   total.add(frame[out].bytes, 1);
-  if (frame[out].active() || in.active() || in.stalled()) used_[out] = true;
-  if (!used_[out]) return;
+  if (!in_use(out, frame[out]) && !in_use(graph_[out].reverse, in)) return;
   port_throughput.add(frame[out].bytes + in.bytes);
   adapter_stall.add(frame[out].stall);
   inbound_stall.add(in.stall);

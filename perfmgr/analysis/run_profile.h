@@ -33,12 +33,13 @@ class RunProfile {
   std::vector<LinkProfile> links;  // by LinkId
 
  private:
+  bool in_use(LinkId id, const Load& load);
   void add_port(const Frame& frame, LinkId out, Mean& total);
 
   const LinkGraph& graph_;
   const JobShare& job_;
   const JobTraffic& traffic_;
-  std::vector<bool> used_;  // adapter ports that have carried traffic
+  std::vector<bool> used_;
 };
 
 }  // namespace perfmgr::analysis

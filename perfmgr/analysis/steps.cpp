@@ -7,14 +7,31 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Each takes about half a second.
 constexpr size_t kMostLoads = 4'000'000;
+// Decoding takes about a tenth of a microsecond a sample.
+constexpr double kQuickSamples = 3e6;
 constexpr double kMostSamples = 25e6;
+// With so many frames, rollups show when things happened well enough.
+constexpr long kEnoughFrames = 30;
 
 constexpr Milliseconds kSteps[] = {1s,   2s,    5s,    10s, 20s, 30s, 1min, 2min,
                                    5min, 10min, 30min, 1h,  2h,  6h,  24h};
 
+double samples_in(size_t ports, Milliseconds length, Resolution resolution) {
+  return double(ports) * double(length / resolution.interval);
+}
+
+bool rollups_suffice(Milliseconds length, Resolution resolution) {
+  return length / rollup_step(resolution) >= kEnoughFrames;
+}
+
 }  // namespace
+
+bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution) {
+  return resolution.finest <= resolution.interval && !rollups_suffice(length, resolution) &&
+         samples_in(ports, length, resolution) > kQuickSamples &&
+         length > 2 * rollup_step(resolution);
+}
 
 size_t most_frames(size_t ports) {
   return std::clamp<size_t>(kMostLoads / std::max<size_t>(ports, 1), 64, 750);
@@ -24,10 +41,12 @@ Milliseconds rollup_step(Resolution resolution) {
   return std::max<Milliseconds>(resolution.interval <= 2s ? 1min : 5min, resolution.finest);
 }
 
-Milliseconds choose_step(size_t ports, Milliseconds length, Resolution resolution) {
+Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
+                         Resolution resolution) {
   const Milliseconds interval = resolution.interval;
+  const double affordable = rollups_suffice(length, resolution) ? kQuickSamples : kMostSamples;
   const bool can_decode =
-      resolution.finest <= interval && double(ports) * double(length / interval) <= kMostSamples;
+      resolution.finest <= interval && samples_in(ports_read, length, resolution) <= affordable;
   const auto fits = [&](Milliseconds step) {
     // Steps that hold one sample and two by turns would look like gaps.
     const bool even = step % interval == 0ms || step > 3 * interval;

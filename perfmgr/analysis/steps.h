@@ -14,7 +14,11 @@ struct Resolution {
 };
 
 // The finest step that keeps both the frames and the samples to decode within bounds.
-Milliseconds choose_step(size_t ports, Milliseconds length, Resolution resolution);
+Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
+                         Resolution resolution);
+
+// Whether that step takes so many samples that it pays to find out first which ports matter.
+bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution);
 
 // The finest step that rollups serve.
 Milliseconds rollup_step(Resolution resolution);

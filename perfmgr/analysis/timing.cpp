@@ -8,7 +8,9 @@
 namespace perfmgr::analysis {
 namespace {
 
-constexpr long kWindow = 12;
+constexpr long kNear = 12;
+// For rates that swing too much for the near frames to tell.
+constexpr long kFar = 48;
 // A job that computes and exchanges by turns makes frames swing, but the swings cancel out. So
 // noise is judged from means of several frames, where there are enough.
 constexpr size_t kBatch = 4;
@@ -40,9 +42,8 @@ Level level(std::span<const float> rates, long first, long past) {
   return found;
 }
 
-}  // namespace
-
-std::optional<Dip> find_dip(std::span<const float> rates, uint32_t first, uint32_t last) {
+std::optional<Dip> dip_within(std::span<const float> rates, uint32_t first, uint32_t last,
+                              long window) {
   // The frames at an edge are partly in and partly out.
   const long margin = last - first >= 2 ? 1 : 0;
   const long begin = long(first) + margin;
@@ -50,24 +51,34 @@ std::optional<Dip> find_dip(std::span<const float> rates, uint32_t first, uint32
   const long before = long(first) - 1;
   const long after = long(last) + 2;
   const std::pair<Level, Level> edges[] = {
-      {level(rates, begin, std::min(begin + kWindow, end)), level(rates, before - kWindow, before)},
-      {level(rates, std::max(end - kWindow, begin), end), level(rates, after, after + kWindow)}};
+      {level(rates, begin, std::min(begin + window, end)), level(rates, before - window, before)},
+      {level(rates, std::max(end - window, begin), end), level(rates, after, after + window)}};
 
   Dip dip;
   float variance = 0;
+  float weights = 0;
   for (const auto& [inside, outside] : edges) {
     const float larger = std::max(inside.mean, outside.mean);
     if (inside.count < 1 || outside.count < 2 || larger <= 0) continue;
     const float depth = (outside.mean - inside.mean) / larger;
-    dip.depth += depth;
-
-    variance += (inside.variance + outside.variance) / larger / larger;
-    ++dip.edges;
+    const auto weight = float(std::min(inside.count, outside.count));
+    dip.depth += weight * depth;
+    variance += weight * weight * (inside.variance + outside.variance) / larger / larger;
+    weights += weight;
   }
-  if (dip.edges == 0) return {};
-  dip.depth /= float(dip.edges);
-  dip.noise = std::sqrt(variance) / float(dip.edges);
+  if (weights <= 0) return {};
+  dip.depth /= weights;
+  dip.noise = std::sqrt(variance) / weights;
   return dip;
+}
+
+}  // namespace
+
+std::optional<Dip> find_dip(std::span<const float> rates, uint32_t first, uint32_t last) {
+  const auto near = dip_within(rates, first, last, kNear);
+  if (!near || near->clear() || !near->suggestive()) return near;
+  const auto far = dip_within(rates, first, last, kFar);
+  return far->clear() ? far : near;
 }
 
 float median(std::span<const float> values) {

@@ -11,9 +11,8 @@ struct Dip {
   float depth = 0;  // 0.3 if it was 30% lower inside than next to it; negative if it was higher
   float noise = 0;  // the depth that chance alone would typically give
 
-  unsigned edges = 0;
-
   bool clear() const { return depth >= 0.05F && depth > 3 * noise; }
+  bool suggestive() const { return depth >= 0.1F && depth > 1.5F * noise; }
 };
 
 // Compares the frames just inside each edge with those just outside, so that a dip that merely

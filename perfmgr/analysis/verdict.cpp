@@ -11,6 +11,9 @@ constexpr float kOwnShare = 0.75F;
 // Stalls below this part of an episode's time, at the job's mean port, are everyday friction.
 constexpr float kNotableStall = 0.03F;
 
+// Of the job's time.
+constexpr float kLeastLoss = 0.03F;
+
 float seconds_of(const Episode& episode) { return float(seconds_in(episode.period.length())); }
 
 // Weighs each episode against what the job did.
@@ -99,7 +102,9 @@ class Assessor {
     const bool backlog = episode.evidence.busy() >= kBacklog;
     if (dipped && brief && !backlog) return Effect::Harmless;
     if (dipped) return episode.confidence == Confidence::Low ? Effect::Possible : Effect::Slowed;
-    return !finding.dip && (notable || backlog) ? Effect::Possible : Effect::Harmless;
+    const bool undecided = finding.dip ? finding.dip->suggestive() && backlog
+                                       : notable || episode.confidence > Confidence::Low;
+    return undecided ? Effect::Possible : Effect::Harmless;
   }
 
   const LinkGraph& graph_;
@@ -111,22 +116,38 @@ class Assessor {
 float harm(const Finding& finding) {
   const Episode& episode = finding.episode;
   const float dip = finding.dip && finding.dip->clear() ? finding.dip->depth : 0;
-  return dip * seconds_of(episode) + episode.job.stalled_seconds;
+  // Stalls are mostly inferred, so they only order what dips do not.
+  return dip * seconds_of(episode) + episode.job.stalled_seconds / 10;
 }
 
-// One dip has one cause: an episode that merely coincides with a heavier one is not blamed for it.
+// While a job is congesting itself, its pauses leave others room to fill links. So a lighter
+// episode within one of its own is not blamed for a dip.
 void share_out_dips(std::vector<Finding>& findings) {
-  const auto near = [](uint32_t a, uint32_t b) { return a <= b + 2 && b <= a + 2; };
   for (Finding& blamed : findings) {
     if (blamed.effect != Effect::Slowed || blamed.episode.kind == RootKind::Degraded) continue;
     for (const Finding& own : findings) {
-      const bool together = near(own.episode.first_frame, blamed.episode.first_frame) ||
-                            near(own.episode.last_frame, blamed.episode.last_frame);
-      if (own.effect == Effect::Own && together && own.dip && own.dip->clear() &&
-          own.episode.job.stalled_seconds > blamed.episode.job.stalled_seconds) {
+      const bool within = own.episode.first_frame <= blamed.episode.first_frame + 2 &&
+                          blamed.episode.last_frame <= own.episode.last_frame + 2;
+      const float own_stall = own.episode.job.stalled_seconds / seconds_of(own.episode);
+      if (own.effect == Effect::Own && within &&
+          own_stall > blamed.episode.job.stalled_seconds / seconds_of(blamed.episode)) {
         blamed.effect = Effect::Possible;
       }
     }
+  }
+}
+
+// What costs a job next to nothing is not why it was slow.
+void discount_slight_harm(std::vector<Finding>& findings, float job_seconds) {
+  float lost = 0;
+  for (const Finding& finding : findings) {
+    if (finding.effect != Effect::Slowed) continue;
+    const bool dipped = finding.dip && finding.dip->clear();
+    lost += (dipped ? finding.dip->depth : 1) * seconds_of(finding.episode);
+  }
+  for (Finding& finding : findings) {
+    if (finding.effect == Effect::Slowed && lost < kLeastLoss * job_seconds)
+      finding.effect = Effect::Slight;
   }
 }
 
@@ -165,7 +186,7 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::string_view to_string(Effect effect) {
-  constexpr std::array kNames{"slowed", "own", "possible", "harmless", "in_reach"};
+  constexpr std::array kNames{"slowed", "own", "possible", "slight", "harmless", "in_reach"};
   return kNames.at(size_t(effect));
 }
 
@@ -179,6 +200,7 @@ Judgement judge(const LinkGraph& graph, const JobTraffic& traffic, std::vector<E
     judgement.findings.push_back(std::move(finding));
   }
   share_out_dips(judgement.findings);
+  discount_slight_harm(judgement.findings, traffic.seen_seconds());
   std::ranges::stable_sort(judgement.findings, {}, [](const Finding& finding) {
     return std::pair(finding.effect, -harm(finding));
   });

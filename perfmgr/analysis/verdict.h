@@ -11,6 +11,7 @@ enum class Effect : uint8_t {
   Slowed,
   Own,       // the job's own traffic made it
   Possible,  // it reached the job's ports, but nothing shows whether it cost time
+  Slight,    // it slowed the job, but such episodes together cost it very little
   Harmless,  // it reached them, and the job ran as before
   InReach,   // it was on links that the job can use, and did not reach its ports
 };

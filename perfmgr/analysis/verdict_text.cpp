@@ -11,9 +11,32 @@ namespace {
 using reports::count_of;
 using reports::period_text;
 
+// Why an episode is blamed although the job's throughput does not show it.
+std::string direct_evidence(const Finding& finding) {
+  const Episode& episode = finding.episode;
+  if (episode.kind == RootKind::SlowDrain && finding.own_cable) {
+    return fmt::format("Data for that host waited for {} of the time.",
+                       percent(episode.evidence.stall));
+  }
+  if (episode.rate != episode.expected_rate && episode.job.share > 0.5F) {
+    return fmt::format(
+        "At that rate the job kept it busy for {} of the time, so it had to wait for it.",
+        percent(episode.evidence.utilisation));
+  }
+  return "It lasted as long as the job, and the counts show that the job's traffic waited behind "
+         "it.";
+}
+
 std::string timing(const Finding& finding) {
+  const bool harmful = finding.effect == Effect::Slowed || finding.effect == Effect::Slight;
+  if (harmful && !(finding.dip && finding.dip->clear())) {
+    return direct_evidence(finding);
+  }
   if (!finding.dip)
     return "It lasted as long as the job, so there is no better stretch to compare with.";
+  if (finding.dip->suggestive() && !finding.dip->clear()) {
+    return "The job's throughput was lower during it, but swings too much for that to count.";
+  }
   if (!finding.dip->clear())
     return "The job's throughput did not fall when it began, or rise when it ended.";
   return fmt::format(
@@ -69,7 +92,10 @@ VerdictText about_lost_link(const JobStudy& study) {
 VerdictText unhindered(const JobStudy& study) {
   const auto& findings = study.judgement().findings;
   std::string text = "No stall, slow link or error on the links that the job can use held it up.";
-  if (!findings.empty()) {
+  if (!findings.empty() && findings.front().effect == Effect::Slight) {
+    text =
+        "Congestion or errors did slow the job, as shown below, but cost it under 3% of its time.";
+  } else if (!findings.empty()) {
     text = fmt::format(
         "The links that the job can use had {} of congestion or errors, but none both reached its "
         "ports and lowered its throughput.",

@@ -54,6 +54,11 @@ std::string Wording::hosts(const Victims& adapters) const {
 }
 
 std::string Wording::cause(const Episode& episode) const {
+  const bool guess = episode.confidence == Confidence::Low && episode.kind != RootKind::Unexplained;
+  return (guess ? "perhaps " : "") + plain_cause(episode);
+}
+
+std::string Wording::plain_cause(const Episode& episode) const {
   const std::string receiver = host(graph_[episode.root].reverse);
   const size_t fellows = episode.fellow_roots.size();
   const std::string links = fellows ? "it and " + count_of(fellows, "link") + " beside it" : "it";
@@ -79,12 +84,12 @@ std::string Wording::root_evidence(const Episode& episode) const {
   std::string text =
       fmt::format("The root link was sending for {} of the time", percent(root.utilisation));
   if (known(root.stall)) text += fmt::format(" and stalled for {}", percent(root.stall));
-  if (known(root.peer_utilisation)) {
-    text += fmt::format("; its equals were sending for {}", percent(root.peer_utilisation));
+  if (known(root.peer_utilisation) && episode.kind != RootKind::Degraded) {
+    text += fmt::format("; the links that routing could use instead, for {}",
+                        percent(root.peer_utilisation));
   }
   text += '.';
-  if (root.peers_down >= 0.5F)
-    text += fmt::format(" {:.0f} of its equals were down.", root.peers_down);
+  if (root.peers_down >= 0.5F) text += fmt::format(" {:.0f} of those were down.", root.peers_down);
   if (root.errors > 0) {
     text += fmt::format(" Its cable counted {} errors a minute.",
                         reports::cell_text(std::ceil(60.0 * root.errors), reports::Unit::Count));

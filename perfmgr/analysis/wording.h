@@ -35,6 +35,7 @@ class Wording {
   std::string held_up(const Episode& episode) const;
 
  private:
+  std::string plain_cause(const Episode& episode) const;
   std::string root_evidence(const Episode& episode) const;
   std::string tree_evidence(const Episode& episode) const;
 

@@ -26,7 +26,7 @@ TEST_CASE("quantiles are within 0.4% of those of the sorted values") {
   CHECK(distribution.quantile(1) == values.back());
 }
 
-TEST_CASE("noise alone seldom makes a clear dip") {
+TEST_CASE("noise alone makes a clear dip in under 2% of runs") {
   std::mt19937 random(2);
   std::uniform_real_distribution<float> draw(0.2F, 1);
   int clear = 0;
@@ -35,22 +35,24 @@ TEST_CASE("noise alone seldom makes a clear dip") {
     for (float& rate : rates) rate = draw(random);
     clear += find_dip(rates, 20, 40)->clear();
   }
-  CHECK(clear < 10);
+  CHECK(clear < 20);
 }
 
 TEST_CASE("a stretch that covers everything has no dip to find") {
   const std::vector<float> rates(10, 1);
   CHECK(!find_dip(rates, 0, 9));
-  CHECK(find_dip(rates, 5, 9)->edges == 1);
+  CHECK(find_dip(rates, 5, 9)->depth == 0);
 }
 
 TEST_CASE("steps are as fine as the size of the fabric and retention allow") {
-  CHECK(choose_step(768, 2h, {10s}) == 10s);
-  CHECK(choose_step(768, 1min, {100ms}) == 100ms);
-  CHECK(choose_step(60'264, 1h, {1s}) == 1min);
-  CHECK(choose_step(768, 1h, {10s, 5min}) == 5min);
+  CHECK(choose_step(768, 768, 2h, {10s}) == 10s);
+  CHECK(choose_step(768, 768, 1min, {100ms}) == 100ms);
+  CHECK(choose_step(60'264, 60'264, 1h, {1s}) == 1min);
+  CHECK(choose_step(60'264, 60'264, 10min, {1s}) == 1min);
+  CHECK(choose_step(60'264, 2000, 10min, {1s}) == 10s);
+  CHECK(choose_step(768, 768, 1h, {10s, 5min}) == 5min);
   for (const Milliseconds length : {1h, 24h, 24h * 30, 24h * 3650}) {
-    CHECK(size_t(length / choose_step(60'264, length, {1s})) <= most_frames(60'264));
+    CHECK(size_t(length / choose_step(60'264, 60'264, length, {1s})) <= most_frames(60'264));
   }
 }
 

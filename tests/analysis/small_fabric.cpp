@@ -69,9 +69,11 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
   film(number, picture);
   const double seconds = picture.gap ? 60 : 10;
   const double words = seconds * kHdr.data_bytes_per_second() / kBytesPerWord;
-  std::vector<Summary> summaries(graph.size());
-  for (const LinkId id : graph.all()) {
-    const PortKey key = graph[id].port;
+  const Cables cables = all_cables(graph);
+  std::vector<Summary> summaries;
+  for (const PortKey key : ends_of(graph, cables)) {
+    const LinkId id = *graph.find(key);
+    summaries.emplace_back();
     if (!recorded(key)) continue;
     Sample sample{.duration = picture.gap ? 60s : 10s, .known = kSweptCounters, .gap = picture.gap};
     sample.deltas[Counter::XmitBytes] = uint64_t(at(picture.sent, key) * words);
@@ -84,10 +86,10 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
       const double tick = stall_scale(*topology.node(key.node), *topology.port(key)).seconds;
       sample.deltas[Counter::XmitWait] = uint64_t(at(picture.stalls, key) * seconds / tick);
     }
-    summaries[id].add(sample);
+    summaries.back().add(sample);
   }
   Frame frame;
-  measure(graph, {frame_start(number), frame_start(number + 1)}, summaries, frame);
+  measure(graph, cables, {frame_start(number), frame_start(number + 1)}, summaries, frame);
   return frame;
 }
 

@@ -45,6 +45,15 @@ TEST_CASE("the same congestion is not blamed when the job runs on as before") {
   CHECK(judgement.findings.at(0).effect == Effect::Harmless);
 }
 
+TEST_CASE("nor when it cost the job next to nothing") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 400, [](int frame, Picture& picture) {
+    exchange(picture, middle(frame) ? 0.2 : 0.5);
+    if (middle(frame)) outside_incast(picture);
+  });
+  CHECK(judgement.outcome == Outcome::Unhindered);
+  CHECK(judgement.findings.at(0).effect == Effect::Slight);
+}
+
 TEST_CASE("nor is it blamed for a dip at another time") {
   const Judgement judgement = SmallFabric().judge_job(kJob, 60, [](int frame, Picture& picture) {
     exchange(picture, frame >= 35 && frame < 50 ? 0.1 : 0.5, 1);
@@ -59,6 +68,7 @@ TEST_CASE("with no better stretch to compare with, only a measured stall settles
   const Judgement judgement = fabric.judge_job(kJob, 30, [](int, Picture& picture) {
     exchange(picture, 0.2);
     outside_incast(picture);
+    picture.flow(6, 9, 0.5, 1);  // so the job might have taken the other uplink
     picture.stall({from_host(5)}, 0.5);
   });
   CHECK(judgement.outcome == (fabric.adapters_stuck ? Outcome::Ambiguous : Outcome::Root));
