@@ -77,6 +77,23 @@ TEST_CASE("a dead switch is one incident, whatever hung on it") {
   CHECK(bench.notices() == std::vector<std::string>{"opened critical", "resolved critical"});
 }
 
+TEST_CASE("a dead switch's incident closes when another takes its cables") {
+  Bench bench;
+  bench.sweep();
+  Node spare = *bench.fabric.node(bench.far(bench.uplink(4)).node);
+  bench.set_power(spare.guid, false);
+  bench.sweeps(5min);
+  spare.guid = spare.system_guid = Guid{0x5A5A};
+  for (Port& port : spare.ports) {
+    port.guid = spare.guid;
+    bench.fabric.port(*port.far_end)->far_end = PortKey{spare.guid, port.number};
+  }
+  bench.fabric.set_node(spare);
+  bench.set_power(spare.guid, true);
+  bench.sweeps(5min);
+  CHECK(bench.notices() == std::vector<std::string>{"opened critical", "resolved critical"});
+}
+
 TEST_CASE("switches that are cut off together are one incident, and distant ones two") {
   Bench bench;
   bench.sweep();
