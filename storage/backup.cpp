@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "storage/blob_table.h"
 #include "storage/schema.h"
 #include "storage/segments.h"
 #include "storage/sqlite.h"
@@ -26,6 +27,7 @@ std::string condition_for(const std::string& table, Period period) {
   if (table == "sheets") return blobs_of("id", frames);
   if (table == "segments" || table == "frames") return "WHERE last_time >= ?1 AND first_time < ?2";
   if (table == "events" || table == "details") return "WHERE time >= ?1 AND time < ?2";
+  if (table == "topologies") return "WHERE time < ?2";
   if (table == "sweeps") return "WHERE started >= ?1 AND started < ?2";
   if (table == "recordings") return "WHERE until >= ?1 AND since < ?2";
   if (table != "rollups") return "";
@@ -38,11 +40,25 @@ std::string condition_for(const std::string& table, Period period) {
   return buckets;
 }
 
+// One whose pages SQLite cannot follow is copied as empty, and so stays known as damaged.
+void copy_blobs(Database& source, Database& copy, const std::string& table, Statement& ids) {
+  Watch watch;
+  BlobTable from(source, table, watch);
+  BlobTable to(copy, table, watch);
+  while (ids.step()) {
+    const int64_t id = ids.integer(0);
+    if (from.read(id, [&](ByteView blob) { to.write(id, blob); }) == BlobTable::Outcome::Damaged)
+      to.write(id, {});
+  }
+}
+
 void copy_table(Database& source, Database& copy, const std::string& table,
                 const std::optional<Period>& period) {
-  Statement rows(source, fmt::format("SELECT {0}.* FROM {0} {1}", table,
+  const bool blobs = table == "sheets" || table == "chunks" || table == "rollups";
+  Statement rows(source, fmt::format("SELECT {0}.{1} FROM {0} {2}", table, blobs ? "id" : "*",
                                      period ? condition_for(table, *period) : ""));
   if (sqlite3_bind_parameter_count(rows.handle()) > 0) rows.bind(period->since, period->until);
+  if (blobs) return copy_blobs(source, copy, table, rows);
   copy.execute("DELETE FROM " + table);
   copy.insert_rows(table, rows);
 }

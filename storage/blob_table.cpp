@@ -1,7 +1,5 @@
 #include "storage/blob_table.h"
 
-#include "storage/sqlite.h"
-
 namespace perfmgr::storage {
 
 BlobTable::BlobTable(Database& database, std::string_view name, Watch& watch)
@@ -33,7 +31,7 @@ bool BlobTable::attempt(int64_t id, const std::function<void()>& work) {
   } catch (const DamagedBlob& error) {
     cause = error.what();
   } catch (const DatabaseError& error) {
-    if (error.code != SQLITE_CORRUPT) throw;
+    if (!error.corrupt()) throw;
     cause = "SQLite cannot follow its pages";
   }
   ++watch_.skipped;

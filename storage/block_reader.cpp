@@ -40,4 +40,10 @@ void BlockReader::read(const SlotSet& slots, CounterSet counters, const SeriesVi
   });
 }
 
+void BlockReader::read_sheets(const std::function<void(SheetReader&)>& visit) {
+  damaged_ |= !sheets_.attempt(id_, [&] {
+    for (size_t row = 0; row < frames_.rows(); ++row) visit(frames_.sheet(row));
+  });
+}
+
 }  // namespace perfmgr::storage

@@ -15,6 +15,8 @@ class BlockReader {
   void load(const Segment& segment, BlockId block, Period period);
   // Needs no transaction. Goes in the order of slots.
   void read(const SlotSet& slots, CounterSet counters, const SeriesVisitor& visit);
+  // The same samples frame by frame, if the block is not sealed.
+  void read_sheets(const std::function<void(SheetReader&)>& visit);
   // Whether any of what was loaded or read had to be left out.
   bool damaged() const { return damaged_; }
 

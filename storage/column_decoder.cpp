@@ -52,7 +52,7 @@ bool decode_column(BitReader& in, size_t rows, ColumnContext context, Values& va
     const int bias = int(in.bits(kBiasBits)) + kLowestBias;
     read_dense(in, rows, model, base, values, [=](size_t row, uint64_t previous) {
       const uint64_t scale = context.scale ? (*context.scale)[row] : previous;
-      return rice_parameter(quarter_log2(magnitude(scale)) + bias);
+      return rice_parameter(quarter_log2(scale) + bias);
     });
   } else if (const unsigned k = rice_parameter(4 * int(in.gamma())); !in.flag()) {
     read_dense(in, rows, model, base, values, [k](size_t, uint64_t) { return k; });

@@ -72,7 +72,7 @@ ColumnEncoder::ColumnEncoder(const Values& values, size_t rows, ColumnContext co
   large_ = all_bits >= 2 * kLarge;
   for (size_t row = 0; large_ && row < rows; ++row) {
     const uint64_t scale = context.scale ? (*context.scale)[row] : row ? values[row - 1] : 0;
-    scales_[row] = int16_t(quarter_log2(magnitude(scale)));
+    scales_[row] = int16_t(quarter_log2(scale));
   }
   const bool mostly_zero = nonzero * 3 <= rows * 2;
   if (mostly_zero || rows < 4) consider({});

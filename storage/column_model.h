@@ -33,10 +33,11 @@ inline constexpr int kLowestBias = -(1 << (kBiasBits - 1));
 
 constexpr uint64_t magnitude(uint64_t value) { return int64_t(value) < 0 ? -value : value; }
 
-// 4 log2(value), with straight lines between the powers of two.
+// 4 log2 of the magnitude, with straight lines between the powers of two, and 0 for 0. It is read
+// off a double's exponent and first two bits, which is quicker than counting zeros.
 constexpr int quarter_log2(uint64_t value) {
-  const unsigned whole = floor_log2(value);
-  return int(4 * whole + (value << (63 - whole) >> 61 & 3));
+  const auto bits = std::bit_cast<uint64_t>(double(int64_t(value)));
+  return std::max(int(bits << 1 >> 51) - 4 * 1023, 0);
 }
 
 constexpr unsigned rice_parameter(int quarters) { return std::clamp(quarters >> 2, 0, 63); }

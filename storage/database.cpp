@@ -17,7 +17,7 @@ std::string_view next_step(int code) {
     case SQLITE_BUSY:
       return " Another program is in the middle of writing to it; try again.";
     case SQLITE_CORRUPT:
-      return " Restore a backup, or move the file aside to start a new history.";
+      return " Save what is sound with 'perfmgr-query backup', and put that in its place.";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return " Check the permissions of the file, its -wal and -shm files and its folder.";
@@ -54,6 +54,9 @@ sqlite3* connect(const std::string& path, int mode, std::string_view parameters 
 }
 
 }  // namespace
+
+bool DatabaseError::busy() const { return code == SQLITE_BUSY; }
+bool DatabaseError::corrupt() const { return code == SQLITE_CORRUPT; }
 
 Database::Database(const std::string& path, Access access) {
   handle_ = connect(path, access == Access::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);

@@ -24,6 +24,9 @@ class Database;
 class DatabaseError : public Error {
  public:
   DatabaseError(int code, std::string_view message) : Error("{}", message), code(code) {}
+  bool busy() const;  // another connection would not let go
+  bool corrupt() const;
+
   int code;  // SQLite's primary result code
 };
 

@@ -21,6 +21,7 @@ class FrameStack {
   void add(ByteView blob);
 
   size_t rows() const { return rows_; }
+  SheetReader& sheet(size_t row) { return sheets_[row]; }
   // Those with a sample in any row.
   const SlotSet& slots() const { return slots_; }
   // Of some sample in the row.

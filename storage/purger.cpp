@@ -127,8 +127,11 @@ class Purger {
     const bool at_floor = disk_use(database_.path()).free_bytes < retention_.min_free_bytes;
     while (budget_ > 0) {
       const Pages pages(database_);
-      const bool at_cap = pages.all_bytes - pages.unused_bytes + headroom() > cap();
-      if (!at_cap && !(at_floor && pages.unused_bytes < headroom())) return;
+      const uint64_t used = pages.all_bytes - pages.unused_bytes;
+      const bool at_cap = used + headroom() > cap();
+      // A file hardly larger than the headroom would have to give up everything for it.
+      const bool must_reuse = at_floor && pages.unused_bytes < headroom() && used > 4 * headroom();
+      if (!at_cap && !must_reuse) return;
       const auto level = trim(at_cap ? Level::Hours : Level::Minutes);
       if (!level) return;
       announce_trim(*level, at_cap);

@@ -142,8 +142,8 @@ void Reader::details(const SampleQuery& query, const DetailVisitor& visit) {
 Coverage Reader::summaries(const SampleQuery& query, Milliseconds step,
                            const BucketVisitor& visit) {
   assert(step.count() > 0);
-  const PortChoice choice = choose_ports(database_, query.ports);
-  return Summarizer(database_, watch_, {choice, choice, query.ports.size()}, query.counters)
+  return Summarizer(database_, watch_, Summarizer::Sources::of_ports(database_, query.ports),
+                    query.counters)
       .run(query.period, std::min(step, Period::everything().length()), visit);
 }
 
@@ -159,9 +159,7 @@ Totals Reader::totals(const SampleQuery& query) {
 Coverage Reader::fabric_summaries(Period period, CounterSet counters, Milliseconds step,
                                   const BucketVisitor& visit) {
   assert(step.count() > 0);
-  const PortChoice sums = choose_numbers({{port_at(kFabricBlock, kSwitchCell), kSwitchCell},
-                                          {port_at(kFabricBlock, kOtherCell), kOtherCell}});
-  return Summarizer(database_, watch_, {choose_fabric(database_), sums, 2}, counters)
+  return Summarizer(database_, watch_, Summarizer::Sources::of_fabric(database_), counters)
       .run(period, std::min(step, Period::everything().length()), visit);
 }
 

@@ -18,7 +18,8 @@ class Reader {
   // Throws Error if the file is missing, unreadable, someone else's or in another format.
   explicit Reader(const std::string& path);
 
-  // Called every millisecond or so of a long read. It may throw to stop it.
+  // Called every millisecond or so of a long read, one call at a time but not always on this
+  // thread. It may throw to stop the read.
   void set_interrupt(std::function<void()> check) { watch_.interrupt = std::move(check); }
   // The damaged chunks that this reader has skipped, each described for people.
   const std::set<std::string>& damage() const { return watch_.damage; }

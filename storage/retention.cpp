@@ -10,7 +10,7 @@ namespace {
 constexpr Milliseconds kDay = std::chrono::days(1);
 
 // For each port, with the slack in its pages, as tools/bench finds them.
-constexpr double kSampleBytes = 4.3;
+constexpr double kSampleBytes = 4;
 constexpr double kRollupBytes = 30;
 // In health mode a port takes space only while its errors grow.
 constexpr double kFaultyShare = 0.004;

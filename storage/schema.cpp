@@ -79,6 +79,8 @@ Database open_database(const std::string& path, Access access) {
   // A connection that may write would move a foreign file's log into it on closing.
   Database reading(path, Access::Read);
   require_current_format(reading);
+  // Most pages are read once, and a cache that stays small spares the page faults of growing it.
+  reading.execute("PRAGMA cache_size = -200");
   return access == Access::Read ? std::move(reading) : Database(path, Access::Write);
 }
 

@@ -39,7 +39,7 @@ bool ends_on_bucket(const Segment& segment, Time now, Milliseconds interval) {
   for (const Tier& tier : kTiers) {
     if (tier.width <= interval * kMaxRows) width = tier.width;
   }
-  return round_down(now, width) > round_down(now - interval, width) && now >= segment.times.until;
+  return round_down(now, width) > std::min(now - interval, segment.times.until - 1ms);
 }
 
 }  // namespace

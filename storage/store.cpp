@@ -20,9 +20,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint64_t kUsualLogBytes = 16 << 20;
+constexpr uint64_t kLeastLogBytes = 512 << 10;
+constexpr uint64_t kMostLogBytes = 16 << 20;
 // Readers that overlap without end would keep the log from ever starting over.
-constexpr uint64_t kOvergrownLogBytes = 8 * kUsualLogBytes;
+constexpr uint64_t kOvergrownLogBytes = 8 * kMostLogBytes;
 constexpr Milliseconds kWaitForReaders = 200ms;
 constexpr Milliseconds kTidyingTime = 500ms;
 // An open segment is sealed at a stop if it is long enough to pack well and quick to seal.
@@ -85,13 +86,7 @@ class Store::Writer {
       transaction.commit();
     }
     settings_ = wanted;
-    const uint64_t cap = wanted.retention.max_bytes;
-    const uint64_t log_bytes = cap ? std::min(kUsualLogBytes, cap / 8) : kUsualLogBytes;
-    // Health mode writes little, and its log should not be the larger part of its file.
-    const uint64_t checkpoint_bytes = log_bytes / (wanted.run.mode == Mode::Health ? 32 : 2);
-    database.execute(fmt::format("PRAGMA journal_size_limit = {}; PRAGMA wal_autocheckpoint = {}",
-                                 log_bytes,
-                                 1 + checkpoint_bytes / *database.integer("PRAGMA page_size")));
+    size_log();
   }
 
   void commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
@@ -119,13 +114,16 @@ class Store::Writer {
   }
 
   bool maintain() {
-    // Apart from sealing, so that room can be made when there is none to seal into.
-    Transaction purging(database, Access::Write);
-    bool more = purge_slice(database, settings_.retention);
-    purging.commit();
-    Transaction sealing(database, Access::Write);
-    more |= seal_slice(database, directory, ledger);
-    sealing.commit();
+    // Either may be what lets the other succeed, so one's failure must not hold up the other.
+    bool more = false;
+    try {
+      more = purge();
+    } catch (const DatabaseError& error) {
+      if (!error.busy()) seal();
+      throw;
+    }
+    more |= seal();
+    if (directory.entries().size() != ports_when_sized_) size_log();
     if (file_size(database.path() + "-wal") > kOvergrownLogBytes) empty_log();
     return more;
   }
@@ -146,7 +144,8 @@ class Store::Writer {
     }
     // Unless the disk is short, in which case the room may not be there to take again.
     if (storage::disk_use(database.path()).free_bytes >= settings_.retention.min_free_bytes) {
-      release_pages(database, 0);
+      while (release_pages(database, 0) && std::chrono::steady_clock::now() < deadline) {
+      }
     }
     empty_log();
   }
@@ -160,6 +159,20 @@ class Store::Writer {
   std::optional<Time> last_sweep;
 
  private:
+  bool purge() {
+    Transaction transaction(database, Access::Write);
+    const bool more = purge_slice(database, settings_.retention);
+    transaction.commit();
+    return more;
+  }
+
+  bool seal() {
+    Transaction transaction(database, Access::Write);
+    const bool more = seal_slice(database, directory, ledger);
+    transaction.commit();
+    return more;
+  }
+
   void write_context(const SweepRecord& record) {
     const Time now = record.stats.started;
     write_sweep(database, record.stats, settings_, !committed_);
@@ -170,6 +183,18 @@ class Store::Writer {
     Watch unreported = recovery_;
     report_damage(database, unreported);
     close_segment_if_due(database, now, settings_);
+  }
+
+  // The log is moved into the file every few sweeps, so it is small beside the file on any fabric.
+  void size_log() {
+    ports_when_sized_ = directory.entries().size();
+    const uint64_t cap = settings_.retention.max_bytes;
+    const uint64_t per_port = settings_.run.mode == Mode::Health ? 16 : 256;
+    uint64_t bytes = std::clamp(per_port * ports_when_sized_, kLeastLogBytes, kMostLogBytes);
+    if (cap) bytes = std::min(bytes, cap / 16);
+    const uint64_t pages = 1 + bytes / *database.integer("PRAGMA page_size");
+    database.execute(fmt::format("PRAGMA journal_size_limit = {}; PRAGMA wal_autocheckpoint = {}",
+                                 2 * bytes, pages));
   }
 
   // Gives up quietly if a reader stays.
@@ -184,6 +209,7 @@ class Store::Writer {
   std::vector<Guid> silent_;
   std::set<BlockId> behind_;  // their checkpoints may be
   Watch recovery_;            // damage that the first commit is to report
+  uint64_t ports_when_sized_ = 0;
   bool committed_ = false;
 };
 

@@ -13,21 +13,43 @@ constexpr size_t kMostBytes = 48 << 20;
 
 }  // namespace
 
+// Cells are in the order of the blocks, so that adding one up touches little memory.
+Summarizer::Sources Summarizer::Sources::of_ports(Database& database,
+                                                  std::span<const PortKey> ports) {
+  Sources sources{.samples = choose_ports(database, ports), .answers = ports.size()};
+  for (BlockChoice& block : sources.samples) {
+    for (Target& target : block.targets) {
+      sources.positions.push_back(std::exchange(target.cell, sources.positions.size()));
+    }
+  }
+  sources.rollups = sources.samples;
+  return sources;
+}
+
+Summarizer::Sources Summarizer::Sources::of_fabric(Database& database) {
+  return {.samples = choose_fabric(database),
+          .rollups = choose_numbers({{port_at(kFabricBlock, kSwitchCell), kSwitchCell},
+                                     {port_at(kFabricBlock, kOtherCell), kOtherCell}}),
+          .positions = {kSwitchCell, kOtherCell},
+          .answers = 2,
+          .shared_cells = true};
+}
+
 Summarizer::Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters)
     : database_(database),
       watch_(watch),
       sources_(std::move(sources)),
+      cells_(sources_.positions.size()),
       counters_(counters),
       grid_(counters, 0),
-      blocks_(database, watch),
+      crew_(database, watch),
       rollups_(database, "rollups", watch) {}
 
 Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& visit) {
   const TierPlan first_plan(database_, period);
   Period rest = first_plan.period();
   const size_t skipped = watch_.skipped;
-  const size_t cells = sources_.cells;
-  std::vector<Summary> summaries(cells);
+  std::vector<Summary> summaries(sources_.answers);
   while (rest.since < rest.until && !sources_.samples.empty()) {
     std::vector<Period> buckets;
     {
@@ -40,10 +62,10 @@ Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& 
       fill(buckets);
     }
     for (size_t i = 0; i < buckets.size(); ++i) {
-      size_t cell = i * cells;
-      while (cell < (i + 1) * cells && grid_.empty(cell)) ++cell;
-      if (cell == (i + 1) * cells) continue;
-      grid_.copy_to(i * cells, summaries);
+      size_t cell = i * cells_;
+      while (cell < (i + 1) * cells_ && grid_.empty(cell)) ++cell;
+      if (cell == (i + 1) * cells_) continue;
+      grid_.copy_to(i * cells_, sources_.positions, summaries);
       visit(buckets[i], summaries);
     }
     rest.since = buckets.back().until;
@@ -73,11 +95,10 @@ std::vector<Period> Summarizer::next_batch(const TierPlan& plan, Period rest, Mi
     const Time end = std::min(plan.snap(round_down(start, step) + step), rest.until);
     buckets.push_back({std::exchange(start, end), end});
   };
-  const size_t usual = std::clamp<size_t>(kUsualCells / sources_.cells, 1, kMostBuckets);
+  const size_t usual = std::clamp<size_t>(kUsualCells / cells_, 1, kMostBuckets);
   while (start < rest.until && buckets.size() < usual) add_bucket();
 
-  const size_t most =
-      std::min(kMostBytes / grid_.bytes_per_cell() / sources_.cells, 2 * kMostBuckets);
+  const size_t most = std::min(kMostBytes / grid_.bytes_per_cell() / cells_, 2 * kMostBuckets);
   for (const Segment& segment : segments_in(database_, {start - Milliseconds(1), start})) {
     if (segment.sealed() && step % segment.finest_rollup == Milliseconds()) continue;
     while (start < std::min(rest.until, segment.times.until) && buckets.size() < most) add_bucket();
@@ -85,14 +106,32 @@ std::vector<Period> Summarizer::next_batch(const TierPlan& plan, Period rest, Mi
   return buckets;
 }
 
+// An edge beyond which nothing was ever recorded can move out to that of the widest bucket.
+Period Summarizer::widen(Period bucket, Period recorded) {
+  const Milliseconds widest = kTiers.back().width;
+  if (bucket.since <= recorded.since && read_horizon(database_, Level::Samples) == Time()) {
+    bucket.since = round_down(bucket.since, widest);
+  }
+  if (bucket.until >= recorded.until) bucket.until = round_up(bucket.until, widest);
+  return bucket;
+}
+
 void Summarizer::fill(std::span<const Period> buckets) {
-  grid_.reset(buckets.size() * sources_.cells);
+  grid_.reset(buckets.size() * cells_);
+  const auto recorded = read_excerpt(database_) ? std::nullopt : extent_of_samples(database_);
   std::vector<Part> parts;
   for (size_t i = 0; i < buckets.size(); ++i) {
-    for (const Piece& piece : split(buckets[i])) parts.push_back({piece, i * sources_.cells});
+    if (recorded && buckets[i].since >= recorded->until) break;
+    const Period bucket =
+        recorded && buckets[i].overlaps(*recorded) ? widen(buckets[i], *recorded) : buckets[i];
+    for (const Piece& piece : split(bucket)) parts.push_back({piece, i * cells_});
   }
-  for (const Part& part : parts) {
-    if (part.piece.tier) add_rollups(part);
+  if (parts.empty()) return;
+  for (const Tier& tier : kTiers) {
+    const auto first = next_bucket(database_, tier, parts.front().piece.period.since);
+    for (const Part& part : parts) {
+      if (first && part.piece.tier == &tier) add_rollups(part);
+    }
   }
   for (const Segment& segment :
        segments_in(database_, {buckets.front().since, buckets.back().until})) {
@@ -126,18 +165,38 @@ void Summarizer::add_samples(const Segment& segment, std::span<const Part> parts
     return !part.piece.tier || part.piece.tier->width < segment.finest_rollup;
   });
   if (not_rolled_up.empty() && segment.sealed()) return;
+  const auto needed = [&](const BlockChoice& choice) -> std::span<const Part> {
+    return choice.block < segment.sealed_blocks ? not_rolled_up : parts;
+  };
+  std::vector<BlockCrew::Job> jobs;
   for (const BlockChoice& choice : sources_.samples) {
-    const std::span<const Part> needed =
-        choice.block < segment.sealed_blocks ? not_rolled_up : parts;
-    if (needed.empty()) continue;
-    blocks_.load(segment, choice.block,
-                 {needed.front().piece.period.since, needed.back().piece.period.until});
-    blocks_.read(choice.slots, counters_, [&](size_t slot, const Series& series) {
-      add_series(series, choice.targets_of(slot), needed);
-    });
-    if (!blocks_.damaged()) continue;
-    for (const Part& part : needed) mark_incomplete(choice, part.first_cell);
+    const auto own = needed(choice);
+    if (own.empty()) continue;
+    jobs.push_back({&choice, {own.front().piece.period.since, own.back().piece.period.until}});
   }
+  crew_.run(segment, jobs, !sources_.shared_cells,
+            [&](BlockReader& block, const BlockChoice& choice) {
+              add_block(block, segment, choice, needed(choice));
+            });
+}
+
+void Summarizer::add_block(BlockReader& block, const Segment& segment, const BlockChoice& choice,
+                           std::span<const Part> parts) {
+  const Period first = parts.front().piece.period;
+  const bool within_first =
+      first.since <= segment.times.since && segment.times.until <= first.until;
+  if (within_first && block.frames().rows() > 0) {
+    // The usual case for the latest sweeps, which need not be taken apart port by port.
+    block.read_sheets([&](SheetReader& sheet) {
+      grid_.add_frame(sheet, choice.targets, parts.front().first_cell);
+    });
+  } else {
+    block.read(choice.slots, counters_, [&](size_t slot, const Series& series) {
+      add_series(series, choice.targets_of(slot), parts);
+    });
+  }
+  if (!block.damaged()) return;
+  for (const Part& part : parts) mark_incomplete(choice, part.first_cell);
 }
 
 void Summarizer::add_series(const Series& series, std::span<const Target> targets,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/block_reader.h"
+#include "storage/block_crew.h"
 #include "storage/port_directory.h"
 #include "storage/tiers.h"
 
@@ -12,8 +12,13 @@ class Summarizer {
  public:
   struct Sources {
     PortChoice samples;
-    PortChoice rollups;  // the same, except for the whole fabric
-    size_t cells;
+    PortChoice rollups;               // the same, except for the whole fabric
+    std::vector<uint32_t> positions;  // of each cell in the answer
+    size_t answers = 0;
+    bool shared_cells = false;  // several blocks add to one
+
+    static Sources of_ports(Database& database, std::span<const PortKey> ports);
+    static Sources of_fabric(Database& database);
   };
 
   Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters);
@@ -28,9 +33,12 @@ class Summarizer {
 
   std::optional<Time> skip_to_data(const TierPlan& plan, Time from);
   std::vector<Period> next_batch(const TierPlan& plan, Period rest, Milliseconds step);
+  Period widen(Period bucket, Period recorded);
   void fill(std::span<const Period> buckets);
   void add_rollups(const Part& part);
   void add_samples(const Segment& segment, std::span<const Part> parts);
+  void add_block(BlockReader& block, const Segment& segment, const BlockChoice& choice,
+                 std::span<const Part> parts);
   void add_series(const Series& series, std::span<const Target> targets,
                   std::span<const Part> parts);
   void mark_incomplete(const BlockChoice& choice, size_t first_cell);
@@ -38,9 +46,10 @@ class Summarizer {
   Database& database_;
   Watch& watch_;
   Sources sources_;
+  size_t cells_;
   CounterSet counters_;
   SummaryGrid grid_;
-  BlockReader blocks_;
+  BlockCrew crew_;
   BlobTable rollups_;
   SheetReader sheet_;
 };

@@ -22,16 +22,22 @@ uint64_t sum(const Values& values, size_t begin, size_t end) {
 }
 
 // To the last bit as Summary::add finds it.
+double rate(uint64_t delta, uint64_t duration) {
+  return double(delta) * (1 / seconds_in(Milliseconds(int64_t(duration))));
+}
+
+uint64_t bits_of(double rate) { return std::bit_cast<uint32_t>(float(rate)); }
+
 uint64_t peak(const Values& deltas, const Values& durations, size_t begin, size_t end) {
+  // Durations mostly repeat, so the largest delta of each run of them is divided, and no other.
   double highest = 0;
-  for (size_t row = begin; row < end; ++row) {
-    // Dividing is slow, and few rows come near the highest so far.
-    const auto delta = double(deltas[row]);
-    const Milliseconds duration{int64_t(durations[row])};
-    if (delta * 1001 <= highest * double(duration.count())) continue;
-    highest = std::max(highest, delta * (1 / seconds_in(duration)));
+  for (size_t row = begin; row < end;) {
+    const uint64_t duration = durations[row];
+    uint64_t largest = 0;
+    for (; row < end && durations[row] == duration; ++row) largest = std::max(largest, deltas[row]);
+    highest = std::max(highest, rate(largest, duration));
   }
-  return std::bit_cast<uint32_t>(float(highest));
+  return bits_of(highest);
 }
 
 }  // namespace
@@ -76,6 +82,30 @@ void SummaryGrid::add(SheetReader& rollup, std::span<const Target> targets, size
   }
 }
 
+void SummaryGrid::add_frame(SheetReader& frame, std::span<const Target> targets, size_t offset) {
+  SheetColumn derived{};
+  for (const size_t number : fields_) {
+    const uint64_t* values = derived.data();
+    if (number == column::kUnknown) {
+      const SheetColumn& known = frame.column(column::kKnownAndGap);
+      for (const auto [slot, cell] : targets) {
+        derived[slot] = frame.slots()[slot] ? (kSweptCounters - low_set(known[slot])).bits() : 0;
+      }
+    } else if (number >= column::kFirstPeak) {
+      const SheetColumn& deltas = frame.column(index(kPeakCounters[number - column::kFirstPeak]));
+      const SheetColumn& durations = frame.column(column::kDuration);
+      for (const auto [slot, cell] : targets) {
+        derived[slot] = bits_of(rate(deltas[slot], std::max<uint64_t>(durations[slot], 1)));
+      }
+    } else if (frame.is_zero(number)) {
+      continue;
+    } else {
+      values = frame.column(number).data();
+    }
+    merge(number, values, targets, field(number) + offset);
+  }
+}
+
 void SummaryGrid::add(const SummaryGrid& other, std::span<const Target> targets) {
   for (const size_t number : fields_) merge(number, other.field(number), targets, field(number));
 }
@@ -88,9 +118,11 @@ bool SummaryGrid::empty(size_t cell) const {
   return (field(column::kKnownAndGap)[cell] | field(column::kUnknown)[cell]) == 0;
 }
 
-void SummaryGrid::copy_to(size_t first_cell, std::span<Summary> summaries) const {
+void SummaryGrid::copy_to(size_t first_cell, std::span<const uint32_t> positions,
+                          std::span<Summary> summaries) const {
   size_t cell = first_cell;
-  for (Summary& summary : summaries) {
+  for (const uint32_t position : positions) {
+    Summary& summary = summaries[position];
     const auto value = [&](size_t number) { return field(number)[cell]; };
     summary.covered = Milliseconds(int64_t(value(column::kDuration)));
     summary.known = low_set(value(column::kKnownAndGap));

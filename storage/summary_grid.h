@@ -24,6 +24,7 @@ class SummaryGrid {
   void add(size_t cell, const Series& series, size_t begin, size_t end, const Flags& flags);
   // Each target's slot goes to its cell plus `offset`.
   void add(SheetReader& rollup, std::span<const Target> targets, size_t offset);
+  void add_frame(SheetReader& frame, std::span<const Target> targets, size_t offset);
   // From a grid of one block with the same counters.
   void add(const SummaryGrid& other, std::span<const Target> targets);
   // Some of the cell's samples could not be read.
@@ -31,7 +32,8 @@ class SummaryGrid {
 
   bool empty(size_t cell) const;
   // Leaves the other counters' sums and peaks alone.
-  void copy_to(size_t first_cell, std::span<Summary> summaries) const;
+  void copy_to(size_t first_cell, std::span<const uint32_t> positions,
+               std::span<Summary> summaries) const;
   // Of a grid of one block with every counter.
   Bytes encode() const;
 

@@ -24,7 +24,7 @@ using PlacedNode = std::pair<int64_t, Node>;
 // From the last sweep on it is the latest, whatever times a clock that ran ahead gave to others.
 int64_t topology_at(Database& database, Time at) {
   const auto last = read_last_sweep(database);
-  return last && at < last->started ? topology_in_force(database, at) : latest_topology(database);
+  return !last || at < last->started ? topology_in_force(database, at) : latest_topology(database);
 }
 
 Node node_in(const Statement& row) {

@@ -27,6 +27,9 @@ TEST_CASE("a backup taken while recording is one file that can be recorded into"
 TEST_CASE("a backup of one period answers for that period alone") {
   History history(8);
   history.record(1000);
+  const auto then = history.topology;
+  history.topology = std::make_shared<Topology>(star_topology(9));
+  history.record(1);
   const Period period = GENERATE(Period{kMidnight + 250'500ms, kMidnight + 640s},
                                  Period{kMidnight + 970s, kMidnight + 990s});
   const auto expected = history.stored_samples({history.ports, period});
@@ -36,7 +39,7 @@ TEST_CASE("a backup of one period answers for that period alone") {
   auto reader = history.reader();
   CHECK(reader.status().excerpt == period);
   CHECK(reader.database().integer("SELECT count(*) FROM chunks") <= 7);
-  CHECK(reader.topology(period.since) == *history.topology);
+  CHECK(reader.topology(period.until) == *then);
   CHECK((history.stored_samples(history.everything()) == expected));
   CHECK((reader.totals(history.everything()).ports ==
          history.expected_totals({history.ports, period})));

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "storage/backup.h"
 #include "storage/lock.h"
 #include "storage/schema.h"
 #include "tests/storage/history.h"
@@ -87,7 +88,7 @@ TEST_CASE("writes that the disk refuses change nothing, and recording resumes by
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  const rlimit full{history.store->disk_use().file_bytes, before.rlim_max};
+  const rlimit full{200'000, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &full);
   int failures = 0;
   for (int sweep = 0; sweep < 60; ++sweep) {
@@ -127,6 +128,28 @@ TEST_CASE("a damaged chunk costs that chunk alone, and is reported") {
   checker.verify();
   REQUIRE(checker.damage().size() == 1);
   CHECK_THAT(*checker.damage().begin(), mentions("chunks") && mentions("checksum"));
+}
+
+TEST_CASE("a page wiped inside a chunk costs that chunk, and a backup is sound again") {
+  History history(64);
+  history.record(200);
+  history.store->close();
+  const auto offset = history.store->database().integer(
+      "SELECT (min(pageno) - 1) * pgsize FROM dbstat WHERE name = 'chunks' AND path LIKE "
+      "'%+000000'");
+  history.store.reset();
+  std::fstream(history.path).seekp(*offset) << std::string(2048, '\0');
+  const size_t remaining = history.stored_samples(history.everything()).at(history.ports[0]).size();
+  CHECK(remaining >= 199 - 60);
+  CHECK(remaining < 199);
+
+  storage::backup(history.path, history.folder.path("saved.db"));
+  history.path = history.folder.path("saved.db");
+  auto reader = history.reader();
+  CHECK(intact(reader.database()));
+  reader.verify();
+  CHECK(reader.damage().size() == 1);
+  CHECK(history.stored_samples(history.everything()).at(history.ports[0]).size() == remaining);
 }
 
 TEST_CASE("damage that the daemon meets becomes one event, and recording goes on") {

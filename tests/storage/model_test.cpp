@@ -148,4 +148,18 @@ TEST_CASE("the store agrees with a naive model through crashes, failed commits a
   }
 }
 
+TEST_CASE("a fabric large enough to be decoded on several threads adds up exactly") {
+  History history(1100);
+  history.record(75);
+  const storage::SampleQuery ragged{history.ports, {kMidnight + 7s, history.now - 3s}};
+  auto reader = history.reader();
+  CHECK((reader.totals(ragged).ports == history.expected_totals(ragged)));
+  int calls = 0;
+  reader.set_interrupt([&] {
+    if (++calls == 10) throw Error("too slow");
+  });
+  CHECK_THROWS_WITH(reader.totals(ragged), "too slow");
+  CHECK(calls == 10);
+}
+
 }  // namespace perfmgr::test

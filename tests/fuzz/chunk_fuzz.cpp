@@ -1,0 +1,77 @@
+#include <zlib.h>
+
+#include <cstdlib>
+
+#include "storage/chunk.h"
+#include "storage/summary_grid.h"
+
+namespace {
+
+using namespace perfmgr;
+using namespace perfmgr::storage;
+
+constexpr Period kAllTime{Time::min(), Time::max()};
+
+// With a true checksum, or nothing would get past it.
+Bytes with_checksum(ByteView content) {
+  Bytes blob(content.begin(), content.end());
+  const auto sum = crc32_z(0, content.data(), content.size());
+  for (int i = 0; i < 4; ++i) blob.push_back(uint8_t(sum >> 8 * i));
+  return blob;
+}
+
+using Samples = std::vector<std::pair<size_t, Sample>>;
+
+SeriesVisitor collect(Samples& samples) {
+  return [&](size_t slot, const Series& series) {
+    series.for_each_sample({}, kAllTime, kSweptCounters,
+                           [&](const Sample& sample) { samples.emplace_back(slot, sample); });
+  };
+}
+
+void read_as_chunk(ByteView blob) {
+  ChunkReader chunk;
+  chunk.open(blob);
+  SummaryGrid grid;
+  chunk.read(SlotSet().set(), kSweptCounters, [&](size_t slot, const Series& series) {
+    series.for_each_run([&](size_t begin, size_t end, const Flags& flags) {
+      grid.add(slot, series, begin, end, flags);
+    });
+  });
+}
+
+// Whatever can be read from sheets must come back the same from their chunk.
+void read_as_sheets(ByteView input) {
+  constexpr uint8_t kSeparator = 0xA5;
+  FrameStack frames;
+  while (!input.empty()) {
+    const size_t length = std::ranges::find(input, kSeparator) - input.begin();
+    frames.add(with_checksum(input.first(length)));
+    input = input.subspan(std::min(length + 1, input.size()));
+  }
+  if (frames.rows() == 0) return;
+  Samples before, after;
+  const Bytes sealed = encode_chunk(frames, collect(before));
+  try {
+    ChunkReader chunk;
+    chunk.open(sealed);
+    chunk.read(SlotSet().set(), kSweptCounters, collect(after));
+  } catch (const DamagedBlob&) {
+    std::abort();
+  }
+  if (before != after) std::abort();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  try {
+    read_as_chunk(with_checksum({data, size}));
+  } catch (const DamagedBlob&) {
+  }
+  try {
+    read_as_sheets({data, size});
+  } catch (const DamagedBlob&) {
+  }
+  return 0;
+}

@@ -1,0 +1,123 @@
+"""The history as other programs and other users meet it, and under faults."""
+
+import collections
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import unittest
+
+import harness
+
+EXTENSION = harness.BUILD / "lib" / "perfmgr"
+SIMULATE = ["--simulate", "fattree:4:2"]
+NOBODY = 65534
+PYTHON_USER = """
+import json, sqlite3, sys
+history = sqlite3.connect(sys.argv[1])
+history.enable_load_extension(True)
+history.load_extension(sys.argv[2])
+rows = history.execute("SELECT node_guid, port, sum(xmit_bytes) FROM samples GROUP BY 1, 2")
+print(json.dumps(rows.fetchall()))
+"""
+
+
+def totals(rows):
+    sums = collections.Counter()
+    for row in rows:
+        sums[row["node_guid"], int(row["port"])] += int(row["xmit_bytes"] or 0)
+    return sums
+
+
+class Sql(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.work.record(*SIMULATE, "--interval", "1s", "--backfill", "10m", "--sweeps", 1)
+
+    def test_python_and_the_shell_see_what_export_prints(self):
+        exported = totals(self.work.query_csv("export"))
+        # The distribution's Python: other builds often cannot load extensions.
+        answer = self.work.run("/usr/bin/python3", "-c", PYTHON_USER, self.work.db, EXTENSION)
+        found = {(guid, port): total for guid, port, total in json.loads(answer.stdout)}
+        self.assertEqual(found, dict(exported))
+
+        copy = (
+            "CREATE TEMP TABLE t AS SELECT xmit_bytes FROM samples; SELECT sum(xmit_bytes) FROM t"
+        )
+        shell = self.work.run("sqlite3", "-readonly", self.work.db, f".load {EXTENSION}", copy)
+        self.assertEqual(int(shell.stdout), exported.total())
+
+    def test_every_query_in_the_manual_runs(self):
+        queries = re.findall(r"```sql\n(.*?)```", (harness.ROOT / "docs/sql.md").read_text(), re.S)
+        self.assertGreater(len(queries), 4)
+        for query in queries:
+            with self.subTest(query):
+                self.work.query("sql", query)
+
+    def test_the_extension_refuses_another_programs_database(self):
+        words = [":memory:", f".load {EXTENSION}", "CREATE TABLE t (a); SELECT * FROM samples"]
+        self.assertIn(
+            "not a perfmgr database", self.work.run("sqlite3", *words, check=False).stderr
+        )
+
+
+class Faults(harness.TestCase):
+    def assert_intact(self, db):
+        verdict = self.work.run("sqlite3", "-readonly", db, "PRAGMA integrity_check").stdout
+        self.assertEqual(verdict, "ok\n")
+
+    def assert_no_time_is_lost(self, db):
+        """Each sample starts where the port's previous one ended."""
+        holes = """SELECT count(*) AS holes FROM (
+            SELECT time - lag(time) OVER (PARTITION BY port_id ORDER BY time) - 1000 * seconds AS hole
+            FROM samples) WHERE abs(hole) > 20"""
+        self.assertEqual(self.work.query_csv("sql", holes, db=db)[0]["holes"], "0")
+
+    @unittest.skipUnless(os.geteuid() == 0, "needs root, to be another user")
+    def test_a_reader_in_the_group_needs_no_write_permission(self):
+        self.work.folder.chmod(0o755)
+        reader = shutil.copy(harness.program("perfmgr-query"), self.work.folder)
+
+        def rows(group=os.getegid()):
+            command = [reader, "--db", self.work.db, "export", "--format", "csv"]
+            done = self.work.run(*command, user=NOBODY, group=group, extra_groups=[], check=False)
+            return done.stdout.count("\n") - 1 if done.returncode == 0 else done.stderr
+
+        for ending in (signal.SIGKILL, signal.SIGTERM):
+            daemon = self.work.start_daemon(*SIMULATE, "--interval", "100ms")
+            self.work.wait_for_sweeps(2)
+            self.assertGreater(rows(), 0)
+            daemon.signal(ending)
+            daemon.wait()
+            self.assertEqual(rows(), len(self.work.query_csv("export")))
+        self.work.run("sqlite3", self.work.db, "SELECT 1 FROM state")  # which removes the log
+        self.assertEqual(rows(), len(self.work.query_csv("export")))
+        self.assertIn("Permission denied", rows(group=NOBODY))
+        self.assert_intact(self.work.db)
+        self.assert_no_time_is_lost(self.work.db)
+
+    def test_recording_resumes_by_itself_after_a_full_disk(self):
+        disk = self.work.folder / "disk"
+        disk.mkdir()
+        mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]
+        if subprocess.run(mount, capture_output=True).returncode != 0:
+            self.skipTest("cannot mount a small file system")
+        self.addCleanup(subprocess.run, ["umount", "--lazy", disk], check=True)
+        db = disk / "perfmgr.db"
+        daemon = self.work.start_daemon(*SIMULATE, "--interval", "100ms", "--min-free", 0, db=db)
+        self.work.wait_for_sweeps(3, db=db)
+        with self.assertRaises(OSError):
+            (disk / "filler").write_bytes(bytes(16 << 20))
+        daemon.wait_for_log("disk is full")
+        self.assertTrue(self.work.query_csv("export", db=db))
+        (disk / "filler").unlink()
+        self.work.wait_for_sweeps(3, db=db)
+        self.assertEqual(daemon.stop(), 0)
+        self.assert_intact(db)
+        self.assert_no_time_is_lost(db)
+
+
+if __name__ == "__main__":
+    harness.main()
