@@ -101,6 +101,7 @@ reports::Report answer(commands::Context& context) {
     playback.sharpen(episodes.worst[i]);
     tables.add(episodes.worst[i]);
   }
+  if (shown == 0) tables.episodes().audience = reports::Audience::Programs;
   std::move(tables).move_into(report);
   if (shown < episodes.count) {
     context.note(fmt::format("These are the worst {} of {}; see --limit.", shown, episodes.count));

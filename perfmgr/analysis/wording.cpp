@@ -13,7 +13,7 @@ namespace {
 
 using reports::count_of;
 
-constexpr size_t kLongestList = 120;
+constexpr size_t kLongestList = 76;
 
 std::string fault(const Episode& episode) {
   const bool slow = episode.rate != episode.expected_rate;
@@ -49,7 +49,7 @@ std::string Wording::hosts(const Victims& adapters) const {
     const std::string list = naming::compress_host_list(std::move(names));
     if (list.size() > kLongestList && shown > 1) continue;
     if (shown == adapters.count) return list;
-    return fmt::format("{} and {} more", list, count_of(adapters.count - shown, "adapter"));
+    return fmt::format("{} and {}", list, count_of(adapters.count - shown, "more adapter"));
   }
 }
 
