@@ -102,8 +102,9 @@ class Server::Router {
   const metrics::LiveStateSource live_;
   const Access access_;
   Listener listener_;
-  Workers queries_{2, 10, limits_.waiting_requests};
-  Workers scrapes_{2, 5, limits_.waiting_requests};
+  // Not SCHED_IDLE, which gets no answer out of a machine that is busy.
+  Workers queries_{2, live_ ? 15 : 0, limits_.waiting_requests};
+  Workers scrapes_{2, 10, limits_.waiting_requests};
   Workers rest_{2, 0, limits_.waiting_requests};
 };
 

@@ -19,6 +19,7 @@ from tools.benchmarks import common
 Rows = list[tuple[str, str]]
 PATIENCE_S = 600
 CURL = ["curl", "--noproxy", "*", "--silent", "--fail"]
+PLAIN = ["--header", "Accept-Encoding: identity"]
 GZIP = ["--header", "Accept-Encoding: gzip"]
 HEAVY_QUERIES = ["ports", "top?by=stall", "congestion", "export?format=csv&since=3s"]
 
@@ -84,12 +85,12 @@ def scrapes(source: Fabric | str) -> Rows:
         ports = served.wait_for(lambda health: health["sweeps_total"] >= 3)["ports_planned"]
         rows = [(f"Peak memory at {ports:,.0f} ports, before any scrape", memory(served.pid))]
         for name, path, options in (
-            ("Full scrape", "/metrics", []),
+            ("Full scrape", "/metrics", PLAIN),
             ("Full scrape, gzip", "/metrics", GZIP),
             ("Bytes, stall and links, gzip", "/metrics?collect=bytes,stall,links", GZIP),
         ):
-            seconds, sizes = zip(*(served.fetch(path, *options) for _ in range(5)))
-            rows.append((name, f"{statistics.median(seconds):.2f} s, {sizes[-1] / 1e6:.1f} MB"))
+            seconds, size = sorted(served.fetch(path, *options) for _ in range(5))[2]
+            rows.append((name, f"{seconds:.2f} s, {size / 1e6:.1f} MB"))
         return [*rows, ("Peak memory after them", memory(served.pid))]
 
 
@@ -122,6 +123,10 @@ def load(source: Fabric | str, seconds: float) -> Rows:
                 "Sweeps late, dropped",
                 f"{grew['sweeps_late_total']}, {grew['sweeps_dropped_total']}",
             ),
+            (
+                "The sweep before them, and the last one",
+                f"{before['sweep_duration_seconds']} s, {after['sweep_duration_seconds']} s",
+            ),
             ("Peak memory under that load", memory(served.pid)),
         ]
 
@@ -134,6 +139,8 @@ def remote_write(source: Fabric | str, folder: Path, sweeps: int) -> Rows:
         daemon(source, "--remote-write", f"http://{address}/api/v1/write") as sender,
     ):
         first_delay = sender.await_delivery(0)
+        while sender.await_delivery(sender.sent_until()) > 9:
+            common.progress("Catching up")
         first = sender.health()
         cpu_before = [common.usage(pid).cpu_s for pid in (sender.pid, receiver.pid)]
         delays = [sender.await_delivery(sender.sent_until()) for _ in range(sweeps)]
@@ -172,7 +179,9 @@ def main() -> None:
         source: Fabric | str = options.topology
         if not options.simulate:
             common.progress("Starting ibsim")
-            source = stack.enter_context(Fabric(options.topology, folder, Model(service_us=200)))
+            source = stack.enter_context(
+                Fabric(options.topology, folder, Model(service_us=200, faulty=0))
+            )
         if "scrape" in parts:
             rows += scrapes(source)
         if "load" in parts:
