@@ -32,11 +32,11 @@ Tone tone_of(EventKind kind) {
 bool concerns(const Event& event, std::span<const naming::Selection> selections) {
   const auto selected = [&](const std::optional<PortKey>& end) {
     if (!end) return false;
-    const auto on_node =
-        std::ranges::equal_range(selections, end->node, {}, &naming::Selection::node);
-    return std::any_of(on_node.begin(), on_node.end(), [&](const naming::Selection& selection) {
-      return end->number == 0 || selection.covers(*end);
-    });
+    auto next = std::ranges::lower_bound(selections, end->node, {}, &naming::Selection::node);
+    for (; next != selections.end() && next->node == end->node; ++next) {
+      if (end->number == 0 || next->covers(*end)) return true;
+    }
+    return false;
   };
   return selected(event.subject) || selected(event.other);
 }

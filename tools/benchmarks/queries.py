@@ -1,4 +1,7 @@
-"""Time and memory of every perfmgr-query command, on small and large simulated fabrics."""
+"""Time and memory of every perfmgr-query command, on small and large simulated fabrics.
+
+Linux starts a child's peak memory at its parent's, so no figure is below this script's own.
+"""
 
 import argparse
 import json
@@ -70,10 +73,13 @@ def questions(database: Path, job_hosts: int) -> list[Question]:
     ]
 
 
+def quietly(command: list[str]) -> list[str]:
+    """Drops the notes, and the exit code by which `health` gives its verdict."""
+    return ["sh", "-c", '"$@" 2>/dev/null || [ "$4" = health ]', "sh", *command]
+
+
 def measure(database: Path, words: list[str], runs: int) -> list[str]:
-    # `health` gives its verdict as an exit code, and notes would drown the progress.
-    tolerant = '"$@" 2>/dev/null || [ $4 = health ]'
-    timing = common.time_median(["sh", "-c", tolerant, "sh", *query(database, *words)], runs)
+    timing = common.time_median(quietly(query(database, *words)), runs)
     return [f"{timing.wall_s * 1000:.0f} ms", f"{timing.peak_mib:.0f} MiB"]
 
 
@@ -88,7 +94,7 @@ def export_rate(database: Path, rows_wanted: int) -> str:
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         assert child.stdout
         rows = sum(1 for _ in child.stdout) - 1
-    timing = common.time_once(command)
+    timing = common.time_once(quietly(command))
     return f"{rows:,} rows at {rows / timing.wall_s:,.0f} a second, in {timing.peak_mib:.0f} MiB"
 
 

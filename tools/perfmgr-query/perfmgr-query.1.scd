@@ -42,14 +42,22 @@ examples.
 *health* [_SELECTOR_]
 	Open incidents, as a monitoring plugin reports them.
 
-*congestion*
-	Where stalls started, and whom they hurt.
+*congestion* [*--limit* _N_]
+	Follows stalls downstream to the links where they started, and groups them
+	into episodes: when, the root, its kind, who sent, who was held up, and the
+	evidence.
 
 *job* *--hosts* _LIST_ | *--slurm* _JOBID_
-	Whether the fabric slowed a job, and where.
+	A verdict on whether the fabric slowed a job, then its traffic, the hosts
+	and rails that stand out, and congestion, errors and events on the links
+	that it can use. *--slurm* asks *sacct*(1), and takes a job, a step
+	(4711.0), an array or one of its tasks (4711\_3).
 
-*compare*
-	A good run beside a bad one.
+*compare* [*--good-slurm* _JOBID_] [*--bad-slurm* _JOBID_]
+	Median, 99th percentile and worst of throughput and stall in two runs, and
+	the links that differ most. *--good-hosts*, *--good-since*, *--good-until*
+	and their *--bad-* twins describe a run without Slurm. A run without hosts
+	or times of its own takes *--hosts*, *--since* and *--until*.
 
 *watch* [_SELECTOR_] [*--by* _WHAT_] [*--count* _N_]
 	On a terminal, a table that refreshes with each sweep. For one host or
@@ -58,6 +66,15 @@ examples.
 *topology* [_SELECTOR_] [*--at* _TIME_ | *--since* _TIME_]
 	The fabric at a time, or how it differs between two times. *--format* also
 	takes *dot* and *ibnetdiscover*.
+
+*switches*
+	Every switch with its tier, worst port and cables.
+
+*heat* [_SELECTOR_] [*--tier* _N_]
+	One figure of many ports against time.
+
+*search* _TEXT_
+	Nodes by a part of their name, GUID or description.
 
 *export* [_SELECTOR_] [*--counters* _LIST_]
 	Every stored sample.
