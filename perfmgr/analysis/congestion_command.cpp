@@ -79,6 +79,7 @@ reports::Report answer(commands::Context& context) {
   const size_t limit = context.limit(5);
   Playback playback(context, context.recorded_part(context.period()));
   playback.focus();
+  playback.round_outwards();
   playback.zoom_in_on_stalls();
   EpisodeFinder finder(playback.graph());
   Visibility seen;

@@ -24,7 +24,7 @@ JobStudy::JobStudy(commands::Context& context, Run run)
 
 void JobStudy::examine(const std::function<void(const Frame&)>& also) {
   EpisodeFinder finder(graph(), &share_);
-  playback_.skip_first_sample();
+  playback_.keep_inside();
   playback_.play([&](const Frame& frame) {
     share_.update(frame);
     traffic_.add(frame);

@@ -16,6 +16,12 @@ constexpr size_t kMostLinkEvents = 100'000;
 
 Time floor_to(Time time, Milliseconds step) { return time - time.time_since_epoch() % step; }
 
+Time ceil_to(Time time, Milliseconds step) { return floor_to(time + step - 1ms, step); }
+
+Period outwards(Period period, Milliseconds step) {
+  return {floor_to(period.since, step), ceil_to(period.until, step)};
+}
+
 // A rollup starts at a round time, so it may start a little before the first sample ever taken.
 Milliseconds finest_left(const storage::Status& status, Time since, Milliseconds interval) {
   const auto lost = [&](const auto& tier, const auto& coarser, Milliseconds coarser_step) {
@@ -92,9 +98,7 @@ void Playback::apply(const Change& change, bool forwards) {
 
 void Playback::focus(const std::function<bool(LinkId)>& needed) {
   if (!profiled_ || !worth_surveying(graph_.size(), profiled_->length(), resolution_)) return;
-  const Milliseconds rollup = rollup_step(resolution_);
-  const Period whole{floor_to(profiled_->since, rollup),
-                     floor_to(profiled_->until + rollup - 1ms, rollup)};
+  const Period whole = outwards(*profiled_, rollup_step(resolution_));
   const auto totals =
       context_.reader().totals({ends_of(graph_, played_), whole, kFrameCounters}).ports;
   measure(graph_, played_, whole, totals, means_);
@@ -106,10 +110,21 @@ void Playback::focus(const std::function<bool(LinkId)>& needed) {
   step_ = choose_step(graph_.size(), 2 * played_.size(), profiled_->length(), resolution_);
 }
 
-void Playback::skip_first_sample() {
-  if (!profiled_ || step_ > 3 * resolution_.interval) return;
-  profiled_->since =
-      std::clamp(asked_.since + resolution_.interval, profiled_->since, profiled_->until);
+void Playback::keep_inside() {
+  if (!profiled_) return;
+  if (edges_are_costly(graph_.size(), profiled_->length(), resolution_)) {
+    const Milliseconds rollup = rollup_step(resolution_);
+    profiled_ = {ceil_to(profiled_->since, rollup), floor_to(profiled_->until, rollup)};
+  } else if (step_ <= 3 * resolution_.interval) {
+    profiled_->since =
+        std::clamp(asked_.since + resolution_.interval, profiled_->since, profiled_->until);
+  }
+}
+
+void Playback::round_outwards() {
+  if (profiled_ && edges_are_costly(graph_.size(), profiled_->length(), resolution_)) {
+    profiled_ = outwards(*profiled_, rollup_step(resolution_));
+  }
 }
 
 void Playback::zoom_in_on_stalls() {
@@ -179,6 +194,9 @@ std::optional<Period> Playback::active_samples(LinkId link, Counter counter, Per
 }
 
 void Playback::sharpen(Episode& episode) const {
+  // Frames may reach a little outside the period.
+  episode.period = {std::max(episode.period.since, asked_.since),
+                    std::min(episode.period.until, asked_.until)};
   if (resolution_.finest > 0ms || step_ > 1h) return;
   const auto& ports = episode.ports.worst;
   const auto witness = std::ranges::find_if(ports, &Victim::measured);

@@ -28,8 +28,10 @@ class Playback {
   // and the trouble connected with them, are played; the rest keep their mean. With none needed,
   // all trouble is played. That leaves time for finer steps.
   void focus(const std::function<bool(LinkId)>& needed = {});
-  // Leaves out each port's first sample, which was partly counted before the period.
-  void skip_first_sample();
+  // Leaves out what was partly counted outside the period, as a job's hosts then had other work.
+  void keep_inside();
+  // Takes in a little more than the period, where that is much quicker.
+  void round_outwards();
   // In a long period, plays the steps with the most stall in finer ones.
   void zoom_in_on_stalls();
 

@@ -12,7 +12,7 @@ constexpr size_t kMostLoads = 4'000'000;
 constexpr double kQuickSamples = 3e6;
 constexpr double kMostSamples = 25e6;
 // With so many frames, rollups show when things happened well enough.
-constexpr long kEnoughFrames = 30;
+constexpr long kEnoughFrames = 20;
 
 constexpr Milliseconds kSteps[] = {1s,   2s,    5s,    10s, 20s, 30s, 1min, 2min,
                                    5min, 10min, 30min, 1h,  2h,  6h,  24h};
@@ -31,6 +31,11 @@ bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution) {
   return resolution.finest <= resolution.interval && !rollups_suffice(length, resolution) &&
          samples_in(ports, length, resolution) > kQuickSamples &&
          length > 2 * rollup_step(resolution);
+}
+
+bool edges_are_costly(size_t ports, Milliseconds length, Resolution resolution) {
+  return rollups_suffice(length, resolution) &&
+         samples_in(ports, 2 * rollup_step(resolution), resolution) > kQuickSamples;
 }
 
 size_t most_frames(size_t ports) {

@@ -20,6 +20,9 @@ Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
 // Whether that step takes so many samples that it pays to find out first which ports matter.
 bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution);
 
+// Whether the parts of rollups at a period's edges, which take samples, cost more than they add.
+bool edges_are_costly(size_t ports, Milliseconds length, Resolution resolution);
+
 // The finest step that rollups serve.
 Milliseconds rollup_step(Resolution resolution);
 
