@@ -1,6 +1,7 @@
 #include "perfmgr/commands/ranking.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "base/text.h"
@@ -44,6 +45,45 @@ std::vector<Field> fields_for(const Criterion& criterion, Per per) {
   return fields;
 }
 
+// The period's edges take decoding samples, while whole five minutes come from rollups. So a sum is
+// first taken over a period that much longer, and that bound rules most groups out. Returns those
+// that can still be among the `limit` highest, or that the notes may have to count.
+std::vector<size_t> contenders(Context& context, const Scope& scope, const Groups& groups,
+                               const Criterion& criterion, Period period, size_t limit) {
+  using Bucket = std::chrono::duration<int64_t, std::ratio<300>>;
+  std::vector<size_t> all(groups.size());
+  std::iota(all.begin(), all.end(), size_t{0});
+  const auto& samples = context.status().samples;
+  if (!criterion.is_sum || groups.size() / 10 <= limit || period.length() < Bucket(4) || !samples ||
+      period.since < samples->since) {
+    return all;
+  }
+  const Period outer = context.recorded_part(
+      {std::chrono::floor<Bucket>(period.since), std::chrono::ceil<Bucket>(period.until)});
+  if (outer == period) return all;
+
+  std::vector<double> bounds(groups.size());
+  std::vector<bool> doubtful(groups.size());
+  measure(context, scope, groups, all, criterion.counters, outer,
+          [&](size_t group, const Usage& usage) {
+            const Cell bound = criterion.score(usage);
+            bounds[group] = bound.number().value_or(0);
+            doubtful[group] = !bound.known() || bound.marks.saturated || bound.marks.partial;
+          });
+  std::vector<size_t> leaders(limit);
+  std::ranges::partial_sort_copy(all, leaders,
+                                 [&](size_t a, size_t b) { return bounds[a] > bounds[b]; });
+  double to_beat = std::numeric_limits<double>::infinity();
+  measure(context, scope, groups, leaders, criterion.counters, period,
+          [&](size_t, const Usage& usage) {
+            to_beat = std::min(to_beat, criterion.score(usage).number().value_or(0));
+          });
+  std::erase_if(all, [&](size_t group) {
+    return !doubtful[group] && (bounds[group] < to_beat || bounds[group] == 0);
+  });
+  return all;
+}
+
 }  // namespace
 
 void measure(Context& context, const Scope& scope, const Groups& groups,
@@ -81,11 +121,11 @@ Criterion parse_criterion(const Context& context) {
     return {"utilisation", kByteCounters, busier_direction};
   if (name == "peak") return {"peak utilisation", kByteCounters, &Usage::peak_utilisation};
   if (name == "stall") return {name, {Counter::XmitWait}, &Usage::worst_stall};
-  if (name == "errors") return {name, kErrorCounters, errors_field().read};
+  if (name == "errors") return {name, kErrorCounters, errors_field().read, {}, true};
   if (name == "bytes") {
     const Field both{{"bytes", Unit::Bytes},
                      [](const Usage& usage) { return usage.total(kByteCounters); }};
-    return {name, kByteCounters, both.read, {both}};
+    return {name, kByteCounters, both.read, {both}, true};
   }
   const std::optional<Counter> counter =
       name == "discards" ? Counter::XmitDiscards : find_counter(name);
@@ -104,13 +144,12 @@ Criterion parse_criterion(const Context& context) {
         info(*counter).name);
   }
   const Field total = total_field(*counter);
-  return {total.column.key, {*counter}, total.read, {total}};
+  return {total.column.key, {*counter}, total.read, {total}, true};
 }
 
 Ranking rank(Context& context, const Scope& scope, const Groups& groups, const Criterion& criterion,
              Period period, size_t limit) {
-  std::vector<size_t> order(groups.size());
-  std::iota(order.begin(), order.end(), size_t{0});
+  std::vector<size_t> order = contenders(context, scope, groups, criterion, period, limit);
   std::vector<double> scores(groups.size());
   size_t stuck = 0, unknown = 0;
   measure(context, scope, groups, order, criterion.counters, period,

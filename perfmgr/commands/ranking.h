@@ -18,6 +18,7 @@ struct Criterion {
   CounterSet counters;
   std::function<reports::Cell(const Usage&)> score;
   std::vector<Field> extra_fields;  // that show the score, if the usual ones do not
+  bool is_sum = false;              // so a longer period cannot score less
 };
 
 Option by_option();

@@ -49,6 +49,21 @@ class Sql(harness.TestCase):
         shell = self.work.run("sqlite3", "-readonly", self.work.db, f".load {EXTENSION}", copy)
         self.assertEqual(int(shell.stdout), exported.total())
 
+    def test_top_over_ragged_edges_ranks_as_sql_does(self):
+        db = self.work.folder / "longer.db"
+        flags = ["--interval", "5s", "--backfill", "1h", "--sweeps", 1]
+        self.work.record("--simulate", "fattree:6:6", *flags, db=db)
+        first = self.work.query_csv("sql", "SELECT min(time) / 1000 AS t FROM samples", db=db)
+        for offset in range(37, 2000, 311):
+            since = int(first[0]["t"]) + offset
+            period = ["--since", since, "--until", since + 1301]
+            top = self.work.query_csv("top", "--by", "xmit_bytes", "--limit", 5, *period, db=db)
+            query = f"""SELECT sum(xmit_bytes) AS xmit_bytes FROM samples
+                WHERE time >= {since}000 AND time < {since + 1301}000
+                GROUP BY port_id ORDER BY 1 DESC LIMIT 5"""
+            expected = self.work.query_csv("sql", query, db=db)
+            self.assertEqual(*([row["xmit_bytes"] for row in rows] for rows in (top, expected)))
+
     def test_every_query_in_the_manual_runs(self):
         queries = re.findall(r"```sql\n(.*?)```", (harness.ROOT / "docs/sql.md").read_text(), re.S)
         self.assertGreater(len(queries), 4)
