@@ -6,6 +6,7 @@ Linux starts a child's peak memory at its parent's, so no figure is below this s
 import argparse
 import json
 import subprocess
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -86,11 +87,9 @@ def measure(database: Path, words: list[str], runs: int) -> list[str]:
 def export_rate(database: Path, rows_wanted: int) -> str:
     """Rows a second, over the start of the history."""
     status = ask(database, "status")
-    step = max(1, round(rows_wanted / status["ports_planned"] * status["interval_seconds"]))
-    until = ask(database, "history", "--since", "0", "--step", f"{step}s", "--counters", "errors")[
-        "history"
-    ][0]["until"]
-    command = query(database, "export", "--format", "csv", "--until", until)
+    seconds = max(1, rows_wanted / status["ports_planned"]) * status["interval_seconds"]
+    until = datetime.fromisoformat(status["samples_since"]) + timedelta(seconds=seconds)
+    command = query(database, "export", "--format", "csv", "--until", until.isoformat())
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         assert child.stdout
         rows = sum(1 for _ in child.stdout) - 1
