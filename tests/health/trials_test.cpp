@@ -12,14 +12,16 @@ TEST_CASE("every kind of planted fault is found in time, in its place and nowher
   CAPTURE(faults()[kind].name, setup.seed);
   const Detection detection = plant(faults()[kind], setup);
   CHECK(detection.in_time);
-  CHECK(detection.false_incidents == std::vector<std::string>{});
+  CAPTURE(detection.false_incidents);
+  CHECK(detection.false_incidents.empty());
 }
 
 TEST_CASE("a healthy fabric under hard use raises no incident") {
   const Mode mode = GENERATE(Mode::Health, Mode::Profile);
   const QuietRun run = run_quietly(std::chrono::hours(4), {.fabric = "fattree:6:3", .mode = mode});
   CHECK(run.timeouts > 0);
-  CHECK(run.false_incidents == std::vector<std::string>{});
+  CAPTURE(run.false_incidents);
+  CHECK(run.false_incidents.empty());
 }
 
 }  // namespace
