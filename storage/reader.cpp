@@ -148,12 +148,11 @@ Coverage Reader::summaries(const SampleQuery& query, Milliseconds step,
 }
 
 Totals Reader::totals(const SampleQuery& query) {
-  Totals totals;
-  totals.coverage = summaries(query, Period::everything().length(), [&](Period, auto summaries) {
-    totals.ports.assign(summaries.begin(), summaries.end());
-  });
-  totals.ports.resize(query.ports.size());
-  return totals;
+  Summarizer summarizer(database_, watch_, Summarizer::Sources::of_ports(database_, query.ports),
+                        query.counters);
+  const Coverage coverage =
+      summarizer.run(query.period, Period::everything().length(), [](Period, auto) {});
+  return {summarizer.take_summaries(), coverage};
 }
 
 Coverage Reader::fabric_summaries(Period period, CounterSet counters, Milliseconds step,

@@ -42,6 +42,7 @@ Summarizer::Summarizer(Database& database, Watch& watch, Sources sources, Counte
       cells_(sources_.positions.size()),
       counters_(counters),
       grid_(counters, 0),
+      summaries_(sources_.answers),
       crew_(database, watch),
       rollups_(database, "rollups", watch) {}
 
@@ -49,7 +50,6 @@ Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& 
   const TierPlan first_plan(database_, period);
   Period rest = first_plan.period();
   const size_t skipped = watch_.skipped;
-  std::vector<Summary> summaries(sources_.answers);
   while (rest.since < rest.until && !sources_.samples.empty()) {
     std::vector<Period> buckets;
     {
@@ -65,8 +65,8 @@ Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& 
       size_t cell = i * cells_;
       while (cell < (i + 1) * cells_ && grid_.empty(cell)) ++cell;
       if (cell == (i + 1) * cells_) continue;
-      grid_.copy_to(i * cells_, sources_.positions, summaries);
-      visit(buckets[i], summaries);
+      grid_.copy_to(i * cells_, sources_.positions, summaries_);
+      visit(buckets[i], summaries_);
     }
     rest.since = buckets.back().until;
   }

@@ -24,6 +24,8 @@ class Summarizer {
   Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters);
 
   Coverage run(Period period, Milliseconds step, const BucketVisitor& visit);
+  // Those that the visitor saw last, or empty ones.
+  std::vector<Summary> take_summaries() { return std::move(summaries_); }
 
  private:
   struct Part {
@@ -49,6 +51,7 @@ class Summarizer {
   size_t cells_;
   CounterSet counters_;
   SummaryGrid grid_;
+  std::vector<Summary> summaries_;
   BlockCrew crew_;
   BlobTable rollups_;
   SheetReader sheet_;

@@ -57,6 +57,7 @@ void add_nodes(Database& database, int64_t version, int64_t lowest, int64_t high
   bool more_ports = ports.step();
   for (Statement rows = database.query(kNodes, version, lowest, highest); rows.step();) {
     Node& node = nodes.emplace_back(rows.integer(9), node_in(rows)).second;
+    node.ports.reserve(node.port_count);
     for (; more_ports && ports.guid(0) == node.guid; more_ports = ports.step()) {
       node.ports.push_back(port_in(ports));
     }
@@ -82,6 +83,7 @@ Topology read_topology(Database& database, Time at) {
   const Transaction reading(database, Access::Read);
   const int64_t version = topology_at(database, at);
   std::vector<PlacedNode> nodes;
+  nodes.reserve(*database.integer("SELECT count(*) FROM names"));
   add_nodes(database, version, INT64_MIN, INT64_MAX, nodes);
   return assemble(database, version, std::move(nodes));
 }

@@ -1,7 +1,7 @@
 #include "perfmgr/commands/ranking.h"
 
 #include <algorithm>
-#include <limits>
+#include <map>
 #include <numeric>
 
 #include "base/text.h"
@@ -45,17 +45,46 @@ std::vector<Field> fields_for(const Criterion& criterion, Per per) {
   return fields;
 }
 
+// Groups' usage over the period with every counter that is shown, each measured once.
+class Finalists {
+ public:
+  Finalists(Context& context, const Scope& scope, const Groups& groups, const Criterion& criterion,
+            Period period)
+      : context_(context),
+        scope_(scope),
+        groups_(groups),
+        counters_(kShownCounters | criterion.counters),
+        period_(period) {}
+
+  void add(std::vector<size_t> chosen) {
+    std::erase_if(chosen, [&](size_t group) { return usages.contains(group); });
+    if (chosen.empty()) return;
+    measure(context_, scope_, groups_, chosen, counters_, period_,
+            [&](size_t group, const Usage& usage) { usages.emplace(group, usage); });
+  }
+
+  std::map<size_t, Usage> usages;
+
+ private:
+  Context& context_;
+  const Scope& scope_;
+  const Groups& groups_;
+  CounterSet counters_;
+  Period period_;
+};
+
 // The period's edges take decoding samples, while whole five minutes come from rollups. So a sum is
 // first taken over a period that much longer, and that bound rules most groups out. Returns those
-// that can still be among the `limit` highest, or that the notes may have to count.
+// besides the finalists that can still be among the `limit` highest, or that the notes may count.
 std::vector<size_t> contenders(Context& context, const Scope& scope, const Groups& groups,
-                               const Criterion& criterion, Period period, size_t limit) {
+                               const Criterion& criterion, Period period, size_t limit,
+                               Finalists& finalists) {
   using Bucket = std::chrono::duration<int64_t, std::ratio<300>>;
   std::vector<size_t> all(groups.size());
   std::iota(all.begin(), all.end(), size_t{0});
   const auto& samples = context.status().samples;
-  if (!criterion.is_sum || groups.size() / 10 <= limit || period.length() < Bucket(4) || !samples ||
-      period.since < samples->since) {
+  if (!criterion.is_sum || limit == 0 || groups.size() / 10 <= limit ||
+      period.length() < Bucket(4) || !samples || period.since < samples->since) {
     return all;
   }
   const Period outer = context.recorded_part(
@@ -70,16 +99,18 @@ std::vector<size_t> contenders(Context& context, const Scope& scope, const Group
             bounds[group] = bound.number().value_or(0);
             doubtful[group] = !bound.known() || bound.marks.saturated || bound.marks.partial;
           });
-  std::vector<size_t> leaders(limit);
+  std::vector<size_t> leaders(limit + limit / 2);
   std::ranges::partial_sort_copy(all, leaders,
                                  [&](size_t a, size_t b) { return bounds[a] > bounds[b]; });
-  double to_beat = std::numeric_limits<double>::infinity();
-  measure(context, scope, groups, leaders, criterion.counters, period,
-          [&](size_t, const Usage& usage) {
-            to_beat = std::min(to_beat, criterion.score(usage).number().value_or(0));
-          });
+  finalists.add(leaders);
+  std::vector<double> scores;
+  for (const auto& [group, usage] : finalists.usages)
+    scores.push_back(criterion.score(usage).number().value_or(0));
+  std::ranges::sort(scores, std::greater());
+  const double to_beat = scores[limit - 1];
   std::erase_if(all, [&](size_t group) {
-    return !doubtful[group] && (bounds[group] < to_beat || bounds[group] == 0);
+    return finalists.usages.contains(group) ||
+           (!doubtful[group] && (bounds[group] < to_beat || bounds[group] == 0));
   });
   return all;
 }
@@ -149,17 +180,22 @@ Criterion parse_criterion(const Context& context) {
 
 Ranking rank(Context& context, const Scope& scope, const Groups& groups, const Criterion& criterion,
              Period period, size_t limit) {
-  std::vector<size_t> order = contenders(context, scope, groups, criterion, period, limit);
+  Finalists finalists(context, scope, groups, criterion, period);
+  std::vector<size_t> order =
+      contenders(context, scope, groups, criterion, period, limit, finalists);
   std::vector<double> scores(groups.size());
   size_t stuck = 0, unknown = 0;
-  measure(context, scope, groups, order, criterion.counters, period,
-          [&](size_t group, const Usage& usage) {
-            const Cell score = criterion.score(usage);
-            scores[group] = score.number().value_or(0);
-            stuck += score.stuck();
-            unknown +=
-                !score.known() && !score.stuck() && (!usage.empty() || usage.has_silent_port());
-          });
+  const auto judge = [&](size_t group, const Usage& usage) {
+    const Cell score = criterion.score(usage);
+    scores[group] = score.number().value_or(0);
+    stuck += score.stuck();
+    unknown += !score.known() && !score.stuck() && (!usage.empty() || usage.has_silent_port());
+  };
+  measure(context, scope, groups, order, criterion.counters, period, judge);
+  for (const auto& [group, usage] : finalists.usages) {
+    judge(group, usage);
+    order.push_back(group);
+  }
   std::vector<std::string> notes;
   if (stuck > 0)
     notes.push_back(
@@ -181,10 +217,10 @@ Ranking rank(Context& context, const Scope& scope, const Groups& groups, const C
               .columns = groups.columns(),
               .when_empty = fmt::format("Nothing is known to have had any {}.", criterion.name)};
   append_columns(fields, table.columns);
-  measure(context, scope, groups, order, kShownCounters | criterion.counters, period,
-          [&](size_t group, const Usage& usage) {
-            append_cells(fields, usage, table.rows.emplace_back(groups.cells(group)));
-          });
+  finalists.add(order);
+  for (const size_t group : order) {
+    append_cells(fields, finalists.usages.at(group), table.rows.emplace_back(groups.cells(group)));
+  }
   return {std::move(table), std::move(notes)};
 }
 

@@ -86,7 +86,8 @@ class Faults(harness.TestCase):
     def assert_no_time_is_lost(self, db):
         """Each sample starts where the port's previous one ended."""
         holes = """SELECT count(*) AS holes FROM (
-            SELECT time - lag(time) OVER (PARTITION BY port_id ORDER BY time) - 1000 * seconds AS hole
+            SELECT time - 1000 * seconds
+                - lag(time) OVER (PARTITION BY port_id ORDER BY time) AS hole
             FROM samples) WHERE abs(hole) > 20"""
         self.assertEqual(self.work.query_csv("sql", holes, db=db)[0]["holes"], "0")
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 import subprocess
+import sys
 import urllib.parse
 from pathlib import Path
 from typing import Callable, NamedTuple, Sequence
@@ -72,7 +73,7 @@ def size_row(name: str, database: Path, with_peer: bool) -> list[str]:
 
 
 def print_sizes(rows: Sequence[Sequence[str]]) -> None:
-    """What its timestamps take depends on how evenly the sweeps ran, so the ratio leaves them out."""
+    """The ratio leaves out its timestamps, whose size depends on how evenly the sweeps ran."""
     header = ["Recording", "Samples", "Bytes each", "VictoriaMetrics' values", "Ratio"]
     common.print_table([*header, "Its timestamps"], rows)
 
@@ -106,7 +107,7 @@ def large(folder: Path, options: argparse.Namespace) -> None:
 
 
 def questions(database: Path, sweeps: int) -> list[Question]:
-    """About the last `sweeps` seconds of the history."""
+    """About the last `sweeps` seconds of the history, or as much as it has."""
     end = int(victoria.sql_row(database, "SELECT max(last_time) / 1000 + 1 FROM segments")[0])
     guid, port = victoria.sql_row(database, "SELECT node_guid, port FROM named_ports")
 
@@ -118,13 +119,18 @@ def questions(database: Path, sweeps: int) -> list[Question]:
         path = "/api/v1/query?" + urllib.parse.urlencode({"query": expression, "time": until})
         return Question(name, ["top", "--by", "xmit_bytes", *period(since, until)], path)
 
-    start, step = end - sweeps, 10
+    first = int(victoria.sql_row(database, "SELECT min(first_time) / 1000 FROM segments")[0])
+    start, step = max(first, end - sweeps), 10
     series = f'rate(xmit_bytes{{guid="{guid}",port="{port}"}}[{step}s])'
     steps = {"query": series, "start": start, "end": end, "step": step}
     history_words = ["history", f"{guid}:{port}", "--counters", "xmit_bytes", "--step", f"{step}s"]
     return [
         top("Top 20, whole period", start - 1, end),
-        top("Top 20, ragged edges", (start + sweeps // 10) // 60 * 60 + 23, end // 60 * 60 - 77),
+        top(
+            "Top 20, ragged edges",
+            (start + (end - start) // 10) // 60 * 60 + 23,
+            end // 60 * 60 - 77,
+        ),
         Question(
             "One port's history",
             [*history_words, *period(start, end)],
@@ -153,7 +159,7 @@ def queries(folder: Path, options: argparse.Namespace) -> None:
     rows = []
     with victoria.running(database.with_suffix(".victoria-bytes")) as peer:
         peer.load(database, ["xmit_bytes"])
-        for question in questions(database, options.sweeps):
+        for question in questions(database, sys.maxsize):
             check_agreement(database, peer, question)
             ours = milliseconds(query(database, *question.words))
             theirs = milliseconds(["curl", "-sf", "--noproxy", "*", peer.url + question.peer_path])
