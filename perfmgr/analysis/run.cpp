@@ -95,8 +95,8 @@ std::vector<JobPort> find_ports(commands::Context& context, const Run& run,
     }
   }
   std::ranges::sort(ports, {}, &JobPort::link);
-  const auto repeats = std::ranges::unique(ports, {}, &JobPort::link);
-  ports.erase(repeats.begin(), repeats.end());
+  const auto same = [](const JobPort& a, const JobPort& b) { return a.link == b.link; };
+  ports.erase(std::unique(ports.begin(), ports.end(), same), ports.end());
   if (ports.empty()) {
     throw UsageError(
         "'{}' names no adapter that was cabled to a switch then. Give hosts, as "
