@@ -1,0 +1,79 @@
+import { type Period, SECOND, UNITS } from "./period";
+
+const PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
+
+function scaled(value: number, unit: string): string {
+  const rounded = Number(value.toPrecision(3));
+  const power = Math.min(Math.max(0, Math.floor(Math.log10(rounded) / 3)), PREFIXES.length - 1);
+  return `${Number((rounded / 1000 ** power).toPrecision(3))} ${PREFIXES[power]}${unit}`;
+}
+
+export const bytes = (value: number) => scaled(Math.round(value), "B");
+export const byteRate = (value: number) => `${bytes(value)}/s`;
+
+export function count(value: number): string {
+  return value < 1e6 ? value.toLocaleString("en") : scaled(value, "");
+}
+
+export function countOf(value: number, noun: string, plural = `${noun}s`): string {
+  return `${count(value)} ${value === 1 ? noun : plural}`;
+}
+
+export function percent(fraction: number): string {
+  if (fraction > 0 && fraction < 1e-5) return "<0.001%";
+  return `${Number((fraction * 100).toPrecision(fraction < 0.1 ? 2 : 3))}%`;
+}
+
+/** In its two largest units: "1h 5m". */
+export function duration(milliseconds: number): string {
+  if (milliseconds < SECOND) return `${Math.round(milliseconds)}ms`;
+  let rest = Math.round(milliseconds / SECOND) * SECOND;
+  const parts = Object.entries(UNITS).map(([unit, length]) => {
+    const whole = Math.floor(rest / length);
+    rest -= whole * length;
+    return whole > 0 ? `${whole}${unit}` : "";
+  });
+  const first = parts.findIndex(Boolean);
+  return parts
+    .slice(first, first + 2)
+    .join(" ")
+    .trim();
+}
+
+export const seconds = (value: number) => duration(value * SECOND);
+
+/** "2027-01-02 09:30:00", in the browser's zone. */
+export function dateTime(time: number): string {
+  const shifted = time - new Date(time).getTimezoneOffset() * 60 * SECOND;
+  return new Date(shifted).toISOString().slice(0, 19).replace("T", " ");
+}
+
+/** Without the date if that is today's. */
+export function moment(time: number): string {
+  const text = dateTime(time);
+  return text.slice(0, 10) === dateTime(Date.now()).slice(0, 10) ? text.slice(11) : text;
+}
+
+export function periodText({ since, until }: Period): string {
+  const sameDay = dateTime(since).slice(0, 10) === dateTime(until).slice(0, 10);
+  return `${moment(since)} – ${dateTime(until).slice(sameDay ? 11 : 0)}`;
+}
+
+/** For ticks that are `step` apart. */
+export function tickText(time: number, step: number): string {
+  const text = dateTime(time);
+  if (text.endsWith("00:00:00") || step >= 86_400 * SECOND) return text.slice(5, 10);
+  return text.slice(11, step < 60 * SECOND ? 19 : 16);
+}
+
+export function words(identifier: string): string {
+  return identifier.replaceAll("_", " ");
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function portName(name: string | null, port: number | null): string {
+  return port ? `${name}:${port}` : (name ?? "");
+}

@@ -1,0 +1,53 @@
+import type { Metric } from "../metric";
+import type { Period } from "../period";
+import { readingOf } from "../reading";
+import { Chart } from "../ui/chart";
+import { fill, h } from "../ui/dom";
+import { Remembered } from "../ui/remembered";
+import { seriesOf } from "../ui/series";
+import { failure } from "../ui/states";
+import type { Request } from "../view";
+import { ERROR_AXIS, fabricHistory, STALL_AXIS } from "../views/plots";
+
+const KINDS = {
+  utilisation: {
+    label: "Mean utilisation",
+    counters: "xmit_bytes",
+    key: "xmit_utilisation",
+    axis: STALL_AXIS,
+  },
+  stall: {
+    label: "Mean stall",
+    counters: "xmit_wait",
+    key: "stall",
+    axis: { ...STALL_AXIS, floor: 0.001 },
+  },
+  errors: { label: "Errors", counters: "errors", key: "errors", axis: ERROR_AXIS },
+} as const;
+
+/** The switch ports added up, under the slider, to show where in time to look. */
+export class Timeline {
+  private readonly chart = new Chart("The whole fabric", 78, this);
+  private readonly history = new Remembered("history");
+  readonly caption = h("small");
+  readonly element = h("div", { class: "timeline" }, this.chart.element);
+
+  async show(
+    metric: Metric,
+    period: Period,
+    frame: Period,
+    { status, signal }: Request,
+  ): Promise<void> {
+    const { label, counters, key, axis } = KINDS[metric.key];
+    try {
+      const { history } = await this.history.ask(fabricHistory(period, status, "switch", counters));
+      if (signal.aborted) return;
+      if (!this.chart.element.isConnected) fill(this.element, this.chart.element);
+      this.caption.textContent = label;
+      const series = [seriesOf(label, history, (point) => readingOf(point, key))];
+      this.chart.show({ period, series, highlight: frame, ...axis });
+    } catch (error) {
+      if (!signal.aborted) fill(this.element, failure(error));
+    }
+  }
+}

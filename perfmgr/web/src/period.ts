@@ -1,0 +1,57 @@
+import type { Span, Status } from "./reports";
+import type { Route } from "./route";
+
+/** In milliseconds since the epoch. */
+export interface Period {
+  since: number;
+  until: number;
+}
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const UNITS: Record<string, number> = { d: 24 * HOUR, h: HOUR, m: MINUTE, s: SECOND };
+export const DEFAULT_LAST = "1h";
+
+export function iso(time: number): string {
+  return new Date(time).toISOString().replace(".000", "");
+}
+
+export function periodOf(span: Span): Period {
+  return { since: Date.parse(span.since), until: Date.parse(span.until) };
+}
+
+/** As parameters of the API. */
+export function spanOf(period: Period) {
+  return { since: iso(period.since), until: iso(period.until) };
+}
+
+/** The changes to a URL that fix its period. */
+export function pinned(period: Period) {
+  return { ...spanOf(period), last: undefined };
+}
+
+export function widened(period: Period, margin: number): Period {
+  return { since: Math.round(period.since - margin), until: Math.round(period.until + margin) };
+}
+
+export function isLive(route: Route): boolean {
+  return !route.params.since && !route.params.until;
+}
+
+/** The server's present, or the end of a recording that has stopped. */
+export function latest(status: Status): number {
+  if (!status.last_sweep || (status.recording && status.stale)) return Date.parse(status.now);
+  return Date.parse(status.last_sweep) + Math.ceil((status.sweep_seconds ?? 0) * SECOND) + 1;
+}
+
+/** Throws if the URL's period makes no sense. */
+export function chosenPeriod({ params }: Route, status: Status): Period {
+  const [, count, unit = ""] = /^(\d{1,4})([smhd])$/.exec(params.last ?? DEFAULT_LAST) ?? [];
+  const until = params.until ? Date.parse(params.until) : latest(status);
+  const since = params.since
+    ? Date.parse(params.since)
+    : until - Number(count) * (UNITS[unit] ?? 0);
+  if (since < until) return { since, until };
+  throw new Error("The period in this address cannot be read. Choose one above.");
+}

@@ -1,0 +1,41 @@
+import type { Figure, Flagged } from "./reports";
+
+/** A figure, and how far it can be trusted. With no value, `mark` says why there is none. */
+export interface Reading {
+  value: Figure;
+  mark: "" | "≥" | "≈" | "stuck" | "down" | "unknown";
+}
+
+export const UNKNOWN: Reading = { value: null, mark: "unknown" };
+
+type FigureKey<Row> = { [Key in keyof Row]: Row[Key] extends Figure ? Key : never }[keyof Row];
+
+/** One column of a report's row, with what its flags say about it. */
+export function readingOf<Row extends Flagged>(row: Row, key: FigureKey<Row> & string): Reading {
+  const value = row[key] as Figure | undefined;
+  const has = (flag: string) => row.flags.includes(`${flag}:${key}`);
+  if (value === null || value === undefined) {
+    return has("saturated") ? { value: null, mark: "stuck" } : UNKNOWN;
+  }
+  if (has("saturated") || has("cleared") || has("partial")) return { value, mark: "≥" };
+  return { value, mark: has("estimate") || row.flags.includes("gap") ? "≈" : "" };
+}
+
+/** The short form that the switches and heat reports use. */
+export function parseReading(word = "?"): Reading {
+  if (word === "?") return UNKNOWN;
+  if (word === "stuck" || word === "down") return { value: null, mark: word };
+  const mark = word[0] === ">" ? "≥" : word[0] === "~" ? "≈" : "";
+  return { value: Number(mark ? word.slice(1) : word), mark };
+}
+
+export function readingText({ value, mark }: Reading, format: (value: number) => string): string {
+  if (value === null) return mark;
+  const text = format(value);
+  return mark && !text.startsWith("<") ? `${mark} ${text}` : text;
+}
+
+/** Any figure is higher than none. */
+export function higher(a: Reading, b: Reading): Reading {
+  return (b.value ?? -1) > (a.value ?? -1) ? b : a;
+}

@@ -1,0 +1,214 @@
+import type { Report } from "../api";
+import { periodText, portName, tickText } from "../format";
+import { HOUR, MINUTE, type Period, periodOf, SECOND } from "../period";
+import { parseReading, readingText } from "../reading";
+import type { HeatRow } from "../reports";
+import { go } from "../route";
+import { font, prepare, shortened } from "./canvas";
+import { fill, h, onResize } from "./dom";
+import { hatching, type Palette, scaleLegend } from "./palette";
+import { themed } from "./theme";
+import { zoomTo } from "./time_control";
+import { Tooltip } from "./tooltip";
+
+export interface HeatData {
+  report: Report<"heat">;
+  palette: Palette;
+  urlOf: (row: HeatRow) => string;
+}
+
+const AXIS = 20;
+const LOWEST_LABELLED = 12;
+const SHORTEST_DRAG = 6;
+const TICK_STEPS = [
+  ...[1, 5, 15, 30].map((count) => count * SECOND),
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE),
+  ...[1, 2, 3, 6, 12, 24, 48, 24 * 7, 24 * 30].map((count) => count * HOUR),
+];
+
+const nameOf = (row: HeatRow) => portName(row.name, row.port ?? null);
+const farName = (row: HeatRow) =>
+  row.far_name ? `→ ${portName(row.far_name, row.far_port ?? null)}` : "";
+const clamp = (value: number, size: number) => Math.min(Math.max(Math.floor(value), 0), size - 1);
+
+/** Rows against time. Click a row to open it; drag to zoom. */
+export class HeatGrid {
+  private readonly canvas = h("canvas");
+  private readonly band = h("div", { class: "band", hidden: true });
+  private readonly tooltip = new Tooltip();
+  private readonly legend = h("div", { class: "legend" });
+  private readonly frame = h(
+    "div",
+    { class: "layers heat", tabindex: 0, role: "application", "aria-label": "Heat map" },
+    this.canvas,
+    this.band,
+  );
+  readonly element = h("div", {}, this.legend, this.frame, this.tooltip.element);
+  private data?: HeatData;
+  private period: Period = { since: 0, until: 1 };
+  private left = 0;
+  private rowHeight = 1;
+  private cursor = { row: -1, column: 0 };
+  private dragFrom?: number;
+
+  constructor() {
+    const { frame } = this;
+    frame.addEventListener("pointerdown", (event) => {
+      if (event.button === 0) this.dragFrom = event.offsetX;
+    });
+    frame.addEventListener("pointermove", (event) => this.move(event));
+    frame.addEventListener("pointerup", (event) => this.release(event));
+    frame.addEventListener("pointerleave", () => this.leave());
+    frame.addEventListener("blur", () => this.leave());
+    frame.addEventListener("keydown", (event) => this.press(event));
+    onResize(frame, () => this.draw());
+  }
+
+  show(data: HeatData): HTMLElement {
+    this.data = data;
+    this.period = periodOf(data.report);
+    fill(this.legend, scaleLegend(data.palette.metric), "Click a row to open it. Drag to zoom.");
+    this.draw();
+    return this.element;
+  }
+
+  private x(time: number): number {
+    const { since, until } = this.period;
+    const share = Math.min(Math.max((time - since) / (until - since), 0), 1);
+    return Math.round(this.left + share * (this.frame.clientWidth - this.left));
+  }
+
+  private time(x: number): number {
+    const { since, until } = this.period;
+    return (
+      since + (Math.max(x - this.left, 0) / (this.frame.clientWidth - this.left)) * (until - since)
+    );
+  }
+
+  private step(column: number): Period {
+    const length = (this.data?.report.step_seconds ?? 1) * SECOND;
+    const since = Date.parse(this.data?.report.first_step ?? "") + column * length;
+    return { since, until: since + length };
+  }
+
+  private draw(): void {
+    const width = this.frame.clientWidth;
+    if (!this.data || width === 0) return;
+    const { report, palette } = this.data;
+    const rows = report.heat;
+    const fitting = Math.floor((innerHeight - 270) / rows.length);
+    this.rowHeight = Math.min(Math.max(fitting, rows.length > 128 ? 2 : LOWEST_LABELLED + 1), 26);
+    const pen = prepare(this.canvas, width, AXIS + rows.length * this.rowHeight);
+    pen.font = font(11);
+    this.drawNames(pen, rows, width);
+    this.drawAxis(pen, width);
+    const stripes = hatching(pen);
+    const edges = rows[0]?.readings.map((_, column) => this.x(this.step(column).since)) ?? [];
+    const height = this.rowHeight - (this.rowHeight >= LOWEST_LABELLED ? 1 : 0);
+    for (const [index, row] of rows.entries()) {
+      for (const [column, word] of row.readings.entries()) {
+        const [from = 0, to = width] = [edges[column], edges[column + 1]];
+        pen.fillStyle = palette.colour(parseReading(word)) ?? stripes;
+        pen.fillRect(from, AXIS + index * this.rowHeight, to - from, height);
+      }
+    }
+  }
+
+  private drawNames(pen: CanvasRenderingContext2D, rows: HeatRow[], width: number): void {
+    const every = Math.ceil((LOWEST_LABELLED + 1) / this.rowHeight);
+    const columns = every > 1 || width < 800 ? [nameOf] : [nameOf, farName];
+    this.left = 0;
+    for (const text of columns) {
+      const widest = Math.min(
+        Math.max(...rows.map((row) => pen.measureText(text(row)).width)),
+        width / 5,
+      );
+      pen.fillStyle = themed(text === nameOf ? "text" : "faint");
+      for (const [index, row] of rows.entries()) {
+        const y = AXIS + (index + every / 2) * this.rowHeight;
+        if (index % every === 0) pen.fillText(shortened(pen, text(row), widest), this.left, y);
+      }
+      this.left += Math.ceil(widest) + 8;
+    }
+  }
+
+  private drawAxis(pen: CanvasRenderingContext2D, width: number): void {
+    const { since, until } = this.period;
+    const least = ((until - since) * 80) / (width - this.left);
+    const step = TICK_STEPS.find((length) => length >= least) ?? least;
+    const zone = new Date(since).getTimezoneOffset() * MINUTE;
+    pen.fillStyle = themed("faint");
+    for (let time = Math.ceil((since - zone) / step) * step + zone; time < until; time += step) {
+      pen.fillRect(this.x(time), 4, 1, AXIS - 5);
+      if (this.x(time) < width - 56) pen.fillText(tickText(time, step), this.x(time) + 4, AXIS / 2);
+    }
+  }
+
+  private outline(x: number, y: number, width: number, height: number): void {
+    const [left, top] = [`${x}px`, `${y}px`];
+    Object.assign(this.band.style, { left, top, width: `${width}px`, height: `${height}px` });
+    this.band.hidden = false;
+  }
+
+  private point(row: number, column: number): void {
+    if (!this.data) return;
+    const { report, palette } = this.data;
+    this.cursor.row = clamp(row, report.heat.length);
+    const entry = report.heat[this.cursor.row];
+    if (!entry) return;
+    this.cursor.column = clamp(column, entry.readings.length);
+    const [step, y] = [this.step(this.cursor.column), AXIS + this.cursor.row * this.rowHeight];
+    const reading = parseReading(entry.readings[this.cursor.column]);
+    const figure = h("b", {}, readingText(reading, palette.metric.format));
+    this.outline(0, y, this.frame.clientWidth, this.rowHeight);
+    const lines = [h("b", {}, nameOf(entry)), farName(entry), [`${periodText(step)}: `, figure]];
+    this.tooltip.show(this.frame, this.x(step.until), y + this.rowHeight, ...lines);
+  }
+
+  private move({ offsetX, offsetY }: PointerEvent): void {
+    const first = this.step(0);
+    const column = (this.time(offsetX) - first.since) / (first.until - first.since);
+    this.point((offsetY - AXIS) / this.rowHeight, column);
+    const dragged = Math.abs(offsetX - (this.dragFrom ?? offsetX));
+    if (dragged < SHORTEST_DRAG) return;
+    this.outline(
+      Math.min(offsetX, this.dragFrom ?? 0),
+      AXIS,
+      dragged,
+      this.frame.clientHeight - AXIS,
+    );
+  }
+
+  private release(event: PointerEvent): void {
+    const { dragFrom } = this;
+    if (dragFrom === undefined) return;
+    this.move(event);
+    this.leave();
+    const [since, until] = [Math.min, Math.max].map((pick) =>
+      this.time(pick(dragFrom, event.offsetX)),
+    );
+    if (Math.abs(event.offsetX - dragFrom) < SHORTEST_DRAG) this.open();
+    else if (since && until && since < until) zoomTo({ since, until });
+  }
+
+  private leave(): void {
+    this.dragFrom = undefined;
+    this.band.hidden = true;
+    this.tooltip.hide();
+  }
+
+  private open(): void {
+    const row = this.data?.report.heat[this.cursor.row];
+    if (row && this.data) go(this.data.urlOf(row));
+  }
+
+  private press(event: KeyboardEvent): void {
+    if (event.key === "Enter") this.open();
+    const down = { ArrowUp: -1, ArrowDown: 1 }[event.key] ?? 0;
+    const right = { ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? 0;
+    if (!down && !right) return;
+    event.preventDefault();
+    const stride = event.shiftKey ? 10 : 1;
+    this.point(this.cursor.row + down * stride, this.cursor.column + right * stride);
+  }
+}

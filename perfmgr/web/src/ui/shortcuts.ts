@@ -1,0 +1,55 @@
+import { go, viewUrl } from "../route";
+import { VIEWS } from "../views/all";
+import { h } from "./dom";
+import type { Header } from "./header";
+import { toggleTheme } from "./theme";
+
+const HELP = [
+  ["1 – 5", "Overview, map, heat map, link, job"],
+  ["/", "Search"],
+  ["[  ]", "Earlier, later"],
+  ["-", "Zoom out; drag across a chart to zoom in"],
+  ["l", "Live, or hold this period"],
+  ["t", "Light or dark"],
+  ["Arrows", "Move within a chart, the map or the heat map"],
+  ["Enter", "Open what is marked there"],
+];
+
+export function showShortcuts(): void {
+  if (document.querySelector("dialog")) return;
+  const dialog: HTMLDialogElement = h(
+    "dialog",
+    { "aria-label": "Keys", onclose: () => dialog.remove() },
+    h("h2", {}, "Keys"),
+    h(
+      "dl",
+      {},
+      HELP.map(([key, what]) => [h("dt", {}, h("kbd", {}, key)), h("dd", {}, what)]),
+    ),
+    h("button", { onclick: () => dialog.close() }, "Close"),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+export function listenForShortcuts(header: Header): void {
+  const actions = new Map<string, () => void>([
+    ["/", () => header.search.input.select()],
+    ["[", () => header.time.shift(-1)],
+    ["]", () => header.time.shift(1)],
+    ["-", () => header.time.zoomOut()],
+    ["l", () => header.time.toggleLive()],
+    ["t", toggleTheme],
+    ["?", showShortcuts],
+  ]);
+  for (const [index, { name }] of VIEWS.entries()) {
+    actions.set(String(index + 1), () => go(viewUrl(name)));
+  }
+  addEventListener("keydown", (event) => {
+    const typing = (event.target as Element).matches("input:not([type=range]), select");
+    const action = actions.get(event.key);
+    if (!action || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
+}

@@ -1,0 +1,183 @@
+import { ask, csvUrl, type Params, type Report } from "../api";
+import { byteRate, bytes, count, percent } from "../format";
+import { metricNamed } from "../metric";
+import { type Period, spanOf } from "../period";
+import { readingOf } from "../reading";
+import type { Job, Peer } from "../reports";
+import { changedUrl } from "../route";
+import { Chart } from "../ui/chart";
+import { Entry, metricChoices } from "../ui/controls";
+import { type Child, fill, h } from "../ui/dom";
+import { HeatGrid } from "../ui/heat_grid";
+import { Panel } from "../ui/panel";
+import { seriesOf } from "../ui/series";
+import { placeholder } from "../ui/states";
+import { type Column, figure, portLink, table, tile } from "../ui/table";
+import { badge, type Tone } from "../ui/tones";
+import type { Request, View } from "../view";
+import { loadHeat } from "./heat";
+import { episodeFacts, episodeLink, errorTable, eventTable } from "./lists";
+import { HISTORY, stepText, TRAFFIC_AXIS } from "./plots";
+
+const VERDICTS: Record<Job["verdict"], [Tone, string]> = {
+  fabric: ["critical", "The fabric slowed it"],
+  self_congestion: ["warning", "It congested itself"],
+  slow_host: ["warning", "One of its hosts was slow"],
+  not_fabric: ["ok", "Not the fabric"],
+  cannot_tell: ["unknown", "The data cannot tell"],
+};
+
+const PEER_COLUMNS: Column<Peer>[] = [
+  {
+    heading: "Sent",
+    cell: (row) => figure(readingOf(row, "xmit_bytes_per_second"), byteRate),
+    numeric: true,
+  },
+  {
+    heading: "Received",
+    cell: (row) => figure(readingOf(row, "rcv_bytes_per_second"), byteRate),
+    numeric: true,
+  },
+  {
+    heading: "Stall in",
+    cell: (row) => figure(readingOf(row, "inbound_stall"), percent),
+    numeric: true,
+  },
+  { heading: "Remark", cell: (row) => row.remark },
+];
+
+function verdict(job: Job): Child {
+  return [
+    h("p", { class: "verdict" }, badge(...VERDICTS[job.verdict])),
+    h("p", {}, h("b", {}, job.summary)),
+    job.text?.map((paragraph) => h("p", {}, paragraph)),
+    h(
+      "div",
+      { class: "tiles" },
+      tile("Hosts", count(job.hosts)),
+      tile("Sent", figure(readingOf(job, "xmit_bytes"), bytes)),
+      tile("Stall at its adapters", figure(readingOf(job, "adapter_stall"), percent)),
+      tile("Stall towards its hosts", figure(readingOf(job, "inbound_stall"), percent)),
+      tile("Stall on its uplinks", figure(readingOf(job, "uplink_stall"), percent)),
+      tile("Others’ share of uplinks", figure(readingOf(job, "outside_share"), percent)),
+    ),
+  ];
+}
+
+function evidence(job: Report<"job">, about: Params, period: Period): Child {
+  const section = (title: string, name: string, rows: unknown[], content: Child) => {
+    const csv = h(
+      "a",
+      { class: "csv", href: csvUrl("job", { ...about, table: name }), download: `${name}.csv` },
+      "CSV",
+    );
+    return rows.length > 0 && [h("h3", { class: "line" }, title, csv), content];
+  };
+  const episodes = job.episodes.map((one) =>
+    h("li", {}, episodeLink(one, period), episodeFacts(one)),
+  );
+  const outliers = table(
+    job.outliers,
+    [
+      { heading: "Port", cell: (row) => portLink(row.node_guid, row.port, row.name) },
+      ...PEER_COLUMNS,
+    ],
+    "",
+  );
+  const rails = table(
+    job.rails,
+    [{ heading: "Rail", cell: (row) => row.rail }, ...PEER_COLUMNS],
+    "",
+  );
+  const sharedRails = job.rails.length > 1 ? job.rails.filter((rail) => rail.ports > 1) : [];
+  const sections = [
+    section(
+      "Congestion on links that the job can use",
+      "episodes",
+      episodes,
+      h("ul", { class: "list" }, episodes),
+    ),
+    section("Hosts that stand out from their peers", "outliers", job.outliers, outliers),
+    section("Rails, by their median port", "rails", sharedRails, rails),
+    section("Errors on links that the job can use", "errors", job.errors, errorTable(job.errors)),
+    section("Events on links that the job can use", "events", job.events, eventTable(job.events)),
+  ];
+  return sections.some(Boolean)
+    ? sections
+    : placeholder("No congestion, odd host, error or event was seen.");
+}
+
+export class JobView implements View {
+  private readonly entry = new Entry("Hosts", "node[001-064]", "Examine", (hosts) =>
+    changedUrl({ hosts }),
+  );
+  private readonly verdict = new Panel("Verdict");
+  private readonly evidence = new Panel("Evidence");
+  private readonly traffic = new Panel("Traffic");
+  private readonly metrics = h("span");
+  private readonly heat = new Panel("Its ports", this.metrics);
+  private readonly chart = new Chart("The job’s traffic", 170, this);
+  private readonly grid = new HeatGrid();
+  private readonly rest = h(
+    "div",
+    { class: "columns", hidden: true },
+    this.evidence.element,
+    h("div", { class: "stack" }, this.traffic.element, this.heat.element),
+  );
+  readonly element = h(
+    "div",
+    { class: "stack" },
+    h(
+      "div",
+      { class: "toolbar" },
+      this.entry.element,
+      h("small", {}, "Set the period above to the job’s start and end."),
+    ),
+    this.verdict.element,
+    this.rest,
+  );
+
+  async update(request: Request): Promise<void> {
+    const { params, period, signal } = request;
+    const { hosts } = params;
+    this.entry.show(hosts);
+    this.rest.hidden = !hosts;
+    if (!hosts) {
+      return this.verdict.show(
+        placeholder("Give a job’s hosts to learn whether the fabric slowed it, and where."),
+      );
+    }
+    fill(this.metrics, metricChoices(metricNamed(params.by)));
+    const about = { ...spanOf(period), hosts };
+    // Most adapters' own count is stuck, and what waits for a host is at the switch.
+    const ends = params.by === "stall" ? { "far-ends": "true" } : {};
+    const [job] = await Promise.all([
+      this.verdict.during(signal, ask("job", about, signal)),
+      this.showTraffic(request, hosts),
+      loadHeat(this.heat, this.grid, request, { selector: hosts, limit: 32, ...ends }),
+    ]);
+    if (signal.aborted) return;
+    this.rest.hidden = !job;
+    if (!job) return;
+    this.verdict.show(verdict(job), job.notes);
+    this.evidence.show(evidence(job, about, period));
+  }
+
+  private showTraffic({ period, signal }: Request, selector: string): Promise<unknown> {
+    const params = {
+      ...spanOf(period),
+      ...HISTORY,
+      counters: "xmit_bytes,rcv_bytes",
+      selector,
+      per: "all",
+    };
+    return this.traffic.load(signal, "history", params, (report) => {
+      this.traffic.caption.textContent = `all its hosts, ${stepText(report)}`;
+      const series = [
+        seriesOf("Sent", report.history, (point) => readingOf(point, "xmit_bytes_per_second")),
+        seriesOf("Received", report.history, (point) => readingOf(point, "rcv_bytes_per_second")),
+      ];
+      return this.chart.show({ period, series, ...TRAFFIC_AXIS });
+    });
+  }
+}

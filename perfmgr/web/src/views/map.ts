@@ -1,0 +1,182 @@
+import type { Report } from "../api";
+import { countOf, periodText } from "../format";
+import { parseFabric, type Switch } from "../map/fabric";
+import { framesOf } from "../map/frames";
+import { hottestLinks, switchDetails } from "../map/inspector";
+import { Picture } from "../map/picture";
+import { narrowed, type Plan, type Pod, planOf } from "../map/pods";
+import { Replay } from "../map/replay";
+import { findEpisode, spotlightOf } from "../map/spotlight";
+import { Timeline } from "../map/timeline";
+import { type Metric, metricNamed } from "../metric";
+import { latest, type Period, SECOND, spanOf } from "../period";
+import type { Episode } from "../reports";
+import { changedUrl, go } from "../route";
+import { metricChoices } from "../ui/controls";
+import { type Child, fill, h } from "../ui/dom";
+import { Palette, scaleLegend } from "../ui/palette";
+import { Panel } from "../ui/panel";
+import { Remembered } from "../ui/remembered";
+import { placeholder } from "../ui/states";
+import type { Request, View } from "../view";
+import { aroundEpisode, episodeFacts, episodeLink, episodeList } from "./lists";
+
+const MOST_EPISODES = 8;
+// A job can be hurt by an episode that is not among the fabric's worst.
+const MOST_SOUGHT = 50;
+
+function podChoice(plan: Plan, chosen: Pod | undefined): Child {
+  if (plan.pods.length < 2) return undefined;
+  const option = (pod: Pod) =>
+    h("option", { value: pod.switches[0]?.guid, selected: pod === chosen }, pod.title);
+  const select: HTMLSelectElement = h(
+    "select",
+    { "aria-label": "Part of the fabric", onchange: () => go(changedUrl({ pod: select.value })) },
+    h("option", { value: "" }, "Whole fabric"),
+    plan.pods.map(option),
+  );
+  return [chosen && h("a", { href: changedUrl({ pod: undefined }) }, "‹ Whole fabric"), select];
+}
+
+function legend(metric: Metric): Child {
+  return [
+    scaleLegend(metric),
+    h("span", {}, h("b", {}, "×"), " down"),
+    h("span", {}, "A switch shows its worst port. The cells below it are its hosts’ links."),
+  ];
+}
+
+export class MapView implements View {
+  private readonly parts = h("span", { class: "actions" });
+  private readonly metrics = h("span");
+  private readonly map = new Panel("Map", this.parts, this.metrics);
+  private readonly picture = new Picture();
+  private readonly legend = h("div", { class: "legend" });
+  private readonly figure = h("div", {}, this.picture.element, this.legend);
+  private readonly replay = new Replay();
+  private readonly timeline = new Timeline();
+  private readonly links = new Panel("Links");
+  private readonly congestion = new Panel("Congestion");
+  private readonly episodes = new Remembered("congestion");
+  private readonly moreEpisodes = new Remembered("congestion");
+  private readonly frames = new Remembered("switches");
+
+  readonly element = h(
+    "div",
+    { class: "with-side" },
+    h(
+      "div",
+      { class: "stack" },
+      h(
+        "section",
+        { class: "panel player", "aria-label": "Replay" },
+        this.replay.element,
+        this.timeline.element,
+        this.timeline.caption,
+      ),
+      this.map.element,
+    ),
+    h("div", { class: "stack side" }, this.links.element, this.congestion.element),
+  );
+
+  async update(request: Request): Promise<void> {
+    const { params, period, status, signal } = request;
+    const metric = metricNamed(params.by);
+    const interval = status.interval_seconds * SECOND;
+    fill(this.metrics, metricChoices(metric));
+    this.element.classList.toggle("episode-first", Boolean(params.episode && !params.switch));
+    const listed = params.episode ? await this.showEpisodes(request) : undefined;
+    if (signal.aborted) return;
+    const episode = listed && findEpisode(listed.episodes, params.episode ?? "");
+    const wanted = episode ? aroundEpisode(episode, interval) : period;
+    const span = {
+      ...wanted,
+      until: episode ? Math.min(wanted.until, latest(status)) : wanted.until,
+    };
+    const frame = this.replay.show(span, framesOf(span, interval), params.at);
+    await Promise.all([
+      this.showFrame(request, frame, episode, listed).then(
+        () => signal.aborted || this.replay.drawn(),
+      ),
+      this.timeline.show(metric, span, frame, request),
+    ]);
+    if (!params.episode) await this.showEpisodes(request);
+  }
+
+  private async showEpisodes({ params, period, signal }: Request) {
+    const about = { ...spanOf(period), limit: MOST_EPISODES };
+    this.congestion.offerCsv("congestion", about);
+    const found = this.episodes.ask(about).then((worst) => {
+      const enough = !params.episode || findEpisode(worst.episodes, params.episode);
+      return enough ? worst : this.moreEpisodes.ask({ ...about, limit: MOST_SOUGHT });
+    });
+    const report = await this.congestion.during(signal, found);
+    if (!report) return undefined;
+    const episode = params.episode && findEpisode(report.episodes, params.episode);
+    const lost =
+      params.episode && placeholder("That episode is not among the worst of this period.");
+    const content = episode ? chosenEpisode(episode, period) : [lost, episodeList(report, period)];
+    this.congestion.show(content, report.notes);
+    return report;
+  }
+
+  private async showFrame(
+    request: Request,
+    frame: Period,
+    episode?: Episode,
+    listed?: Report<"congestion">,
+  ) {
+    const { params, signal } = request;
+    const palette = new Palette(metricNamed(params.by));
+    const about = { ...spanOf(frame), by: palette.metric.key };
+    this.map.offerCsv("switches", about);
+    this.links.offerCsv("top", { ...about, per: "link", limit: 0 });
+    const report = await this.map.during(signal, this.frames.ask(about));
+    if (!report) return signal.aborted || this.links.show(placeholder("Unknown."));
+    const fabric = parseFabric(report.switches);
+    const whole = planOf(fabric);
+    const pod = whole.pods.find(({ switches }) => switches.some((one) => one.guid === params.pod));
+    const selected = fabric.find((one) => one.guid === params.switch);
+    const victims = listed?.victims.filter((victim) => victim.episode === episode?.episode) ?? [];
+    const spotlight = episode && spotlightOf(fabric, episode, victims);
+
+    this.map.caption.textContent = census(pod?.switches ?? fabric);
+    fill(this.parts, podChoice(whole, pod));
+    fill(
+      this.legend,
+      legend(palette.metric),
+      spotlight && episode && litText(episode, victims.length),
+    );
+    this.map.show(
+      fabric.length > 0 ? this.figure : placeholder("The fabric has no switches."),
+      report.notes,
+    );
+    if (fabric.length > 0) {
+      this.picture.show({ plan: pod ? narrowed(whole, pod) : whole, palette, selected, spotlight });
+    }
+    this.links.caption.textContent = periodText(frame);
+    this.links.show(
+      selected ? switchDetails(selected, palette) : hottestLinks(pod?.switches ?? fabric, palette),
+    );
+    return true;
+  }
+}
+
+function census(switches: Switch[]): string {
+  const hosts = switches.reduce((sum, one) => sum + one.hosts.length, 0);
+  return `${countOf(switches.length, "switch", "switches")}, ${countOf(hosts, "host port")}`;
+}
+
+function litText({ victim_count }: Episode, lit: number): HTMLElement {
+  const victims = lit < victim_count ? `the worst ${lit} of ${victim_count}` : `its ${lit}`;
+  return h("span", {}, h("i", { class: "swatch root" }), `Lit: the root and ${victims} victims.`);
+}
+
+function chosenEpisode(episode: Episode, period: Period): Child {
+  const all = changedUrl({ episode: undefined, at: undefined });
+  return [
+    h("p", {}, h("a", { href: all }, "‹ All episodes")),
+    episodeLink(episode, period),
+    episodeFacts(episode),
+  ];
+}

@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { byteRate, duration, percent } from "../src/format";
+import { parseFabric, type Switch } from "../src/map/fabric";
+import { framesOf } from "../src/map/frames";
+import { layOut } from "../src/map/layout";
+import { planOf } from "../src/map/pods";
+import { parseReading, readingText } from "../src/reading";
+import { readingAt } from "../src/ui/series";
+
+const range = (length: number) => Array.from({ length }, (_, index) => index);
+
+function fabric(
+  tiers: number[],
+  hosts: number,
+  cabled: (a: number, b: number) => boolean,
+): Switch[] {
+  return parseFabric(
+    tiers.map((tier, a) => ({
+      node_guid: `0x${a}`,
+      name: `switch${a}`,
+      tier,
+      present: true,
+      cables: range(a)
+        .filter((b) => cabled(b, a))
+        .map((b) => `${b},0,${a},0,${b}`),
+      hosts: range(tier === 1 ? hosts : 0).map((port) => `${port},0,1,stuck,host,${port}`),
+    })),
+  );
+}
+
+function fatTree(half: number, pods: number): Switch[] {
+  const each = half * pods;
+  const tiers = range(2 * each + half * half).map(
+    (index) => Math.min(Math.floor(index / each), 2) + 1,
+  );
+  return fabric(tiers, half, (a, b) => {
+    if (a < each) return b >= each && Math.floor(a / half) === Math.floor((b - each) / half);
+    return a < 2 * each && b >= 2 * each && (b - 2 * each) % half === a % half;
+  });
+}
+
+it("a fat tree of 1,440 switches fits one screen, with nothing overlapping", () => {
+  const plan = planOf(fatTree(18, 31));
+  assert.deepEqual([plan.core.length, plan.pods.length], [324, 31]);
+  const { tiles, cells, height, wired } = layOut(plan, 1050, 570);
+  assert.deepEqual([tiles.size, cells.size, wired], [1440, 10_044, false]);
+  assert.ok(height <= 570);
+  const taken = new Set<number>();
+  for (const box of [...tiles.values(), ...cells.values()]) {
+    assert.ok(box.x >= 0 && box.x + box.width <= 1050 && box.width >= 3);
+    for (const index of range(box.width * box.height)) {
+      const pixel = (box.y + Math.floor(index / box.width)) * 1050 + box.x + (index % box.width);
+      assert.ok(!taken.has(pixel));
+      taken.add(pixel);
+    }
+  }
+});
+
+it("a dragonfly falls into its groups", () => {
+  const together = (a: number, b: number) => Math.floor(a / 6) === Math.floor(b / 6);
+  const plan = planOf(fabric(Array(24).fill(1), 2, (a, b) => together(a, b) || b - a === 7));
+  assert.ok(plan.mesh);
+  assert.deepEqual(
+    plan.pods.map((pod) => pod.switches.length),
+    [6, 6, 6, 6],
+  );
+});
+
+it("a spine with hosts is still drawn as a spine", () => {
+  const switches = fabric([1, 1, 1, 1, 1, 2], 1, (a, b) => a < 4 && b >= 4);
+  assert.ok(!planOf(switches).mesh);
+  assert.deepEqual(
+    switches.map((one) => one.tier),
+    [1, 1, 1, 1, 2, 2],
+  );
+});
+
+it("a host's name may hold commas", () => {
+  assert.equal(fabric([1], 1, () => false)[0]?.hosts[0]?.far.name, "host,0");
+});
+
+it("frames cover the period, and each is as long as a sweep", () => {
+  const frames = framesOf({ since: 1_000_500, until: 1_060_001 }, 10_000);
+  assert.deepEqual([frames[0]?.since, frames.at(-1)?.until], [1_000_000, 1_060_001]);
+  assert.ok(frames.every(({ since, until }) => until - since === 10_000));
+});
+
+it("what is not exact never reads as if it were", () => {
+  const texts = ["0", ">0.5", "~0.5", "stuck", "?"].map((word) =>
+    readingText(parseReading(word), percent),
+  );
+  assert.deepEqual(texts, ["0%", "≥ 50%", "≈ 50%", "stuck", "unknown"]);
+});
+
+it("a series is unknown before its first step and after its last", () => {
+  const series = { label: "", steps: [{ since: 10, until: 20, reading: parseReading("0") }] };
+  assert.deepEqual(
+    [9, 10, 19, 20].map((time) => readingAt(series, time).value),
+    [null, 0, 0, null],
+  );
+});
+
+it("figures round into the next unit", () => {
+  assert.deepEqual([0, 999_600, 25e9].map(byteRate), ["0 B/s", "1 MB/s", "25 GB/s"]);
+  assert.deepEqual([500, 59_600, 3_900_000].map(duration), ["500ms", "1m", "1h 5m"]);
+});
