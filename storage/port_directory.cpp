@@ -99,8 +99,8 @@ void PortDirectory::truncate(size_t size) {
 
 std::span<const Target> BlockChoice::targets_of(size_t slot) const {
   if (targets.size() == kBlockPorts && slots.all()) return {&targets[slot], 1};
-  const auto found = std::ranges::equal_range(targets, slot, {}, &Target::slot);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(targets, slot, {}, &Target::slot),
+          std::ranges::upper_bound(targets, slot, {}, &Target::slot)};
 }
 
 PortChoice choose_numbers(Cells cells) {
