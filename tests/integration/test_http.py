@@ -51,6 +51,7 @@ class Serve(harness.TestCase):
         self.assertFalse(listed & {"sql", "backup", "serve"})
         needs = {
             "history": {"selector": self.node},
+            "search": {"text": "node"},
             "job": {"hosts": "node*", **self.period},
             "compare": {"hosts": "node*", "since": "5m"},
         }

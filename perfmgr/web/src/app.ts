@@ -70,12 +70,13 @@ async function refresh(): Promise<void> {
     if (!before) main.replaceChildren();
     return;
   }
+  const recovered = alarm.hasChildNodes() || !before?.last_sweep;
   alarm.replaceChildren();
   header.show(currentRoute(), status);
   const changed = status.recording || before?.recording || status.last_sweep !== before?.last_sweep;
   // Redrawing under a pressed button would lose the click or the drag.
   const inUse = underWay || main.matches(":active");
-  if (!before || (changed && isLive(currentRoute()) && !inUse)) await render();
+  if (recovered || (changed && isLive(currentRoute()) && !inUse)) await render();
 }
 
 async function keepFresh(): Promise<void> {

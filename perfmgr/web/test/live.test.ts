@@ -27,7 +27,16 @@ describe("a running daemon", () => {
   before(async () => {
     const topology = join(site.folder, "site.topo");
     writeFileSync(topology, dump());
-    await site.listen("perfmgrd", `--simulate=${topology}`, "--interval=1s", "--backfill=1m");
+    // Names made from descriptions have no markup left, but a mapped name keeps it.
+    const names = join(site.folder, "names");
+    writeFileSync(names, `${SWITCH_GUID} "${SWITCH}"\n`);
+    await site.listen(
+      "perfmgrd",
+      `--simulate=${topology}`,
+      `--node-name-map=${names}`,
+      "--interval=1s",
+      "--backfill=1m",
+    );
   });
   after(() => site.close());
 

@@ -34,7 +34,7 @@ describe("a recording with no daemon", () => {
   it("leads from an incident to its link", () =>
     site.visit("overview", async (page) => {
       await shows(panel(page, "Recorder"), "Not recording");
-      const link = panel(page, "Incidents").getByRole("link", { name: "<->" });
+      const link = panel(page, "Incidents").getByRole("link", { name: "<->" }).first();
       const ends = (await link.innerText()).split(" <-> ");
       await link.click();
       for (const end of ends) await shows(panel(page, "Link"), end);
@@ -52,14 +52,17 @@ describe("a recording with no daemon", () => {
       await shows(panel(page, "Map"), /Lit: the root and its [1-9]\d* victims/);
       await settled(page);
       assert.ok((await rootPixels(page)) > 100);
-      const worst = async () => {
+      // Other jobs come and go, but only the story's job uses the root link.
+      const [root, port] = (await parameter(page, "episode")).split(/[:@]/);
+      await page.goto(`${page.url().replace("by=stall", "by=utilisation")}&switch=${root}`);
+      const row = panel(page, "Links").getByRole("row", { name: new RegExp(`^${port} →`) });
+      const utilisation = async () => {
         await settled(page);
-        const [figure = "0"] = await panel(page, "Links").locator("td.numeric").allInnerTexts();
-        return Number(/[\d.]+/.exec(figure));
+        return Number(/[\d.]+/.exec(await row.locator("td.numeric").innerText()));
       };
-      assert.ok((await worst()) > 10, "ports wait during the episode");
+      assert.ok((await utilisation()) > 5, "the root is busy during the episode");
       await page.getByRole("slider").press("Home");
-      assert.ok((await worst()) < 10, "and not before it");
+      assert.ok((await utilisation()) < 1, "and idle before it");
       await page.getByRole("button", { name: "Play" }).click();
       await page.waitForFunction(
         () => Number(document.querySelector<HTMLInputElement>("[type=range]")?.value) > 2,

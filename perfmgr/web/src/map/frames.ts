@@ -1,6 +1,7 @@
 import { HOUR, iso, MINUTE, type Period, SECOND } from "../period";
 
 export const WHOLE_PERIOD = "all";
+const LAST_FRAME = "end";
 const MOST_FRAMES = 120;
 // From five minutes up these are whole rollups, which the server reads fastest.
 const STEPS = [
@@ -28,7 +29,7 @@ export function frameIndex(frames: Period[], at: string | undefined): number {
   return index < 0 ? frames.length - 1 : index;
 }
 
-export function atOf(frames: Period[], index: number): string | undefined {
+export function atOf(frames: Period[], index: number): string {
   const frame = frames[index];
-  return frame && index < frames.length - 1 ? iso(frame.since) : undefined;
+  return frame && index < frames.length - 1 ? iso(frame.since) : LAST_FRAME;
 }

@@ -1,5 +1,7 @@
 import type { Card } from "./layout";
 
+const SEPARATORS = /[-_ .:;/]/;
+
 function commonPrefix(names: string[]): string {
   let prefix = names[0] ?? "";
   for (const name of names) {
@@ -14,9 +16,15 @@ export function labelChoices(names: string[]): ((name: string) => string)[] {
   const rest = (name: string) => name.slice(shared).replace(/^([^[]*)\]$/, "$1");
   const number = (name: string) => /[1-9]\d*|0\b/.exec(rest(name))?.[0] ?? "";
   const lastNumber = (name: string) => /\d+(?=\D*$)/.exec(name)?.[0] ?? "";
+  const parts = names.map((name) => name.split(SEPARATORS));
+  const ownParts = (name: string) =>
+    name
+      .split(SEPARATORS)
+      .filter((part, index) => parts.some((other) => other[index] !== part))
+      .join("-");
   const differ = (label: (name: string) => string) =>
     new Set(names.map(label)).size === names.length;
-  return [(name) => name, rest, ...[number, lastNumber].filter(differ)];
+  return [(name) => name, rest, ...[ownParts, number, lastNumber].filter(differ)];
 }
 
 /** What an operator knows a pod by: its first and last host, or else its switches. */

@@ -27,7 +27,7 @@ const KINDS = {
 
 /** The switch ports added up, under the slider, to show where in time to look. */
 export class Timeline {
-  private readonly chart = new Chart("The whole fabric", 78, this);
+  private readonly chart = new Chart("The whole fabric", 86, this);
   private readonly history = new Remembered("history");
   readonly caption = h("small");
   readonly element = h("div", { class: "timeline" }, this.chart.element);

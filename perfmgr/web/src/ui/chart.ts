@@ -27,7 +27,7 @@ const JUST = 0.25;
 function line(index: number): uPlot.Series {
   const stroke = themed(`series-${index}`);
   // The second is thinner, so that both show where they are equal.
-  return { stroke, fill: `${stroke}18`, width: index > 0 ? 1 : 2, points: { show: false } };
+  return { stroke, fill: `${stroke}18`, width: index > 0 ? 1 : 1.6, points: { show: false } };
 }
 
 function axes(format: ChartData["format"]): uPlot.Axis[] {
@@ -37,7 +37,7 @@ function axes(format: ChartData["format"]): uPlot.Axis[] {
     ticks.map((time) => tickText(time, step));
   return [
     { ...common, size: 24, space: 90, values: times },
-    { ...common, size: 76, space: 28, values: (_plot, ticks) => ticks.map(format) },
+    { ...common, size: 76, space: 20, values: (_plot, ticks) => ticks.map(format) },
   ];
 }
 

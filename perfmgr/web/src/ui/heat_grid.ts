@@ -14,6 +14,8 @@ import { Tooltip } from "./tooltip";
 export interface HeatData {
   report: Report<"heat">;
   palette: Palette;
+  /** The rows were chosen by their far ends, which then matter more than their own names. */
+  farEnds: boolean;
   urlOf: (row: HeatRow) => string;
 }
 
@@ -116,14 +118,15 @@ export class HeatGrid {
 
   private drawNames(pen: CanvasRenderingContext2D, rows: HeatRow[], width: number): void {
     const every = Math.ceil((LOWEST_LABELLED + 1) / this.rowHeight);
-    const columns = every > 1 || width < 800 ? [nameOf] : [nameOf, farName];
+    const columns =
+      every > 1 || width < 800 ? [this.data?.farEnds ? farName : nameOf] : [nameOf, farName];
     this.left = 0;
     for (const text of columns) {
       const widest = Math.min(
         Math.max(...rows.map((row) => pen.measureText(text(row)).width)),
         width / 5,
       );
-      pen.fillStyle = themed(text === nameOf ? "text" : "faint");
+      pen.fillStyle = themed(text === columns[0] ? "text" : "faint");
       for (const [index, row] of rows.entries()) {
         const y = AXIS + (index + every / 2) * this.rowHeight;
         if (index % every === 0) pen.fillText(shortened(pen, text(row), widest), this.left, y);

@@ -39,7 +39,12 @@ export function loadHeat(
   return panel.load(request.signal, "heat", params, (report) => {
     panel.caption.textContent = `${countOf(report.heat.length, "row")}, ${stepText(report)}`;
     if (report.heat.length === 0) return placeholder("The fabric has no such ports.");
-    return grid.show({ report, palette: new Palette(metric), urlOf: (row) => rowUrl(row, metric) });
+    return grid.show({
+      report,
+      palette: new Palette(metric),
+      farEnds: "far-ends" in about,
+      urlOf: (row) => rowUrl(row, metric),
+    });
   });
 }
 

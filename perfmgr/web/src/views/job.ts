@@ -150,7 +150,7 @@ export class JobView implements View {
     fill(this.metrics, metricChoices(metricNamed(params.by)));
     const about = { ...spanOf(period), hosts };
     // Most adapters' own count is stuck, and what waits for a host is at the switch.
-    const ends = params.by === "stall" ? { "far-ends": "true" } : {};
+    const ends: Params = params.by === "stall" ? { "far-ends": "true" } : {};
     const [job] = await Promise.all([
       this.verdict.during(signal, ask("job", about, signal)),
       this.showTraffic(request, hosts),

@@ -18,6 +18,7 @@ import { ERROR_AXIS, HISTORY, STALL_AXIS, stepText, TRAFFIC_AXIS } from "./plots
 
 const MOST_PORTS = 200;
 const MOST_EVENTS = 200;
+const LONGEST_LABEL = 40;
 
 const keyOf = (port: Port) => portKey(port.node_guid, port.port);
 const nameOf = (port: Port) => portName(port.name, port.port);
@@ -157,7 +158,8 @@ export class LinkView implements View {
     if (!report || signal.aborted) return;
     const marks = (happened?.events ?? []).map(({ time, kind, detail }) => ({
       time: Date.parse(time),
-      label: `${sentence(words(kind))} ${detail}`.slice(0, 60),
+      label:
+        sentence(words(kind)) + (detail && detail.length <= LONGEST_LABEL ? `: ${detail}` : ""),
     }));
     const both = (read: (point: Point) => Reading) => ({
       period,

@@ -48,11 +48,14 @@ export function incidentList(incidents: Incident[], period: Period): Child {
   return h("ul", { class: "list" }, incidents.map(item));
 }
 
-/** The map, at the middle of the episode. */
-export function episodeUrl(episode: Episode, period: Period): string {
+function episodeUrl(episode: Episode, period: Period): string {
+  return viewUrl("map", { by: "stall", episode: episodeKey(episode), ...pinned(period) });
+}
+
+/** When the episode's middle sample was read, which is at that sample's end. */
+export function middleOfEpisode(episode: Episode, interval: number): string {
   const { since, until } = periodOf(episode);
-  const at = iso(Math.round((since + until) / 2));
-  return viewUrl("map", { by: "stall", episode: episodeKey(episode), at, ...pinned(period) });
+  return iso(Math.round((since + until + interval) / 2));
 }
 
 /** The episode with the calm on either side of it. */
@@ -99,7 +102,10 @@ export function eventTable(events: FabricEvent[]): HTMLElement {
     [...events].reverse(),
     [
       { heading: "Time", cell: (event) => h("time", {}, moment(Date.parse(event.time))) },
-      { heading: "Event", cell: (event) => sentence(words(event.kind)) },
+      {
+        heading: "Event",
+        cell: (event) => h("span", { class: "whole" }, sentence(words(event.kind))),
+      },
       { heading: "Where", cell: (event) => portLink(event.node_guid, event.port, event.name) },
       { heading: "Detail", cell: (event) => event.detail },
     ],

@@ -19,7 +19,7 @@ import { Panel } from "../ui/panel";
 import { Remembered } from "../ui/remembered";
 import { placeholder } from "../ui/states";
 import type { Request, View } from "../view";
-import { aroundEpisode, episodeFacts, episodeLink, episodeList } from "./lists";
+import { aroundEpisode, episodeFacts, episodeLink, episodeList, middleOfEpisode } from "./lists";
 
 const MOST_EPISODES = 8;
 // A job can be hurt by an episode that is not among the fabric's worst.
@@ -93,7 +93,8 @@ export class MapView implements View {
       ...wanted,
       until: episode ? Math.min(wanted.until, latest(status)) : wanted.until,
     };
-    const frame = this.replay.show(span, framesOf(span, interval), params.at);
+    const at = params.at ?? (episode && middleOfEpisode(episode, interval));
+    const frame = this.replay.show(span, framesOf(span, interval), at);
     await Promise.all([
       this.showFrame(request, frame, episode, listed).then(
         () => signal.aborted || this.replay.drawn(),
