@@ -13,7 +13,7 @@ void Rescanner::tend(Milliseconds interval) {
     view_.scan_ended(std::move(*outcome));
   }
   const bool due = requested_ || (interval.count() > 0 && now >= last_ended_ + interval);
-  if (!due || thread_.joinable()) return;
+  if (!due || thread_.joinable() || view_.has_unmerged_scan()) return;
   requested_ = false;
   view_.scan_started();
   thread_ = std::jthread([this](const std::stop_token& stop) {

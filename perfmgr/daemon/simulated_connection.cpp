@@ -55,6 +55,11 @@ class SimulatedConnection final : public Connection {
     const Time start = std::max(now - backfill_, free_from);
     past_ = {start - start.time_since_epoch() % interval_, now};
     const bool has_past = backfill_.count() > 0 && past_.length() >= interval_;
+    if (backfill_.count() > 0 && free_from > now - backfill_) {
+      log::warning(
+          "The database has a recording until {}, so the backfill covers only the time since",
+          format_local(*store.last_sweep()));
+    }
     clock_.emplace(has_past ? past_.since : now);
     if (!has_past) clock_->go_live();
 

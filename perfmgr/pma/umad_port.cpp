@@ -1,17 +1,34 @@
 #include "perfmgr/pma/umad_port.h"
 
+#include <fcntl.h>
 #include <infiniband/umad.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cassert>
 #include <cerrno>
 #include <cstring>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace perfmgr::pma {
 
+namespace {
+
 using Outcome = MadTransport::Outcome;
+
+constexpr unsigned kActive = 4;
+
+bool is_active(const discovery::LocalPort& port) {
+  const std::string path =
+      fmt::format("/sys/class/infiniband/{}/ports/{}/state", port.device, port.number);
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  char state = 0;
+  return read(file.get(), &state, 1) == 1 && state == '0' + kActive;
+}
+
+}  // namespace
 
 UmadPort::UmadPort(discovery::LocalPort where, std::vector<MadClass> classes)
     : where_(std::move(where)), classes_(std::move(classes)) {
@@ -46,10 +63,15 @@ void UmadPort::close() {
   if (descriptor_ >= 0) umad_close_port(descriptor_);
   descriptor_ = -1;
   agents_.clear();
+  refused_sends_ = 0;
 }
 
 std::string UmadPort::check(bool must_be_active) {
-  constexpr unsigned kActive = 4;
+  // Reading the P_Key table can cost the firmware a command for each entry, so it is done seldom.
+  const Instant now = std::chrono::steady_clock::now();
+  if (descriptor_ >= 0 && now < next_full_check_ && (!must_be_active || is_active(where_)))
+    return {};
+  next_full_check_ = Instant::min();
   umad_port_t port{};
   if (umad_get_port(where_.device.c_str(), where_.number, &port) < 0) {
     close();
@@ -61,6 +83,7 @@ std::string UmadPort::check(bool must_be_active) {
   if (must_be_active && !active) {
     return fmt::format("{} is not active; check its cable and the subnet manager", name());
   }
+  next_full_check_ = now + std::chrono::minutes(1);
   return descriptor_ < 0 ? open() : "";
 }
 
@@ -75,10 +98,15 @@ bool UmadPort::send(const Mad& request, const Address& to, int p_key_index, Mill
   const int agent = agents_[registered - classes_.begin()];
   // The kernel drops the reply to a send without a timeout.
   const int wait = std::max(1, int(timeout.count()));
-  if (umad_send(descriptor_, agent, outgoing_.data(), int(request.size()), wait, 0) >= 0)
+  if (umad_send(descriptor_, agent, outgoing_.data(), int(request.size()), wait, 0) >= 0) {
+    refused_sends_ = 0;
     return true;
+  }
   // A request that the kernel would not take is one lost MAD, unless the device itself has gone.
-  if (errno == EINVAL || errno == ENOMEM || errno == EAGAIN || errno == EINTR) return true;
+  // Older kernels say EINVAL for that too.
+  constexpr unsigned kMostRefusals = 16;
+  const bool passing = errno == EINVAL || errno == ENOMEM || errno == EAGAIN || errno == EINTR;
+  if (passing && ++refused_sends_ < kMostRefusals) return true;
   close();
   return false;
 }

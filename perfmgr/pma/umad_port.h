@@ -40,6 +40,8 @@ class UmadPort {
   std::vector<int> agents_;  // one for each class
   std::vector<uint16_t> p_keys_;
   int descriptor_ = -1;
+  unsigned refused_sends_ = 0;  // in a row
+  Instant next_full_check_ = Instant::min();
   // A MAD behind libibumad's header, whose size is known only once a port is open.
   alignas(8) std::array<uint8_t, 512> outgoing_{};
   alignas(8) std::array<uint8_t, 512> incoming_{};

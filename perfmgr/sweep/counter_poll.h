@@ -34,13 +34,15 @@ class CounterPoll {
   void abandon_walk() { cursor_ = SIZE_MAX; }
   bool walked() const { return cursor_ >= 2 * roster_.plan().size(); }
 
-  bool next_request(pma::Request& request, Ticket& ticket, Instant now, bool allow_doubtful);
+  bool next_request(pma::Request& request, Ticket& ticket, Instant now, size_t doubtful_in_flight);
   void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
   // When next_request may have something without any reply coming in.
   Instant wake_at() const;
 
   // Reads a port again in this sweep.
   void read_again(PortIndex port);
+  // The port has no reading in this sweep.
+  void fail(PortIndex port, Instant now);
   // Forgets all that was learnt from the device, and drops its readings in the open sweep.
   void reset(DeviceIndex device);
   // As reset, and leaves the device alone for a while that grows each time.
@@ -78,6 +80,7 @@ class CounterPoll {
   Instant cursor_waits_until_ = Instant::max();
   std::deque<DeviceIndex> ready_;
   std::deque<DeviceIndex> doubtful_;
+  std::deque<DeviceIndex> to_probe_;
   std::deque<std::pair<Instant, DeviceIndex>> resting_;
 };
 

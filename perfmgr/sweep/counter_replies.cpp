@@ -71,8 +71,6 @@ void CounterPoll::take_counters(const Ticket& ticket, pma::PmaData data, Instant
   if (wide) device.refusals = 0;
   pma::decode_counters(attribute_of(ticket), data, wide ? has.wide : has.narrow, port.reading);
   if (port.reading.wide == has.wide && port.reading.present == (has.wide | has.narrow)) {
-    device.silent = false;
-    device.failed_readings = 0;
     listener_.read(ticket.index, now);
   } else if (wide && port.reading.present == has.wide) {
     enqueue(ticket.index, true);
@@ -116,7 +114,11 @@ void CounterPoll::take_failure(const Ticket& ticket, pma::Result result, pma::Pm
 
 void CounterPoll::retry(PortIndex index, unsigned most_tries, Instant now) {
   PolledPort& port = roster_.ports[index];
-  if (port.tries++ < most_tries) return enqueue(index);
+  port.tries++ < most_tries ? enqueue(index) : fail(index, now);
+}
+
+void CounterPoll::fail(PortIndex index, Instant now) {
+  PolledPort& port = roster_.ports[index];
   roster_.set_state(port, State::Idle);
   // It may be the wrong device, without such a port.
   Device& device = roster_.devices[port.device];

@@ -25,16 +25,19 @@ void CounterPoll::begin(Instant now, Instant::duration spread) {
 }
 
 bool CounterPoll::next_request(pma::Request& request, Ticket& ticket, Instant now,
-                               bool allow_doubtful) {
+                               size_t doubtful_in_flight) {
   for (; !resting_.empty() && resting_.front().first <= now; resting_.pop_front()) {
     roster_.devices[resting_.front().second].resting = false;
     offer(resting_.front().second);
   }
   cursor_waits_until_ = Instant::max();
+  // Probes of silent devices get half of it, so that a live device's retry never waits for them.
+  const size_t share = throttle_.doubtful_window();
   // Walking on may have queued work, so the lists get a second look.
   const auto from_lists = [&] {
     return next_from(ready_, request, ticket, now) ||
-           (allow_doubtful && next_from(doubtful_, request, ticket, now));
+           (doubtful_in_flight < share && next_from(doubtful_, request, ticket, now)) ||
+           (2 * doubtful_in_flight < share && next_from(to_probe_, request, ticket, now));
   };
   return from_lists() || next_from_plan(request, ticket, now) || from_lists();
 }
@@ -144,7 +147,7 @@ void CounterPoll::offer(DeviceIndex index) {
   Device& device = roster_.devices[index];
   if (device.listed) return;
   device.listed = true;
-  (device.misses > 0 ? doubtful_ : ready_).push_back(index);
+  (device.given_up ? to_probe_ : device.misses > 0 ? doubtful_ : ready_).push_back(index);
 }
 
 void CounterPoll::enqueue(PortIndex index, bool first) {

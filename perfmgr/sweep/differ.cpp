@@ -52,6 +52,16 @@ bool could_be_cleared(const Result& result, const Reading& reading, const Sample
   return true;
 }
 
+// Counts that no link could carry in the time are kept, but are no evidence about that time.
+bool is_impossible(const Result& result, const Sample& sample) {
+  constexpr uint64_t kFactor = 100;
+  constexpr double kSlowWordsPerSecond = 2.5e8;  // 4xSDR; nearly every sample stops here
+  const uint64_t words =
+      std::max(sample.deltas[Counter::XmitBytes], sample.deltas[Counter::RcvBytes]) / kFactor;
+  return !fits_link(words, kSlowWordsPerSecond, sample.duration) &&
+         !fits_link(words, words_per_second(result, sample.port), sample.duration);
+}
+
 Event saturation_event(const Result& result, const Reading& reading, CounterSet counters) {
   const Lid lid = result.topology->port(reading.port)->lid;
   return {reading.time,
@@ -76,14 +86,14 @@ void Differ::difference(const Result& result, const Ledger& ledger, const RunInf
     const CounterSet full = at_ceiling(reading, present);
     CounterSet fresh = present, newly_full = full;
     if (tally) {
+      const size_t position = tally - ledger.tallies().data();
+      const Visit visit = position < visits_.size() ? visits_[position] : Visit();
       const CounterSet moved_source = (tally->wide - reading.wide) | (reading.wide - tally->wide);
-      const CounterSet compared = (present & tally->present) - moved_source;
+      const CounterSet compared = (present & tally->present & visit.present) - moved_source;
       Sample& sample = record.samples.emplace_back();
       sample.port = reading.port;
       sample.time = reading.time;
-      const size_t position = tally - ledger.tallies().data();
-      set_duration(result, reading, *tally, position < visits_.size() ? visits_[position] : Visit(),
-                   run, sample);
+      set_duration(result, reading, *tally, visit, run, sample);
 
       CounterSet fell, stuck;
       for (const Counter counter : compared) {
@@ -99,6 +109,7 @@ void Differ::difference(const Result& result, const Ledger& ledger, const RunInf
       sample.known = compared - stuck - rebased;
       sample.cleared = fell - rebased;
       sample.saturated = (full & compared) - rebased;
+      sample.gap |= is_impossible(result, sample);
       fresh = (present - compared) | rebased;
       newly_full = full - stuck;
       if (!fell.empty()) {
@@ -154,7 +165,7 @@ void Differ::committed(const Result& result, const Ledger& ledger) {
   const Tally* tally = nullptr;
   for (const Reading& reading : result.readings) {
     tally = find_tally(ledger, reading.port, tally);
-    visits_[tally - ledger.tallies().data()] = {result.number, reading.instant};
+    visits_[tally - ledger.tallies().data()] = {result.number, reading.instant, reading.present};
   }
 }
 

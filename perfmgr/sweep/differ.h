@@ -20,6 +20,7 @@ class Differ {
   struct Visit {
     uint64_t sweep = 0;  // 0 if it has not
     Instant instant;
+    CounterSet present = kSweptCounters;
   };
 
   void set_duration(const Result& result, const Reading& reading, const Tally& tally, Visit visit,

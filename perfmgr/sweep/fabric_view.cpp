@@ -64,8 +64,9 @@ std::optional<FabricView::Change> FabricView::refresh() {
   const auto current = [&]() -> const Topology& { return next ? *next : *topology_; };
   const auto take = [&](const Topology& news) {
     auto merged = discovery::merge(current(), news);
-    if (merged) next = std::move(merged);
-    return merged.has_value();
+    if (!merged) return false;
+    next = std::move(merged);
+    return true;
   };
 
   if (scan_) {

@@ -33,6 +33,7 @@ class FabricView {
 
   // A scan takes seconds. What is seen to change meanwhile is newer than what it brings.
   void scan_started();
+  bool has_unmerged_scan() const { return scan_.has_value(); }
   void scan_ended(std::optional<Topology> scan);
 
   struct Change {

@@ -153,12 +153,15 @@ void Inspector::look_across(Node near, std::vector<uint8_t> hops) {
 // Asks the local adapter, so nothing goes on the wire.
 void Inspector::check_manager() {
   const PortKey origin = view_.topology()->origin;
+  ++active_;
   smps_.ask(std::span<const uint8_t>(), pma::SmpAttribute::PortInfo, origin.number,
             [this](const SmpQueue::Answer& answer) {
-              if (!answer.good()) return;
-              const Lid manager = pma::decode_manager_lid(answer.data());
-              manager_changed_ |= manager_.value_or(manager) != manager;
-              manager_ = manager;
+              if (answer.good()) {
+                const Lid manager = pma::decode_manager_lid(answer.data());
+                manager_changed_ |= manager_.value_or(manager) != manager;
+                manager_ = manager;
+              }
+              finish();
             });
 }
 

@@ -62,7 +62,6 @@ struct PolledPort {
   State state = State::Idle;
   bool wanted = false;
   bool up = false;
-  bool erring = false;  // errors grew in its last reading
   uint8_t tries = 0;
   float words_per_second = 0;  // the most that its link can carry; 0 if not known
   // How far the true moment of each reading may be from its instant.

@@ -18,6 +18,18 @@ constexpr std::pair<Counter, PmaAttribute> kDetailsOf[] = {
     {Counter::XmitDiscards, PortXmitDiscardDetails},
 };
 
+// Details that are first read when their parents leave 0 are new only if the parents account for
+// them: clearing a parent leaves its details as they were.
+bool are_all_new(std::span<const pma::DetailValue> details, PmaAttribute attribute,
+                 const Reading& reading) {
+  uint64_t counted = 0, explained = 0;
+  for (const pma::DetailValue& detail : details) counted += detail.value;
+  for (const auto& [parent, its_details] : kDetailsOf) {
+    if (its_details == attribute) explained += reading.values[parent];
+  }
+  return counted <= explained;
+}
+
 }  // namespace
 
 size_t SidePolls::slot_of(PmaAttribute attribute) {
@@ -42,7 +54,6 @@ void SidePolls::notice(PortIndex index, const Movement& movement) {
   const Reading& reading = roster_.ports[index].last;
   for (const auto& [parent, attribute] : kDetailsOf) {
     if (first_sight ? reading.values[parent] == 0 : !moved.has(parent)) continue;
-    // A port that had no such errors at first sight had no details either. Others need a baseline.
     const auto [entry, added] = last_.try_emplace(key_of(index, attribute));
     if (added && !first_sight) entry->second.instant = reading.instant - settings_.interval;
     want(index, attribute);
@@ -114,9 +125,11 @@ bool SidePolls::next_request(pma::Request& request, Ticket& ticket, Instant now)
     Device& device = roster_.devices[roster_.ports[index].device];
     Support& known = support(index, attribute);
     const bool askable = device.capabilities && device.capabilities->optional_attributes &&
-                         device.misses == 0 && !device.doubted && known != Support::Lacking;
-    // An answer is due that frees the device, or tells whether it has the attribute.
-    if (askable && (known == Support::Trying || !poll_.has_room(device))) return false;
+                         device.misses == 0 && (!device.doubted || device.confirming) &&
+                         known != Support::Lacking;
+    // An answer is due that frees the device, confirms it, or tells whether it has the attribute.
+    if (askable && (known == Support::Trying || device.doubted || !poll_.has_room(device)))
+      return false;
     waiting_.pop_front();
     ports_[index].waiting &= ~(1 << slot_of(attribute));
     if (!askable) continue;
@@ -174,16 +187,19 @@ void SidePolls::take_fec(PortIndex index, const pma::Mad& reply, Instant now) {
             [this, index, reply, now](const SmpQueue::Answer& answer) {
               if (!answer.good() && answer.result != pma::Result::Unsupported) return;
               ports_[index].rs_fec = answer.good() && pma::decode_rs_fec_active(answer.data());
-              last_.erase(key_of(index, PortExtendedSpeedsCounters));
               take_details(index, PortExtendedSpeedsCounters, reply, now);
             });
 }
 
 void SidePolls::take_details(PortIndex index, PmaAttribute attribute, const pma::Mad& reply,
                              Instant now) {
-  const auto values =
-      pma::decode_details(attribute, pma::pma_data(reply), ports_[index].rs_fec.value_or(false));
+  const bool rs_fec = attribute == PortExtendedSpeedsCounters && *ports_[index].rs_fec;
+  const auto values = pma::decode_details(attribute, pma::pma_data(reply), rs_fec);
   Last& last = last_[key_of(index, attribute)];
+  if (std::exchange(last.rs_fec, rs_fec) != rs_fec ||
+      (last.values.empty() && !are_all_new(values, attribute, roster_.ports[index].last))) {
+    last.instant.reset();  // this reading is a baseline
+  }
   last.values.resize(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const auto [counter, at_ceiling, value] = values[i];

@@ -56,7 +56,8 @@ class SidePolls {
   };
   struct Last {
     std::optional<Instant> instant;
-    std::vector<uint64_t> values;  // empty where they are known to have been 0
+    std::vector<uint64_t> values;  // empty until first read
+    bool rs_fec = false;
   };
 
   Support& support(PortIndex port, PmaAttribute attribute);

@@ -55,9 +55,6 @@ void Sweeper::refresh(Instant now) {
 
 void Sweeper::begin(Instant now, Instant due) {
   refresh(now);
-  if (inspector_.take_manager_change()) {
-    for (Device& device : roster_.devices) device.doubted = now;
-  }
   open_ = true;
   started_ = now;
   due_ = due;
@@ -91,7 +88,7 @@ bool Sweeper::next_request(pma::Request& request, Instant now) {
   const bool allow_doubtful = transactions_.doubtful() < throttle_.doubtful_window();
   Ticket ticket;
   if (!smps_.next_request(request, ticket) &&
-      !poll_.next_request(request, ticket, now, allow_doubtful) &&
+      !poll_.next_request(request, ticket, now, transactions_.doubtful()) &&
       !(poll_.walked() && allow_doubtful && side_polls_.next_request(request, ticket, now))) {
     return false;
   }
@@ -158,6 +155,10 @@ Instant Sweeper::wake_at(Instant now) const {
 }
 
 bool Sweeper::note_progress(Instant now) {
+  if (inspector_.take_manager_change()) {
+    for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) vetting_.doubt(index, now);
+    return true;
+  }
   if (!open_ || !poll_.walked() || stats_.local_port_down || read_) return false;
   if (!walked_) {
     walked_ = now;
@@ -191,6 +192,7 @@ Result Sweeper::close(Instant now, Time epoch) {
   result.topology = view_.topology();
   if (!result.stats.local_port_down) {
     collect_silence(result, time_of(now, epoch));
+    vetting_.settle_doubts();
     side_polls_.schedule();
   }
   return result;
@@ -228,13 +230,14 @@ void Sweeper::collect_silence(Result& result, Time time) {
       result.silent.push_back(device.key.node);
       // A second probe gives a look the time to find that it is gone instead.
       if (device.backoffs > 1 && announced_silent_.insert(index).second) {
-        result.events.push_back({time,
-                                 EventKind::Silent,
-                                 device.key,
-                                 {},
-                                 "its link is up, but it answers no counter query"});
+        result.events.push_back(
+            {time,
+             EventKind::Silent,
+             device.key,
+             {},
+             "its link is up, but it answers no counter query, or no NodeInfo to confirm one"});
       }
-    } else if (!announced_silent_.empty() && device.capabilities &&
+    } else if (!announced_silent_.empty() && device.capabilities && !device.doubted &&
                announced_silent_.erase(index)) {
       result.events.push_back({time, EventKind::Answering, device.key, {}, "it answers again"});
     }

@@ -11,6 +11,7 @@ using State = PolledPort::State;
 
 // A port that counts oddly for reasons of its own is not asked about in every sweep.
 constexpr std::chrono::hours kLeniency{1};
+constexpr Milliseconds kSameMoment{100};
 
 double growth(const PolledPort& port, Counter counter) {
   return double(port.reading.values[counter] - port.last.values[counter]);
@@ -39,14 +40,14 @@ void Vetting::judge(PortIndex index, Instant now) {
     surprises_[index] = {port.reading, false, device.epoch};
     return hold(index);
   }
-  // Without traffic to go by, another port's old errors would pass for new ones.
-  const bool blind =
-      !port.reading.wide.has(Counter::XmitBytes) || port.last.instant == Instant::min();
+  // Without traffic from the same moment to go by, another port's old errors would pass for new.
+  const bool blind = !port.reading.wide.has(Counter::XmitBytes) ||
+                     port.last.instant == Instant::min() ||
+                     now - port.reading.instant > kSameMoment;
   const bool new_source =
       !port.last.present.empty() && !(port.reading.present - port.last.present).empty();
   if (device.doubted || new_source ||
-      (blind && !port.erring &&
-       !(compare(port.last, port.reading).grew & kErrorCounters).empty())) {
+      (blind && !(compare(port.last, port.reading).grew & kErrorCounters).empty())) {
     return hold(index);
   }
   if (disagrees_with_far_end(port, now)) {
@@ -113,6 +114,13 @@ void Vetting::audit() {
   }
 }
 
+void Vetting::settle_doubts() {
+  for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) {
+    const Device& device = roster_.devices[index];
+    if (device.doubted && device.capabilities) confirm(index);
+  }
+}
+
 void Vetting::hold(PortIndex index) {
   roster_.set_state(roster_.ports[index], State::Held);
   confirm(roster_.ports[index].device);
@@ -138,7 +146,7 @@ void Vetting::confirm(DeviceIndex index) {
 void Vetting::take_identity(DeviceIndex index, const SmpQueue::Answer& answer) {
   const PortKey expected = roster_.devices[index].key;
   if (!answer.good()) {
-    drop_held(index);
+    drop_held(index, answer.asked);
     return inspector_.look_for(expected);
   }
   const Node node = discovery::decode_node_info(answer.data());
@@ -146,7 +154,8 @@ void Vetting::take_identity(DeviceIndex index, const SmpQueue::Answer& answer) {
   if (found.node == expected.node && (expected.number == 0 || found.number == expected.number)) {
     return release_held(index, answer.asked);
   }
-  poll_.give_up(index, answer.asked);
+  drop_held(index, answer.asked);
+  if (!roster_.devices[index].given_up) poll_.give_up(index, answer.asked);
   inspector_.look_for(expected);
   // The device that answered has moved too, so whatever was read at its old LID is suspect.
   if (const DeviceIndex other = roster_.find_device(found); other != kNone) {
@@ -175,19 +184,22 @@ void Vetting::release_held(DeviceIndex index, Instant asked) {
   }
 }
 
-void Vetting::drop_held(DeviceIndex index) {
+void Vetting::drop_held(DeviceIndex index, Instant now) {
   for (const PortIndex held : roster_.devices[index].ports) {
     PolledPort& port = roster_.ports[held];
     if (port.state != State::Held) continue;
-    roster_.set_state(port, State::Idle);
     port.lenient_until = Instant::min();
+    if (port.far_end != kNone) roster_.ports[port.far_end].lenient_until = Instant::min();
+    poll_.fail(held, now);
   }
 }
 
 Movement Vetting::accept(PortIndex index) {
   PolledPort& port = roster_.ports[index];
   const Movement movement = compare(port.last, port.reading);
-  port.erring = !(movement.grew & kErrorCounters).empty();
+  Device& device = roster_.devices[port.device];
+  device.silent = false;
+  device.failed_readings = 0;
   port.last = port.reading;
   port.last_spread = port.spread;
   roster_.set_state(port, State::Idle);

@@ -25,6 +25,8 @@ class Vetting {
 
   // Checks the next few devices' GUIDs, for a move that no reading gave away.
   void audit();
+  // Confirms the doubted devices that have no reading held, so that side polls can go on.
+  void settle_doubts();
   bool idle() const { return confirming_ == 0; }
 
   // Makes a reading that is Done the port's last verified one, and says how it moved.
@@ -41,7 +43,7 @@ class Vetting {
   void confirm(DeviceIndex device);
   void take_identity(DeviceIndex device, const SmpQueue::Answer& answer);
   void release_held(DeviceIndex device, Instant asked);
-  void drop_held(DeviceIndex device);
+  void drop_held(DeviceIndex device, Instant now);
 
   Roster& roster_;
   CounterPoll& poll_;

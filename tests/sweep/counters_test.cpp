@@ -105,6 +105,7 @@ TEST_CASE("data that outruns its link is stored once the GUID is confirmed, with
   lab.fabric.add(lab.host(4), XmitBytes, uint64_t{1} << 50);
   CHECK(lab.inexact_counts() == "");
   CHECK(lab.events(EventKind::OverLineRate).size() == 1);
+  CHECK(lab.samples(lab.host(4)).back().gap);
 }
 
 TEST_CASE("each device's own tick is recorded") {
@@ -165,4 +166,28 @@ TEST_CASE("the host driver's answers to attributes that it lacks are never taken
   lab.record(3);
   CHECK(lab.stored(lab.host(1), RcvErrors) == 9);
   CHECK(lab.details(lab.host(1)).empty());
+}
+
+TEST_CASE("old details under a parent that was cleared are not taken for new") {
+  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Idle}});
+  const PortKey port = lab.far_end(lab.host(1));
+  lab.fabric.add(port, HeadOfQueueDiscards, 40'000);
+  lab.record(2);
+  for (int i = 0; i < 2; ++i) {
+    lab.fabric.add(port, XmitDiscards, 1);
+    lab.fabric.add(port, HeadOfQueueDiscards, 1);
+    lab.record(3);
+  }
+  CHECK(lab.details(port) == std::map<Counter, uint64_t>{{HeadOfQueueDiscards, 1}});
+}
+
+TEST_CASE("a flap between two FEC readings loses no block") {
+  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Silent}});
+  lab.sweep.optional.interval = 5s;
+  const PortKey port = lab.far_end(lab.host(1));
+  lab.record(8);
+  lab.fabric.add(port, FecUncorrectableBlocks, 6);
+  lab.fabric.flap(port, 1, 1ms, 1s);
+  lab.record(12);
+  CHECK(lab.details(port)[FecUncorrectableBlocks] == 6);
 }

@@ -180,3 +180,13 @@ TEST_CASE("losing the local port or device is survived, and blamed on nobody els
   CHECK(lab.events(EventKind::Silent).empty());
   CHECK(lab.events(EventKind::NodeGone).empty());
 }
+
+TEST_CASE("a device whose readings can never be confirmed is called silent") {
+  Lab lab({.m_key = 0x1234});  // which the sweep was not given
+  lab.fabric.add(lab.host(3), Counter::SymbolErrors, 5);
+  lab.record(2);
+  lab.fabric.clear(lab.host(3), Counter::SymbolErrors);
+  CHECK(lab.record(40).silent == std::vector{lab.host(3).node});
+  CHECK(lab.events(EventKind::Silent).size() == 1);
+  CHECK(lab.events(EventKind::Answering).empty());
+}
