@@ -168,10 +168,36 @@ Matches gather(std::span<const Item> items) {
   return matches;
 }
 
+// With the numbers of its last range, or else its last number, padded to that width.
+std::string repadded(std::string_view text, size_t width) {
+  const std::vector<Numbered> numbers = numbers_in(text);
+  const size_t open = text.rfind('['), close = text.rfind(']');
+  std::string padded;
+  size_t done = 0;
+  for (const Numbered& number : numbers) {
+    const size_t at = number.prefix.size();
+    if (open == text.npos ? &number != &numbers.back() : at < open || at > close) continue;
+    padded += fmt::format("{}{:0{}}", text.substr(done, at - done), number.value, width);
+    done = at + number.digits.size();
+  }
+  return padded.append(text.substr(done));
+}
+
+std::vector<std::string> suggestions(const Item& item, const Directory& directory) {
+  constexpr size_t kWidestNumber = 8;
+  const bool is_glob = item.node.find_first_of("*?") != item.node.npos;
+  for (size_t width = 1; width <= kWidestNumber && !is_glob; ++width) {
+    Item other{.words = expand_ranges(repadded(item.node, width))};
+    other.found = directory.look_up(other.words);
+    if (other.matched()) return {repadded(item.node, width)};
+  }
+  return directory.nearest(item.words[0]);
+}
+
 [[noreturn]] void refuse_miss(const Item& item, const Directory& directory) {
   std::string choices;
   if (!parse_guid(item.words[0]) && !parse_lid(item.words[0])) {
-    for (const std::string& name : directory.nearest(item.words[0])) {
+    for (const std::string& name : suggestions(item, directory)) {
       choices += fmt::format("{}'{}'", choices.empty() ? "" : " or ", name);
     }
   }

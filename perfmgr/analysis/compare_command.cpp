@@ -6,6 +6,7 @@
 #include "perfmgr/analysis/episode_tables.h"
 #include "perfmgr/analysis/link_differences.h"
 #include "perfmgr/analysis/verdict_text.h"
+#include "perfmgr/commands/format.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -103,15 +104,18 @@ std::string change(const Side& good, const Side& bad, double fraction) {
 std::string summary(const Side& good, const Side& bad) {
   for (const Side* side : {&good, &bad}) {
     if (side->profile.port_throughput.count() > 0) continue;
-    return fmt::format("The data cannot tell: no traffic was recorded for the {} run.",
-                       side == &good ? "good" : "bad");
+    return fmt::format("The data cannot tell: the {} run {}.", side == &good ? "good" : "bad",
+                       side->profile.job_throughput.count() > 0
+                           ? "was idle, so it has no throughput to compare"
+                           : "has no record of its traffic");
   }
   return fmt::format(
       "In the bad run, a port's throughput was {} at the median and {} in the slowest 1%.",
       change(good, bad, 0.5), change(good, bad, 0.01));
 }
 
-void describe(const Side& side, const std::string& name, reports::Report& report) {
+void describe(commands::Context& context, const Side& side, const std::string& name,
+              reports::Report& report) {
   const Run& run = side.study.run();
   const std::string job = run.slurm_id.empty() ? "" : "job " + run.slurm_id + ", ";
   report.text.push_back(
@@ -120,8 +124,9 @@ void describe(const Side& side, const std::string& name, reports::Report& report
                   reports::period_text(run.period), explain_verdict(side.study).headline));
   report.add_fact(reports::for_programs(name + "_since"), run.period.since);
   report.add_fact(reports::for_programs(name + "_until"), run.period.until);
-  report.add_fact(reports::for_programs(name + "_verdict"),
-                  to_string(verdict_of(side.study.judgement().outcome)));
+  const auto word = to_string(verdict_of(side.study.judgement().outcome));
+  report.add_fact(reports::for_programs(name + "_verdict"), word);
+  commands::note_verdict_for_csv(context, fmt::format("The {} run's verdict is {}.", name, word));
 }
 
 reports::Report answer(commands::Context& context) {
@@ -136,8 +141,9 @@ reports::Report answer(commands::Context& context) {
     side->examine();
   }
   reports::Report report{.summary = summary(good, bad)};
-  describe(good, "good", report);
-  describe(bad, "bad", report);
+  commands::note_verdict_for_csv(context, report.summary);
+  describe(context, good, "good", report);
+  describe(context, bad, "bad", report);
   report.add_fact({"step", Unit::None, "compared in steps of"}, step.count() ? Cell(step) : Cell());
   report.tables.push_back(quantile_table(good, bad, kThroughputs, Unit::ByteRate));
   report.tables.push_back(quantile_table(good, bad, kStalls, Unit::Fraction));

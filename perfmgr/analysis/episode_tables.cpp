@@ -46,7 +46,8 @@ EpisodeTables::EpisodeTables(const Wording& wording, const std::vector<Column>& 
                .columns = {{"episode"},
                            {"", Unit::Port},
                            {"far", Unit::Port},
-                           {"stalled_seconds", Unit::Seconds}},
+                           {"stalled_seconds", Unit::Seconds},
+                           {"lost_capacity_seconds", Unit::Seconds}},
                .audience = reports::Audience::Programs},
       senders_{.key = "senders",
                .columns = {{"episode"},
@@ -100,9 +101,12 @@ void EpisodeTables::add_ports(const Episode& episode, size_t number) {
   const LinkGraph& graph = wording_.graph();
   const Names& names = wording_.names();
   for (const Victim& victim : episode.ports.worst) {
+    const Cell seconds = (victim.measured ? measured : estimated)(victim.stalled_seconds);
+    // A faulty root need not wait to lose time: its figure is what it could not carry.
+    const bool lost_capacity = victim.link == episode.root && !victim.measured;
     victims_.rows.push_back({number, named(names, graph[victim.link].port),
                              named(names, graph.far_end(victim.link)),
-                             (victim.measured ? measured : estimated)(victim.stalled_seconds)});
+                             lost_capacity ? Cell() : seconds, lost_capacity ? seconds : Cell()});
   }
   for (const Victim& sender : episode.senders.worst) {
     senders_.rows.push_back({number, named(names, graph[sender.link].port),

@@ -3,6 +3,7 @@
 #include "perfmgr/analysis/commands.h"
 #include "perfmgr/analysis/job_tables.h"
 #include "perfmgr/analysis/verdict_text.h"
+#include "perfmgr/commands/format.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -22,8 +23,11 @@ Run chosen_run(commands::Context& context) {
   }
   Run run = Run::of_slurm_job(context, *arguments.get("slurm"));
   const Period whole = run.period;
-  run.period = {std::max(whole.since, context.time("since").value_or(whole.since)),
-                std::min(whole.until, context.time("until").value_or(whole.until))};
+  const Period asked = arguments.has("since") && arguments.has("until")
+                           ? context.period()
+                           : Period{context.time("since").value_or(whole.since),
+                                    context.time("until").value_or(whole.until)};
+  run.period = {std::max(whole.since, asked.since), std::min(whole.until, asked.until)};
   if (run.period.since >= run.period.until) {
     throw UsageError("job {} ran from {}, which is outside --since and --until.", run.slurm_id,
                      reports::period_text(whole));
@@ -39,8 +43,10 @@ reports::Report answer(commands::Context& context) {
   VerdictText verdict = explain_verdict(study);
   reports::Report report{.summary = std::move(verdict.headline),
                          .text = std::move(verdict.paragraphs)};
-  report.add_fact(reports::for_programs("verdict"),
-                  to_string(verdict_of(study.judgement().outcome)));
+  const auto word = to_string(verdict_of(study.judgement().outcome));
+  report.add_fact(reports::for_programs("verdict"), word);
+  commands::note_verdict_for_csv(context,
+                                 fmt::format("The verdict is {}. {}", word, report.summary));
   if (!study.run().slurm_id.empty()) report.add_fact({"slurm_job"}, study.run().slurm_id);
   add_traffic(context, study, report);
   add_findings(study, limit, report);

@@ -3,6 +3,7 @@
 
 #include "perfmgr/commands/basic_commands.h"
 #include "perfmgr/commands/counter_choice.h"
+#include "perfmgr/commands/unrecorded.h"
 #include "perfmgr/commands/usage.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
@@ -76,9 +77,8 @@ Table table_of(Context& context, std::string key, std::vector<Growth> found) {
 }
 
 std::vector<Growth> swept_growth(Context& context, std::span<const End> ends,
-                                 const storage::SampleQuery& query) {
+                                 const storage::SampleQuery& query, const storage::Totals& totals) {
   const bool list_stuck = context.arguments().has("stuck") || context.arguments().has("selector");
-  const storage::Totals totals = context.reader().totals(query);
   context.note(totals.coverage, query.period);
   std::vector<Growth> found;
   size_t blind = 0, unread = 0;
@@ -143,8 +143,16 @@ Report answer(Context& context) {
 
   Report report = report_about(period);
   report.summary = "Errors from " + period_text(period);
-  Table errors = table_of(context, "errors", swept_growth(context, ends, query));
-  errors.when_empty = "No error count grew.";
+  const storage::Totals totals = context.reader().totals(query);
+  // Health mode stores no sample of a port without errors.
+  const bool sampled = context.status().run.mode == Mode::Health ||
+                       std::ranges::any_of(totals.ports, [](const Summary& port) {
+                         return port.covered > Milliseconds();
+                       });
+  Table errors = table_of(context, "errors", swept_growth(context, ends, query, totals));
+  errors.when_empty = was_watched(context, period) && sampled
+                          ? "No error count grew."
+                          : "Whether any error count grew is unknown.";
   Table details =
       table_of(context, "details", detail_growth(context, ends, query, choice.details()));
   details.title = "In detail";

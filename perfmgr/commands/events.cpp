@@ -6,6 +6,7 @@
 #include "naming/host_list.h"
 #include "perfmgr/commands/basic_commands.h"
 #include "perfmgr/commands/event_rows.h"
+#include "perfmgr/commands/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::commands {
@@ -53,7 +54,9 @@ Report answer(Context& context) {
   }
   Report report = report_about(period);
   report.tables.push_back(events_table(context, std::move(events)));
-  report.tables[0].when_empty = "No events from " + period_text(period) + ".";
+  report.tables[0].when_empty = was_watched(context, period)
+                                    ? "No events were recorded from " + period_text(period) + "."
+                                    : "The events from " + period_text(period) + " are unknown.";
   return report;
 }
 

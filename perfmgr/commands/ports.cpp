@@ -1,6 +1,7 @@
 #include "perfmgr/commands/basic_commands.h"
 #include "perfmgr/commands/groups.h"
 #include "perfmgr/commands/moment.h"
+#include "perfmgr/commands/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::commands {
@@ -28,6 +29,7 @@ Row row_of(Context& context, const Node& node, const Port& port) {
 
 Report answer(Context& context) {
   const Period period = moment_period(context);
+  note_if_before_recording(context, period.until - Milliseconds(1));
   const size_t limit = context.limit(0);
   const auto scope = std::make_shared<Scope>(context, period);
   std::vector<size_t> positions = positions_by_name(context, *scope);

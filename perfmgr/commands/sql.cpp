@@ -14,6 +14,11 @@ struct ToCell {
 };
 
 Report answer(Context& context) {
+  if (!context.environment().node_name_map.empty()) {
+    throw UsageError(
+        "sql sees only the stored names. Leave out --node-name-map, or give the map to perfmgrd, "
+        "which stores its names.");
+  }
   const auto result = std::make_shared<storage::SqlResult>(context.reader().database(),
                                                            *context.arguments().get("statement"));
   Table table{.key = "rows"};

@@ -246,9 +246,11 @@ Period parse_period(std::string_view since, std::string_view until, Time now) {
   const Time start = parse_time(since, now);
   const auto first = read_written(lower_case(trim(since)), now);
   auto last = read_written(lower_case(trim(until)), now);
-  if (!first || !first->has_day() || !last || last->has_day())
-    return {start, parse_time(until, now)};
-  if (!last->offset) last->offset = first->offset;
+  if (!last || last->has_day()) return {start, parse_time(until, now)};
+  if (!first || !first->has_day()) {
+    if (const Time latest = parse_time(until, now); latest > start) return {start, latest};
+  }
+  if (first && !last->offset) last->offset = first->offset;
   const Time shown = shown_at(start, *last);
   const Day day = floor<days>(shown);
   return {start, moment_on(day + *last->clock > shown ? day : day + days(1), *last, trim(until))};

@@ -12,7 +12,8 @@ namespace perfmgr::commands {
 // clocks skipped or repeated.
 Time parse_time(std::string_view text, Time now);
 
-// As parse_time, but when `since` names a day, an `until` that is a time of day alone follows it.
+// As parse_time, but an `until` that is a time of day alone is the first after `since`, if that
+// names a day or the period would otherwise be empty.
 Period parse_period(std::string_view since, std::string_view until, Time now);
 
 }  // namespace perfmgr::commands

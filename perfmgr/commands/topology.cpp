@@ -9,6 +9,7 @@
 #include "perfmgr/commands/graphviz.h"
 #include "perfmgr/commands/groups.h"
 #include "perfmgr/commands/moment.h"
+#include "perfmgr/commands/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
 
@@ -97,10 +98,13 @@ class View {
   std::unordered_set<Guid> shown_nodes_;
 };
 
+bool is_graphviz(std::string_view format) { return format == "dot" || format == "graphviz"; }
+
 Report fabric_at(Context& context, Period moment, std::span<const naming::Selection> selections) {
   const auto view = std::make_shared<View>(context, moment, selections);
   const std::string format = context.arguments().get_or("format", "");
-  if (format == "dot") return {.document = format_graphviz(view->shown_part(), context.names())};
+  if (is_graphviz(format))
+    return {.document = format_graphviz(view->shown_part(), context.names())};
   if (format == "ibnetdiscover")
     return {.document = discovery::format_dump(view->shown_part(), context.names())};
   Table links{.key = "links",
@@ -124,7 +128,7 @@ Report fabric_at(Context& context, Period moment, std::span<const naming::Select
 
 Report changes_in(Context& context, Period period, std::span<const naming::Selection> selections) {
   const std::string format = context.arguments().get_or("format", "");
-  if (format == "dot" || format == "ibnetdiscover") {
+  if (is_graphviz(format) || format == "ibnetdiscover") {
     throw UsageError("--format {} shows one moment. Give --at in place of --since.", format);
   }
   storage::Reader& reader = context.reader();
@@ -138,12 +142,15 @@ Report changes_in(Context& context, Period period, std::span<const naming::Selec
   Table& table = report.tables.emplace_back(events_table(context, std::move(changes)));
   table.key = "changes";
   table.columns[0].audience = Audience::Programs;
-  table.when_empty = "It is the same. 'perfmgr-query events' shows changes that were undone.";
+  table.when_empty = was_watched(context, period)
+                         ? "It is the same. 'perfmgr-query events' shows changes that were undone."
+                         : "Whether it differs is unknown.";
   return report;
 }
 
 Report answer(Context& context) {
   const Period period = moment_period(context);
+  note_if_before_recording(context, period.since);
   std::vector<naming::Selection> selections;
   if (const auto selectors = context.arguments().all("selector"); !selectors.empty()) {
     selections = context.select(selectors, period);
@@ -168,9 +175,10 @@ Command topology_command() {
                              "For ibsim or --simulate"},
                             {"perfmgr-query topology leaf07 --format dot | dot -Tsvg > leaf07.svg",
                              "Draw a switch and its neighbours"}},
-               .details = "--format also takes dot, for Graphviz, and ibnetdiscover."},
+               .details =
+                   "--format also takes dot (or graphviz), ibnetdiscover, and text for table."},
       .answer = answer,
-      .formats = {"dot", "ibnetdiscover"}};
+      .formats = {"dot", "graphviz", "ibnetdiscover", "text"}};
 }
 
 }  // namespace perfmgr::commands

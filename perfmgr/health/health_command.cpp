@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "perfmgr/commands/format.h"
+#include "perfmgr/commands/scope.h"
 #include "perfmgr/health/clear_script.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/health/incident_tables.h"
@@ -40,12 +42,16 @@ std::optional<Targets> chosen_targets(Context& context, Period period) {
   return targets;
 }
 
+Milliseconds oldest_allowed(Context& context) {
+  const Milliseconds cadence = storage::read_health_state(context.reader().database()).cadence;
+  return context.duration("max-age").value_or(allowed_age(context.status(), cadence));
+}
+
 // Why the recording says nothing about the present; empty if it does.
 std::string doubt(Context& context, const Verdict& verdict) {
   const storage::Status& status = context.status();
   if (!verdict.sweep) return "no sweep has been recorded yet";
-  const Milliseconds cadence = storage::read_health_state(context.reader().database()).cadence;
-  const Milliseconds allowed = context.duration("max-age").value_or(allowed_age(status, cadence));
+  const Milliseconds allowed = oldest_allowed(context);
   if (*verdict.age < -allowed) return "the last sweep is dated in the future; check the clock";
   if (*verdict.age > allowed) {
     return fmt::format("the last sweep was {} ago, and {}", format_duration(*verdict.age),
@@ -69,6 +75,28 @@ std::string tally_text(const Verdict& verdict) {
   return text;
 }
 
+// Ports that are excluded or another shard's have no incidents here, whatever their state.
+void allow_for_unread_ports(Context& context, Verdict& verdict) {
+  const commands::Scope scope(context, context.arguments().all("selector"), Period::everything());
+  const Ledger ledger = context.reader().ledger(scope.keys());
+  // Health mode does not store every reading.
+  const Time fresh = context.status().run.mode == Mode::Profile
+                         ? verdict.sweep->started - oldest_allowed(context)
+                         : Time();
+  size_t unread = 0;
+  for (size_t i = 0; i < scope.size(); ++i) {
+    const Tally* tally = ledger.find(scope.keys()[i]);
+    unread += !tally || (scope.port(i).up() && tally->time < fresh);
+  }
+  if (unread == scope.size()) {
+    verdict.code = kUnknown;
+    verdict.text =
+        "this database reads none of the selected ports; check perfmgrd's --shard and --exclude";
+  } else if (unread > 0) {
+    verdict.text += fmt::format(", but not {} of the {} selected", unread, scope.size());
+  }
+}
+
 // `open` has the worst first.
 Verdict verdict_on(Context& context, std::span<const Incident> open) {
   const Time now = context.environment().now;
@@ -86,6 +114,8 @@ Verdict verdict_on(Context& context, std::span<const Incident> open) {
     verdict.code = 0;
     verdict.text = fmt::format("{}; {} read", open.empty() ? "no incidents" : tally_text(verdict),
                                reports::count_of(verdict.sweep->ports_read, "port"));
+    if (open.empty() && context.arguments().has("selector"))
+      allow_for_unread_ports(context, verdict);
   } else {
     verdict.code = static_cast<int>(open.front().severity());
     verdict.text = fmt::format("{}; {} on {}", tally_text(verdict), to_string(open.front().rule()),
@@ -178,7 +208,7 @@ Report check(Context& context) {
 }
 
 // A monitoring system shows standard output alone, so a missing file is reported there.
-Report answer(Context& context) {
+Report check_or_explain(Context& context) {
   try {
     context.status();
   } catch (const Error& error) {
@@ -186,6 +216,14 @@ Report answer(Context& context) {
     return report_of({.text = error.what()}, {}, {}, {}, context.environment().now);
   }
   return check(context);
+}
+
+Report answer(Context& context) {
+  Report report = check_or_explain(context);
+  if (report.exit_code == kUnknown) {
+    commands::note_verdict_for_csv(context, report.summary.substr(0, report.summary.find(" | ")));
+  }
+  return report;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "perfmgr/commands/format.h"
 #include "perfmgr/query/catalogue.h"
 
 namespace perfmgr::http {
@@ -94,10 +95,8 @@ Head csv_head(const reports::Report& report, std::string_view name) {
 void answer_command(const Recording& recording, const commands::Command& command,
                     const Request& request, Answer& answer) {
   const Question question = question_of(request, command);
-  const bool own_format = std::ranges::count(command.formats, question.format) != 0;
-  const reports::Style style{
-      .format = own_format ? reports::Format::Table : reports::parse_format(question.format),
-      .table = question.table};
+  const reports::Style style{.format = commands::format_for(command, question.format),
+                             .table = question.table};
   commands::Context context({.database = recording.database,
                              .node_name_map = recording.node_name_map,
                              .limits = {.deadline = answer.deadline(),

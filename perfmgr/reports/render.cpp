@@ -82,7 +82,9 @@ Table facts_as_table(const Report& report) {
 
 std::vector<std::string> render(const Report& report, const Style& style, Output& output) {
   Page page(output, report.notes);
-  const std::vector<const Table*> tables = chosen_tables(report, style);
+  const bool facts_alone =
+      style.format == Format::Csv && style.table == "facts" && !report.facts.empty();
+  const auto tables = facts_alone ? std::vector<const Table*>() : chosen_tables(report, style);
   if (report.document) {
     page.put(*report.document);
   } else if (style.format == Format::Table) {

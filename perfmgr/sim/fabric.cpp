@@ -64,7 +64,7 @@ void Fabric::at(Time time, std::function<void()> action) {
 void Fabric::catch_up() { present(); }
 
 void Fabric::restore(const Ledger& ledger) {
-  State& state = present();
+  State& state = *state_;  // catching up would start a step, whose traffic the restore would wipe
   for (Index socket = 0; socket < state.network.sockets.size(); ++socket) {
     if (const Tally* tally = ledger.find(state.network.key(socket))) {
       state.bank.restore(socket, *tally);

@@ -74,6 +74,9 @@ TEST_CASE_METHOD(InBerlin, "an end without a day follows the start") {
   CHECK(length("2027-03-28 01:00", "04:00") == "2h");
   CHECK(length("2027-01-31 14:00Z", "15:00") == "1h");
   CHECK(length("1d", "12:00") == "23h30m");
+  CHECK(length("11:00", "13:00") == "2h");
+  CHECK(length("23:00", "01:00") == "2h");
+  CHECK(length("30m", "13:00") == "1h");
 }
 
 }  // namespace

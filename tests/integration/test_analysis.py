@@ -71,6 +71,33 @@ class Story(harness.TestCase):
         self.assertNotEqual(done.returncode, 0)
         return done.stderr
 
+    def test_csv_has_the_verdict(self):
+        since, until = self.slow
+        options = ("--hosts", self.hosts, "--since", since, "--until", until)
+        (facts,) = self.story.query_csv("job", *options, "--table", "facts")
+        self.assertEqual(facts["verdict"], "fabric")
+        for command in ("job", "compare"):
+            done = self.story.run(
+                "perfmgr-query", "--db", self.story.db, "--format", "csv", command, *options
+            )
+            self.assertIn("verdict is fabric.", done.stderr)
+
+    def test_an_idle_run_is_told_from_one_that_was_not_recorded(self):
+        options = ("--hosts", self.hosts, "--bad-since", self.slow[0], "--bad-until", self.slow[1])
+        for since, until, words in (("80m", "70m", "was idle"), ("5h", "4h", "has no record")):
+            report = self.story.query_json(
+                "compare", *options, "--good-since", since, "--good-until", until
+            )
+            self.assertIn(f"the good run {words}", report["summary"])
+
+    def test_a_narrow_root_loses_capacity_without_stalling(self):
+        victims = self.job(self.slow)["victims"]
+        losers = [row for row in victims if row["lost_capacity_seconds"]]
+        self.assertTrue(losers)
+        for row in losers:
+            self.assert_is_the_cable(row, "")
+            self.assertIsNone(row["stalled_seconds"])
+
     def test_the_slow_run_is_laid_on_the_cable(self):
         report = self.job(self.slow)
         self.assertEqual(report["verdict"], "fabric")

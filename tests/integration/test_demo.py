@@ -10,7 +10,9 @@ class Demo(harness.TestCase):
     def test_it_blames_the_cable_that_health_reports_and_then_ends(self):
         (self.work.folder / "bin").symlink_to(harness.BUILD / "bin")
         env = os.environ | {"PERFMGR_BUILD": str(self.work.folder)}
-        story = self.work.run(harness.ROOT / "tools/demo", env=env).stdout
+        done = self.work.run(harness.ROOT / "tools/demo", env=env)
+        self.assertNotIn("The data is simulated.", done.stderr)
+        story = done.stdout
         _, job, history, health = re.split(r"^\$ perfmgr-query .*", story, flags=re.M)[1:5]
         ends = re.search(r"The link (\S+) ->\s(\S+) was the cause", job).groups()
         self.assertIn("rate_changed", history)

@@ -93,6 +93,16 @@ void check_is_node_guid(Guid guid, const Fabric& fabric, Edit& edit) {
   edit.notes.push_back(fmt::format("{} is not in the fabric.", to_string(guid)));
 }
 
+void note_displaced(Guid node, const std::string& name, const Fabric& fabric, Edit& edit) {
+  for (const auto& [other, known] : fabric.names) {
+    if (other == node || !known.mapped.empty() || lower_case(known.automatic) != lower_case(name))
+      continue;
+    edit.notes.push_back(fmt::format(
+        "This displaces {}, whose automatic name is '{}'. 'perfmgr-map list' shows its new one.",
+        to_string(other), known.automatic));
+  }
+}
+
 bool is_offered(Guid former, Guid node, const Edit& edit, const std::optional<Fabric>& fabric) {
   return fabric &&
          std::ranges::any_of(
@@ -125,7 +135,10 @@ Report set(const Arguments& arguments) {
     throw UsageError("'{}' would be taken for an address. The GUID comes first, then the name.",
                      name);
   }
-  if (fabric) check_is_node_guid(node, *fabric, edit);
+  if (fabric) {
+    check_is_node_guid(node, *fabric, edit);
+    note_displaced(node, name, *fabric, edit);
+  }
 
   for (const Guid holder : entries_called(name, edit.before)) {
     if (holder == node) continue;

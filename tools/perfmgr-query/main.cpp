@@ -1,6 +1,5 @@
-#include <algorithm>
-
 #include "base/paths.h"
+#include "perfmgr/commands/format.h"
 #include "perfmgr/http/serve.h"
 #include "perfmgr/query/catalogue.h"
 
@@ -44,10 +43,7 @@ int run(const Invocation& invocation) {
     return http::serve(arguments, environment.database, environment.node_name_map);
   }
   const commands::Command& command = *query::find_command(invocation.command);
-  const std::string format_name = arguments.get_or("format", "table");
-  const reports::Format format = std::ranges::count(command.formats, format_name)
-                                     ? reports::Format::Table
-                                     : reports::parse_format(format_name);
+  const reports::Format format = commands::format_for(command, arguments.get_or("format", "table"));
   if (format == reports::Format::Table) environment.terminal = reports::standard_terminal();
   commands::Context context(std::move(environment), arguments);
   const reports::Report report = commands::build_report(command, context);

@@ -65,7 +65,7 @@ examples.
 
 *topology* [_SELECTOR_] [*--at* _TIME_ | *--since* _TIME_]
 	The fabric at a time, or how it differs between two times. *--format* also
-	takes *dot* and *ibnetdiscover*.
+	takes *dot* (or *graphviz*), *ibnetdiscover*, and *text* for *table*.
 
 *switches*
 	Every switch with its tier, worst port and cables.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "perfmgr/commands/context.h"
+
+// Keeps a time that was not recorded from passing for one in which nothing happened.
+namespace perfmgr::commands {
+
+// Whether a change in the period could have been seen. Notes why not, or how much is missing.
+bool was_watched(Context& context, Period period);
+
+// Notes it if the earliest record has to stand in for that time.
+void note_if_before_recording(Context& context, Time time);
+
+}  // namespace perfmgr::commands
