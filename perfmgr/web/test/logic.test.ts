@@ -5,8 +5,10 @@ import { parseFabric, type Switch } from "../src/map/fabric";
 import { framesOf } from "../src/map/frames";
 import { layOut } from "../src/map/layout";
 import { planOf } from "../src/map/pods";
+import { iso } from "../src/period";
 import { parseReading, readingText } from "../src/reading";
-import { readingAt } from "../src/ui/series";
+import type { Point } from "../src/reports";
+import { readingAt, seriesOf } from "../src/ui/series";
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 
@@ -93,12 +95,11 @@ it("what is not exact never reads as if it were", () => {
   assert.deepEqual(texts, ["0%", "≥ 50%", "≈ 50%", "stuck", "unknown"]);
 });
 
-it("a series is unknown before its first step and after its last", () => {
-  const series = { label: "", steps: [{ since: 10, until: 20, reading: parseReading("0") }] };
-  assert.deepEqual(
-    [9, 10, 19, 20].map((time) => readingAt(series, time).value),
-    [null, 0, 0, null],
-  );
+it("a series is unknown outside its steps, unless one was only skipped", () => {
+  const point = (since: number) => ({ time: iso(since), until: iso(since + 10) }) as Point;
+  const series = seriesOf("", [10, 30, 100].map(point), () => parseReading("1"));
+  const values = [9, 10, 25, 39, 40, 100, 110].map((time) => readingAt(series, time).value);
+  assert.deepEqual(values, [null, 1, 1, 1, null, 1, null]);
 });
 
 it("figures round into the next unit", () => {

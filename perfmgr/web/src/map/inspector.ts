@@ -40,7 +40,11 @@ export function hottestLinks(switches: Switch[], palette: Palette): Child {
   const value = (link: Link) => linkReading(link).value ?? 0;
   const hottest = all.filter((link) => value(link) > 0).sort((a, b) => value(b) - value(a));
   const down = all.filter(isDown);
-  const name = ({ near, far }: Link) => [endName(near), h("small", {}, endName(far))];
+  const name = (link: Link) => {
+    const { near, far } = link;
+    const [worse, other] = linkReading(link) === near.reading ? [near, far] : [far, near];
+    return [endName(worse), h("small", {}, endName(other))];
+  };
   return [
     linkTable(hottest.slice(0, MOST_LINKS), palette, name),
     down.length > 0 && h("h3", {}, `${countOf(down.length, "link")} down`),

@@ -45,7 +45,7 @@ export class Timeline {
       if (!this.chart.element.isConnected) fill(this.element, this.chart.element);
       this.caption.textContent = label;
       const series = [seriesOf(label, history, (point) => readingOf(point, key))];
-      this.chart.show({ period, series, highlight: frame, ...axis });
+      this.chart.show({ period, series, highlight: frame === period ? undefined : frame, ...axis });
     } catch (error) {
       if (!signal.aborted) fill(this.element, failure(error));
     }

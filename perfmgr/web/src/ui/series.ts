@@ -17,10 +17,16 @@ export function seriesOf(label: string, points: Point[], read: (point: Point) =>
     until: Date.parse(point.until),
     reading: read(point),
   });
-  return { label, steps: points.map(step) };
+  const steps = points.map(step);
+  const length = ({ since, until }: Period) => until - since;
+  // A step may fall between two readings without any having been missed.
+  for (const [index, next] of steps.entries()) {
+    const before = steps[index - 1];
+    if (before && next.since - before.until <= length(next)) before.until = next.since;
+  }
+  return { label, steps };
 }
 
-/** A step lasts until the next starts: the API gives a real hole a row of its own. */
 export function readingAt({ steps }: Series, time: number): Reading {
   let [low, high] = [0, steps.length];
   while (low < high) {
@@ -29,15 +35,12 @@ export function readingAt({ steps }: Series, time: number): Reading {
     else high = middle;
   }
   const step = steps[low - 1];
-  return step && (low < steps.length || time < step.until) ? step.reading : UNKNOWN;
+  return step && time < step.until ? step.reading : UNKNOWN;
 }
 
 /** The period's ends, and every time at which one of the series changes. */
 export function edgesOf(all: Series[], period: Period): number[] {
-  const times = all.flatMap(({ steps }) => [
-    ...steps.map((step) => step.since),
-    steps.at(-1)?.until ?? period.until,
-  ]);
+  const times = all.flatMap(({ steps }) => steps.flatMap((step) => [step.since, step.until]));
   return [...new Set([period.since, ...times, period.until])].sort((a, b) => a - b);
 }
 
