@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "fabric/clear_command.h"
-#include "fabric/counter_table.h"
 #include "perfmgr/sweep/plausibility.h"
 
 namespace perfmgr::sweep {
@@ -23,17 +22,6 @@ std::string names_of(CounterSet counters) {
     names += fmt::format("{}{}", names.empty() ? "" : ", ", info(counter).name);
   }
   return names;
-}
-
-CounterSet at_ceiling(const Reading& reading, CounterSet counters) {
-  CounterSet found;
-  for (const Counter counter : counters) {
-    const CounterInfo& row = kCounterTable[index(counter)];
-    if (reading.values[counter] == (reading.wide.has(counter) ? row.wide : row.narrow).ceiling()) {
-      found.add(counter);
-    }
-  }
-  return found;
 }
 
 double words_per_second(const Result& result, PortKey key) {

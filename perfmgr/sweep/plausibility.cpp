@@ -1,5 +1,7 @@
 #include "perfmgr/sweep/plausibility.h"
 
+#include "fabric/counter_table.h"
+
 namespace perfmgr::sweep {
 
 bool fits_link(uint64_t words, double words_per_second, Instant::duration time) {
@@ -7,6 +9,17 @@ bool fits_link(uint64_t words, double words_per_second, Instant::duration time) 
   constexpr double kStaleSeconds = 0.05;
   const double seconds = std::chrono::duration<double>(time).count() + kStaleSeconds;
   return words_per_second == 0 || double(words) <= words_per_second * seconds;
+}
+
+CounterSet at_ceiling(const Reading& reading, CounterSet among) {
+  CounterSet found;
+  for (const Counter counter : among) {
+    const CounterInfo& row = kCounterTable[index(counter)];
+    if (reading.values[counter] == (reading.wide.has(counter) ? row.wide : row.narrow).ceiling()) {
+      found.add(counter);
+    }
+  }
+  return found;
 }
 
 Movement compare(const Reading& before, const Reading& after) {

@@ -10,6 +10,8 @@ inline constexpr CounterSet kDataCounters{Counter::XmitBytes, Counter::RcvBytes}
 // Whether a link could carry so much in that time. True if its speed, in words a second, is 0.
 bool fits_link(uint64_t words, double words_per_second, Instant::duration time);
 
+CounterSet at_ceiling(const Reading& reading, CounterSet among);
+
 // How a port's counters moved, among those that both readings took from the same attribute.
 struct Movement {
   CounterSet compared;

@@ -17,6 +17,17 @@ double growth(const PolledPort& port, Counter counter) {
   return double(port.reading.values[counter] - port.last.values[counter]);
 }
 
+// Without 64-bit traffic from the same moment to go by, another port's old errors would pass for
+// new ones, and its stuck counters for a burst.
+bool grew_unwitnessed(const PolledPort& port, Instant now) {
+  if (port.reading.wide.has(Counter::XmitBytes) && port.last.instant != Instant::min() &&
+      now - port.reading.instant <= kSameMoment) {
+    return false;
+  }
+  const CounterSet grew = compare(port.last, port.reading).grew;
+  return !((grew & kErrorCounters) | at_ceiling(port.reading, grew)).empty();
+}
+
 bool has_wide_growth(const PolledPort& port) {
   return (port.reading.wide & port.last.wide).has(Counter::XmitBytes) &&
          port.last.instant != Instant::min();
@@ -40,16 +51,9 @@ void Vetting::judge(PortIndex index, Instant now) {
     surprises_[index] = {port.reading, false, device.epoch};
     return hold(index);
   }
-  // Without traffic from the same moment to go by, another port's old errors would pass for new.
-  const bool blind = !port.reading.wide.has(Counter::XmitBytes) ||
-                     port.last.instant == Instant::min() ||
-                     now - port.reading.instant > kSameMoment;
   const bool new_source =
       !port.last.present.empty() && !(port.reading.present - port.last.present).empty();
-  if (device.doubted || new_source ||
-      (blind && !(compare(port.last, port.reading).grew & kErrorCounters).empty())) {
-    return hold(index);
-  }
+  if (device.doubted || new_source || grew_unwitnessed(port, now)) return hold(index);
   if (disagrees_with_far_end(port, now)) {
     port.lenient_until = roster_.ports[port.far_end].lenient_until = now + kLeniency;
     hold(port.far_end);

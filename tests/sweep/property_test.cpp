@@ -152,20 +152,20 @@ class Mischief {
   unsigned moves_ = 0;
 };
 
-void play_seeds(uint64_t first, uint64_t count, size_t sweeps) {
+void play(uint64_t seed, size_t sweeps) {
   log::set_level(log::Level::Error);
-  for (uint64_t seed = first; seed < first + count; ++seed) {
-    INFO("seed " << seed);
-    Mischief mischief(seed);
-    mischief.play(sweeps);
-    mischief.check();
-  }
+  INFO("seed " << seed);
+  Mischief mischief(seed);
+  mischief.play(sweeps);
+  mischief.check();
 }
 
 }  // namespace
 
-TEST_CASE("random faults lose no count and invent none") { play_seeds(1, 20, 300); }
+TEST_CASE("random faults lose no count and invent none") {
+  play(GENERATE(range(1, 20), 1011, 1097), 300);
+}
 
 TEST_CASE("a million sweeps of random faults lose no count and invent none", "[.long]") {
-  play_seeds(1000, 1000, 1000);
+  play(GENERATE(range(1000, 2000)), 1000);
 }
