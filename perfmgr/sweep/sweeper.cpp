@@ -184,6 +184,7 @@ Result Sweeper::close(Instant now, Time epoch) {
   result.stats.late = walked_.value_or(now) > due_;
   result.stats.window = throttle_.window();
   result.stats.ports_planned = roster_.planned_ports();
+  vetting_.hold_siblings();
   collect_readings(result, epoch);
   open_ = false;
   poll_.abandon_walk();

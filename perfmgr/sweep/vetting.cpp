@@ -1,5 +1,6 @@
 #include "perfmgr/sweep/vetting.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "discovery/smp_attributes.h"
@@ -115,6 +116,16 @@ void Vetting::audit() {
   for (size_t i = 0; i < std::min(kDevicesPerSweep, roster_.devices.size()); ++i) {
     audit_cursor_ = (audit_cursor_ + 1) % roster_.devices.size();
     if (roster_.devices[audit_cursor_].capabilities) confirm(audit_cursor_);
+  }
+}
+
+void Vetting::hold_siblings() {
+  for (const Device& device : roster_.devices) {
+    const auto held = [&](PortIndex port) { return roster_.ports[port].state == State::Held; };
+    if (!device.confirming || std::ranges::none_of(device.ports, held)) continue;
+    for (const PortIndex port : device.ports) {
+      if (roster_.ports[port].state == State::Done) hold(port);
+    }
   }
 }
 

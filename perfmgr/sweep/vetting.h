@@ -25,6 +25,8 @@ class Vetting {
 
   // Checks the next few devices' GUIDs, for a move that no reading gave away.
   void audit();
+  // Before a sweep closes: while one reading of a device is held, so are its others.
+  void hold_siblings();
   // Confirms the doubted devices that have no reading held, so that side polls can go on.
   void settle_doubts();
   bool idle() const { return confirming_ == 0; }

@@ -152,7 +152,7 @@ class Completion(harness.TestCase):
         return sorted(filter(None, done.stdout.splitlines()))
 
     def test_commands_options_and_choices(self):
-        self.assertEqual(self.complete("perfmgr-query --db x h"), ["health", "history"])
+        self.assertEqual(self.complete("perfmgr-query --db x h"), ["health", "heat", "history"])
         self.assertEqual(self.complete("perfmgr-query top --si"), ["--since"])
         self.assertEqual(self.complete("perfmgr-query ports --state a"), ["active", "armed"])
         self.assertEqual(self.complete("perfmgr-query top --format "), ["csv", "json", "table"])
