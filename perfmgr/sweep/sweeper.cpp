@@ -225,6 +225,9 @@ void Sweeper::collect_readings(Result& result, Time epoch) {
 }
 
 void Sweeper::collect_silence(Result& result, Time time) {
+  // With our own cable out, nobody else is to blame.
+  const Port* own = result.topology->port(result.topology->origin);
+  if (own && !own->up()) return;
   for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) {
     const Device& device = roster_.devices[index];
     if (device.silent) {

@@ -115,6 +115,9 @@ class OnIbsim(harness.TestCase):
         self.start()
         self.fabric.console(f"Unlink {on_console(1)}")
         self.wait_for_event("link_down")
+        sweeps = self.work.query_json("status")["sweeps"]
+        self.daemon.wait_until(lambda: self.work.query_json("status")["sweeps"] > sweeps + 5)
+        self.assertEqual(self.work.query_json("status")["silent_devices"], 0)
         self.set(4, PortRcvErrors=9)
         self.fabric.console(f"ReLink {on_console(1)}")
         self.fabric.route()

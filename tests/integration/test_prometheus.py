@@ -81,7 +81,8 @@ class Scraped(harness.TestCase):
         }
         cls.prometheus = Prometheus(work, configuration).start()
         cls.eventually("perfmgr_sweeps_total > 1")
-        host = [port for port in cls.fabric.ports if port.kind == "C"][-1]
+        # Not the first host, which the daemon runs on.
+        host = max((p for p in cls.fabric.ports if p.kind == "C"), key=lambda p: p.guid)
         cls.fabric.console(f'Unlink "H-{host.guid:016x}"[1]')
         cls.eventually("infiniband_switch_port_state == 1")
 
