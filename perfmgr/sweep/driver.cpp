@@ -33,17 +33,23 @@ std::optional<Result> Driver::run_until(Instant limit, const std::stop_token& st
 }
 
 void Driver::wait(Instant deadline, const std::stop_token& stop) {
-  if (!port_problem_.empty() || !sweeper_.expects_replies()) {
+  if (!port_problem_.empty() || sweeper_.in_flight() == 0) {
     return clock_.sleep_until(deadline, stop);
   }
-  switch (transport_.receive(incoming_, deadline)) {
-    case Outcome::Received:
-      return sweeper_.handle(incoming_, clock_.now());
-    case Outcome::Nothing:
-      return sweeper_.handle_silence(clock_.now());
-    case Outcome::Broken:
-      return lose_port(kDeviceFailed, clock_.now());
-  }
+  // A full window is refilled in bursts, which takes fewer wake-ups than one MAD for each reply.
+  const size_t batch = sweeper_.window_full() ? sweeper_.in_flight() / 2 : 1;
+  if (!receive(deadline)) return;
+  deadline = std::min(deadline, clock_.now() + Milliseconds(1));
+  for (size_t taken = 1; taken < batch && receive(deadline);) ++taken;
+}
+
+bool Driver::receive(Instant deadline) {
+  const Outcome outcome = transport_.receive(incoming_, deadline);
+  const Instant now = clock_.now();
+  if (outcome == Outcome::Received) sweeper_.handle(incoming_, now);
+  if (outcome == Outcome::Nothing) sweeper_.handle_silence(now);
+  if (outcome == Outcome::Broken) lose_port(kDeviceFailed, now);
+  return outcome == Outcome::Received;
 }
 
 Instant Driver::next_start() const {

@@ -29,6 +29,7 @@ class Driver {
   void begin(Instant now);
   void lose_port(std::string problem, Instant now);
   void wait(Instant deadline, const std::stop_token& stop);
+  bool receive(Instant deadline);
   Result close(Instant now);
   void check_local_port(Instant now);
   void follow_wall_clock();

@@ -84,7 +84,7 @@ void Sweeper::lose_local_port(Instant now) {
 }
 
 bool Sweeper::next_request(pma::Request& request, Instant now) {
-  if (transactions_.in_flight() >= throttle_.window() || now < throttle_.next_send()) return false;
+  if (window_full() || now < throttle_.next_send()) return false;
   const bool allow_doubtful = transactions_.doubtful() < throttle_.doubtful_window();
   Ticket ticket;
   if (!smps_.next_request(request, ticket) &&
@@ -150,7 +150,7 @@ void Sweeper::unanswered(DeviceIndex device) {
 
 Instant Sweeper::wake_at(Instant now) const {
   Instant wake = std::min(transactions_.next_expiry(), open_ ? close_at() : Instant::max());
-  if (transactions_.in_flight() >= throttle_.window()) return wake;
+  if (window_full()) return wake;
   return std::min(wake, now < throttle_.next_send() ? throttle_.next_send() : poll_.wake_at());
 }
 

@@ -36,7 +36,8 @@ class Sweeper final : CounterPoll::Listener {
   // To be called when nothing has come in by wake_at().
   void handle_silence(Instant now);
   Instant wake_at(Instant now) const;
-  bool expects_replies() const { return transactions_.in_flight() > 0; }
+  size_t in_flight() const { return transactions_.in_flight(); }
+  bool window_full() const { return in_flight() >= throttle_.window(); }
 
   // Whether any request in the open sweep has timed out.
   bool lost_requests() const { return stats_.timeouts > 0; }
