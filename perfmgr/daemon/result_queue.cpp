@@ -7,7 +7,8 @@ bool ResultQueue::full() const {
   constexpr size_t kMostReadings = 100'000;  // about 20 MB
   size_t readings = 0;
   for (const sweep::Result& result : results_) readings += result.readings.size();
-  return results_.size() >= kMostSweeps || readings >= kMostReadings;
+  // However large the fabric, there is room for two: its first commit takes several sweeps.
+  return results_.size() >= kMostSweeps || (results_.size() >= 2 && readings >= kMostReadings);
 }
 
 void ResultQueue::push(sweep::Result result) {

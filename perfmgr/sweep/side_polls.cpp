@@ -74,7 +74,8 @@ void SidePolls::schedule() {
     want_optional(slow_cursor_++ % roster_.ports.size());
   }
   if (settings_.mode == Mode::Profile && backlog < kTickProbes) want_ticks();
-  allowance_ += waiting_.size() - backlog;
+  slow_share_ = waiting_.size() - backlog;
+  allowance_ += slow_share_;
 }
 
 void SidePolls::want_ticks() {
@@ -116,12 +117,21 @@ void SidePolls::want(PortIndex index, PmaAttribute attribute) {
   const uint8_t bit = 1 << slot_of(attribute);
   if (ports_[index].waiting & bit || support(index, attribute) == Support::Lacking) return;
   ports_[index].waiting |= bit;
-  waiting_.emplace_back(index, attribute);
+  const bool detail = attribute == PortRcvErrorDetails || attribute == PortXmitDiscardDetails;
+  (detail ? details_ : waiting_).emplace_back(index, attribute);
 }
 
 bool SidePolls::next_request(pma::Request& request, Ticket& ticket, Instant now) {
-  while (!waiting_.empty() && allowance_ > 0 && in_flight_ < kMostInFlight) {
-    const auto [index, attribute] = waiting_.front();
+  // Details go first, but leave the slow polls their share of the allowance.
+  return (allowance_ > std::min(waiting_.size(), slow_share_) &&
+          next_from(details_, kMostInFlight, request, ticket, now)) ||
+         next_from(waiting_, kMostInFlight * 3 / 4, request, ticket, now);
+}
+
+bool SidePolls::next_from(Queue& queue, size_t most_in_flight, pma::Request& request,
+                          Ticket& ticket, Instant now) {
+  while (!queue.empty() && allowance_ > 0 && in_flight_ < most_in_flight) {
+    const auto [index, attribute] = queue.front();
     Device& device = roster_.devices[roster_.ports[index].device];
     Support& known = support(index, attribute);
     const bool askable = device.capabilities && device.capabilities->optional_attributes &&
@@ -130,7 +140,7 @@ bool SidePolls::next_request(pma::Request& request, Ticket& ticket, Instant now)
     // An answer is due that frees the device, confirms it, or tells whether it has the attribute.
     if (askable && (known == Support::Trying || device.doubted || !poll_.has_room(device)))
       return false;
-    waiting_.pop_front();
+    queue.pop_front();
     ports_[index].waiting &= ~(1 << slot_of(attribute));
     if (!askable) continue;
 

@@ -60,6 +60,10 @@ class SidePolls {
     bool rs_fec = false;
   };
 
+  using Queue = std::deque<std::pair<PortIndex, PmaAttribute>>;
+
+  bool next_from(Queue& queue, size_t most_in_flight, pma::Request& request, Ticket& ticket,
+                 Instant now);
   Support& support(PortIndex port, PmaAttribute attribute);
   void want(PortIndex port, PmaAttribute attribute);
   void want_optional(PortIndex port);
@@ -76,8 +80,10 @@ class SidePolls {
   std::vector<std::array<Support, kAttributes.size()>> support_;  // for each device
   std::vector<PortState> ports_;
   std::unordered_map<uint64_t, Last> last_;
-  std::deque<std::pair<PortIndex, PmaAttribute>> waiting_;
+  Queue details_;  // apart, so that they never wait for a probe to time out
+  Queue waiting_;
   size_t allowance_ = 0;
+  size_t slow_share_ = 0;
   size_t in_flight_ = 0;
   double slow_credit_ = 0;
   PortIndex slow_cursor_ = 0;

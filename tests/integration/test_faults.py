@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 
 import harness
 
@@ -133,6 +134,15 @@ class OnIbsim(harness.TestCase):
         self.work.record("--sweeps", 1, fabric=self.fabric)
         self.assertEqual(self.total(2, "rcv_errors"), 30)
         self.assertEqual(self.samples(2)[-1]["flags"], "gap")
+
+    def test_recording_resumes_after_a_stalled_database_with_no_count_lost(self):
+        self.start()
+        with contextlib.closing(sqlite3.connect(self.work.db, timeout=harness.PATIENCE_S)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            self.set(2, PortRcvErrors=30)
+            self.daemon.wait_for_log("Cannot write the history")
+        self.wait_for_total(2, "rcv_errors", 30)
+        self.wait_for_event("recording_resumed")
 
     def test_a_partition_that_the_port_is_not_in_is_named(self):
         done = self.work.record("--p-key", "0x8123", fabric=self.fabric, check=False)

@@ -33,14 +33,29 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextlib.contextmanager
+def quietly(
+    words: list[str], env: dict[str, str] | None, cwd: Path | None
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Starts a program, and shows the end of its log only if it fails."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        child = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=log, env=env, cwd=cwd)
+        try:
+            yield child
+        finally:
+            if (child.returncode or 0) > 0:
+                log.seek(0)
+                progress("".join(log.readlines()[-10:]))
+
+
 def time_once(
     command: Sequence[object], env: dict[str, str] | None = None, cwd: Path | None = None
 ) -> Timing:
     """Runs a command, which must succeed, and drops its output."""
     words, started = [str(word) for word in command], time.monotonic()
-    child = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=env, cwd=cwd)
-    _, status, used = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
+    with quietly(words, env, cwd) as child:
+        _, status, used = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         raise subprocess.CalledProcessError(child.returncode, words)
     return Timing(time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
@@ -57,11 +72,11 @@ def running(
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Keeps a program running in the background, and ends it afterwards."""
     words = [str(word) for word in command]
-    child = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=env, cwd=cwd)
-    try:
-        yield child
-    finally:
-        end(child)
+    with quietly(words, env, cwd) as child:
+        try:
+            yield child
+        finally:
+            end(child)
 
 
 def usage(pid: int) -> Usage:
