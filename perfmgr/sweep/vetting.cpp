@@ -92,7 +92,11 @@ bool Vetting::disagrees_with_far_end(const PolledPort& port, Instant now) const 
 void Vetting::judge_second_reading(PortIndex index, const Reading& first, Instant now) {
   PolledPort& port = roster_.ports[index];
   if (follows(port, port.last, now)) return roster_.set_state(port, State::Done);
-  if (!follows(port, first, now)) return roster_.set_state(port, State::Idle);
+  // The two must agree, at any speed: a port that outruns its link does so between them too.
+  const Movement since = compare(first, port.reading);
+  if (!since.fell.empty() || errors_leapt(first, port.reading, since)) {
+    return roster_.set_state(port, State::Idle);
+  }
   const Movement movement = compare(port.last, port.reading);
   if (now >= port.speeding_until &&
       outruns_link(port.last, port.reading, movement, port.words_per_second,

@@ -10,7 +10,7 @@ TEST_CASE("the first sample after a crash spans what was missed, and says so") {
   lab.run().sweep();  // read, but never stored
   lab.crash();
   lab.clock.sleep_until(lab.clock.now() + 59s);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   const Sample sample = lab.samples(lab.host(2)).back();
   CHECK(sample.gap);
   CHECK(sample.duration.count() == Approx(60'000).margin(20));
@@ -20,7 +20,7 @@ TEST_CASE("sweeps that never reach the disk lose no count") {
   Lab lab;
   lab.record(2);
   for (int i = 0; i < 3; ++i) lab.run().sweep();
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   const Sample sample = lab.samples(lab.host(2)).back();
   CHECK(sample.gap);
   CHECK(sample.duration.count() == Approx(4000).margin(5));
@@ -32,7 +32,7 @@ TEST_CASE("a stepped wall clock changes no duration") {
   lab.record(3);
   lab.clock.step_wall(step);
   lab.record(3);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   const auto samples = lab.samples(lab.host(2));
   REQUIRE(samples.size() == 6);
   for (const Sample& sample : samples) CHECK(sample.duration.count() == Approx(1000).margin(5));
@@ -45,7 +45,7 @@ TEST_CASE("a clock set back between runs gives no absurd rate") {
   lab.crash();
   lab.clock.sleep_until(lab.clock.now() + 600s);
   lab.clock.step_wall(GENERATE(-3600s, -599s));
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   for (const Summary& port : lab.totals())
     REQUIRE(*port.peak_rate(Counter::XmitBytes) <= 25.1e9 / 4);
 }
@@ -60,7 +60,7 @@ TEST_CASE("switching to health mode and back loses nothing") {
     lab.fabric.add(port, Counter::SymbolErrors, 3);
     lab.record(5);
   }
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   CHECK(lab.stored(port, Counter::SymbolErrors) == 9);
   // The traffic of the time in health mode is in one sample of that length.
   const auto samples = lab.samples(port);

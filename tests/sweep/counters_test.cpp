@@ -11,7 +11,7 @@ TEST_CASE("deltas add up to the truth on every generation of hardware") {
                                  Hardware::Modern, Hardware::HostDriver, Hardware::Mixed);
   Lab lab({.hardware = hardware, .wear = sim::Wear::usual()});
   lab.record(20);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   CHECK(lab.fabric.requests().not_gets == 0);
   const auto samples = lab.samples(lab.host(3));
   REQUIRE(samples.size() == 20);
@@ -84,7 +84,7 @@ TEST_CASE("a selective clear flags that counter and leaves the others exact") {
   CHECK(sample.deltas[SymbolErrors] == 3);
   CHECK(sample.deltas[XmitDiscards] == 5);
   CHECK(lab.events(EventKind::Cleared).size() == 1);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("a node that comes back as another generation is asked again what it has") {
@@ -103,7 +103,7 @@ TEST_CASE("data that outruns its link is stored once the GUID is confirmed, with
   Lab lab;
   lab.record(2);
   lab.fabric.add(lab.host(4), XmitBytes, uint64_t{1} << 50);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   CHECK(lab.events(EventKind::OverLineRate).size() == 1);
   CHECK(lab.samples(lab.host(4)).back().gap);
 }
@@ -155,7 +155,7 @@ TEST_CASE("a device that lacks an optional attribute is asked for it at most twi
   const size_t most = lab.topology.nodes().size() * (by_silence ? 2 : 1);
   CHECK(lab.fabric.requests(PmaAttribute::PortExtendedSpeedsCounters) == most);
   CHECK(lab.fabric.requests(PmaAttribute::PortSamplesControl) == most);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("the host driver's answers to attributes that it lacks are never taken for details") {
@@ -190,4 +190,17 @@ TEST_CASE("a flap between two FEC readings loses no block") {
   lab.fabric.flap(port, 1, 1ms, 1s);
   lab.record(12);
   CHECK(lab.details(port)[FecUncorrectableBlocks] == 6);
+}
+
+TEST_CASE("a port that keeps outrunning its link is still recorded in every sweep") {
+  Lab lab;
+  lab.record();
+  const Time start = lab.clock.wall();
+  for (auto after = 1ms; after < 5s; after += 1ms) {
+    lab.fabric.at(start + after,
+                  [&] { lab.fabric.add(lab.host(4), XmitBytes, uint64_t{1} << 36); });
+  }
+  lab.fabric.set_faults(lab.host(4).node, sim::ReplyFaults{.delay = 20ms});
+  lab.record(4);
+  CHECK(lab.samples(lab.host(4)).size() == 4);
 }

@@ -13,6 +13,9 @@ namespace perfmgr::test {
 
 using namespace std::chrono_literals;
 
+// What inexact_counts() is compared with, so that a failure shows its list.
+inline const std::string kNoFaults;
+
 // A healthy simulated fabric and a recording of it, once a second. Tests depart from that.
 class Lab {
  public:

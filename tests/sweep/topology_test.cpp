@@ -30,7 +30,7 @@ TEST_CASE("a pulled cable is seen in the same sweep, and its switch side is stil
   lab.fabric.link_up(host);
   lab.record(2);
   CHECK(lab.events(LinkUp).size() == 1);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("a dead switch and its hosts are gone, and found again, without a scan") {
@@ -68,7 +68,7 @@ TEST_CASE("a partial scan removes nothing") {
     CHECK(lab.record().stats.ports_read == lab.ports().size());
   }
   lab.crash();
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   CHECK(lab.events(NodeGone).empty());
   CHECK(lab.events(LinkDown).empty());
 }
@@ -87,7 +87,7 @@ TEST_CASE("after LIDs are swapped no port takes another's counts") {
   CHECK(lab.stored(one, Counter::SymbolErrors) == 0);
   CHECK(lab.events(Cleared).empty());
   CHECK(lab.events(LidChanged).size() == 2);
-  if (mode == Mode::Profile) CHECK(lab.inexact_counts() == "");
+  if (mode == Mode::Profile) CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("a swap in which no counter decreases is caught by the far ends") {
@@ -105,7 +105,7 @@ TEST_CASE("a swap in which no counter decreases is caught by the far ends") {
   lab.record(3);
   CHECK(lab.samples(one).at(1).deltas[Counter::XmitBytes] == 100'000'000);
   CHECK(lab.events(Cleared).empty());
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("a swap that no counter gives away is found by the audit") {
@@ -123,7 +123,7 @@ TEST_CASE("a device that moves to an unused LID is followed") {
   const Lid moved = lab.fabric.move_lid(lab.host(5));
   lab.record(4);
   CHECK(lab.lid(lab.host(5)) == moved);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("adapters and chosen nodes can be left out") {

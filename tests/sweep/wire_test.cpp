@@ -27,7 +27,7 @@ TEST_CASE("no fault of the wire loses or invents a count") {
   CHECK(lab.samples(lab.host(3)).size() >= 5);
   lab.fabric.set_faults({});
   lab.record(10);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   CHECK(lab.events(EventKind::Cleared).empty());
   CHECK(lab.events(EventKind::NodeGone).empty());
 }
@@ -65,7 +65,7 @@ TEST_CASE("silent devices are backed off and do not delay other ports") {
   for (const Guid node : silent) lab.fabric.set_faults(node, std::nullopt);
   CHECK(lab.record(10).silent.empty());
   CHECK(lab.events(EventKind::Answering).size() == 3);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   const auto samples = lab.samples(lab.host(9));
   CHECK(samples.at(1).gap);
   CHECK(samples.at(1).duration > 40s);
@@ -95,7 +95,7 @@ TEST_CASE("congestion that drops queries makes no device gone") {
   lab.fabric.set_faults({});
   lab.record(10);
   CHECK(lab.events(EventKind::NodeGone).empty());
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("the window shrinks under loss and recovers") {
@@ -137,7 +137,7 @@ TEST_CASE("the cap on MADs a second holds, and a sweep that overruns loses nothi
   lab.fabric.on_request([&](auto&, auto&) { sent.push_back(lab.clock.now()); });
   CHECK(lab.record(4).stats.late);
   for (size_t i = 0; i + 51 < sent.size(); ++i) REQUIRE(sent[i + 51] - sent[i] >= 1s);
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
 }
 
 TEST_CASE("a spread sweep takes most of its interval and keeps it") {
@@ -174,7 +174,7 @@ TEST_CASE("losing the local port or device is survived, and blamed on nobody els
   CHECK(result.readings.empty());
   device ? lab.fabric.set_local_device_present(true) : lab.fabric.link_up(lab.host(0));
   CHECK(lab.record().stats.ports_read == lab.ports().size());
-  CHECK(lab.inexact_counts() == "");
+  CHECK(lab.inexact_counts() == kNoFaults);
   CHECK(lab.events(EventKind::LocalPortDown).size() == 1);
   CHECK(lab.events(EventKind::LocalPortUp).size() == 1);
   CHECK(lab.events(EventKind::Silent).empty());
