@@ -84,6 +84,7 @@ void Inspector::block(PortKey port, Depth depth, const std::vector<uint8_t>& hop
 void Inspector::retry_blocked() {
   unreachable_.clear();
   for (const auto& [port, depth] : std::exchange(blocked_, {})) add(port, depth);
+  start_errands();
 }
 
 // Half of the SMPs in flight are left for confirming GUIDs, which readings wait for.

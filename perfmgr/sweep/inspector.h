@@ -26,6 +26,7 @@ class Inspector {
 
   // The topology has changed, so what could not be reached may have another route.
   void retry_blocked();
+  bool waits_for_routes() const { return idle() && !blocked_.empty(); }
 
   // Once a sweep: renews its allowance, and checks a few links that gave no sign.
   void patrol();

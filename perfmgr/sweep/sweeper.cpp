@@ -159,6 +159,10 @@ bool Sweeper::note_progress(Instant now) {
     for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) vetting_.doubt(index, now);
     return true;
   }
+  if (!open_ && inspector_.waits_for_routes()) {
+    refresh(now);  // getting round a dead switch can take several new routes
+    return !inspector_.idle();
+  }
   if (!open_ || !poll_.walked() || stats_.local_port_down || read_) return false;
   if (!walked_) {
     walked_ = now;
