@@ -6,6 +6,7 @@
 #include "discovery/local_port.h"
 #include "perfmgr/alerts/settings.h"
 #include "perfmgr/http/settings.h"
+#include "perfmgr/pma/p_key.h"
 #include "perfmgr/recorder/settings.h"
 #include "perfmgr/remote_write/settings.h"
 #include "perfmgr/sweep/settings.h"
@@ -16,7 +17,7 @@ namespace perfmgr::daemon {
 struct Access {
   discovery::LocalPort polling;
   discovery::LocalPort discovering;  // empty for the same as `polling`
-  uint16_t p_key = 0xFFFF;
+  uint16_t p_key = pma::kDefaultPKey;
   std::string simulate;
   Milliseconds backfill{};
 

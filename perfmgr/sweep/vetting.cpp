@@ -48,7 +48,7 @@ void Vetting::judge(PortIndex index, Instant now) {
     }
   }
 
-  if (!follows(port, port.last, now)) {
+  if (!follows_last(port, now)) {
     surprises_[index] = {port.reading, false, device.epoch};
     return hold(index);
   }
@@ -63,7 +63,8 @@ void Vetting::judge(PortIndex index, Instant now) {
   roster_.set_state(port, State::Done);
 }
 
-bool Vetting::follows(const PolledPort& port, const Reading& before, Instant now) const {
+bool Vetting::follows_last(const PolledPort& port, Instant now) const {
+  const Reading& before = port.last;
   const Movement movement = compare(before, port.reading);
   return movement.fell.empty() && !errors_leapt(before, port.reading, movement) &&
          (now < port.speeding_until ||
@@ -91,7 +92,7 @@ bool Vetting::disagrees_with_far_end(const PolledPort& port, Instant now) const 
 
 void Vetting::judge_second_reading(PortIndex index, const Reading& first, Instant now) {
   PolledPort& port = roster_.ports[index];
-  if (follows(port, port.last, now)) return roster_.set_state(port, State::Done);
+  if (follows_last(port, now)) return roster_.set_state(port, State::Done);
   // The two must agree, at any speed: a port that outruns its link does so between them too.
   const Movement since = compare(first, port.reading);
   if (!since.fell.empty() || errors_leapt(first, port.reading, since)) {

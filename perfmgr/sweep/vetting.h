@@ -38,7 +38,7 @@ class Vetting {
   std::vector<PortKey> take_over_line_rate() { return std::exchange(over_line_rate_, {}); }
 
  private:
-  bool follows(const PolledPort& port, const Reading& before, Instant now) const;
+  bool follows_last(const PolledPort& port, Instant now) const;
   bool disagrees_with_far_end(const PolledPort& port, Instant now) const;
   void judge_second_reading(PortIndex port, const Reading& first, Instant now);
   void hold(PortIndex port);
