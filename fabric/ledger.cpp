@@ -17,15 +17,20 @@ CounterSet Tally::stuck() const {
   return found;
 }
 
-const Tally* Ledger::find(PortKey port) const {
+const Tally* Ledger::find(PortKey port, const Tally* before) const {
+  if (before && before != &tallies_.back() && before[1].port == port) return before + 1;
   const auto found = positions_.find(port);
   return found == positions_.end() ? nullptr : &tallies_[found->second];
 }
 
 Tally& Ledger::tally_of(PortKey port) {
-  const auto [entry, added] = positions_.try_emplace(port, tallies_.size());
-  if (added) tallies_.push_back({.port = port});
-  return tallies_[entry->second];
+  if (const Tally* found = find(port, tallies_.empty() ? nullptr : &tallies_[last_changed_])) {
+    last_changed_ = found - tallies_.data();
+  } else {
+    last_changed_ = positions_[port] = tallies_.size();
+    tallies_.push_back({.port = port});
+  }
+  return tallies_[last_changed_];
 }
 
 void Ledger::restore(const Tally& tally) { tally_of(tally.port) = tally; }

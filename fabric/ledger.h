@@ -40,7 +40,8 @@ class Ledger {
  public:
   // In the order first seen.
   std::span<const Tally> tallies() const { return tallies_; }
-  const Tally* find(PortKey port) const;
+  // Sweeps keep their order, so given the tally that came `before`, this seldom needs to search.
+  const Tally* find(PortKey port, const Tally* before = nullptr) const;
 
   void restore(const Tally& tally);
   void apply(const Baseline& baseline);
@@ -51,6 +52,7 @@ class Ledger {
 
   std::vector<Tally> tallies_;
   std::unordered_map<PortKey, uint32_t> positions_;
+  uint32_t last_changed_ = 0;
 };
 
 }  // namespace perfmgr

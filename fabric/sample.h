@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "base/time.h"
 #include "fabric/counters.h"
 #include "fabric/identity.h"
@@ -37,6 +39,17 @@ struct Sample {
   Counts deltas;
 
   bool operator==(const Sample&) const = default;
+};
+
+// The cumulative values in one of the attributes that are read off the fast path.
+struct DetailReading {
+  PortKey port;
+  Time time;
+  PmaAttribute attribute{};
+  bool rs_fec = false;  // which layout PortExtendedSpeedsCounters had
+  std::vector<uint64_t> values;
+
+  bool operator==(const DetailReading&) const = default;
 };
 
 // Growth of one of the counters that are read off the fast path. Kept only when there was some.
