@@ -28,7 +28,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from tests.rig import wire  # noqa: E402, F401
 from tests.rig.fabric import Fabric, Model  # noqa: E402
-from tests.rig.measure import end  # noqa: E402
+from tests.rig.measure import end, free_port  # noqa: E402, F401
 from tests.rig.paths import BUILD, ROOT, program  # noqa: E402, F401
 
 # Only a failing test waits this long, so it can be generous to a loaded machine.
@@ -51,13 +51,6 @@ def wait_until(condition, what="the condition", timeout=PATIENCE_S):
             raise AssertionError(f"waited {timeout} s for {what}; it last gave {value!r}")
         time.sleep(pause)
         pause = min(pause * 1.5, 0.5)
-
-
-def free_port():
-    """A TCP port on the loopback address that nothing listens on."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Background:

@@ -3,41 +3,63 @@
 import collections
 import dataclasses
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, NamedTuple
 
 from . import wire
 
 TRAFFIC = wire.COUNTERS[:8]
+Port = tuple[int, int]  # node GUID and port number
+
+
+class Total(NamedTuple):
+    value: int
+    whole: bool  # it has no unknown, stuck or cleared sample in it
 
 
 @dataclasses.dataclass
 class Audit:
-    ports: set[tuple[int, int]]
+    ports: set[Port]
     exact: collections.Counter[str]  # for each counter, the ports whose total is the true one
     wrong: list[str]
 
 
-def audit(exported: Iterable[dict[str, str]], folder: Path) -> Audit:
-    """`exported` is every row of `perfmgr-query export --format csv`; `folder` has truth.bin.
-
-    A total with unknown or stuck samples in it is not exact, but is wrong only if it is too high.
-    """
-    by_port = collections.defaultdict(list)
-    for row in exported:
-        by_port[int(row["node_guid"], 16), int(row["port"])].append(row)
+def audit_totals(totals: dict[Port, dict[str, Total]], folder: Path) -> Audit:
+    """`folder` has truth.bin. A total that is not whole is wrong only if it is too high."""
     truth = wire.true_readings(folder)
-    result = Audit(set(by_port), collections.Counter(), [])
-    for (guid, port), rows in by_port.items():
+    result = Audit(set(totals), collections.Counter(), [])
+    for (guid, port), counted in totals.items():
         narrow = truth.get((guid, port, wire.PORT_COUNTERS), [])
         wide = truth.get((guid, port, wire.PORT_COUNTERS_EXTENDED), [])
-        flags = {flag for row in rows for flag in row["flags"].split()}
-        for counter in wire.COUNTERS:
+        for counter, (total, whole) in counted.items():
             readings = (wide or narrow) if counter in TRAFFIC else (narrow or wide)
             true = readings[-1][counter] - readings[0][counter]
-            total = sum(int(row[counter] or 0) for row in rows)
-            whole = all(row[counter] for row in rows) and f"saturated:{counter}" not in flags
             if total > true or whole and total != true:
                 result.wrong.append(f"{guid:#018x}:{port} {counter} is {total}, not {true}")
             elif whole:
                 result.exact[counter] += 1
     return result
+
+
+def port_of(row: dict[str, str]) -> Port:
+    return int(row["node_guid"], 16), int(row["port"])
+
+
+def add_up(exported: Iterable[dict[str, str]]) -> dict[Port, dict[str, Total]]:
+    """`exported` has rows of `perfmgr-query export --format csv`."""
+    by_port = collections.defaultdict(list)
+    for row in exported:
+        by_port[port_of(row)].append(row)
+
+    def total(rows: list[dict[str, str]], counter: str) -> Total:
+        stuck = any(f"saturated:{counter}" in row["flags"].split() for row in rows)
+        known = all(row[counter] for row in rows)
+        return Total(sum(int(row[counter] or 0) for row in rows), known and not stuck)
+
+    return {
+        port: {counter: total(rows, counter) for counter in wire.COUNTERS}
+        for port, rows in by_port.items()
+    }
+
+
+def audit(exported: Iterable[dict[str, str]], folder: Path) -> Audit:
+    return audit_totals(add_up(exported), folder)

@@ -1,5 +1,6 @@
 """A running ibsim, as Debian ships it or with the overlay."""
 
+import contextlib
 import dataclasses
 import os
 import re
@@ -7,7 +8,7 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from .paths import built
 from .topologies import LinkedPort, fat_tree, linked_ports
@@ -112,13 +113,25 @@ class Fabric:
 
     def console(self, *commands: str) -> str:
         """Gives ibsim commands such as Unlink "S1"[1], and its answer once it has done them."""
-        start, mark = len(self._log()), f"# done {time.monotonic_ns()}"
+        start, mark = (self.folder / "ibsim.log").stat().st_size, f"# done {time.monotonic_ns()}"
         self._keys.write("".join(f"{line}\n" for line in (*commands, mark)).encode())
-        self._wait(lambda: mark in self._log()[start:])
-        return self._log()[start:].partition(mark)[0]
+        self._wait(lambda: mark in self._log(start))
+        return self._log(start).partition(mark)[0]
 
-    def _log(self) -> str:
-        return (self.folder / "ibsim.log").read_text(errors="replace")
+    @contextlib.contextmanager
+    def muted(self) -> Iterator[None]:
+        """Logs no request but Sets, since a long run would fill the disk."""
+        (self.folder / "mute").touch()
+        try:
+            yield
+        finally:
+            (self.folder / "mute").unlink()
+            time.sleep(0.1)  # the overlay looks every 50 ms
+
+    def _log(self, start: int = 0) -> str:
+        with open(self.folder / "ibsim.log", "rb") as log:
+            log.seek(start)
+            return log.read().decode(errors="replace")
 
     def _wait(self, ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE_S

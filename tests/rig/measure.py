@@ -2,6 +2,7 @@
 
 import contextlib
 import resource
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -36,6 +37,13 @@ def opensm_perfmgr(folder: Path, window: int = 500) -> list[str]:
 def children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def free_port() -> int:
+    """A TCP port on the loopback address that nothing listens on."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
 
 
 def end(child: "subprocess.Popen[bytes]") -> None:

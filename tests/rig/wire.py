@@ -54,7 +54,8 @@ def true_readings(folder: Path) -> dict[Question, list[dict[str, int]]]:
     readings: dict[Question, list[dict[str, int]]] = {}
     rows = TRUTH.iter_unpack(flushed(folder / "truth.bin", TRUTH))
     for request, row in zip(requests(folder), rows):
-        if not request.failed and request.attribute in (PORT_COUNTERS, PORT_COUNTERS_EXTENDED):
+        read = not request.failed and request.method != SET
+        if read and request.attribute in (PORT_COUNTERS, PORT_COUNTERS_EXTENDED):
             counts = dict(zip(COUNTERS, (4 * row[0], 4 * row[1], *row[2:])))
             readings.setdefault((request.guid, request.port, request.attribute), []).append(counts)
     return readings

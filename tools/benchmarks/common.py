@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
 
-from tests.rig.measure import end
+from tests.rig.measure import end, free_port
 from tests.rig.paths import BUILD, ROOT, built, program
 
-__all__ = ["BUILD", "ROOT", "built", "program"]
+__all__ = ["BUILD", "ROOT", "built", "free_port", "program"]
 
 
 class Timing(NamedTuple):

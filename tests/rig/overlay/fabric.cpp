@@ -1,6 +1,8 @@
 #include "tests/rig/overlay/fabric.h"
 
 #include <arpa/inet.h>
+#include <infiniband/mad.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <fstream>
@@ -56,9 +58,19 @@ void Fabric::answer(int socket, const Packet& request, Packet& reply) {
     if (hardware_ != "stock") truth = agent->answer(request, reply, seconds);
   }
   memcpy(reply.mad + kReservedAt, reply.mad + kTailAt, kTailSize);
-  log(request, reply, agent ? agent->guid : 0, due);
-  if (truth_) fwrite(&truth, sizeof truth, 1, truth_);
+  if (request.method() == IB_MAD_METHOD_SET || !muted()) {
+    log(request, reply, agent ? agent->guid : 0, due);
+    if (truth_) fwrite(&truth, sizeof truth, 1, truth_);
+  }
   courier_.post(socket, reply, due);
+}
+
+bool Fabric::muted() {
+  if (const auto now = Clock::now(); now >= next_look_) {
+    next_look_ = now + std::chrono::milliseconds(50);
+    muted_ = access((folder_ + "/mute").c_str(), F_OK) == 0;
+  }
+  return muted_;
 }
 
 void Fabric::log(const Packet& request, const Packet& reply, uint64_t guid, Clock::time_point due) {

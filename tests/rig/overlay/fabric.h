@@ -18,6 +18,7 @@ class Fabric {
  private:
   void load_ports();
   Hardware hardware_of(const Agent& agent) const;
+  bool muted();
   void log(const Packet& request, const Packet& reply, uint64_t guid, Clock::time_point due);
 
   const std::string folder_ = setting("DIR"), hardware_ = setting("HARDWARE");
@@ -29,6 +30,8 @@ class Fabric {
   std::unordered_map<uint64_t, Flow> flows_;
   FILE* requests_ = nullptr;
   FILE* truth_ = nullptr;
+  Clock::time_point next_look_;
+  bool muted_ = false;
   Courier courier_;
 };
 
