@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(perfmgr VERSION 1.0.0 DESCRIPTION "A flight recorder for InfiniBand fabrics" LANGUAGES CXX)
 
+set(PERFMGR_PAGE AUTO CACHE STRING "Build the web page: ON, OFF, or AUTO for where npm works")
 option(PERFMGR_TESTS "Build the tests" ON)
 option(PERFMGR_WERROR "Treat compiler warnings as errors" OFF)
 set(PERFMGR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
@@ -8,6 +9,7 @@ set(PERFMGR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Page.cmake)
 include(cmake/Targets.cmake)
 
 foreach(folder base fabric discovery naming storage perfmgr tools)

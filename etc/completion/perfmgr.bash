@@ -8,10 +8,12 @@ _perfmgr_section() {
   sed -n "/^$1:\$/,/^\$/p" <<<"$2"
 }
 
-# The choices that the help lists for an option, as "(a, b, c; default: a)" or "a, b or c".
+# The choices that the help lists for an option, as "(a, b, c)", "a, b or c" or "a, b or a counter".
 _perfmgr_choices() {
-  awk -v option="$1" '/^  [^ ]|^$/ { chosen = $1 == option } chosen { printf "%s ", $0 }' <<<"$2" |
-    grep -oE '\(\w+(, +\w+)+[;)]|  \w+(, +\w+)+ or \w+' | sed 's/ or / /' | grep -oE '\w+'
+  local word='[a-z][a-z_-]+'
+  awk -v option="$1" '/^  [^ ]|^$/ { chosen = $1 == option } chosen { $1 = $1; printf "%s ", $0 }' <<<"$2" |
+    sed -E 's/[(;] ?default: .*/;/; s/,? (or|and) /, /g; s/, a .*/;/' |
+    grep -oE "(\($word|$word, $word)(, $word)+ ?([;)]|\$)" | grep -oE "$word"
 }
 
 # Node names, or once there is a colon, port names too. The arguments are the typed words.
@@ -45,12 +47,14 @@ _perfmgr_candidates() {
 
   local value
   value=$(awk -v option="$previous" '/^  --/ && $1 == option && /^  [^ ]+ [^ ]/ { print $2 }' <<<"$help")
-  if [[ $value == *FILE* ]]; then
+  if [[ $value == *FILE* || $value == FABRIC ]]; then
     return 1
+  elif [[ $previous == --ca || $previous == --discovery-ca ]]; then
+    ls /sys/class/infiniband 2>/dev/null || true
   elif [[ $value == *SELECTOR* || $previous == --*hosts ]]; then
     _perfmgr_names "$@"
   elif [[ -n $value ]]; then
-    _perfmgr_choices "$previous" "$help"
+    _perfmgr_choices "$previous" "$help" || true
   elif [[ $current == -* || -z $commands ]]; then
     sed -nE 's/^  (-h, )?(--[a-z-]+).*/\2/p' <<<"$help"
   elif [[ -z $command ]]; then
@@ -70,6 +74,9 @@ _perfmgr() {
   read -a words <<<"${COMP_LINE:0:COMP_POINT}."
   words[0]=${words[0]/#\~\//$HOME/}
   words[-1]=${words[-1]%.}
+  if [[ ${words[-1]} == --*=* ]]; then
+    words=("${words[@]:0:${#words[@]}-1}" "${words[-1]%%=*}" "${words[-1]#*=}")
+  fi
   if [[ ${COMP_WORDS[COMP_CWORD]} == [\'\"]* ]]; then
     quoted=yes words[-1]=$2
   elif [[ ${words[-1]} == *:* && $COMP_WORDBREAKS == *:* ]]; then

@@ -1,5 +1,5 @@
 # The tests are in perfmgr/web/test, beside the packages that they need.
-if(PERFMGR_PAGE AND NPM)
+if(page_is_built)
   add_test(NAME "integration: page" COMMAND ${NPM} test --silent
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/perfmgr/web)
   set_tests_properties("integration: page" PROPERTIES
