@@ -24,7 +24,7 @@ bool Writer::run(const std::function<void()>& after_commit) {
     log_sweep(*result);
     stored = record(*result);
     result.reset();  // upkeep needs the memory
-    if (stored) after_commit();
+    after_commit();
     while (recorder_.maintain() && queue_.idle()) {
     }
   }
@@ -35,6 +35,7 @@ bool Writer::record(const sweep::Result& result) {
   const std::lock_guard lock(mutex_);
   if (auto settings = new_settings_.take()) recorder_.reconfigure(std::move(*settings));
   const auto stats = recorder_.record(result);
+  live_.details.add(result.details);
   if (stats) {
     live_.last_sweep = stats;
     live_.silent = result.silent;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "perfmgr/metrics/exposition.h"
-#include "perfmgr/metrics/health_series.h"
+#include "perfmgr/metrics/other_series.h"
 #include "perfmgr/web/assets.h"
 #include "storage/reader.h"
 
@@ -13,8 +13,8 @@ namespace perfmgr::http {
 namespace {
 
 constexpr std::string_view kWithoutPage =
-    "This perfmgr was built without its web page. To get it, install Node.js and npm and build "
-    "again, as docs/web.md says.\n"
+    "This perfmgr was built without its web page. That needs npm and a registry that it can reach: "
+    "see 'The web page' in docs/install.md.\n"
     "/api/v1 lists the reports, /metrics is for Prometheus, and /healthz for probes.\n";
 
 metrics::Selection selection_of(const Request& request) {
@@ -37,10 +37,8 @@ void answer_scrape(const metrics::LiveStateSource& live, const std::string& data
   }
   const metrics::Selection selection = selection_of(request);
   const metrics::LiveState state = live();
-  std::vector<metrics::Series> health;
-  if (selection.has(metrics::Group::Health)) health = metrics::health_series(state, database);
   answer.head.content_type = "text/plain; version=0.0.4; charset=utf-8";
-  metrics::write_exposition(state, selection, health,
+  metrics::write_exposition(state, selection, metrics::other_series(state, selection, database),
                             [&](std::string_view text) { answer.write(text); });
 }
 

@@ -14,40 +14,53 @@ namespace {
 constexpr size_t kPieceBytes = size_t{64} << 10;
 // A port that has missed more sweeps than this is unknown.
 constexpr int kSweepsOfGrace = 2;
+// With readings further apart, the usual five minutes would hold too few of them for a rate.
+constexpr std::chrono::minutes kLongestStampedInterval{2};
+
+template <size_t kCapacity>
+struct ShortText {
+  std::array<char, kCapacity> bytes{};
+  uint8_t size = 0;
+
+  template <typename... Args>
+  void append(fmt::format_string<Args...> format, Args&&... args) {
+    size = fmt::format_to(bytes.data() + size, format, std::forward<Args>(args)...) - bytes.data();
+  }
+};
 
 // What the lines of one port share, formatted once.
 struct Row {
   Place place;
   const PortTotals* totals;
-  std::array<char, 18> guid;
+  ShortText<39> labels;  // {guid="...",port="..."
+  ShortText<23> time;    // with the space before it, or empty
 };
+
+constexpr size_t kGuidLabelSize = std::string_view(R"({guid="0x0123456789abcdef")").size();
 
 class TextWriter {
  public:
   explicit TextWriter(const std::function<void(std::string_view)>& write) : write_(write) {}
 
-  void add(const PortFamily& family, const Row& row, double value) {
-    start(family.name, family.type, family.help);
-    put("{guid=\"");
-    put({row.guid.data(), row.guid.size()});
-    if (family.has_port_label) {
-      put("\",port=\"");
-      put_integer(row.place.port->number);
+  void add(const PortFamily& family, std::span<const Row> rows) {
+    bool described = false;
+    for (const Row& row : rows) {
+      const std::optional<double> value = family.value(family.counter, row.place, *row.totals);
+      if (!value) continue;
+      if (!std::exchange(described, true)) describe(family.name, family.type, family.help);
+      put(family.name);
+      put(row.labels, family.has_port_label ? row.labels.size : kGuidLabelSize);
+      if (family.labels) put_labels(",", family.labels(family.counter, row.place));
+      put("} ");
+      put_value(*value);
+      if (family.type == Type::Counter) put(row.time, row.time.size);
+      end_line();
     }
-    put("\"");
-    if (family.labels) put_labels(",", family.labels(family.counter, row.place));
-    put("} ");
-    put_value(value);
-    // With the time of the reading, a rate is right however scrapes fall between sweeps.
-    if (family.type == Type::Counter) {
-      put(" ");
-      put_integer(row.totals->time.time_since_epoch().count());
-    }
-    end_line();
   }
 
   void add(const Series& series) {
-    start(series.name, series.type, series.help);
+    describe(series.name, series.type, series.help);
+    put(series.name);
     put_labels("{", series.labels);
     put(series.labels.empty() ? " " : "} ");
     put_value(series.value);
@@ -60,13 +73,17 @@ class TextWriter {
   }
 
  private:
-  void start(std::string_view name, Type type, std::string_view help) {
-    if (name != family_) {
-      family_ = name;
-      fmt::format_to(fmt::appender(text_), "# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
-                     type == Type::Counter ? "counter" : "gauge");
-    }
-    put(name);
+  void describe(std::string_view name, Type type, std::string_view help) {
+    if (name == std::exchange(family_, name)) return;
+    fmt::format_to(fmt::appender(text_), "# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
+                   type == Type::Counter ? "counter" : "gauge");
+  }
+
+  // A copy of a fixed size takes a few instructions, and no call.
+  template <size_t kCapacity>
+  void put(const ShortText<kCapacity>& text, size_t size) {
+    put({text.bytes.data(), kCapacity});
+    text_.resize(text_.size() - kCapacity + size);
   }
 
   void put(std::string_view text) {
@@ -75,14 +92,10 @@ class TextWriter {
     std::memcpy(text_.data() + size, text.data(), text.size());
   }
 
-  void put_integer(int64_t number) {
-    const fmt::format_int digits(number);
-    put({digits.data(), digits.size()});
-  }
-
   void put_value(double value) {
     if (std::abs(value) < 0x1p63 && value == double(int64_t(value))) {
-      put_integer(int64_t(value));
+      const fmt::format_int digits(static_cast<int64_t>(value));
+      put({digits.data(), digits.size()});
     } else {
       fmt::format_to(fmt::appender(text_), "{}", value);
     }
@@ -123,7 +136,12 @@ Rows rows_of(const LiveState& state) {
   Rows rows;
   for (const ExportedPort& port : exported_ports(state)) {
     Row row{port.place, port.totals && port.totals->time >= oldest ? port.totals : &kUnknown};
-    to_string(port.place.guid()).copy(row.guid.data(), row.guid.size());
+    row.labels.append(R"({{guid="{}",port="{}")", to_string(port.place.guid()),
+                      port.place.port->number);
+    // With the time of the reading, a rate is right however scrapes fall between sweeps.
+    if (state.run.interval <= kLongestStampedInterval) {
+      row.time.append(" {}", row.totals->time.time_since_epoch().count());
+    }
     rows[port.place.node->is_switch()].push_back(row);
   }
   return rows;
@@ -137,13 +155,7 @@ void write_exposition(const LiveState& state, const Selection& selection,
   const std::vector<PortFamily> families = port_families(selection);
   const Rows rows = families.empty() ? Rows() : rows_of(state);
   TextWriter writer(write);
-  for (const PortFamily& family : families) {
-    for (const Row& row : rows[family.for_switches]) {
-      if (const auto value = family.value(family.counter, row.place, *row.totals)) {
-        writer.add(family, row, *value);
-      }
-    }
-  }
+  for (const PortFamily& family : families) writer.add(family, rows[family.for_switches]);
   for (const Series& series : others) writer.add(series);
   writer.flush();
 }

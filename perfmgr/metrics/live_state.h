@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fabric/sweep_record.h"
+#include "perfmgr/metrics/detail_totals.h"
 
 namespace perfmgr::metrics {
 
@@ -56,6 +57,9 @@ struct LiveState {
   uint64_t database_bytes = 0;
   uint64_t free_bytes = 0;
   std::optional<RemoteWriteTotals> remote_write;
+  DetailTotals details;
+
+  bool exports(PortKey port) const { return !is_ours || is_ours(*topology, port); }
 };
 
 // Called from any thread. It may wait for a commit to end, but the sweep must not wait for it.

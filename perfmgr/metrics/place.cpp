@@ -20,7 +20,7 @@ std::vector<ExportedPort> exported_ports(const LiveState& state) {
   std::vector<ExportedPort> ports;
   ports.reserve(state.ports.size());
   const auto add = [&](const Place& place, const PortTotals* totals) {
-    if (!state.is_ours || state.is_ours(topology, place.key())) ports.push_back({place, totals});
+    if (state.exports(place.key())) ports.push_back({place, totals});
   };
 
   std::vector<std::bitset<256>> read(topology.nodes().size());

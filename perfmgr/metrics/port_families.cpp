@@ -150,16 +150,20 @@ void add_links(bool for_switches, std::vector<PortFamily>& families) {
 
 }  // namespace
 
+std::string_view name_prefix(bool for_switches) {
+  return for_switches ? "infiniband_switch_" : "infiniband_hca_";
+}
+
 std::vector<PortFamily> port_families(const Selection& selection) {
   std::vector<PortFamily> chosen;
   for (const bool for_switches : {true, false}) {
-    if (!(for_switches ? selection.switches : selection.adapters)) continue;
+    if (!selection.has_kind(for_switches)) continue;
     std::vector<PortFamily> families;
     add_counters(families);
     add_links(for_switches, families);
     for (PortFamily& family : families) {
       if (!selection.has(family.group)) continue;
-      family.name.insert(0, for_switches ? "infiniband_switch_" : "infiniband_hca_");
+      family.name.insert(0, name_prefix(for_switches));
       family.for_switches = for_switches;
       chosen.push_back(std::move(family));
     }

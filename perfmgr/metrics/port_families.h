@@ -22,6 +22,9 @@ struct PortFamily {
   Labels (*labels)(Counter, const Place&) = nullptr;
 };
 
+// "infiniband_switch_" or "infiniband_hca_".
+std::string_view name_prefix(bool for_switches);
+
 std::vector<PortFamily> port_families(const Selection& selection);
 
 }  // namespace perfmgr::metrics

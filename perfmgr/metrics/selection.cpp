@@ -1,5 +1,7 @@
 #include "perfmgr/metrics/selection.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
@@ -10,18 +12,16 @@ namespace perfmgr::metrics {
 namespace {
 
 // The groups in their order, then the kinds of node.
-constexpr std::array<std::string_view, 9> kWords{"bytes", "packets", "casts",  "errors", "stall",
-                                                 "links", "health",  "switch", "hca"};
-constexpr unsigned kSwitchBit = 1U << 7;
-constexpr unsigned kAdapterBit = 1U << 8;
+constexpr std::array<std::string_view, 10> kWords{"bytes",   "packets", "casts",  "errors", "stall",
+                                                  "details", "links",   "health", "switch", "hca"};
+constexpr unsigned kSwitchBit = 1U << (kWords.size() - 2);
+constexpr unsigned kAdapterBit = 2 * kSwitchBit;
 
 unsigned bit_of(std::string_view word) {
   const auto* found = std::ranges::find(kWords, lower_case(word));
   if (found == kWords.end()) {
-    throw UsageError(
-        "'{}' is not a group of metrics.{} Choose among bytes, packets, casts, errors, stall, "
-        "links and health, and switch or hca.",
-        printable(word), did_you_mean(word, kWords));
+    throw UsageError("'{}' is not a group of metrics.{} Choose among {}.", printable(word),
+                     did_you_mean(word, kWords), fmt::join(kWords, ", "));
   }
   return 1U << (found - kWords.begin());
 }

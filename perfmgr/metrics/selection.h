@@ -6,7 +6,7 @@
 
 namespace perfmgr::metrics {
 
-enum class Group : uint8_t { Bytes, Packets, Casts, Errors, Stall, Links, Health };
+enum class Group : uint8_t { Bytes, Packets, Casts, Errors, Stall, Details, Links, Health };
 
 // Which families to export.
 struct Selection {
@@ -15,6 +15,7 @@ struct Selection {
   bool adapters = true;
 
   bool has(Group group) const { return groups >> static_cast<unsigned>(group) & 1; }
+  bool has_kind(bool is_switch) const { return is_switch ? switches : adapters; }
   bool operator==(const Selection&) const = default;
 };
 

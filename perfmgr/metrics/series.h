@@ -17,7 +17,7 @@ struct Label {
 
 using Labels = std::vector<Label>;
 
-// One value that is not about a port. Those of one family stand together.
+// One value that is not of a PortFamily. Those of one family stand together.
 struct Series {
   std::string_view name;
   Type type = Type::Gauge;

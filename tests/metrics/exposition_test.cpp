@@ -1,6 +1,6 @@
 #include "perfmgr/metrics/exposition.h"
 
-#include "perfmgr/metrics/health_series.h"
+#include "perfmgr/metrics/other_series.h"
 #include "storage/health_incidents.h"
 #include "tests/support/catch.h"
 #include "tests/support/small_recording.h"
@@ -125,6 +125,42 @@ TEST_CASE("families can be chosen by group and by kind of node") {
   CHECK_THROWS_WITH(text_of(recording.state(), {"erors"}), mentions("Did you mean 'errors'?"));
 }
 
+TEST_CASE("readings that are minutes apart take the time of the scrape") {
+  SmallRecording recording;
+  recording.commit_baselines(5);
+  LiveState state = recording.state();
+  state.run.interval = std::chrono::minutes(5);
+  CHECK_THAT(text_of(state), mentions("symbol_error_total" + switch_port + "} 5\n"));
+}
+
+TEST_CASE("a detail counter has a series from its first growth until it sticks") {
+  SmallRecording recording;
+  recording.commit_baselines(1);
+  LiveState state = recording.state();
+  const auto grown = [](Counter counter, uint64_t delta,
+                        PortKey port = SmallRecording::kSwitchPort) {
+    return DetailSample{.port = port, .counter = counter, .delta = delta};
+  };
+  const auto details = [&](const std::vector<DetailSample>& samples) {
+    state.details.add(samples);
+    const std::vector<std::string> words{"details"};
+    return text_of(state, words, other_series(state, parse_selection(words), recording.path()));
+  };
+  CHECK(details({}).empty());
+  constexpr Counter kFec = Counter::FecCorrectedBlocks;
+  details({grown(kFec, 1, {SmallRecording::kSwitch, 2}), grown(kFec, 3), grown(kFec, 4)});
+  const std::string text = details({grown(Counter(index(Counter::Vl0XmitWait) + 3), 9),
+                                    grown(kFec, 2, SmallRecording::kAdapterPort), grown(kFec, 10),
+                                    grown(Counter::RcvLoopingErrors, 1)});
+  CHECK_THAT(text, mentions("switch_port_fec_corrected_blocks_total" + switch_port + "} 17\n"));
+  CHECK_THAT(text, mentions(R"(hca_port_fec_corrected_blocks_total{guid="0x0000000000000121")"));
+  CHECK_THAT(text, mentions("port_vl_transmit_wait_total" + switch_port + ",vl=\"3\"} 9\n"));
+  CHECK(text.find("looping_errors") < text.find("fec_corrected"));
+  DetailSample last = grown(Counter::RcvLoopingErrors, 65534);
+  last.saturated = true;
+  CHECK_THAT(details({last}), !mentions("looping"));
+}
+
 TEST_CASE("an open incident is a series, and counts unless it is silenced") {
   SmallRecording recording;
   recording.commit_baselines(1);
@@ -135,7 +171,7 @@ TEST_CASE("an open incident is a series, and counts unless it is silenced") {
   const auto health = [&] {
     storage::save_incident(recording.database(), incident);
     const LiveState state = recording.state();
-    return text_of(state, {"health"}, health_series(state, recording.path()));
+    return text_of(state, {"health"}, other_series(state, {}, recording.path()));
   };
   CHECK_THAT(health(), mentions("perfmgr_open_incidents{severity=\"critical\"} 1\n") &&
                            mentions(R"(rule="flapping",severity="critical",silenced="false")") &&

@@ -1,0 +1,25 @@
+#include "perfmgr/metrics/detail_totals.h"
+
+#include <algorithm>
+#include <map>
+
+namespace perfmgr::metrics {
+
+void DetailTotals::add(std::span<const DetailSample> samples) {
+  const auto key_of = [](const Entry& entry) { return std::pair(entry.counter, entry.port); };
+  std::map<std::pair<Counter, PortKey>, Entry> fresh;
+  for (const DetailSample& sample : samples) {
+    const Entry first{sample.counter, sample.port};
+    const auto found = std::ranges::lower_bound(entries_, key_of(first), {}, key_of);
+    Entry& entry = found != entries_.end() && key_of(*found) == key_of(first)
+                       ? *found
+                       : fresh.try_emplace(key_of(first), first).first->second;
+    entry.total += sample.delta;
+    entry.stuck = sample.saturated;
+  }
+  const ptrdiff_t old_size = std::ssize(entries_);
+  for (const auto& [key, entry] : fresh) entries_.push_back(entry);
+  std::ranges::inplace_merge(entries_, entries_.begin() + old_size, {}, key_of);
+}
+
+}  // namespace perfmgr::metrics

@@ -1,0 +1,55 @@
+#include "perfmgr/metrics/other_series.h"
+
+#include <fmt/core.h>
+
+#include "perfmgr/metrics/health_series.h"
+#include "perfmgr/metrics/port_families.h"
+
+namespace perfmgr::metrics {
+namespace {
+
+constexpr std::string_view kDetailHelp =
+    "A counter that is read now and then: its growth since the daemon started.";
+
+std::string_view detail_name(Counter counter, bool for_switches) {
+  static const auto names = [] {
+    std::array<std::array<std::string, 2>, kCounterCount> all;
+    for (size_t i = kSweptCount; i < kCounterCount; ++i) {
+      for (const bool kind : {false, true}) {
+        all[i][kind] = fmt::format("{}port_{}_total", name_prefix(kind), info(Counter(i)).metric);
+      }
+    }
+    return all;
+  }();
+  return names[index(counter)][for_switches];
+}
+
+void add_details(const LiveState& state, bool for_switches, std::vector<Series>& series) {
+  for (const DetailTotals::Entry& entry : state.details.entries()) {
+    const auto place = find_place(*state.topology, *state.names, entry.port);
+    if (!place || place->node->is_switch() != for_switches) continue;
+    if (entry.stuck || !place->port->up() || !state.exports(entry.port)) continue;
+    Labels labels{{"guid", to_string(place->guid())}, {"port", std::to_string(entry.port.number)}};
+    if (entry.counter >= Counter::Vl0XmitWait) {
+      labels.push_back({"vl", std::to_string(index(entry.counter) - index(Counter::Vl0XmitWait))});
+    }
+    series.push_back({detail_name(entry.counter, for_switches), Type::Counter, kDetailHelp,
+                      double(entry.total), std::move(labels)});
+  }
+}
+
+}  // namespace
+
+std::vector<Series> other_series(const LiveState& state, const Selection& selection,
+                                 const std::string& database) {
+  std::vector<Series> series;
+  if (selection.has(Group::Health)) series = health_series(state, database);
+  for (const bool for_switches : {true, false}) {
+    if (selection.has(Group::Details) && selection.has_kind(for_switches)) {
+      add_details(state, for_switches, series);
+    }
+  }
+  return series;
+}
+
+}  // namespace perfmgr::metrics
