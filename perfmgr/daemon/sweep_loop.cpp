@@ -1,5 +1,7 @@
 #include "perfmgr/daemon/sweep_loop.h"
 
+#include "base/right_of_way.h"
+
 namespace perfmgr::daemon {
 namespace {
 
@@ -26,6 +28,8 @@ void SweepLoop::run(const std::stop_token& stop) {
     rescanner_.tend(rescan_interval_);
     if (done + 1 == sweeps_) driver_.make_next_last();
     if (auto result = driver_.run_until(clock.now() + kMailInterval, stop)) {
+      reserve_next_sweep(driver_.until_next_sweep(), sweeper_.settings().interval,
+                         result->stats.took);
       writer_.queue().push(std::move(*result));
       ++done;
     }

@@ -1,5 +1,6 @@
 #include "perfmgr/http/answer.h"
 
+#include "base/right_of_way.h"
 #include "base/units.h"
 
 namespace perfmgr::http {
@@ -13,6 +14,11 @@ Answer::Answer(const Request& request, Reply& reply, Instant asked, Milliseconds
                std::stop_token stop)
     : reply_(reply), asked_(asked), time_allowed_(time_allowed), stop_(std::move(stop)) {
   if (request.accepts_gzip()) gzip_.emplace();
+}
+
+bool Answer::cancelled() const {
+  if (gives_way) give_way();
+  return stop_.stop_requested() || reply_.abandoned();
 }
 
 void Answer::check() const {

@@ -1,34 +1,39 @@
 #include "perfmgr/http/gzip.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include <array>
-#include <new>
 
 namespace perfmgr::http {
 
-Gzip::Gzip() : stream_(std::make_unique<z_stream>()) {
-  constexpr int kGzipWrapper = 16;
-  constexpr int kDefaultMemoryLevel = 8;
-  if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kGzipWrapper,
-                   kDefaultMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
+struct Gzip::State {
+  isal_zstream stream;
+  std::array<uint8_t, ISAL_DEF_LVL1_SMALL> workspace;
+};
+
+Gzip::Gzip() : state_(std::make_unique<State>()) {
+  isal_zstream& stream = state_->stream;
+  isal_deflate_init(&stream);
+  stream.gzip_flag = IGZIP_GZIP;
+  stream.level = 1;
+  stream.level_buf = state_->workspace.data();
+  stream.level_buf_size = state_->workspace.size();
 }
 
-Gzip::~Gzip() { deflateEnd(stream_.get()); }
+Gzip::~Gzip() = default;
 
 void Gzip::compress(std::string_view input, bool last, std::string& output) {
-  stream_->next_in = reinterpret_cast<const Bytef*>(input.data());
-  stream_->avail_in = input.size();
+  isal_zstream& stream = state_->stream;
+  stream.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));  // only read
+  stream.avail_in = input.size();
+  stream.end_of_stream = last;
   std::array<char, 16384> piece;
-  do {
-    stream_->next_out = reinterpret_cast<Bytef*>(piece.data());
-    stream_->avail_out = piece.size();
-    deflate(stream_.get(), last ? Z_FINISH : Z_NO_FLUSH);
-    output.append(piece.data(), piece.size() - stream_->avail_out);
-  } while (stream_->avail_out == 0);
+  while (last ? stream.internal_state.state != ZSTATE_END : stream.avail_in > 0) {
+    stream.next_out = reinterpret_cast<uint8_t*>(piece.data());
+    stream.avail_out = piece.size();
+    isal_deflate(&stream);
+    output.append(piece.data(), piece.size() - stream.avail_out);
+  }
 }
 
 }  // namespace perfmgr::http

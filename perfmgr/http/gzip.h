@@ -4,11 +4,9 @@
 #include <string>
 #include <string_view>
 
-struct z_stream_s;
-
 namespace perfmgr::http {
 
-// Compresses a stream, for speed rather than size.
+// Compresses a stream, for speed rather than size: zlib would be most of the cost of a scrape.
 class Gzip {
  public:
   Gzip();
@@ -18,7 +16,8 @@ class Gzip {
   void compress(std::string_view input, bool last, std::string& output);
 
  private:
-  std::unique_ptr<z_stream_s> stream_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace perfmgr::http

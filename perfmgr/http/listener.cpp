@@ -155,10 +155,11 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
 
   std::string format_head(const Head& head, std::string_view framing) const {
     const auto code = static_cast<unsigned>(head.status);
-    std::string text = fmt::format(
-        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nConnection: {}\r\n{}{}", code,
-        view(beast::http::obsolete_reason(beast::http::int_to_status(code))), head.content_type,
-        keep_alive_ ? "keep-alive" : "close", framing, kCommonHeaders);
+    std::string text =
+        fmt::format("HTTP/1.1 {} {}{}{}\r\nContent-Type: {}\r\nConnection: {}\r\n{}{}", code,
+                    view(beast::http::obsolete_reason(beast::http::int_to_status(code))),
+                    head.reason.empty() ? "" : ": ", printable(head.reason), head.content_type,
+                    keep_alive_ ? "keep-alive" : "close", framing, kCommonHeaders);
     for (const auto& [name, value] : head.headers) {
       text += fmt::format("{}: {}\r\n", name, printable(value));
     }

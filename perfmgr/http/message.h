@@ -47,6 +47,7 @@ struct Head {
   Status status = Status::Ok;
   std::string content_type = kPlainText;
   Fields headers;
+  std::string reason;  // for the status line, after the usual words
 };
 
 // Why a request gets no answer, for its sender to read.

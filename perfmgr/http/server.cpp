@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/log.h"
+#include "base/right_of_way.h"
 #include "perfmgr/http/access.h"
 #include "perfmgr/http/api.h"
 #include "perfmgr/http/endpoints.h"
@@ -11,13 +12,20 @@
 namespace perfmgr::http {
 namespace {
 
+constexpr size_t kLongestReason = 300;
+constexpr Milliseconds kLongQuery{50};
+
 bool is_query(const Request& request) {
   return request.path == kApiPath || request.path.starts_with(std::string(kApiPath) + "/");
 }
 
+bool is_scrape(const Request& request) { return request.path == "/metrics"; }
+
 // In the language that the client expects.
 std::pair<Head, std::string> explain(const Refusal& refusal, const Request& request) {
   Head head = refusal.head();
+  // Prometheus shows its operator the status line, and never the body.
+  if (is_scrape(request)) head.reason = std::string_view(refusal.what()).substr(0, kLongestReason);
   if (!is_query(request)) return {head, std::string(refusal.what()) + "\n"};
   head.content_type = kJson;
   return {head, error_as_json(refusal.what())};
@@ -51,21 +59,30 @@ class Server::Router {
 
  private:
   void enqueue(const Request& request, const std::shared_ptr<Reply>& reply) {
-    Workers& workers = is_query(request) ? queries_ : request.path == "/metrics" ? scrapes_ : rest_;
+    Workers& workers = is_query(request) ? queries_ : is_scrape(request) ? scrapes_ : rest_;
     const Instant asked = std::chrono::steady_clock::now();
     const bool taken = workers.submit([this, request, reply, asked](const std::stop_token& stop) {
-      Answer answer(request, *reply, asked, limits_.query_timeout, stop);
-      if (const std::optional<Refusal> refusal = attempt(request, answer)) {
-        log::debug("{} was refused: {}", request.path, refusal->what());
-        const auto [head, body] = explain(*refusal, request);
-        answer.fail(head, body);
-      }
-      // A report on a large fabric leaves tens of megabytes that glibc would keep for this thread.
-      if (is_query(request)) malloc_trim(0);
+      respond(request, *reply, asked, stop);
     });
     if (!taken) {
       throw Refusal(Status::Unavailable, "{} requests are waiting already. Try again shortly.",
                     limits_.waiting_requests);
+    }
+  }
+
+  void respond(const Request& request, Reply& reply, Instant asked, const std::stop_token& stop) {
+    Answer answer(request, reply, asked, limits_.query_timeout, stop);
+    answer.gives_way = is_query(request) || is_scrape(request);
+    if (const std::optional<Refusal> refusal = attempt(request, answer)) {
+      log::debug("{} was refused: {}", request.path, refusal->what());
+      const auto [head, body] = explain(*refusal, request);
+      answer.fail(head, body);
+    }
+    // A report on a large fabric leaves tens of megabytes that glibc would keep for this thread.
+    // Trimming locks every thread's heap in turn, the sweep's too.
+    if (is_query(request) && std::chrono::steady_clock::now() > asked + kLongQuery) {
+      give_way();
+      malloc_trim(0);
     }
   }
 
@@ -88,7 +105,7 @@ class Server::Router {
     if (is_query(request)) {
       answer.size_limit = limits_.answer_bytes;
       answer_query(recording_, request, answer);
-    } else if (request.path == "/metrics") {
+    } else if (is_scrape(request)) {
       answer_scrape(live_, recording_.database, request, answer);
     } else if (request.path == "/healthz") {
       answer_healthz(recording_.database, live_ != nullptr, answer);

@@ -107,6 +107,12 @@ TEST_CASE("bad requests are refused with the reason") {
   CHECK_THAT(text, mentions(reason));
 }
 
+TEST_CASE("a refused scrape has its cause in the status line, which is all that Prometheus shows") {
+  CHECK(Served()
+            .ask(get("/metrics?collect=er%0D%0Aors"))
+            .starts_with("HTTP/1.1 400 Bad Request: 'er  ors' is not a group of metrics."));
+}
+
 TEST_CASE("a client that is slow to ask is told so, and an idle one is just closed") {
   Served served({.client_timeout = Milliseconds(200)});
   CHECK_THAT(served.ask("GET / HTTP/1.1\r\nHo"), mentions(" 408 "));
