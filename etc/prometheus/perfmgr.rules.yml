@@ -70,7 +70,7 @@ groups:
           summary: "{{ $labels.instance }} cannot store its sweeps"
           description: "Check the disk that holds the database. Counts are kept, but not their times."
 
-      # These two need the daemon to be scraped too, if only with collect=health.
+      # This one needs the daemon to be scraped too, if only with collect=health.
       - alert: PerfmgrRemoteWriteBehind
         expr: perfmgr_last_sweep_timestamp_seconds - perfmgr_remote_write_sent_timestamp_seconds > 600
         for: 5m

@@ -20,9 +20,15 @@ constexpr std::chrono::minutes kBetweenComplaints{1};
 // The protocol retries 5xx and 429, and drops a request for any other 4xx. But a redirect, 401,
 // 403, 404, 405, 407 or 408 is about the URL, the credentials or the network and not about the
 // samples, so those are kept until someone mends it.
-bool is_refusal_of_samples(int status) {
+bool may_be_about_samples(int status) {
   return status == 400 || status == 402 || status == 406 ||
          (status > 408 && status < 500 && status != 429);
+}
+
+std::string compressed(std::string_view bytes) {
+  std::string body;
+  snappy::Compress(bytes.data(), bytes.size(), &body);
+  return body;
 }
 
 }  // namespace
@@ -75,11 +81,15 @@ void Courier::work(const std::stop_token& stop) {
 
 void Courier::deliver(http_client::Client& client, const WriteRequest& request,
                       const std::stop_token& stop) {
-  std::string body;
-  snappy::Compress(request.bytes.data(), request.bytes.size(), &body);
+  const std::string body = compressed(request.bytes);
   for (Milliseconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const http_client::Response response = client.post(body, headers_, stop);
-    if (stop.stop_requested() || !judge(response, request.samples)) return;
+    // VictoriaMetrics answers a mistyped path with 400 too, but then refuses even an empty request.
+    const bool refused = may_be_about_samples(response.status) &&
+                         client.post(compressed(""), headers_, stop).accepted();
+    if (stop.stop_requested()) return;
+    account(response, refused, request.samples);
+    if (response.accepted() || refused) return;
     const Milliseconds wait =
         std::clamp(response.retry_after.value_or(pause), pause, kLongestRetryAfter);
     std::unique_lock lock(mutex_);
@@ -87,15 +97,15 @@ void Courier::deliver(http_client::Client& client, const WriteRequest& request,
   }
 }
 
-bool Courier::judge(const http_client::Response& response, size_t samples) {
+void Courier::account(const http_client::Response& response, bool refused, size_t samples) {
   const std::string origin = http_client::origin_of(endpoint_.url);
   const std::lock_guard lock(mutex_);
   if (response.accepted()) {
     totals_.samples_sent += samples;
     if (std::exchange(failing_, false)) log::info("Remote write to {} works again.", origin);
-    return false;
+    return;
   }
-  const bool retry = !is_refusal_of_samples(response.status);
+  const bool retry = !refused;
   totals_.retries += retry;
   totals_.samples_refused += retry ? 0 : samples;
   const Instant now = std::chrono::steady_clock::now();
@@ -106,7 +116,6 @@ bool Courier::judge(const http_client::Response& response, size_t samples) {
                  retry ? "The samples wait in the database, and it keeps trying."
                        : "That request is dropped; later samples carry its counts.");
   }
-  return retry;
 }
 
 }  // namespace perfmgr::remote_write

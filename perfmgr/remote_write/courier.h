@@ -31,8 +31,8 @@ class Courier {
   void work(const std::stop_token& stop);
   void deliver(http_client::Client& client, const WriteRequest& request,
                const std::stop_token& stop);
-  // Counts and logs a response, and says whether to try again.
-  bool judge(const http_client::Response& response, size_t samples);
+  // Counts and logs a response. `refused` says that the fault is in the samples.
+  void account(const http_client::Response& response, bool refused, size_t samples);
 
   const http_client::Endpoint endpoint_;
   std::vector<std::string> headers_;

@@ -25,6 +25,14 @@ Encoder::Encoder(const metrics::Selection& selection, metrics::Labels common_lab
   }
 }
 
+void Encoder::resume(const metrics::LiveState& state) {
+  begin_window(state, {});
+  for (const auto& [place, totals] : metrics::exported_ports(state)) {
+    const PortTotals last = totals ? *totals : PortTotals();
+    ports_[place.key()] = {last.known, last.stuck, window_};
+  }
+}
+
 void Encoder::begin_window(const metrics::LiveState& state, Time last_moment) {
   ++window_;
   last_moment_ = last_moment;

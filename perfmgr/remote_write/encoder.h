@@ -17,6 +17,9 @@ class Encoder {
 
   Encoder(const metrics::Selection& selection, metrics::Labels common_labels, Send send);
 
+  // Takes the ports' series of this state as sent already, by an earlier run.
+  void resume(const metrics::LiveState& state);
+
   void begin_window(const metrics::LiveState& state, Time last_moment);
   // `place` is in the window's state. With no readings, the port's counters are unknown.
   void add_port(const metrics::Place& place, std::span<const metrics::PortTotals> readings);

@@ -6,9 +6,10 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/right_of_way.h"
 #include "base/thread_priority.h"
 #include "base/units.h"
-#include "perfmgr/metrics/health_series.h"
+#include "perfmgr/metrics/other_series.h"
 #include "perfmgr/remote_write/backlog.h"
 #include "perfmgr/remote_write/bookmark.h"
 #include "perfmgr/remote_write/courier.h"
@@ -54,7 +55,9 @@ class Sender::Worker {
   Worker(const Settings& settings, const std::string& database, metrics::LiveStateSource live)
       : settings_(settings), database_(database), live_(std::move(live)), bookmark_(database) {
     const std::optional<SweepStats> sweep = storage::Reader(database).last_sweep();
-    advance(bookmark_.load().value_or(sweep ? sweep->started + sweep->took + kTick : Time()));
+    const std::optional<Time> sent_until = bookmark_.load();
+    if (sent_until) before_start_ = live_();
+    advance(sent_until.value_or(sweep ? sweep->started + sweep->took + kTick : Time()));
     thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
   }
 
@@ -129,16 +132,18 @@ class Sender::Worker {
 
     storage::Reader reader(database_);
     reader.set_interrupt([&] {
+      give_way();
       if (stop.stop_requested()) throw Stopped();
     });
+    state.remote_write = totals();
     Backlog backlog(reader, std::move(state), period);
     for (const Period window : backlog.windows()) {
       backlog.enter(window);
       encoder_->begin_window(backlog.state(), window.until - kTick);
       backlog.replay(
           [&](const auto& place, auto readings) { encoder_->add_port(place, readings); });
-      if (window.until == period.until && settings_.collect.has(metrics::Group::Health)) {
-        encoder_->add_others(metrics::health_series(backlog.state(), database_));
+      if (window.until == period.until) {
+        encoder_->add_others(metrics::other_series(backlog.state(), settings_.collect, database_));
       }
       encoder_->end_window();
       if (!courier_.drain(stop)) throw Stopped();
@@ -151,8 +156,10 @@ class Sender::Worker {
     metrics::Labels labels;
     for (const auto& [name, value] : labels_) labels.push_back({name, value});
     encoder_.emplace(settings_.collect, std::move(labels), [this, stop](WriteRequest request) {
+      give_way();
       if (!courier_.send(std::move(request), stop)) throw Stopped();
     });
+    if (before_start_) encoder_->resume(*std::exchange(before_start_, std::nullopt));
   }
 
   void advance(Time sent_until) {
@@ -168,6 +175,8 @@ class Sender::Worker {
   Courier courier_{settings_};
   std::map<std::string, std::string> labels_;  // the encoder's point into these
   std::optional<Encoder> encoder_;
+  // As the last run left the names and cabling, so that what has changed since gets stale markers.
+  std::optional<metrics::LiveState> before_start_;
   bool unreadable_ = false;
 
   std::mutex mutex_;

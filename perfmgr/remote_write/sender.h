@@ -14,7 +14,7 @@ namespace perfmgr::remote_write {
 // database's last sweep. Its functions may be called from any thread.
 class Sender {
  public:
-  // The database must exist. Throws Error.
+  // The database must exist, and this run must not have changed it yet. Throws Error.
   Sender(const Settings& settings, const std::string& database, metrics::LiveStateSource live);
   // Drops the requests under way, which the next sender repeats.
   ~Sender();

@@ -10,11 +10,11 @@
 namespace perfmgr::remote_write {
 namespace {
 
-constexpr std::array<std::string_view, 23> kOwnLabels{
+constexpr std::array<std::string_view, 24> kOwnLabels{
     "collector",   "counter",    "estimate",    "guid",        "hca",     "incident",
     "lid",         "mode",       "node",        "port",        "rule",    "severity",
     "shard",       "silenced",   "simulated",   "switch",      "tick_ps", "uplink",
-    "uplink_guid", "uplink_lid", "uplink_port", "uplink_type", "version"};
+    "uplink_guid", "uplink_lid", "uplink_port", "uplink_type", "version", "vl"};
 
 // Starting with a small letter, a name sorts after __name__, which the encoder writes first.
 void check_label(const std::string& name, const std::string& value) {

@@ -96,6 +96,34 @@ class Receivers(harness.TestCase):
         join = "* on(guid,port) group_left(uplink) infiniband_switch_uplink_info offset 2h"
         self.assertTrue(prometheus.query(f"rate({sent}[5m] offset 2h) {join} > 0"))
 
+    def test_a_mistyped_path_loses_no_sample(self):
+        victoria = VictoriaMetrics(self.work).start()
+        options = [*SIMULATED, "--interval", "1m", "--remote-write"]
+        daemon = self.work.start_daemon(
+            *options, victoria.url + "/api/v1/wirte", "--backfill", "5m"
+        )
+        daemon.wait_for_log("The samples wait in the database")
+        daemon.stop()
+        self.work.record(*options, victoria.url + "/api/v1/write", "--sweeps", 1)
+        stored = len(self.work.query_csv("export", "node00001"))
+
+        def everything():
+            found = victoria.export("infiniband_hca_port_transmit_data_bytes_total")
+            return found and all(len(points) > stored for _, points in found)
+
+        harness.wait_until(everything, "every sample and the baseline")
+
+    def test_a_rename_while_the_daemon_is_down_leaves_each_port_one_far_end(self):
+        prometheus = Prometheus(self.work, {}, "--web.enable-remote-write-receiver").start()
+        options = [*SIMULATED, "--sweeps", 1, "--remote-write", prometheus.url + "/api/v1/write"]
+        self.work.record(*options)
+        guid = prometheus.query("infiniband_switch_info")[0]["metric"]["guid"]
+        self.work.record(*options, "--node-name-map", self.work.write("map", f'{guid} "renamed"\n'))
+        names = prometheus.query(
+            f'count by (switch) (infiniband_switch_uplink_info{{guid="{guid}"}})'
+        )
+        self.assertEqual([row["metric"]["switch"] for row in names], ["renamed"])
+
     def test_tls_needs_a_trusted_certificate_and_credentials_come_from_a_file(self):
         self.work.run(
             *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes".split(),
@@ -127,8 +155,10 @@ class Receivers(harness.TestCase):
         class Receiver(http.server.BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
-                requests.append((self.headers, body))
-                self.send_response(statuses.pop(0) if statuses else 204)
+                empty = body == b"\0"
+                if not empty:
+                    requests.append((self.headers, body))
+                self.send_response(statuses.pop(0) if statuses and not empty else 204)
                 self.end_headers()
 
             def log_message(self, *_):

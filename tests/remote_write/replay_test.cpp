@@ -39,6 +39,11 @@ class Receiver {
     sent_until_ = period.until;
   }
 
+  void restart() {
+    encoder_ = make_encoder();
+    encoder_.resume(recording_.state());
+  }
+
   // The one series of kPort whose name and labels have all these parts.
   History history(const std::string& name, const std::string& label = {}) const {
     std::vector<History> found;
@@ -57,6 +62,12 @@ class Receiver {
   std::function<bool(const Topology&, PortKey)> is_ours;
 
  private:
+  Encoder make_encoder() {
+    return {{}, {{"job", "test"}}, [this](const WriteRequest& request) {
+              for (protozero::pbf_reader all(request.bytes); all.next(1);) take(all.get_message());
+            }};
+  }
+
   void take(protozero::pbf_reader series) {
     std::string labels;
     std::string last_name;
@@ -82,10 +93,7 @@ class Receiver {
   Time sent_until_;
   std::map<std::string, History> series_;
   std::map<std::string, int64_t> last_times_;
-  Encoder encoder_{{}, {{"job", "test"}}, [this](const WriteRequest& request) {
-                     for (protozero::pbf_reader all(request.bytes); all.next(1);)
-                       take(all.get_message());
-                   }};
+  Encoder encoder_ = make_encoder();
 };
 
 TEST_CASE("totals are those of the readings, however the sending is interrupted") {
@@ -151,11 +159,12 @@ TEST_CASE("a port that stops answering has no counters, and still has a state") 
   CHECK(receiver.history("port_state") == History{{0, 4}, {10, 4}, {20, 4}});
 }
 
-TEST_CASE("a renamed far end replaces the old one at once") {
+TEST_CASE("a renamed far end replaces the old one at once, across a restart too") {
   SmallRecording recording;
   Receiver receiver(recording);
   recording.commit_baselines(1);
   receiver.catch_up();
+  if (GENERATE(false, true)) receiver.restart();
   recording.rename(SmallRecording::kAdapterPort.node, "login");
   recording.add_sample(kPort);
   recording.commit();
