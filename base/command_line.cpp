@@ -1,5 +1,7 @@
 #include "base/command_line.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -29,9 +31,8 @@ void check_values(const Option& option, std::string_view label, const Arguments&
   if (option.choices.empty()) return;
   for (const std::string& value : arguments.all(option.name)) {
     if (std::ranges::count(option.choices, value) > 0) continue;
-    std::string choices;
-    for (const std::string& choice : option.choices) choices.append(", ").append(choice);
-    throw UsageError("{} cannot be '{}'. Choose from {}.", label, value, choices.substr(2));
+    throw UsageError("{} cannot be '{}'. Choose from {}.", label, value,
+                     fmt::join(option.choices, ", "));
   }
 }
 
@@ -61,7 +62,11 @@ void check_words(const ParsedWords& parsed, const ProgramSpec& program,
   try {
     if (!parsed.mistake.empty()) throw UsageError("{}.", parsed.mistake);
     if (!parsed.unexpected.empty()) refuse(parsed.unexpected.front(), program, command);
-    if (!command && !program.commands.empty()) throw UsageError("a command is missing.");
+    if (!command && !program.commands.empty()) {
+      std::vector<std::string_view> names;
+      for (const CommandSpec& each : program.commands) names.emplace_back(each.name);
+      throw UsageError("a command is missing. Choose from {}.", fmt::join(names, ", "));
+    }
     check_arguments(combine(program, command), parsed.invocation.arguments);
   } catch (const UsageError& error) {
     throw UsageError("{} See '{}{} --help'.", error.what(), program.name,

@@ -38,6 +38,7 @@ std::vector<std::string> words_in_reverse(int argc, const char* const* argv) {
   std::vector<std::string> words;
   for (int i = argc - 1; i > 0; --i) {
     std::string word = argv[i];
+    if (i == 1 && word == "help") word = "--help";
     if (word.starts_with("--") && word.find('=') == word.size() - 1) {
       word.pop_back();
       words.emplace_back();
@@ -61,6 +62,10 @@ ParsedWords parse_words(const ProgramSpec& program, int argc, const char* const*
   ParsedWords parsed;
   try {
     app.parse(words_in_reverse(argc, argv));
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string last = argv[argc - 1];
+    const bool lacks_value = last.starts_with("--") && last.find('=') == std::string::npos;
+    parsed.mistake = lacks_value ? last + " needs a value" : error.what();
   } catch (const CLI::ParseError& error) {
     parsed.mistake = error.what();
   }

@@ -1,6 +1,7 @@
 #include "base/command_line.h"
 
 #include "base/command_help.h"
+#include "base/command_parser.h"
 #include "base/error.h"
 #include "tests/support/catch.h"
 
@@ -66,6 +67,13 @@ TEST_CASE("mistakes exit with 2 and errors with 1, unless the command says other
                                                        {"top", "--snce", "1h"},
                                                        {"top", "--format", "xml"}};
   for (const auto& words : mistakes) CHECK(run(words, fail) == 2);
+}
+
+TEST_CASE("help is also a command, and an option without its value is named") {
+  const std::array help{"tool", "help", "top"}, bare{"tool", "top", "--since"};
+  const Invocation asked = parse_words(kProgram, 3, help.data()).invocation;
+  CHECK((asked.command == "top" && asked.arguments.has("help")));
+  CHECK(parse_words(kProgram, 3, bare.data()).mistake == "--since needs a value");
 }
 
 TEST_CASE("a mistyped option gets a suggestion") {
