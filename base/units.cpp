@@ -57,6 +57,15 @@ std::optional<double> take_term(std::string_view& text, std::span<const Unit> un
   return {};
 }
 
+// Other tools write months so, and only an hour or a day before it says that minutes are meant.
+void refuse_minutes_or_months(std::string_view text) {
+  const std::string_view term = trim(text);
+  const std::string_view number = trim(term.substr(0, term.size() - 1));
+  if (number.empty() || number.find_first_not_of("0123456789.") != std::string_view::npos) return;
+  throw UsageError("'{}' could be minutes or months. Write {}min, or a number of days such as 90d.",
+                   term, number);
+}
+
 std::time_t whole_seconds(Time time) {
   return std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
 }
@@ -66,6 +75,7 @@ std::time_t whole_seconds(Time time) {
 Milliseconds parse_duration(std::string_view text) {
   const std::string lowered = lower_case(trim(text));
   if (lowered == "0") return {};
+  if (trim(text).ends_with('M')) refuse_minutes_or_months(text);
   std::string_view rest = lowered;
   double total = 0;
   do {
@@ -80,6 +90,11 @@ Milliseconds parse_duration(std::string_view text) {
   } while (!rest.empty());
   if (total > 100 * 365 * kDay) throw UsageError("'{}' is over 100 years.", printable(text));
   return Milliseconds(std::llround(total));
+}
+
+Milliseconds parse_age(std::string_view text) {
+  if (trim(text).ends_with('m')) refuse_minutes_or_months(text);
+  return parse_duration(text);
 }
 
 std::string format_duration(Milliseconds duration) {
@@ -101,12 +116,12 @@ std::string format_duration(Milliseconds duration) {
 }
 
 uint64_t parse_size(std::string_view text) {
-  std::string lowered = lower_case(trim(text));
-  if (lowered.find_first_not_of("0123456789") == std::string::npos) lowered += 'b';
+  const std::string lowered = lower_case(trim(text));
+  if (lowered == "0") return 0;
   std::string_view rest = lowered;
   const auto bytes = take_term(rest, kSizeUnits);
   if (!bytes || !rest.empty() || *bytes > 1e18) {
-    throw UsageError("'{}' is not a size. Give one such as 500MB, 20GB or 1.5TiB.",
+    throw UsageError("'{}' is not a size. Give a number and a unit, such as 500MB, 20GB or 1.5TiB.",
                      printable(text));
   }
   return static_cast<uint64_t>(*bytes);

@@ -17,8 +17,8 @@
 
 # History: every sample, then five-minute and hourly rollups.
 #keep-samples: 7d
-#keep-minutes: 30d
-#keep-hours: 2y
+#keep-5m-rollups: 30d
+#keep-1h-rollups: 2y
 # A cap on the file, at which the oldest samples go first. Such as:
 #max-size: 200GB
 

@@ -1,5 +1,7 @@
 #include "perfmgr/config/section.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -15,9 +17,7 @@ bool same_key(std::string_view a, std::string_view b) {
 }
 
 std::string listed(std::span<const std::string_view> words) {
-  std::string text;
-  for (const auto word : words) text += fmt::format("{}{}", text.empty() ? "" : ", ", word);
-  return text;
+  return fmt::to_string(fmt::join(words, ", "));
 }
 
 }  // namespace

@@ -36,6 +36,12 @@ Milliseconds duration_between(Value value, Milliseconds least, Milliseconds most
   return value.duration();
 }
 
+Milliseconds read_age(Value value) {
+  const Milliseconds age = value.as(parse_age);
+  if (age < 1s) value.fail("the least is 1s. To keep it for ever, write 100y.");
+  return age;
+}
+
 Shard read_shard(Value value) {
   constexpr unsigned kMostShards = 1024;
   Shard shard;
@@ -146,13 +152,13 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { s.sweep.optional.interval = v.duration(100ms); }},
 
   {"keep-samples", "DURATION", "7d", "How long every sample is kept",
-   [](Value v, Settings& s) { s.recorder.retention.samples = v.duration(1s); }},
-  {"keep-minutes", "DURATION", "30d", "How long five-minute rollups are kept",
-   [](Value v, Settings& s) { s.recorder.retention.minutes = v.duration(1s); }},
-  {"keep-hours", "DURATION", "2y", "How long hourly rollups are kept",
-   [](Value v, Settings& s) { s.recorder.retention.hours = v.duration(1s); }},
+   [](Value v, Settings& s) { s.recorder.retention.samples = read_age(v); }},
+  {"keep-5m-rollups", "DURATION", "30d", "How long five-minute rollups are kept",
+   [](Value v, Settings& s) { s.recorder.retention.minutes = read_age(v); }},
+  {"keep-1h-rollups", "DURATION", "2y", "How long hourly rollups are kept",
+   [](Value v, Settings& s) { s.recorder.retention.hours = read_age(v); }},
   {"keep-events", "DURATION", "2y", "How long events, incidents and past topologies are kept",
-   [](Value v, Settings& s) { s.recorder.retention.events = v.duration(1s); }},
+   [](Value v, Settings& s) { s.recorder.retention.events = read_age(v); }},
   {"max-size", "SIZE", "0", "Cap on the file, at which the oldest samples go; 0 is none",
    [](Value v, Settings& s) { s.recorder.retention.max_bytes = v.as(parse_size); }},
   {"min-free", "SIZE", "500MB", "With less free disk than this, the file stops growing",

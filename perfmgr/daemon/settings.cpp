@@ -11,19 +11,6 @@
 namespace perfmgr::daemon {
 namespace {
 
-config::Section read_config(const Arguments& arguments) {
-  const std::string path = config_path(arguments);
-  config::Section root = path.empty() ? config::Section() : config::Section::read_file(path);
-  std::vector<std::string_view> allowed{"health", "alerts"};
-  for (const Key& key : keys()) {
-    allowed.emplace_back(key.name);
-    if (arguments.has(key.name))
-      root.override_with_flag(key.name, arguments.all(key.name), key.list);
-  }
-  root.allow_keys(allowed);
-  return root;
-}
-
 // Runs a check, and blames the key for an Error that does not say where it comes from.
 template <typename Check>
 void blame(const config::Section& key, Check check) {
@@ -39,9 +26,9 @@ void blame(const config::Section& key, Check check) {
 }  // namespace
 
 std::vector<Option> options() {
-  std::vector<Option> all{{"config", "FILE", "The YAML file, whose keys are these flags; flags win",
-                           config::kDefaultPath},
-                          {"check-config", "", "Check the settings and exit; needs no fabric"}};
+  std::vector<Option> all{
+      {"config", "FILE", "The YAML file, whose keys are these flags; flags win", kDefaultConfig},
+      {"check-config", "", "Check and list the settings; needs no fabric"}};
   for (const Key& key : keys()) {
     all.push_back({key.name, key.value_name, key.help, key.shown_default, {}, false, key.list});
   }
@@ -50,12 +37,24 @@ std::vector<Option> options() {
 
 std::string config_path(const Arguments& arguments) {
   // A default file that is there but unreadable is a mistake, not the same as none.
-  const bool has_default = access(config::kDefaultPath, F_OK) == 0 || errno != ENOENT;
-  return arguments.get_or("config", has_default ? config::kDefaultPath : "");
+  const bool has_default = access(kDefaultConfig, F_OK) == 0 || errno != ENOENT;
+  return arguments.get_or("config", has_default ? kDefaultConfig : "");
 }
 
-Settings load_settings(const Arguments& arguments) {
-  const config::Section root = read_config(arguments);
+config::Section read_config(const Arguments& arguments) {
+  const std::string path = config_path(arguments);
+  config::Section root = path.empty() ? config::Section() : config::Section::read_file(path);
+  std::vector<std::string_view> allowed{"health", "alerts"};
+  for (const Key& key : keys()) {
+    allowed.emplace_back(key.name);
+    if (arguments.has(key.name))
+      root.override_with_flag(key.name, arguments.all(key.name), key.list);
+  }
+  root.allow_keys(allowed);
+  return root;
+}
+
+Settings settings_from(const config::Section& root) {
   Settings settings;
   settings.recorder.database = kDefaultDatabase;
   for (const Key& key : keys()) {
@@ -84,5 +83,7 @@ Settings load_settings(const Arguments& arguments) {
   }
   return settings;
 }
+
+Settings load_settings(const Arguments& arguments) { return settings_from(read_config(arguments)); }
 
 }  // namespace perfmgr::daemon

@@ -5,6 +5,7 @@
 #include "base/command_line.h"
 #include "discovery/local_port.h"
 #include "perfmgr/alerts/settings.h"
+#include "perfmgr/config/section.h"
 #include "perfmgr/http/settings.h"
 #include "perfmgr/pma/p_key.h"
 #include "perfmgr/recorder/settings.h"
@@ -42,8 +43,11 @@ std::vector<Option> options();
 // The file that would be read; empty if there is none.
 std::string config_path(const Arguments& arguments);
 
-// The file with the flags laid over it. Throws Error for any mistake, also in a file that a
-// setting names. Needs no fabric.
+// The file with the flags laid over it.
+config::Section read_config(const Arguments& arguments);
+
+// These throw Error for any mistake, also in a file that a setting names. They need no fabric.
+Settings settings_from(const config::Section& root);
 Settings load_settings(const Arguments& arguments);
 
 }  // namespace perfmgr::daemon

@@ -18,6 +18,14 @@ TEST_CASE("durations are read as people type them") {
   CHECK_THROWS_WITH(parse_duration("9999999999999999999999d"), mentions("100 years"));
 }
 
+TEST_CASE("what could be months is refused, and never read as minutes") {
+  CHECK_THROWS_WITH(parse_duration("6M"), mentions("minutes or months"));
+  CHECK_THROWS_WITH(parse_age(" 6 m"), mentions("minutes or months"));
+  CHECK(parse_duration("1H30M") == 90min);
+  CHECK(parse_age("1h30m") == 90min);
+  CHECK(parse_age("6min") == 6min);
+}
+
 TEST_CASE("durations are written in their two largest units") {
   CHECK(format_duration(250ms) == "250ms");
   CHECK(format_duration(1500ms) == "1.5s");
@@ -29,8 +37,8 @@ TEST_CASE("durations are written in their two largest units") {
 TEST_CASE("sizes take decimal and binary prefixes") {
   CHECK(parse_size("500MB") == 500'000'000);
   CHECK(parse_size("1.5 GiB") == 3U << 29);
-  CHECK(parse_size("4096") == 4096);
-  for (const char* bad : {"", "GB", "5 acres", "-1G", "1G2"}) {
+  CHECK(parse_size("4096B") == 4096);
+  for (const char* bad : {"", "200", "GB", "5 acres", "-1G", "1G2"}) {
     CHECK_THROWS_WITH(parse_size(bad), mentions("not a size"));
   }
   CHECK(format_quantity(999'600, "B") == "1 MB");

@@ -1,6 +1,7 @@
 #include "perfmgr/daemon/settings.h"
 
 #include "base/file.h"
+#include "perfmgr/daemon/check_config.h"
 #include "perfmgr/daemon/keys.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch_folder.h"
@@ -42,6 +43,9 @@ TEST_CASE("a mistake is named by file, line and key") {
       {"interval:\n", "site.yaml:1: interval: the value is missing"},
       {"interval:1s\n", "site.yaml:1: expected lines of 'key: value'"},
       {"sl: 1\nsl: 2\n", "site.yaml:2: sl: this key is given twice"},
+      {"keep-1h-rollups: 6m\n", "'6m' could be minutes or months"},
+      {"keep-samples: 0\n", "To keep it for ever, write 100y"},
+      {"max-size: 200\n", "'200' is not a size"},
       {"sl: 16\n", "sl: '16' is not a whole number from 0 to 15"},
       {"mode: fast\n", "mode: 'fast' is not one of profile, health"},
       {"shard: 0/3\n", "shard: '0/3' is not I/N"},
@@ -54,6 +58,17 @@ TEST_CASE("a mistake is named by file, line and key") {
       {"exclude: &a [*a]\n", "levels deep"},
   }));
   CHECK_THROWS_WITH(load(yaml), mentions(message));
+}
+
+TEST_CASE("the check lists what is set, and no secret") {
+  const test::ScratchFolder folder;
+  Arguments flags;
+  flags.add("config", folder.write("site.yaml",
+                                   "interval: 5s\nm_key: 0x5ec2e7\nexclude: [a, b]\n"
+                                   "remote-write: https://me:5ec2e7@example.org/5ec2e7\n"));
+  flags.add("interval", "2s");
+  CHECK_THAT(daemon::check_config(flags), mentions("interval: 2s (from the flag)\n") &&
+                                              mentions("exclude: a, b\n") && !mentions("5ec2e7"));
 }
 
 TEST_CASE("a file saved on Windows reads as a clean one") {

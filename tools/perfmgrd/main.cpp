@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "discovery/scanner.h"
+#include "perfmgr/daemon/check_config.h"
 #include "perfmgr/daemon/daemon.h"
 #include "perfmgr/daemon/settings.h"
-#include "perfmgr/sim/topologies.h"
 
 namespace {
 
@@ -27,20 +27,14 @@ ProgramSpec program() {
           "the fabric; SIGTERM commits and exits."};
 }
 
-int check_config(const Arguments& arguments) {
-  const daemon::Settings settings = daemon::load_settings(arguments);
-  if (!settings.access.simulate.empty()) sim::load_topology(settings.access.simulate);
-  const std::string path = daemon::config_path(arguments);
-  fmt::print("{}: no mistakes\n", path.empty() ? "The flags (there is no file)" : path);
-  return 0;
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   if (const auto code = discovery::run_if_scan_child(argc, argv)) return *code;
   return run_program(program(), argc, argv, [](const Invocation& invocation) {
     const Arguments& arguments = invocation.arguments;
-    return arguments.has("check-config") ? check_config(arguments) : daemon::run(arguments);
+    if (!arguments.has("check-config")) return daemon::run(arguments);
+    fmt::print("{}", daemon::check_config(arguments));
+    return 0;
   });
 }

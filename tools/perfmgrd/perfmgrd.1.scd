@@ -16,13 +16,19 @@ sends alerts. It only reads: no counter is ever reset.
 
 # OPTIONS
 
-All but the first two are also keys of the configuration file, without the dashes. Flags win.
+All but the first four are also keys of the configuration file, without the dashes. Flags win.
 
 *--config* _FILE_
 	The YAML file. Default: /etc/perfmgr/perfmgr.yaml, if it exists.
 
 *--check-config*
-	Check the settings and exit. It needs no fabric.
+	Check the settings, list those that are set, and exit. It needs no fabric.
+
+*-h*, *--help*
+	List the options.
+
+*--version*
+	Show the version.
 
 ## Recording
 
@@ -113,10 +119,10 @@ All but the first two are also keys of the configuration file, without the dashe
 *--keep-samples* _DURATION_
 	How long every sample is kept. Default: 7d.
 
-*--keep-minutes* _DURATION_
+*--keep-5m-rollups* _DURATION_
 	How long five-minute rollups are kept. Default: 30d.
 
-*--keep-hours* _DURATION_
+*--keep-1h-rollups* _DURATION_
 	How long hourly rollups are kept. Default: 2y.
 
 *--keep-events* _DURATION_

@@ -1,0 +1,42 @@
+#include "perfmgr/daemon/check_config.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "perfmgr/daemon/keys.h"
+#include "perfmgr/http_client/client.h"
+#include "perfmgr/sim/topologies.h"
+
+namespace perfmgr::daemon {
+namespace {
+
+std::string shown_value(std::string_view key, const config::Section& value) {
+  if (key == "m-key") return "(hidden)";
+  if (key == "remote-write") return http_client::origin_of(value.text());
+  std::vector<std::string> parts;
+  for (const config::Section& part : value.is_keys() ? value.entries() : value.items()) {
+    parts.push_back(value.is_keys() ? part.key() + "=" + part.text() : part.text());
+  }
+  return printable(fmt::to_string(fmt::join(parts, ", ")));
+}
+
+}  // namespace
+
+std::string check_config(const Arguments& arguments) {
+  const config::Section root = read_config(arguments);
+  const Settings settings = settings_from(root);
+  if (!settings.access.simulate.empty()) sim::load_topology(settings.access.simulate);
+
+  const std::string path = config_path(arguments);
+  std::string text =
+      fmt::format("{}: no mistakes\n", path.empty() ? "The flags (there is no file)" : path);
+  for (const Key& key : keys()) {
+    if (const config::Section* value = root.find(key.name)) {
+      text += fmt::format("  {}: {}{}\n", key.name, shown_value(key.name, *value),
+                          arguments.has(key.name) ? " (from the flag)" : "");
+    }
+  }
+  return text;
+}
+
+}  // namespace perfmgr::daemon
