@@ -28,7 +28,8 @@ constexpr std::array<std::string_view, kRuleCount> kRuleNames{"switch_gone",
                                                               "local_port_down",
                                                               "sweeps_late",
                                                               "disk_nearly_full",
-                                                              "notifications_failing"};
+                                                              "notifications_failing",
+                                                              "recording_failing"};
 
 }  // namespace
 

@@ -37,10 +37,11 @@ enum class Rule : uint8_t {
   SweepsLate,
   DiskNearlyFull,
   NotificationsFailing,
+  RecordingFailing,
 };
 
 constexpr size_t index(Rule rule) { return static_cast<size_t>(rule); }
-inline constexpr size_t kRuleCount = index(Rule::NotificationsFailing) + 1;
+inline constexpr size_t kRuleCount = index(Rule::RecordingFailing) + 1;
 
 // What a rule, and so its incident, is about.
 enum class Scope : uint8_t { Switch, Cable, Fabric, Monitor };
@@ -74,7 +75,7 @@ struct Incident {
   Time since;                      // when the evidence starts
   Time opened;
   std::optional<Time> closed;
-  std::string resolution;             // once closed: "cleared" or "accepted"
+  std::string resolution;             // once closed: "cleared", "replaced" or "accepted"
   std::optional<Severity> announced;  // the worst that routes were told of
   std::optional<Time> silenced_until;
   std::vector<Finding> findings;  // never empty, the most telling first; once closed, all it had

@@ -10,20 +10,8 @@ const std::string kSelect =
     "SELECT id, node_guid, port, far_node_guid, far_port, since, opened, closed, resolution,"
     " announced, silenced_until FROM incidents ";
 
-std::optional<PortKey> port_if_any(const Statement& row, int column) {
-  return row.is_null(column) ? std::nullopt : std::optional(row.port(column));
-}
-
 std::optional<Time> time_if_any(const Statement& row, int column) {
   return row.is_null(column) ? std::nullopt : std::optional(row.time(column));
-}
-
-std::optional<Guid> guid_of(std::optional<PortKey> port) {
-  return port ? std::optional(port->node) : std::nullopt;
-}
-
-std::optional<int> number_of(std::optional<PortKey> port) {
-  return port ? std::optional<int>(port->number) : std::nullopt;
 }
 
 void read_findings(Database& database, Incident& incident) {
@@ -35,7 +23,7 @@ void read_findings(Database& database, Incident& incident) {
     const std::optional<Rule> rule = find_rule(row.text(1));
     if (!rule) continue;
     (row.integer(0) ? incident.lapsed : incident.findings)
-        .push_back({*rule, severity_named(row.text(2)), port_if_any(row, 3), row.time(5),
+        .push_back({*rule, severity_named(row.text(2)), row.optional_port(3), row.time(5),
                     row.time(6), Milliseconds(row.integer(7)), row.text(8), ports_in(row.text(9))});
   }
 }
@@ -46,8 +34,8 @@ std::vector<Incident> read(Database& database, const std::string& which, const V
   std::vector<Incident> incidents;
   for (Statement row = database.query(kSelect + which, values...); row.step();) {
     Incident incident{.id = row.integer(0),
-                      .subject = port_if_any(row, 1),
-                      .other = port_if_any(row, 3),
+                      .subject = row.optional_port(1),
+                      .other = row.optional_port(3),
                       .since = row.time(5),
                       .opened = row.time(6),
                       .closed = time_if_any(row, 7),
@@ -81,8 +69,9 @@ void save_incident(Database& database, const Incident& incident) {
   using MaybeText = std::optional<std::string_view>;
   database.run("REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", incident.id,
                to_string(incident.rule()), to_string(incident.severity()),
-               guid_of(incident.subject), number_of(incident.subject), guid_of(incident.other),
-               number_of(incident.other), incident.since, incident.opened, incident.closed,
+               guid_column(incident.subject), number_column(incident.subject),
+               guid_column(incident.other), number_column(incident.other), incident.since,
+               incident.opened, incident.closed,
                incident.closed ? MaybeText(incident.resolution) : std::nullopt,
                incident.announced ? MaybeText(to_string(*incident.announced)) : std::nullopt,
                incident.silenced_until);
@@ -92,8 +81,8 @@ void save_incident(Database& database, const Incident& incident) {
     for (const Finding& finding : lapsed ? incident.lapsed : incident.findings) {
       database.run("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", incident.id,
                    position++, lapsed, to_string(finding.rule), to_string(finding.severity),
-                   guid_of(finding.port), number_of(finding.port), finding.since, finding.confirmed,
-                   finding.quiet, finding.evidence, ports_text(finding.related));
+                   guid_column(finding.port), number_column(finding.port), finding.since,
+                   finding.confirmed, finding.quiet, finding.evidence, ports_text(finding.related));
     }
   }
 }

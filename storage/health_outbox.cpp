@@ -53,28 +53,28 @@ void queue_notice(Database& database, const Notice& notice) {
       notice.incident, to_string(notice.change), to_string(notice.severity), notice.time);
 }
 
-std::vector<Notification> next_notifications(Database& database, const std::string& route,
-                                             size_t limit) {
-  std::vector<Notification> next;
-  // With min(), SQLite takes the other columns from the row that has the minimum.
+std::vector<Notification> queued_notifications(Database& database, const std::string& route) {
+  std::vector<Notification> queued;
   Statement row = database.query(
-      "SELECT min(id), incident, change, severity, time FROM notifications WHERE route = ?"
-      " GROUP BY incident ORDER BY attempts, 1 LIMIT ?",
-      route, std::min<size_t>(limit, INT64_MAX));
+      "SELECT id, incident, change, severity, time, attempts FROM notifications WHERE route = ?"
+      " ORDER BY id",
+      route);
   while (row.step()) {
-    next.push_back(
+    queued.push_back(
         {row.integer(0),
-         {row.integer(1), change_named(row.text(2)), severity_named(row.text(3)), row.time(4)}});
+         {row.integer(1), change_named(row.text(2)), severity_named(row.text(3)), row.time(4)},
+         row.integer(5)});
   }
-  return next;
+  return queued;
 }
 
 void remove_notification(Database& database, int64_t id) {
   database.run("DELETE FROM notifications WHERE id = ?", id);
 }
 
-void count_attempt(Database& database, int64_t id) {
-  database.run("UPDATE notifications SET attempts = attempts + 1 WHERE id = ?", id);
+void count_attempts(Database& database, const std::string& route, int64_t incident, int64_t more) {
+  database.run("UPDATE notifications SET attempts = attempts + ? WHERE route = ? AND incident = ?",
+               more, route, incident);
 }
 
 }  // namespace perfmgr::storage

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -33,13 +32,12 @@ void queue_notice(Database& database, const Notice& notice);
 struct Notification {
   int64_t id = 0;
   Notice notice;
+  int64_t attempts = 0;  // that have failed
 };
 
-// The oldest for each incident. Those that have failed least come first, so that one which a
-// receiver always refuses does not hold up the rest.
-std::vector<Notification> next_notifications(Database& database, const std::string& route,
-                                             size_t limit);
+// Oldest first.
+std::vector<Notification> queued_notifications(Database& database, const std::string& route);
 void remove_notification(Database& database, int64_t id);
-void count_attempt(Database& database, int64_t id);
+void count_attempts(Database& database, const std::string& route, int64_t incident, int64_t more);
 
 }  // namespace perfmgr::storage

@@ -25,8 +25,8 @@ void log_change(const Route& route, const std::string& before, const std::string
 
 }  // namespace
 
-Courier::Courier(std::string database_path, Route route, std::vector<std::string> all_routes)
-    : database_path_(std::move(database_path)),
+Courier::Courier(Source source, Route route, std::vector<std::string> all_routes)
+    : source_(std::move(source)),
       route_(std::move(route)),
       all_routes_(std::move(all_routes)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
@@ -68,7 +68,7 @@ void Courier::work(const std::stop_token& stop) {
     if (stop.stop_requested()) return;
     Outcome outcome;
     try {
-      if (!delivery) delivery.emplace(database_path_, route_, all_routes_);
+      if (!delivery) delivery.emplace(source_, route_, all_routes_);
       outcome = delivery->run(stop);
     } catch (const Error& error) {
       outcome.problem = error.what();

@@ -5,13 +5,14 @@
 #include <thread>
 
 #include "perfmgr/alerts/settings.h"
+#include "perfmgr/alerts/source.h"
 
 namespace perfmgr::alerts {
 
 // The thread of one route: it delivers when woken, and backs off while the route fails.
 class Courier {
  public:
-  Courier(std::string database_path, Route route, std::vector<std::string> all_routes);
+  Courier(Source source, Route route, std::vector<std::string> all_routes);
 
   void wake();
   // Ends any backoff, for one more attempt.
@@ -25,7 +26,7 @@ class Courier {
   // Returns the number of the request that the coming attempt answers.
   uint64_t await_turn(std::optional<Instant> due, bool backing_off, const std::stop_token& stop);
 
-  const std::string database_path_;
+  const Source source_;
   const Route route_;
   const std::vector<std::string> all_routes_;
   std::mutex mutex_;

@@ -3,124 +3,84 @@
 #include <algorithm>
 
 #include "perfmgr/health/freshness.h"
-#include "perfmgr/health/wording.h"
-#include "storage/health_incidents.h"
-#include "storage/health_state.h"
-#include "storage/names_table.h"
-#include "storage/reader.h"
-#include "storage/schema.h"
 
 namespace perfmgr::alerts {
 namespace {
 
 using std::chrono::steady_clock;
 
-// Short, so that a stop is not held up; the write is tried again.
-constexpr Milliseconds kLockWait{500};
 // What was sent within this time is sent again after a crash.
 constexpr Milliseconds kStoreEvery{100};
-constexpr size_t kBatch = 500;
+// Then the queue is read again, so that new critical incidents need not wait behind warnings.
+constexpr Milliseconds kLongestPass{5000};
 // As Prometheus does: three sends in a row may be lost before an alert ends.
 constexpr int kResendsInALifetime = 4;
 
 }  // namespace
 
-Delivery::Delivery(const std::string& database_path, Route route,
-                   std::span<const std::string> all_routes)
-    : database_(storage::open_database(database_path, storage::Access::Write)),
-      sender_(std::move(route)),
-      run_(storage::Reader(database_path).status().run) {
-  database_.set_lock_wait(kLockWait);
-  enrol(all_routes);
+Delivery::Delivery(const Source& source, const Route& route, std::vector<std::string> all_routes)
+    : resend_(route.resend),
+      from_cron_(source.run.one_shot),
+      outbox_(source, route, std::move(all_routes)),
+      sender_(route) {
+  if (route.kind == RouteKind::Alertmanager) alertmanager_.emplace(route, outbox_.state().firing);
 }
 
-void Delivery::enrol(std::span<const std::string> all_routes) {
-  for (const storage::RouteState& known : storage::read_routes(database_)) {
-    if (known.name == sender_.route().name) state_ = stored_state_ = known;
-    if (std::ranges::count(all_routes, known.name) > 0) continue;
-    storage::Transaction transaction(database_, storage::Access::Write);
-    storage::remove_route(database_, known.name);
-    transaction.commit();
-  }
-  state_.name = sender_.route().name;
-  state_.least = sender_.route().least;
-  store_progress();
-}
-
-Message Delivery::message_for(const Notice& notice, Incident incident) {
-  Names names = storage::read_names(database_, health::nodes_in(incident));
-  return {notice, std::move(incident), std::move(names), run_.simulated};
-}
-
-Outcome Delivery::send_each(std::span<const storage::Notification> batch,
+Outcome Delivery::send_each(std::span<const storage::Notification> queue,
                             const std::stop_token& stop) {
   const Instant start = steady_clock::now();
-  for (const auto& [id, notice] : batch) {
-    if (auto incident = storage::find_incident(database_, notice.incident)) {
-      Outcome outcome = sender_.send(message_for(notice, std::move(*incident)), stop);
+  Instant stored = start;
+  for (const storage::Notification& notification : queue) {
+    if (const auto message = outbox_.message_for(notification.notice)) {
+      Outcome outcome = sender_.send(*message, stop);
       if (!outcome.delivered()) {
-        refused_ = id;
+        outbox_.mark_refused(notification);
         return outcome;
       }
     }
-    delivered_.push_back(id);
-    if (stop.stop_requested() || steady_clock::now() - start > kStoreEvery) break;
+    outbox_.mark_sent(notification);
+    if (stop.stop_requested() || steady_clock::now() - start > kLongestPass) break;
+    if (steady_clock::now() - stored > kStoreEvery) {
+      outbox_.store();
+      stored = steady_clock::now();
+    }
   }
   return {};
 }
 
-// An Alertmanager is told what is firing, not what has happened. The queue only says when.
-Outcome Delivery::send_state(std::span<const storage::Notification> queued,
+// To an Alertmanager the queue only says when to post.
+Outcome Delivery::send_state(std::span<const storage::Notification> queue,
                              const std::stop_token& stop) {
-  const Route& route = sender_.route();
-  const Time now = wall_time();
-  std::vector<Message> messages;
-  for (const Incident& incident : storage::open_incidents(database_)) {
-    if (incident.announced < route.least || incident.silenced(now)) continue;
-    messages.push_back(
-        message_for({incident.id, Change::Opened, *incident.announced, now}, incident));
+  const bool due = !next_resend_ || *next_resend_ <= steady_clock::now();
+  if (queue.empty() && !due) return {};
+  const std::vector<Message> firing = outbox_.firing(wall_time());
+  const Milliseconds lifetime =
+      std::max(resend_ * kResendsInALifetime,
+               from_cron_ ? health::cron_lifetime(outbox_.cadence()) : Milliseconds());
+  const bool all = due || from_cron_;
+  Outcome outcome = all ? alertmanager_->resend(firing, lifetime, stop)
+                        : alertmanager_->update(firing, lifetime, stop);
+  if (!outcome.delivered()) {
+    next_resend_.reset();
+    return outcome;
   }
-  const Milliseconds until_next_run =
-      run_.one_shot ? health::cron_lifetime(storage::read_health_state(database_).cadence)
-                    : Milliseconds();
-  const Time ends = now + std::max(route.resend * kResendsInALifetime, until_next_run);
-  AlertmanagerPosts posts = as_alerts(messages, state_.firing, route.labels, now, ends);
-  next_resend_.reset();
-  Outcome outcome = sender_.post(posts.bodies, stop);
-  if (!outcome.delivered()) return outcome;
-  state_.firing = std::move(posts.firing);
-  for (const storage::Notification& notification : queued) delivered_.push_back(notification.id);
-  next_resend_ = steady_clock::now() + route.resend;
+  for (const storage::Notification& notification : queue) outbox_.mark_sent(notification);
+  if (all) {
+    outbox_.state().firing = alertmanager_->remember();
+    next_resend_ = steady_clock::now() + resend_;
+  }
   return {};
-}
-
-void Delivery::store_progress() {
-  if (delivered_.empty() && !refused_ && state_ == stored_state_) return;
-  storage::Transaction transaction(database_, storage::Access::Write);
-  for (const int64_t id : delivered_) storage::remove_notification(database_, id);
-  if (refused_) storage::count_attempt(database_, *refused_);
-  storage::save_route(database_, state_);
-  transaction.commit();
-  delivered_.clear();
-  refused_.reset();
-  stored_state_ = state_;
 }
 
 Outcome Delivery::run(const std::stop_token& stop) {
-  store_progress();
-  const bool by_state = sender_.route().kind == RouteKind::Alertmanager;
+  outbox_.store();
   while (!stop.stop_requested()) {
-    const auto queued =
-        storage::next_notifications(database_, state_.name, by_state ? SIZE_MAX : kBatch);
-    const bool resend_due = by_state && (!next_resend_ || *next_resend_ <= steady_clock::now());
-    Outcome outcome;
-    if (!queued.empty() || resend_due) {
-      outcome = by_state ? send_state(queued, stop) : send_each(queued, stop);
-    }
+    const std::vector<storage::Notification> queue = outbox_.waiting();
+    Outcome outcome = alertmanager_ ? send_state(queue, stop) : send_each(queue, stop);
     // Being stopped is not the route's fault.
-    if (!stop.stop_requested()) state_.problem = outcome.problem;
-    store_progress();
-    if (!outcome.delivered() || queued.empty()) return outcome;
+    if (!stop.stop_requested()) outbox_.state().problem = outcome.problem;
+    outbox_.store();
+    if (!outcome.delivered() || queue.empty()) return outcome;
   }
   return {};
 }

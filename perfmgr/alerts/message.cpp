@@ -13,16 +13,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr size_t kAlertsInAPost = 256;
-
 std::string this_host() {
   utsname system{};
   uname(&system);
   return system.nodename;
 }
 
-std::string dump(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string shard_of(const Message& message) {
+  return fmt::format("{}/{}", message.run.shard.number, message.run.shard.count);
 }
 
 std::string_view event_of(const Message& message) {
@@ -30,7 +28,7 @@ std::string_view event_of(const Message& message) {
 }
 
 std::string advice_of(const Message& message) {
-  return message.test ? "Nothing needs doing." : health::advice(message.incident, message.names);
+  return message.test ? "Nothing needs doing." : health::advice(message.incident, *message.names);
 }
 
 std::string headline(const Message& message) {
@@ -39,9 +37,9 @@ std::string headline(const Message& message) {
   const std::string_view word = message.notice.change == Change::Resolved       ? "RESOLVED"
                                 : message.notice.severity == Severity::Critical ? "CRITICAL"
                                                                                 : "WARNING";
-  return fmt::format("{}{} incident {}, {} on {}", message.simulated ? "(simulated) " : "", word,
-                     incident.id, to_string(incident.rule()),
-                     health::where(incident, message.names));
+  return fmt::format("{}{} incident {}, {} on {}", message.run.simulated ? "(simulated) " : "",
+                     word, incident.id, to_string(incident.rule()),
+                     health::where(incident, *message.names));
 }
 
 // The same three keys as in reports.
@@ -54,7 +52,7 @@ void add_port(Json& object, const std::string& prefix, std::optional<PortKey> po
 
 Json incident_json(const Message& message) {
   const Incident& incident = message.incident;
-  const Names& names = message.names;
+  const Names& names = *message.names;
   Json object{{"id", incident.id},
               {"state", incident.closed ? incident.resolution : "open"},
               {"severity", to_string(incident.severity())},
@@ -79,48 +77,17 @@ Json incident_json(const Message& message) {
   return object;
 }
 
-// Only what stays the same for as long as an incident does, and its severity.
-Json labels_of(const Message& message, const Labels& extra) {
-  constexpr std::array kNames{"InfinibandSwitch", "InfinibandCable", "InfinibandFabric",
-                              "InfinibandMonitor"};
-  const Incident& incident = message.incident;
-  Json ends;
-  add_port(ends, "", incident.subject, message.names);
-  add_port(ends, "far_", incident.other, message.names);
-  Labels labels{
-      {"alertname", message.test ? "InfinibandTest" : kNames.at(size_t(incident.scope()))},
-      {"instance", this_host()}};
-  for (const auto& [name, value] : extra) labels[name] = value;
-  for (const auto& end : ends.items()) {
-    if (end.value().is_null()) continue;
-    labels[end.key()] =
-        end.value().is_string() ? end.value().get<std::string>() : dump(end.value());
-  }
-  labels["severity"] = to_string(message.notice.severity);
-  labels["incident"] = std::to_string(incident.id);
-  if (message.simulated) labels["simulated"] = "true";
-  return labels;
-}
-
-Json alert_of(const Message& message, const Labels& labels, Time now) {
-  return {{"labels", labels_of(message, labels)},
-          {"annotations",
-           {{"summary", headline(message)},
-            {"description", health::evidence(message.incident, message.names)},
-            {"advice", advice_of(message)},
-            {"rule", to_string(message.incident.rule())}}},
-          {"startsAt", format_utc(std::min(message.incident.opened, now))}};
-}
-
 }  // namespace
 
-Message test_message(Time now) {
+Message test_message(Severity severity, Time now) {
   const Finding finding{.rule = Rule::NotificationsFailing,
+                        .severity = severity,
                         .since = now,
                         .confirmed = now,
                         .evidence = "this is a test, sent by perfmgr-ctl test-alert"};
   return {.notice = {.severity = finding.severity, .time = now},
           .incident = {.since = now, .opened = now, .findings = {finding}},
+          .names = std::make_shared<Names>(),
           .test = true};
 }
 
@@ -130,48 +97,51 @@ std::string as_line(const Message& message) {
     return fmt::format("{}: {} after {}.", headline(message), incident.resolution,
                        format_duration(incident.closed.value_or(incident.since) - incident.since));
   }
-  return fmt::format("{}: {} {}", headline(message), health::evidence(incident, message.names),
+  return fmt::format("{}: {} {}", headline(message), health::evidence(incident, *message.names),
                      advice_of(message));
 }
 
 std::string as_json(const Message& message, const Labels& labels) {
-  return dump({{"version", 1},
-               {"event", event_of(message)},
-               {"time", format_utc(message.notice.time)},
-               {"severity", to_string(message.notice.severity)},
-               {"host", this_host()},
-               {"simulated", message.simulated},
-               {"labels", labels},
-               {"text", as_line(message)},
-               {"incident", incident_json(message)}}) +
-         "\n";
+  const Json object{{"version", 1},
+                    {"event", event_of(message)},
+                    {"time", format_utc(message.notice.time)},
+                    {"severity", to_string(message.notice.severity)},
+                    {"host", this_host()},
+                    {"shard", shard_of(message)},
+                    {"simulated", message.run.simulated},
+                    {"labels", labels},
+                    {"text", as_line(message)},
+                    {"incident", incident_json(message)}};
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-AlertmanagerPosts as_alerts(std::span<const Message> messages, const std::string& firing_before,
-                            const Labels& labels, Time now, Time ends) {
-  std::map<std::string, Json> alerts;  // by their labels
-  const Json before = Json::parse(firing_before, nullptr, false);
-  for (Json alert : before.is_array() ? before : Json::array()) {
-    if (!alert.contains("labels")) continue;
-    // Alertmanager refuses an alert that ends before it starts, and the clock may have gone back.
-    alert["endsAt"] = std::max(alert.value("startsAt", ""), format_utc(now));
-    alerts[dump(alert["labels"])] = alert;
-  }
-  Json firing = Json::array();
-  for (const Message& message : messages) {
-    Json alert = alert_of(message, labels, now);
-    firing.push_back(alert);
-    alert["endsAt"] = format_utc(ends);
-    alerts[dump(alert["labels"])] = alert;
-  }
+Labels labels_of(const Message& message, const Labels& extra) {
+  constexpr std::array kNames{"InfinibandSwitch", "InfinibandCable", "InfinibandFabric",
+                              "InfinibandMonitor"};
+  const Incident& incident = message.incident;
+  Labels labels = extra;
+  labels.emplace("alertname",
+                 message.test ? "InfinibandTest" : kNames.at(size_t(incident.scope())));
+  labels.emplace("instance", this_host());
+  labels["severity"] = to_string(message.notice.severity);
+  labels["incident"] = std::to_string(incident.id);
+  const auto add_end = [&](const std::string& prefix, PortKey end) {
+    labels[prefix + "node_guid"] = to_string(end.node);
+    labels[prefix + "name"] = name_of(*message.names, end.node);
+    if (end.number != 0) labels[prefix + "port"] = std::to_string(end.number);
+  };
+  if (incident.subject) add_end("", *incident.subject);
+  if (incident.other) add_end("far_", *incident.other);
+  if (message.run.shard.count > 1) labels["shard"] = shard_of(message);
+  if (message.run.simulated) labels["simulated"] = "true";
+  return labels;
+}
 
-  AlertmanagerPosts posts{.firing = firing.empty() ? "" : dump(firing)};
-  for (auto next = alerts.begin(); next != alerts.end();) {
-    Json body = Json::array();
-    while (next != alerts.end() && body.size() < kAlertsInAPost) body.push_back(next++->second);
-    posts.bodies.push_back(dump(body));
-  }
-  return posts;
+Labels annotations_of(const Message& message) {
+  return {{"summary", headline(message)},
+          {"description", health::evidence(message.incident, *message.names)},
+          {"advice", advice_of(message)},
+          {"rule", std::string(to_string(message.incident.rule()))}};
 }
 
 }  // namespace perfmgr::alerts

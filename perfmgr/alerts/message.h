@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <map>
-#include <span>
 
 #include "fabric/incident.h"
-#include "fabric/names.h"
+#include "fabric/sweep_record.h"
 
 namespace perfmgr::alerts {
 
@@ -14,27 +14,28 @@ using Labels = std::map<std::string, std::string>;
 struct Message {
   Notice notice;
   Incident incident;
-  Names names;  // of the nodes in it
-  bool simulated = false;
+  std::shared_ptr<const Names> names;  // of the nodes in it, at least
+  RunInfo run;
   bool test = false;
 };
 
-Message test_message(Time now);
+Message test_message(Severity severity, Time now);
 
-// "CRITICAL incident 12 opened on leaf07:12 <-> ...: evidence, advice"
+// "CRITICAL incident 12, link_down on leaf07:12 <-> ...: evidence, advice"
 std::string as_line(const Message& message);
+
+inline constexpr const char* kJsonType = "Content-Type: application/json";
 
 // What commands and webhooks get. docs/alerts.md describes it.
 std::string as_json(const Message& message, const Labels& labels);
 
-struct AlertmanagerPosts {
-  std::vector<std::string> bodies;
-  std::string firing;  // to pass as `firing_before` once they have been accepted
-};
+// To an Alertmanager an alert is its labels, so they hold only the severity and what stays the same
+// for as long as an incident does. A route's own labels may not be among these.
+Labels labels_of(const Message& message, const Labels& extra);
+inline constexpr std::array<std::string_view, 10> kOwnLabels{
+    "severity",      "incident", "node_guid", "port",  "name",
+    "far_node_guid", "far_port", "far_name",  "shard", "simulated"};
 
-// Keeps the messages' alerts firing until `ends`, and ends any other that was firing before. An
-// alert is its labels, so one whose severity or names change ends and starts again.
-AlertmanagerPosts as_alerts(std::span<const Message> messages, const std::string& firing_before,
-                            const Labels& labels, Time now, Time ends);
+Labels annotations_of(const Message& message);
 
 }  // namespace perfmgr::alerts

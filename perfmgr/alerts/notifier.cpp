@@ -4,8 +4,8 @@
 
 namespace perfmgr::alerts {
 
-Notifier::Notifier(std::string database_path, const Settings& settings)
-    : database_path_(std::move(database_path)), settings_{.routes = {}} {
+Notifier::Notifier(Source source, const Settings& settings)
+    : source_(std::move(source)), settings_{.routes = {}} {
   reconfigure(settings);
 }
 
@@ -33,7 +33,7 @@ void Notifier::reconfigure(const Settings& settings) {
   std::vector<std::string> names;
   for (const Route& route : settings.routes) names.push_back(route.name);
   for (const Route& route : settings.routes) {
-    couriers_.push_back(std::make_unique<Courier>(database_path_, route, names));
+    couriers_.push_back(std::make_unique<Courier>(source_, route, names));
   }
 }
 

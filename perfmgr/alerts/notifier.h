@@ -2,26 +2,26 @@
 
 #include <memory>
 #include <stop_token>
-#include <string>
 #include <vector>
 
 #include "perfmgr/alerts/settings.h"
+#include "perfmgr/alerts/source.h"
 
 namespace perfmgr::alerts {
 
 class Courier;
 
-// Sends what the monitor has queued in the database. Each route has a thread and a connection of
+// Sends what the monitor has queued. Each route has a thread and a connection of
 // its own, so one that hangs holds up neither the others nor the caller. No call throws.
 //
 // Make it after the store and before the first commit, and destroy it before the store closes.
 // Destroying it stops at once; what was not sent stays queued for the next run.
 class Notifier {
  public:
-  Notifier(std::string database_path, const Settings& settings);
+  Notifier(Source source, const Settings& settings);
   ~Notifier();
 
-  // Call after each commit.
+  // Call after each commit, whether or not it succeeded.
   void wake();
 
   // For a run that is about to end by itself: returns once every route has sent its queue or
@@ -33,7 +33,7 @@ class Notifier {
  private:
   void stop_couriers();
 
-  std::string database_path_;
+  Source source_;
   Settings settings_;
   std::vector<std::unique_ptr<Courier>> couriers_;
 };

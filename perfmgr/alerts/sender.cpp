@@ -12,12 +12,13 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "perfmgr/alerts/alertmanager.h"
 
 namespace perfmgr::alerts {
 namespace {
 
 // Longer than Alertmanager's usual group_wait, or nobody would hear of it.
-constexpr Milliseconds kLoneAlertLifetime = std::chrono::minutes(5);
+constexpr Milliseconds kTestLifetime = std::chrono::minutes(5);
 
 bool is_good_news(const Message& message) {
   return message.test || message.notice.change == Change::Resolved;
@@ -37,6 +38,7 @@ Outcome write_to_syslog(const Route& route, const Message& message) {
       "<{}>perfmgr[{}]: {}", route.facility | (is_good_news(message) ? LOG_NOTICE : bad), getpid(),
       printable(as_line(message)));
   sockaddr_un address{.sun_family = AF_UNIX};
+  if (route.socket.size() >= sizeof address.sun_path) return {"the socket's path is too long"};
   route.socket.copy(address.sun_path, sizeof address.sun_path - 1);
   const Descriptor socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   constexpr timeval kPatience{.tv_usec = 500'000};
@@ -67,30 +69,18 @@ Outcome run_command(const Route& route, const Message& message, const std::stop_
 Sender::Sender(Route route) : route_(std::move(route)) {}
 
 Outcome Sender::send(const Message& message, const std::stop_token& stop) {
-  switch (route_.kind) {
-    case RouteKind::Log:
-      return write_to_log(message);
-    case RouteKind::Syslog:
-      return write_to_syslog(route_, message);
-    case RouteKind::Command:
-      return run_command(route_, message, stop);
-    case RouteKind::Webhook:
-      return post(std::array{as_json(message, route_.labels)}, stop);
-    case RouteKind::Alertmanager:
-      break;
-  }
-  const Time now = message.notice.time;
-  return post(as_alerts({&message, 1}, "", route_.labels, now, now + kLoneAlertLifetime).bodies,
-              stop);
+  if (route_.kind == RouteKind::Log) return write_to_log(message);
+  if (route_.kind == RouteKind::Syslog) return write_to_syslog(route_, message);
+  if (route_.kind == RouteKind::Command) return run_command(route_, message, stop);
+  if (!client_) client_.emplace(route_.endpoint);
+  const auto response = client_->post(as_json(message, route_.labels), {kJsonType}, stop);
+  return {response.problem, response.retry_after};
 }
 
-Outcome Sender::post(std::span<const std::string> bodies, const std::stop_token& stop) {
-  if (!client_) client_.emplace(route_.endpoint);
-  for (const std::string& body : bodies) {
-    const auto response = client_->post(body, {"Content-Type: application/json"}, stop);
-    if (!response.accepted()) return {response.problem, response.retry_after};
-  }
-  return {};
+Outcome try_route(const Route& route) {
+  const Message message = test_message(route.least, wall_time());
+  if (route.kind != RouteKind::Alertmanager) return Sender(route).send(message);
+  return Alertmanager(route, "").resend({&message, 1}, kTestLifetime, {});
 }
 
 }  // namespace perfmgr::alerts

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "perfmgr/alerts/message.h"
+#include "perfmgr/health/settings.h"
 
 namespace perfmgr::alerts {
 namespace {
@@ -68,6 +70,9 @@ void read_labels(const Section& labels, Route& route) {
         lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
       label.fail("a label's name has letters, digits and '_', and does not start with a digit.");
     }
+    if (route.kind == RouteKind::Alertmanager && std::ranges::count(kOwnLabels, name) > 0) {
+      label.fail("perfmgr sets this label itself; choose another name.");
+    }
     route.labels[name] = printable(label.text());
   }
 }
@@ -96,9 +101,7 @@ Route read_route(const Section& section) {
   }
   const Section* name = section.find("name");
   route.name = printable(name ? name->text() : default_name(route, *kind));
-  if (const auto* least = section.find("severity")) {
-    route.least = static_cast<Severity>(least->choice({"warning", "critical"}) + 1);
-  }
+  if (const auto* least = section.find("severity")) route.least = health::read_severity(*least);
   if (const auto* timeout = section.find("timeout")) route.timeout = timeout->duration(1ms);
   route.endpoint.timeout = route.timeout;
   if (const auto* labels = section.find("labels")) read_labels(*labels, route);

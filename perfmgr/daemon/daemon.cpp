@@ -71,7 +71,8 @@ class Daemon {
     const std::stop_token stop = signals_.stop().get_token();
     connection_->resume(recorder_.store());
     Writer writer(recorder_);
-    std::optional<Outlets> outlets(std::in_place, settings_, [&] { return writer.live_state(); });
+    std::optional<Outlets> outlets(std::in_place, settings_, recorder_.monitor(),
+                                   [&] { return writer.live_state(); });
     const auto sweeper = first_scan(writer, stop);
     if (!sweeper) return 0;
     log_start(settings_, *connection_, *sweeper);

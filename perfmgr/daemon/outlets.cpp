@@ -5,10 +5,12 @@
 
 namespace perfmgr::daemon {
 
-Outlets::Outlets(const Settings& settings, metrics::LiveStateSource live)
+Outlets::Outlets(const Settings& settings, const health::Monitor& monitor,
+                 metrics::LiveStateSource live)
     : database_(settings.recorder.database),
       live_(std::move(live)),
-      notifier_(database_, settings.alerts) {
+      notifier_({database_, settings.recorder.run, [&monitor] { return monitor.unsaved(); }},
+                settings.alerts) {
   start_sender(settings.remote_write);
   start_server(settings.http);
 }

@@ -5,6 +5,7 @@
 
 #include "perfmgr/alerts/notifier.h"
 #include "perfmgr/daemon/settings.h"
+#include "perfmgr/health/monitor.h"
 #include "perfmgr/http/server.h"
 #include "perfmgr/remote_write/sender.h"
 
@@ -15,9 +16,9 @@ namespace perfmgr::daemon {
 class Outlets {
  public:
   // Throws Error.
-  Outlets(const Settings& settings, metrics::LiveStateSource live);
+  Outlets(const Settings& settings, const health::Monitor& monitor, metrics::LiveStateSource live);
 
-  // Something has been committed. Never waits.
+  // A commit has been tried. Never waits.
   void wake();
 
   // An outlet that cannot start with its new settings keeps its old ones.

@@ -4,14 +4,21 @@
 #include <set>
 
 #include "perfmgr/health/stored_books.h"
-#include "storage/database.h"
+#include "storage/names_table.h"
 
 namespace perfmgr::health {
 namespace {
 
+void save_books(storage::Database& database, Casebook& cases, Notebook& notes) {
+  Changes changes;
+  changes.take(cases, notes);
+  save(database, changes);
+}
+
 Casebook show_silences(storage::Database& database, Time now) {
   Casebook cases = load_casebook(database);
   Notebook untouched({});
+  cases.extend_silences(storage::read_names(database));
   cases.mark_silenced(now);
   save_books(database, cases, untouched);
   restamp(database, storage::read_health_state(database));
@@ -56,9 +63,8 @@ std::vector<PortKey> with_far_ends(const Topology& topology, std::span<const Por
   for (const Node& node : topology.nodes()) {
     for (const Port& port : node.ports) {
       if (!chosen.covers(PortKey{node.guid, port.number})) continue;
-      const auto far =
-          cable_at(topology, {node.guid, port.number})->far ? port.far_end : std::nullopt;
-      if (far && !chosen.covers(*far)) all.push_back(*far);
+      const bool cabled = cable_at(topology, {node.guid, port.number})->far.has_value();
+      if (cabled && !chosen.covers(*port.far_end)) all.push_back(*port.far_end);
     }
   }
   return all;
@@ -96,12 +102,11 @@ Accepted accept(storage::Database& database, const Topology& topology,
   Accepted accepted;
   for (const PortKey key : subjects_in(Targets(targets), topology, cases, notes)) {
     Memory& memory = notes.edit(key);
-    memory.growth.clear();
-    memory.spells.clear();
+    memory.forget_errors();
     const bool changed = accept_state(memory, topology.port(key), cases.find(key, Rule::Degraded));
     if (const auto open = cases.open().find(key); open != cases.open().end()) {
       accepted.closed.push_back(open->second);
-      cases.accept(key, now);
+      cases.close(key, now, "accepted");
     } else {
       accepted.pending += changed;
     }

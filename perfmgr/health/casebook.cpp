@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "naming/register.h"
+
 namespace perfmgr::health {
 namespace {
 
@@ -97,7 +99,8 @@ std::vector<std::pair<PortKey, Finding>> Casebook::retire(
       altered_.add(key);
     }
     if (incident.findings.empty()) {
-      close(std::move(incident), now, "cleared");
+      cleared_[key] = now;
+      archive(std::move(incident), now, "cleared");
       entry = open_.erase(entry);
     } else {
       ++entry;
@@ -106,11 +109,16 @@ std::vector<std::pair<PortKey, Finding>> Casebook::retire(
   return retired;
 }
 
-void Casebook::accept(PortKey key, Time now) {
-  close(std::move(open_.extract(key).mapped()), now, "accepted");
+void Casebook::close(PortKey key, Time now, std::string_view resolution) {
+  archive(std::move(open_.extract(key).mapped()), now, resolution);
 }
 
-void Casebook::close(Incident incident, Time now, std::string_view resolution) {
+std::optional<Time> Casebook::last_cleared(PortKey key) const {
+  const auto found = cleared_.find(key);
+  return found == cleared_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Casebook::archive(Incident incident, Time now, std::string_view resolution) {
   for (Finding& finding : incident.findings) file(incident.lapsed, std::move(finding));
   incident.findings = std::exchange(incident.lapsed, {});
   incident.closed = std::max(now, incident.opened);
@@ -131,6 +139,14 @@ std::optional<Time> Casebook::silenced_until(const Incident& incident, Time now)
     }
   }
   return until;
+}
+
+void Casebook::extend_silences(const Names& names) {
+  for (auto& [silence, targets] : silences_) {
+    for (const PortKey target : silence.targets) {
+      targets.add({naming::successor_of(names, target.node), target.number});
+    }
+  }
 }
 
 void Casebook::mark_silenced(Time now) {

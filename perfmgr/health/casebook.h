@@ -3,6 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "fabric/names.h"
 #include "perfmgr/health/backlog.h"
 #include "perfmgr/health/cable.h"
 
@@ -33,9 +34,13 @@ class Casebook {
   std::vector<std::pair<PortKey, Finding>> retire(
       Time now, const std::function<bool(const Incident&, const Finding&)>& lapses);
   // Closes the subject's incident, which must be open.
-  void accept(PortKey key, Time now);
+  void close(PortKey key, Time now, std::string_view resolution);
+  // When the subject's last incident cleared, if that was since these books were loaded.
+  std::optional<Time> last_cleared(PortKey key) const;
 
   std::optional<Time> silenced_until(const Incident& incident, Time now) const;
+  // Makes the silences on a device cover the one that has taken its place.
+  void extend_silences(const Names& names);
   // Shows a change of the silences at once. What follows from it is left to the next sweep.
   void mark_silenced(Time now);
   // Applies the silences, and gives notice of what is new or worse.
@@ -46,10 +51,11 @@ class Casebook {
   Changes take_changes(size_t most_refreshed);
 
  private:
-  void close(Incident incident, Time now, std::string_view resolution);
+  void archive(Incident incident, Time now, std::string_view resolution);
 
   std::unordered_map<PortKey, Incident> open_;
   std::vector<std::pair<Silence, Targets>> silences_;
+  std::unordered_map<PortKey, Time> cleared_;
   int64_t next_id_;
   Backlog altered_;
   Backlog refreshed_;

@@ -172,7 +172,7 @@ void note_restarts(Hearing& hearing, const Event& event) {
   if (!node) return;
   const bool came_or_went =
       event.kind == EventKind::NodeGone || event.kind == EventKind::NodeAppeared;
-  if (event.kind != EventKind::Rebooted && !(came_or_went && node->is_switch())) return;
+  if (!came_or_went || !node->is_switch()) return;
   for (const Port& port : node->ports) {
     note_restart(hearing, *cable_at(hearing.topology, {node->guid, port.number}));
   }

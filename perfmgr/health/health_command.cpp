@@ -75,6 +75,13 @@ std::string tally_text(const Verdict& verdict) {
   return text;
 }
 
+std::string coverage_text(const SweepStats& sweep) {
+  const std::string read = reports::count_of(sweep.ports_read, "port") + " read";
+  if (sweep.ports_read >= sweep.ports_planned) return read;
+  return fmt::format("{}, and {} unanswered", read,
+                     reports::count_of(sweep.ports_planned - sweep.ports_read, "port"));
+}
+
 // Ports that are excluded or another shard's have no incidents here, whatever their state.
 void allow_for_unread_ports(Context& context, Verdict& verdict) {
   const commands::Scope scope(context, context.arguments().all("selector"), Period::everything());
@@ -112,8 +119,8 @@ Verdict verdict_on(Context& context, std::span<const Incident> open) {
     if (!open.empty()) context.note("These incidents are as of the last sweep.");
   } else if (open.empty() || open.front().silenced(now)) {
     verdict.code = 0;
-    verdict.text = fmt::format("{}; {} read", open.empty() ? "no incidents" : tally_text(verdict),
-                               reports::count_of(verdict.sweep->ports_read, "port"));
+    verdict.text = fmt::format("{}; {}", open.empty() ? "no incidents" : tally_text(verdict),
+                               coverage_text(*verdict.sweep));
     if (open.empty() && context.arguments().has("selector"))
       allow_for_unread_ports(context, verdict);
   } else {
@@ -207,15 +214,14 @@ Report check(Context& context) {
   return report_of(verdict, incidents, incidents.empty() ? none : context.names(), silences, now);
 }
 
-// A monitoring system shows standard output alone, so a missing file is reported there.
+// A monitoring system shows standard output alone, so whatever goes wrong is reported there.
 Report check_or_explain(Context& context) {
   try {
-    context.status();
+    return check(context);
   } catch (const Error& error) {
     if (context.environment().remote || context.arguments().get("format") == "script") throw;
     return report_of({.text = error.what()}, {}, {}, {}, context.environment().now);
   }
-  return check(context);
 }
 
 Report answer(Context& context) {

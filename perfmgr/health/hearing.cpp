@@ -8,6 +8,9 @@ namespace {
 // A fault that goes on is silent for ten times its mean gap once in 22,000 gaps.
 constexpr double kQuietGaps = 10;
 
+// States that come and go by chance on a lossy or a busy fabric.
+bool is_fitful(Rule rule) { return rule == Rule::SwitchSilent || rule == Rule::SweepsLate; }
+
 }  // namespace
 
 void Hearing::weigh(const Subject& subject, Rule rule, std::optional<PortKey> port,
@@ -42,6 +45,13 @@ void Hearing::confirm_state(const Subject& subject, Finding finding) {
   finding.severity = *severity;
   finding.confirmed = now;
   finding.quiet = recovery_time();
+  const Milliseconds clear_after = rules.settings().clear_after;
+  const auto cleared = is_fitful(finding.rule) ? cases.last_cleared(subject.key) : std::nullopt;
+  const Finding* known = cleared ? cases.find(subject.key, finding.rule) : nullptr;
+  if (cleared && (known ? known->since : finding.since) - *cleared < clear_after) {
+    finding.quiet = clear_after;
+    finding.evidence += "; this comes and goes";
+  }
   cases.confirm(subject, std::move(finding));
 }
 

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "perfmgr/health/counting.h"
 #include "perfmgr/health/error_rules.h"
 #include "perfmgr/health/flapping.h"
+#include "perfmgr/health/replacement.h"
 #include "perfmgr/health/switch_rules.h"
 
 namespace perfmgr::health {
@@ -77,10 +79,25 @@ void Judge::reconfigure(Settings settings) {
   names_.reset();
 }
 
-std::vector<std::string> Judge::follow_fabric(const SweepRecord& record, const Topology& before) {
+Hearing Judge::hearing_for(const SweepRecord& record, const Surroundings& surroundings) {
+  return {.record = record,
+          .topology = *record.topology,
+          .ledger = surroundings.ledger_before,
+          .now = record.stats.started + record.stats.took,
+          .shard = surroundings.run.shard,
+          .from_cron = surroundings.first_sweep && surroundings.run.one_shot,
+          .rules = rules_,
+          .notes = notes_,
+          .cases = cases_};
+}
+
+std::vector<std::string> Judge::follow_fabric(Hearing& hearing, const Topology& before) {
+  const SweepRecord& record = hearing.record;
   if (record.topology == topology_ && record.names == names_) return {};
-  if (record.topology != topology_) survey_ = survey_links(before, *record.topology, notes_);
+  survey_ = survey_links(before, *record.topology, *record.names, notes_);
   gone_ = gone_switches(*record.topology, *record.names);
+  close_replaced(hearing, gone_);
+  cases_.extend_silences(*record.names);
   std::vector<std::string> unmatched = rules_.resolve(*record.topology, *record.names);
   if (names_) unmatched.clear();
   topology_ = record.topology;
@@ -104,6 +121,7 @@ bool Judge::lapses(const Hearing& hearing, const Incident& incident, const Findi
   if (!rules_.allows(finding, subject)) return true;
   if (finding.confirmed == hearing.now) return false;
   // What cannot be seen is not known to be better.
+  if (finding.rule == Rule::RecordingFailing && refused_) return false;
   if (hearing.record.stats.local_port_down && scope != Scope::Monitor) return false;
   if (scope == Scope::Cable && hearing.at_gone_switch(subject)) return false;
   if (counts(finding.rule) && hearing.at_lost_switch(subject)) return false;
@@ -117,16 +135,8 @@ bool Judge::lapses(const Hearing& hearing, const Incident& incident, const Findi
 }
 
 Remarks Judge::judge(const SweepRecord& record, const Surroundings& surroundings) {
-  std::vector<std::string> unmatched = follow_fabric(record, *surroundings.topology_before);
-  Hearing hearing{.record = record,
-                  .topology = *record.topology,
-                  .ledger = surroundings.ledger_before,
-                  .now = record.stats.started + record.stats.took,
-                  .shard = surroundings.run.shard,
-                  .from_cron = surroundings.first_sweep && surroundings.run.one_shot,
-                  .rules = rules_,
-                  .notes = notes_,
-                  .cases = cases_};
+  Hearing hearing = hearing_for(record, surroundings);
+  std::vector<std::string> unmatched = follow_fabric(hearing, *surroundings.topology_before);
   judge_monitor(hearing, surroundings);
   if (!record.stats.local_port_down) judge_fabric(hearing);
 
@@ -137,7 +147,18 @@ Remarks Judge::judge(const SweepRecord& record, const Surroundings& surroundings
   cases_.announce(hearing.now);
   notes_.end_sweep(hearing.now, record.stats.local_port_down);
   forget_returned_switches(notes_);
+  refused_ = false;
   return {std::move(hearing.events), std::move(unmatched)};
+}
+
+void Judge::judge_refusal(const SweepRecord& record, const Surroundings& surroundings,
+                          std::string_view problem) {
+  Hearing hearing = hearing_for(record, surroundings);
+  hearing.observe(Subject::of(Rule::RecordingFailing), Rule::RecordingFailing,
+                  fmt::format("sweeps cannot be stored ({})", printable(problem)),
+                  surroundings.run.one_shot ? std::optional(Milliseconds()) : std::nullopt);
+  cases_.announce(hearing.now);
+  refused_ = true;
 }
 
 }  // namespace perfmgr::health

@@ -27,13 +27,18 @@ class Judge {
 
   Remarks judge(const SweepRecord& record, const Surroundings& surroundings);
 
+  // The sweep that was judged last could not be stored.
+  void judge_refusal(const SweepRecord& record, const Surroundings& surroundings,
+                     std::string_view problem);
+
   void reconfigure(Settings settings);
 
   Casebook& cases() { return cases_; }
   Notebook& notes() { return notes_; }
 
  private:
-  std::vector<std::string> follow_fabric(const SweepRecord& record, const Topology& before);
+  Hearing hearing_for(const SweepRecord& record, const Surroundings& surroundings);
+  std::vector<std::string> follow_fabric(Hearing& hearing, const Topology& before);
   void judge_fabric(Hearing& hearing);
   bool lapses(const Hearing& hearing, const Incident& incident, const Finding& finding) const;
 
@@ -41,6 +46,7 @@ class Judge {
   Casebook cases_;
   Notebook notes_;
   StuckCounters stuck_;
+  bool refused_ = false;  // the sweep before this one
   // What the members below were worked out from.
   std::shared_ptr<const Topology> topology_;
   std::shared_ptr<const Names> names_;

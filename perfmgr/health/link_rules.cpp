@@ -70,12 +70,18 @@ void drop_those_by_design(std::vector<Shortfall>& shortfalls) {
   });
 }
 
-void judge_down(Hearing& hearing, const Cable& cable) {
+bool is_left_out(const Cable& cable, const Names& names) {
+  if (cable.near.node->present == cable.far->node->present) return false;
+  const auto gone =
+      names.find((cable.near.node->present ? cable.far->node : cable.near.node)->guid);
+  return gone != names.end() && gone->second.replaced_by;
+}
+
+void judge_down(Hearing& hearing, const Cable& cable, std::string evidence,
+                std::optional<Milliseconds> wait) {
   const Subject subject = cable.subject();
-  if (hearing.notes.read(subject.key).accepted_absence) return;
-  // A link that a single look finds down is far more likely to be dead than to be in a bounce.
-  hearing.observe(subject, Rule::LinkDown, "the link is down",
-                  hearing.from_cron ? std::optional(Milliseconds()) : std::nullopt);
+  if (!hearing.is_ours(subject.key) || hearing.notes.read(subject.key).accepted_absence) return;
+  hearing.observe(subject, Rule::LinkDown, std::move(evidence), wait);
 }
 
 void judge_shortfall(Hearing& hearing, const Shortfall& shortfall) {
@@ -107,7 +113,8 @@ void hold_degraded_while_down(Hearing& hearing) {
 
 }  // namespace
 
-Survey survey_links(const Topology& before, const Topology& topology, Notebook& notes) {
+Survey survey_links(const Topology& before, const Topology& topology, const Names& names,
+                    Notebook& notes) {
   Survey survey;
   for (const Node& node : topology.nodes()) {
     const Node* old = before.node(node.guid);
@@ -121,6 +128,8 @@ Survey survey_links(const Topology& before, const Topology& topology, Notebook& 
         if (auto found = shortfall_of(cable, notes.read(key))) survey.shortfalls.push_back(*found);
       } else if (cable.between_switches() && node.present && cable.far->node->present) {
         survey.down.push_back(cable);
+      } else if (cable.between_switches() && is_left_out(cable, names)) {
+        survey.left_out.push_back(cable);
       }
     }
   }
@@ -129,8 +138,13 @@ Survey survey_links(const Topology& before, const Topology& topology, Notebook& 
 }
 
 void judge_links(Hearing& hearing, const Survey& survey) {
-  for (const Cable& cable : survey.down) {
-    if (hearing.is_ours(cable.near.key())) judge_down(hearing, cable);
+  // A link that a single look finds down is far more likely to be dead than to be in a bounce.
+  const auto wait = hearing.from_cron ? std::optional(Milliseconds()) : std::nullopt;
+  for (const Cable& cable : survey.down) judge_down(hearing, cable, "the link is down", wait);
+  // Moving dozens of cables takes a while.
+  for (const Cable& cable : survey.left_out) {
+    judge_down(hearing, cable, "the link has not come up since its switch was replaced",
+               hearing.rules.settings().reboot_time);
   }
   for (const Shortfall& shortfall : survey.shortfalls) {
     if (hearing.is_ours(shortfall.cable.near.key())) judge_shortfall(hearing, shortfall);

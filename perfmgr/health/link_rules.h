@@ -14,11 +14,14 @@ struct Shortfall {
 // The cables of one topology that need a look at every sweep.
 struct Survey {
   std::vector<Cable> down;  // between switches
+  std::vector<Cable>
+      left_out;  // of a switch that has been replaced, and not plugged into the new one
   std::vector<Shortfall> shortfalls;
 };
 
 // Also notes the links that have slowed since `before`, and forgets what no longer applies.
-Survey survey_links(const Topology& before, const Topology& topology, Notebook& notes);
+Survey survey_links(const Topology& before, const Topology& topology, const Names& names,
+                    Notebook& notes);
 
 void judge_links(Hearing& hearing, const Survey& survey);
 

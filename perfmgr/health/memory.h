@@ -45,6 +45,10 @@ struct Memory {
   LinkRate accepted_rate;  // known only while the link is no faster than that
   bool accepted_absence = false;
 
+  void forget_errors() {
+    growth.clear();
+    spells.clear();
+  }
   bool empty() const {
     return growth.empty() && spells.empty() && !state && !former_rate.known() &&
            !accepted_rate.known() && !accepted_absence;

@@ -1,12 +1,13 @@
 #include "perfmgr/health/monitor.h"
 
-#include <utility>
+#include <mutex>
 
 #include "base/log.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/health/judge.h"
+#include "perfmgr/health/refusals.h"
 #include "perfmgr/health/stored_books.h"
-#include "storage/event_table.h"
+#include "storage/health_incidents.h"
 #include "storage/health_outbox.h"
 #include "storage/store.h"
 
@@ -27,43 +28,135 @@ std::string failing_routes_clause(storage::Database& database) {
 
 }  // namespace
 
+class Monitor::Clerk {
+ public:
+  Clerk(storage::Store& store, const RunInfo& run, Settings settings)
+      : store_(store), run_(run), settings_(std::move(settings)) {
+    const storage::Transaction moment(store_.database(), storage::Access::Read);
+    stamp_ = storage::read_health_state(store_.database()).stamp;
+    load_books();
+  }
+
+  void commit(const SweepRecord& record) {
+    bool judged = false;
+    int64_t stamp = 0;
+    try {
+      store_.commit(record, [&](storage::Database& database) {
+        follow_file(database, record);
+        judge(record);
+        judged = true;
+        stamp = save(database, changes_);
+      });
+    } catch (const Error& error) {
+      if (!judged) judge(record);
+      hold_back(record, error.what());
+      throw;
+    }
+    stamp_ = stamp;
+    changes_ = {};
+    refusals_.reset();
+    publish(nullptr);
+  }
+
+  std::shared_ptr<const Unsaved> unsaved() const {
+    const std::scoped_lock lock(mutex_);
+    return unsaved_;
+  }
+
+  void reconfigure(const RunInfo& run, Settings settings) {
+    run_ = run;
+    settings_ = std::move(settings);
+    judge_->reconfigure(settings_);
+  }
+
+ private:
+  void load_books() {
+    judge_ = std::make_unique<Judge>(settings_, load_casebook(store_.database()),
+                                     load_notebook(store_.database()), store_.ledger());
+  }
+
+  void follow_file(storage::Database& database, const SweepRecord& record) {
+    storage::HealthState state = storage::read_health_state(database);
+    if (const auto last = store_.last_sweep(); last && sweeps_judged_ == 0 && run_.one_shot) {
+      state.cadence = next_cadence(state.cadence, record.stats.started - *last);
+      storage::write_health_state(database, state);
+    }
+    failing_routes_ = failing_routes_clause(database);
+    if (state.stamp != stamp_) take_in_actions(database);
+    stamp_ = state.stamp;
+  }
+
+  // perfmgr-ctl has written. What it closed stays closed, and what is held back here is kept.
+  void take_in_actions(storage::Database& database) {
+    std::erase_if(changes_.incidents, [&](const auto& entry) {
+      const auto stored = storage::find_incident(database, entry.first);
+      return stored && stored->closed;
+    });
+    save(database, {changes_.incidents, {}, changes_.memories, {}, changes_.next_incident});
+    load_books();
+  }
+
+  Surroundings surroundings() const {
+    return {.run = run_,
+            .first_sweep = sweeps_judged_ == 0,
+            .topology_before = refusals_ ? refusals_->topology() : store_.topology(),
+            .ledger_before = store_.ledger(),
+            .free_bytes = store_.disk_use().free_bytes,
+            .failing_routes = failing_routes_};
+  }
+
+  void judge(const SweepRecord& record) {
+    const Remarks remarks = refusals_ ? judge_->judge(refusals_->news_in(record), surroundings())
+                                      : judge_->judge(record, surroundings());
+    ++sweeps_judged_;
+    for (const std::string& selector : remarks.unmatched) {
+      log::warning("health.overrides: '{}' matches nothing in the fabric so far.", selector);
+    }
+    changes_.events.insert(changes_.events.end(), remarks.events.begin(), remarks.events.end());
+    changes_.take(judge_->cases(), judge_->notes(), run_.one_shot ? SIZE_MAX : kRowsPerCommit);
+  }
+
+  void hold_back(const SweepRecord& record, std::string_view problem) {
+    judge_->judge_refusal(record, surroundings(), problem);
+    changes_.take(judge_->cases(), judge_->notes());
+    if (!refusals_) refusals_.emplace();
+    refusals_->add(record);
+
+    Unsaved unsaved{changes_.notices, changes_.incidents, record.names};
+    for (const auto& [key, open] : judge_->cases().open()) unsaved.incidents[open.id] = open;
+    publish(std::make_shared<const Unsaved>(std::move(unsaved)));
+  }
+
+  void publish(std::shared_ptr<const Unsaved> unsaved) {
+    const std::scoped_lock lock(mutex_);
+    unsaved_ = std::move(unsaved);
+  }
+
+  storage::Store& store_;
+  RunInfo run_;
+  Settings settings_;
+  std::unique_ptr<Judge> judge_;
+  int64_t stamp_ = 0;  // of the stored state that judge_ started from
+  Changes changes_;    // since then
+  std::optional<Refusals> refusals_;
+  std::string failing_routes_;
+  uint64_t sweeps_judged_ = 0;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Unsaved> unsaved_;
+};
+
 Monitor::Monitor(storage::Store& store, const RunInfo& run, Settings settings)
-    : store_(store), run_(run), settings_(std::move(settings)) {}
+    : clerk_(std::make_unique<Clerk>(store, run, std::move(settings))) {}
 
 Monitor::~Monitor() = default;
 
-void Monitor::judge(const SweepRecord& record) {
-  storage::Database& database = store_.database();
-  storage::HealthState state = storage::read_health_state(database);
-  if (std::exchange(stamp_, std::nullopt) != state.stamp) {
-    judge_ = std::make_unique<Judge>(settings_, load_casebook(database), load_notebook(database),
-                                     store_.ledger());
-  }
-  const bool first_sweep = std::exchange(first_sweep_, false);
-  if (const auto last = store_.last_sweep(); last && first_sweep && run_.one_shot) {
-    state.cadence = next_cadence(state.cadence, record.stats.started - *last);
-    storage::write_health_state(database, state);
-  }
+void Monitor::commit(const SweepRecord& record) { clerk_->commit(record); }
 
-  const Remarks remarks =
-      judge_->judge(record, {.run = run_,
-                             .first_sweep = first_sweep,
-                             .topology_before = store_.topology(),
-                             .ledger_before = store_.ledger(),
-                             .free_bytes = store_.disk_use().free_bytes,
-                             .failing_routes = failing_routes_clause(database)});
-  for (const Event& event : remarks.events) storage::write_event(database, event);
-  for (const std::string& selector : remarks.unmatched) {
-    log::warning("health.overrides: '{}' matches nothing in the fabric so far.", selector);
-  }
-  stamp_ = save_books(database, judge_->cases(), judge_->notes(),
-                      run_.one_shot ? SIZE_MAX : kRowsPerCommit);
-}
+std::shared_ptr<const Unsaved> Monitor::unsaved() const { return clerk_->unsaved(); }
 
 void Monitor::reconfigure(const RunInfo& run, Settings settings) {
-  run_ = run;
-  settings_ = std::move(settings);
-  if (judge_) judge_->reconfigure(settings_);
+  clerk_->reconfigure(run, std::move(settings));
 }
 
 }  // namespace perfmgr::health

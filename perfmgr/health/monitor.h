@@ -4,6 +4,7 @@
 
 #include "fabric/sweep_record.h"
 #include "perfmgr/health/settings.h"
+#include "perfmgr/health/unsaved.h"
 
 namespace perfmgr::storage {
 class Store;
@@ -11,30 +12,25 @@ class Store;
 
 namespace perfmgr::health {
 
-class Judge;
-
 // Judges each sweep and keeps the verdicts in the store. For the thread that owns the store.
 class Monitor {
  public:
+  // Throws Error if the store cannot be read.
   Monitor(storage::Store& store, const RunInfo& run, Settings settings);
   ~Monitor();
 
-  // Call it inside the record's transaction:
-  //
-  //   store.commit(record, [&](storage::Database&) { monitor.judge(record); });
-  //
-  // If the commit fails, the next call notices and starts again from what the file holds.
-  void judge(const SweepRecord& record);
+  // Commits the record and its verdicts together. If the store throws, so does this, but the record
+  // has been judged all the same, and the next commit that works stores the verdicts.
+  void commit(const SweepRecord& record);
+
+  // Null unless the last commit failed. From any thread.
+  std::shared_ptr<const Unsaved> unsaved() const;
 
   void reconfigure(const RunInfo& run, Settings settings);
 
  private:
-  storage::Store& store_;
-  RunInfo run_;
-  Settings settings_;
-  std::unique_ptr<Judge> judge_;
-  std::optional<int64_t> stamp_;  // of the stored state that judge_ agrees with
-  bool first_sweep_ = true;
+  class Clerk;
+  std::unique_ptr<Clerk> clerk_;
 };
 
 }  // namespace perfmgr::health

@@ -65,7 +65,7 @@ RuleSettings read_rule(const Section& section, Rule rule, RuleSettings settings)
   section.allow_keys({"severity", "after"});
   if (!settings.severity) settings = default_rules()[index(rule)];
   if (const auto* severity = section.find("severity")) {
-    settings.severity = static_cast<Severity>(severity->choice({"warning", "critical"}) + 1);
+    settings.severity = read_severity(*severity);
   }
   if (const auto* after = section.find("after")) settings.after = after->duration();
   return settings;
@@ -118,6 +118,10 @@ void apply_thresholds_file(const Section& path, Milliseconds window, Rules& rule
 
 }  // namespace
 
+Severity read_severity(const Section& section) {
+  return static_cast<Severity>(section.choice({"warning", "critical"}) + 1);
+}
+
 Rules default_rules() {
   Rules rules;
   const auto count = [&](Rule rule, Threshold warning, std::optional<Threshold> critical) {
@@ -148,6 +152,7 @@ Rules default_rules() {
   state(Rule::SweepsLate, Severity::Warning, 1min);
   state(Rule::DiskNearlyFull, Severity::Warning, 0s);
   state(Rule::NotificationsFailing, Severity::Warning, 5min);
+  state(Rule::RecordingFailing, Severity::Critical, 30s);
   return rules;
 }
 

@@ -48,6 +48,8 @@ struct Settings {
   uint64_t warn_free = 2'000'000'000;                   // bytes left on the database's disk
 };
 
+Severity read_severity(const config::Section& section);
+
 // The `health` key of the whole configuration, which may lack it. Throws UsageError.
 Settings read_settings(const config::Section& configuration);
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/log.h"
+#include "storage/event_table.h"
 #include "storage/health_incidents.h"
 #include "storage/health_outbox.h"
 
@@ -41,18 +42,26 @@ Notebook load_notebook(storage::Database& database) {
   return notes;
 }
 
-int64_t save_books(storage::Database& database, Casebook& cases, Notebook& notes, size_t most) {
-  storage::HealthState state = storage::read_health_state(database);
-  const Casebook::Changes changes = cases.take_changes(most);
-  const auto memories = notes.take_changed(most);
-  if (changes.incidents.empty() && memories.empty()) return state.stamp;
+void Changes::take(Casebook& cases, Notebook& notes, size_t most) {
+  Casebook::Changes taken = cases.take_changes(most);
+  for (Incident& incident : taken.incidents) incidents[incident.id] = std::move(incident);
+  notices.insert(notices.end(), taken.notices.begin(), taken.notices.end());
+  for (auto& [key, memory] : notes.take_changed(most)) memories[key] = std::move(memory);
+  next_incident = cases.next_id();
+}
 
-  for (const Incident& incident : changes.incidents) storage::save_incident(database, incident);
+int64_t save(storage::Database& database, const Changes& changes) {
+  for (const Event& event : changes.events) storage::write_event(database, event);
+  storage::HealthState state = storage::read_health_state(database);
+  if (changes.incidents.empty() && changes.notices.empty() && changes.memories.empty())
+    return state.stamp;
+
+  for (const auto& [id, incident] : changes.incidents) storage::save_incident(database, incident);
   for (const Notice& notice : changes.notices) storage::queue_notice(database, notice);
-  for (const auto& [key, memory] : memories) {
+  for (const auto& [key, memory] : changes.memories) {
     storage::write_memory(database, key, memory.empty() ? "" : encode(memory));
   }
-  state.next_incident = cases.next_id();
+  state.next_incident = changes.next_incident;
   return restamp(database, state);
 }
 

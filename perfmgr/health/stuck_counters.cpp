@@ -90,7 +90,10 @@ void StuckCounters::judge(Hearing& hearing, std::span<const Sample* const> event
   CounterSet blind_to;
   for (const auto& [port, stuck] : ports_) {
     const CounterSet rest = stuck.counters - blame_cable(hearing, port, stuck.counters);
-    blind_ports += !rest.empty();
+    // Nothing can be done about a device that is off, or has been taken out.
+    const Node* node = hearing.topology.node(port.node);
+    if (rest.empty() || !node || !node->present) continue;
+    ++blind_ports;
     blind_to |= rest;
   }
   if (blind_ports == 0 || only_echoes(hearing, blind_to)) return;

@@ -49,13 +49,15 @@ std::vector<Guid> take_group(const Topology& topology, Onsets& onsets) {
 }
 
 // The one that has the incident already, or else the one that most good cables lead to: those
-// behind it may be well.
+// behind it may be well. One that is silenced must not hide another that has failed by itself.
 Guid leader_of(const Hearing& hearing, std::span<const Guid> group, Rule rule) {
   return std::ranges::max(group, {}, [&](Guid guid) {
     const auto good = std::ranges::count_if(neighbours(hearing.topology, guid), [&](auto* node) {
       return node->present && !hearing.lost_switches.contains(node->guid);
     });
-    return std::tuple(hearing.cases.find({guid, 0}, rule) != nullptr, good, guid);
+    const bool unexpected =
+        good > 0 && !hearing.cases.silenced_until({.subject = PortKey{guid, 0}}, hearing.now);
+    return std::tuple(hearing.cases.find({guid, 0}, rule) != nullptr, unexpected, good, guid);
   });
 }
 

@@ -48,7 +48,7 @@ std::string_view advice_for(Rule rule) {
     case Rule::LinkIntegrity:
     case Rule::ReceiveErrors:
       return "Reseat and clean the cable at {0} and {1}; if the errors go on, replace it, and "
-             "then try another port.";
+             "then try another port. To start afresh after a repair, run: perfmgr-ctl accept {2}";
     case Rule::BufferOverruns:
       return "Check that {0} and {1} agree on MTU and virtual lanes, then reseat or replace the "
              "cable.";
@@ -81,6 +81,9 @@ std::string_view advice_for(Rule rule) {
       return "Free some space or shorten the retention, before the oldest history is dropped.";
     case Rule::NotificationsFailing:
       return "Mend the receiver or the route, and try it with: perfmgr-ctl test-alert";
+    case Rule::RecordingFailing:
+      return "Mend the database's disk, and leave perfmgrd running: it still watches the fabric, "
+             "and will store the counts that it holds.";
   }
   return {};
 }

@@ -39,11 +39,22 @@ size_t keep_start(char* bytes, size_t, size_t size, void* into) {
   return size;
 }
 
+size_t keep_date(char* bytes, size_t, size_t size, void* into) {
+  constexpr std::string_view kName = "date:";
+  const std::string_view line(bytes, size);
+  if (lower_case(line.substr(0, kName.size())) != kName) return size;
+  const time_t date = curl_getdate(std::string(line.substr(kName.size())).c_str(), nullptr);
+  if (date > 0) *static_cast<std::optional<Time>*>(into) = Time(std::chrono::seconds(date));
+  return size;
+}
+
 void aim(CURL* easy, const Endpoint& endpoint) {
   curl_easy_setopt(easy, CURLOPT_URL, endpoint.url.c_str());
   curl_easy_setopt(easy, CURLOPT_USERAGENT, fmt::format("perfmgr/{}", version()).c_str());
   curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, long{endpoint.timeout.count()});
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+  // A site's proxy would take it for its own address.
+  if (is_loopback(endpoint.url)) curl_easy_setopt(easy, CURLOPT_PROXY, "");
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
   // Otherwise a stop waits for a name server that does not answer.
   curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
@@ -84,7 +95,9 @@ Response response_to(CURL* easy, std::string_view answer) {
   Response response{.status = int(status)};
   if (wait > 0) response.retry_after = std::chrono::seconds(std::min<curl_off_t>(wait, INT32_MAX));
   if (status / 100 != 2) {
-    const std::string said(trim(printable(answer)));
+    const std::string said(status / 100 == 3
+                               ? "a redirect, which is not followed; give the final URL"
+                               : trim(printable(answer)));
     response.problem = fmt::format("HTTP {}{}{}", status, said.empty() ? "" : ": ", said);
   }
   return response;
@@ -116,6 +129,7 @@ Response Client::post(std::string_view body, const std::vector<std::string>& hea
   }
   const HeaderList list = list_of(headers);
   std::string answer;
+  std::optional<Time> date;
   std::array<char, CURL_ERROR_SIZE> reason{};
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, list.get());
   // A null pointer would make libcurl read the body from standard input.
@@ -123,12 +137,15 @@ Response Client::post(std::string_view body, const std::vector<std::string>& hea
   curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(body.size()));
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_start);
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, &answer);
+  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, keep_date);
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, &date);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, reason.data());
 
   const std::optional<CURLcode> result = transfer(handles_->multi.get(), easy, stop);
   Response response{.problem = "stopped before an answer came"};
   if (result == CURLE_OK) {
     response = response_to(easy, answer);
+    response.date = date;
   } else if (result) {
     response.problem = printable(reason[0] ? reason.data() : curl_easy_strerror(*result));
   }

@@ -28,18 +28,23 @@ void check_url(const std::string& url);
 // Scheme, host and port, for messages: the rest of a URL can hold a secret.
 std::string origin_of(const std::string& url);
 
+// Whether the URL is on this machine by its name or its address.
+bool is_loopback(const std::string& url);
+
 // The URL with `path` at the end of its own path, unless it is there already.
 std::string with_path(const std::string& url, std::string_view path);
 
 struct Response {
   int status = 0;  // 0 if there was no answer
   std::optional<Milliseconds> retry_after;
-  std::string problem;  // printable, such as "HTTP 400: bad label"; empty after a 2xx status
+  std::optional<Time> date;  // by the server's clock, to the second
+  std::string problem;       // printable, such as "HTTP 400: bad label"; empty after a 2xx status
 
   bool accepted() const { return problem.empty(); }
 };
 
-// Posts to one endpoint and keeps the connection. Follows no redirect. One thread at a time.
+// Posts to one endpoint and keeps the connection. Follows no redirect. Takes a proxy from the
+// environment, except for loopback. One thread at a time.
 class Client {
  public:
   explicit Client(Endpoint endpoint);

@@ -1,6 +1,7 @@
 #include <curl/curl.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "perfmgr/http_client/client.h"
 
 namespace perfmgr::http_client {
@@ -38,6 +39,12 @@ std::string origin_of(const std::string& url) {
   const std::string port = parsed.get(CURLUPART_PORT);
   return fmt::format("{}://{}{}{}", parsed.get(CURLUPART_SCHEME), parsed.get(CURLUPART_HOST),
                      port.empty() ? "" : ":", port);
+}
+
+bool is_loopback(const std::string& url) {
+  const std::string host = lower_case(Url(url).get(CURLUPART_HOST));
+  return host == "localhost" || host == "[::1]" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == host.npos);
 }
 
 std::string with_path(const std::string& url, std::string_view path) {

@@ -134,7 +134,7 @@ std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   carry(result);
   const SweepRecord record = make_record(result);
   try {
-    store_.commit(record, [&](storage::Database&) { monitor_.judge(record); });
+    monitor_.commit(record);
   } catch (const Error& error) {
     failing_ = true;
     report_failure(error.what());

@@ -39,6 +39,7 @@ TEST_CASE("mistakes in alert routes are named") {
        {"[{command: 'mail -s ib root'}]", "no shell"},
        {"[{command: []}]", "program is missing"},
        {"[{command: a, labels: {my-site: x}}]", "label's name"},
+       {"[{alertmanager: 'http://a.example', labels: {severity: page}}]", "sets this label"},
        {"[{command: a, name: log}]", "another route"},
        {"[{syslog: kernel}]", "local0"}}));
   CHECK_THROWS_WITH(settings_from(yaml), mentions(complaint) && mentions("test.yaml:1"));

@@ -1,7 +1,10 @@
 #include "tests/health/bench.h"
 
+#include <algorithm>
+
 #include "discovery/merge.h"
 #include "naming/namer.h"
+#include "perfmgr/health/actions.h"
 #include "perfmgr/sim/topologies.h"
 #include "storage/health_incidents.h"
 #include "storage/health_outbox.h"
@@ -45,7 +48,20 @@ void Bench::set_power(Guid node, bool on) {
   }
 }
 
+Guid Bench::replace(Guid node) {
+  Node spare = *fabric.node(node);
+  spare.guid = spare.system_guid = Guid{raw(node) + 0x5A5A00000};
+  for (Port& port : spare.ports) {
+    port.guid = spare.guid;
+    fabric.port(*port.far_end)->far_end = PortKey{spare.guid, port.number};
+  }
+  fabric.set_node(spare);
+  return spare.guid;
+}
+
 void Bench::restart() {
+  latest_.reset();
+  refusing_ = false;
   monitor_.reset();
   store_.reset();
   store_ = std::make_unique<storage::Store>(path(), run_, storage::Retention{.min_free_bytes = 0});
@@ -75,16 +91,20 @@ SweepRecord Bench::next_record(Milliseconds after) {
   now += after;
   SweepRecord record = extra;
   record.stats.started = now;
-  record.names = names_;
-  record.topology = store_->topology();
-  Topology seen = fabric;
-  for (Node& node : seen.nodes()) {
+  record.topology = latest_ ? latest_ : store_->topology();
+  Topology seen;
+  seen.origin = fabric.origin;
+  for (Node node : fabric.nodes()) {
     for (Port& port : node.ports) port.far_end = port.up() ? port.far_end : std::nullopt;
+    if (std::ranges::any_of(node.ports, &Port::up)) seen.set_node(std::move(node));
   }
   if (auto merged = discovery::merge(*record.topology, seen)) {
-    record.events = discovery::changes(*record.topology, *merged, now);
+    names_ = std::make_shared<Names>(naming::assign_names(*merged, *names_, {}, now).names);
     record.topology = std::make_shared<Topology>(std::move(*merged));
   }
+  latest_ = record.topology;
+  record.names = names_;
+  record.events = discovery::changes(*store_->topology(), *record.topology, now);
   for (const Node& node : record.topology->nodes()) {
     if (!node.present || record.stats.local_port_down) continue;
     for (const Port& port : node.ports) read_port({node.guid, port.number}, record);
@@ -96,7 +116,11 @@ SweepRecord Bench::next_record(Milliseconds after) {
 
 void Bench::sweep(Milliseconds after) {
   const SweepRecord record = next_record(after);
-  store_->commit(record, [&](storage::Database&) { monitor_->judge(record); });
+  if (refusing_) {
+    REQUIRE_THROWS_AS(monitor_->commit(record), Error);
+    return;
+  }
+  monitor_->commit(record);
   grown_.clear();
   cleared_.clear();
 }
@@ -105,14 +129,30 @@ void Bench::sweeps(Milliseconds duration, Milliseconds every) {
   for (const Time end = now + duration; now < end;) sweep(every);
 }
 
-void Bench::failed_sweep() {
-  const SweepRecord record = next_record(10s);
-  REQUIRE_THROWS_AS(store_->commit(record,
-                                   [&](storage::Database&) {
-                                     monitor_->judge(record);
-                                     throw Error("the disk is full");
-                                   }),
-                    Error);
+void Bench::refuse(Refusal when) {
+  refusing_ = when != Refusal::Never;
+  database().execute("PRAGMA query_only = OFF; DROP TRIGGER IF EXISTS temp.refusal");
+  if (when == Refusal::AtOnce) database().execute("PRAGMA query_only = ON");
+  if (when != Refusal::AtTheEnd) return;
+  // A deferred constraint fails in COMMIT itself, as a full disk does.
+  database().execute(
+      "PRAGMA foreign_keys = ON;"
+      "CREATE TEMP TABLE IF NOT EXISTS orphans (id PRIMARY KEY,"
+      "  parent REFERENCES orphans DEFERRABLE INITIALLY DEFERRED);"
+      "CREATE TEMP TRIGGER refusal AFTER INSERT ON sweeps BEGIN"
+      "  INSERT INTO orphans VALUES (1, 2); END");
+}
+
+Silence Bench::silence(PortKey target, Milliseconds length) {
+  Silence made{.selector = "rack",
+               .targets = with_far_ends(fabric, {&target, 1}),
+               .period = {now, now + length}};
+  start_silence(database(), made);
+  return made;
+}
+
+size_t Bench::accept(PortKey target) {
+  return health::accept(database(), *store_->topology(), {&target, 1}, now).closed.size();
 }
 
 std::vector<Incident> Bench::open() { return storage::open_incidents(database()); }
@@ -129,13 +169,11 @@ std::vector<Incident> Bench::closed() {
 
 std::vector<std::string> Bench::notices() {
   std::vector<std::string> found;
-  while (true) {
-    const auto next = storage::next_notifications(database(), "log", 1);
-    if (next.empty()) return found;
-    const Notice& notice = next[0].notice;
+  for (const auto& [id, notice, attempts] : storage::queued_notifications(database(), "log")) {
     found.push_back(fmt::format("{} {}", to_string(notice.change), to_string(notice.severity)));
-    storage::remove_notification(database(), next[0].id);
+    storage::remove_notification(database(), id);
   }
+  return found;
 }
 
 }  // namespace perfmgr::health

@@ -31,10 +31,14 @@ class Bench {
   void set_link(PortKey port, bool up);
   void set_rate(PortKey port, LinkRate rate);
   void set_power(Guid node, bool on);
+  // Gives the cables of a node that is off to a spare, which is off too.
+  Guid replace(Guid node);
 
   void sweep(Milliseconds after = 10s);
   void sweeps(Milliseconds duration, Milliseconds every = 1min);
-  void failed_sweep();
+  // Makes commits fail, before or after the rules have run. What has grown stays to be read.
+  enum class Refusal { Never, AtOnce, AtTheEnd };
+  void refuse(Refusal when);
   void restart();
 
   std::vector<Incident> open();
@@ -43,6 +47,10 @@ class Bench {
   std::vector<Incident> closed();
   // What has been queued since the last call, such as "opened critical".
   std::vector<std::string> notices();
+
+  Silence silence(PortKey target, Milliseconds length);
+  // Returns how many incidents it closed.
+  size_t accept(PortKey target);
 
   std::string path() const { return folder_.path("history.db"); }
   storage::Database& database() { return store_->database(); }
@@ -62,6 +70,8 @@ class Bench {
   std::unique_ptr<storage::Store> store_;
   std::unique_ptr<Monitor> monitor_;
   std::shared_ptr<const Names> names_;
+  std::shared_ptr<const Topology> latest_;
+  bool refusing_ = false;
   std::map<PortKey, Counts> grown_;
   std::map<PortKey, CounterSet> cleared_;
 };

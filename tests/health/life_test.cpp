@@ -3,7 +3,6 @@
 #include "perfmgr/health/wording.h"
 #include "storage/health_incidents.h"
 #include "storage/health_outbox.h"
-#include "storage/reader.h"
 #include "tests/health/bench.h"
 #include "tests/support/catch.h"
 
@@ -16,19 +15,6 @@ using Notices = std::vector<std::string>;
 void burst(Bench& bench, PortKey port, uint64_t errors = 500) {
   bench.grow(port, SymbolErrors, errors);
   bench.sweep();
-}
-
-Silence silence(Bench& bench, PortKey target, Milliseconds length) {
-  Silence made{.selector = "rack",
-               .targets = with_far_ends(bench.fabric, {&target, 1}),
-               .period = {bench.now, bench.now + length}};
-  start_silence(bench.database(), made);
-  return made;
-}
-
-size_t accept(Bench& bench, PortKey target) {
-  const Topology topology = storage::Reader(bench.path()).topology(bench.now + 1s);
-  return health::accept(bench.database(), topology, {&target, 1}, bench.now).closed.size();
 }
 
 reports::Report ask(Bench& bench, Milliseconds later = {}, const Arguments& arguments = {}) {
@@ -68,20 +54,6 @@ TEST_CASE("windows and incidents outlive restarts, and nothing is announced twic
   CHECK(bench.notices() == Notices{"opened warning"});
 }
 
-TEST_CASE("a commit that fails neither counts errors twice nor loses an incident") {
-  Bench bench;
-  bench.sweep();
-  bench.grow(bench.uplink(4), RcvErrors, 6);
-  bench.grow(bench.uplink(8), RcvErrors, 60);
-  bench.failed_sweep();
-  bench.failed_sweep();
-  CHECK(bench.open().empty());
-  bench.sweep();
-  CHECK(bench.only().subject == bench.uplink(8));
-  CHECK_THAT(bench.only().findings.front().evidence, mentions("60 receive errors"));
-  CHECK(bench.notices() == Notices{"opened warning"});
-}
-
 TEST_CASE("a clock that steps back neither raises an incident nor holds one open") {
   Bench bench;
   bench.sweep();
@@ -106,7 +78,7 @@ TEST_CASE("damaged rule state costs that cable's window alone") {
 TEST_CASE("a silence hides maintenance, and reports what outlasts it") {
   Bench bench;
   bench.sweep();
-  silence(bench, {bench.uplink(4).node, 0}, 30min);
+  bench.silence({bench.uplink(4).node, 0}, 30min);
   burst(bench, bench.far(bench.host_link(5)));
   bench.set_link(bench.uplink(4), false);
   bench.sweeps(29min);
@@ -123,7 +95,7 @@ TEST_CASE("silencing and unsilencing show at once, and announce nothing again") 
   Bench bench;
   bench.sweep();
   burst(bench, bench.uplink(4));
-  const Silence made = silence(bench, bench.far(bench.uplink(4)), 2h);
+  const Silence made = bench.silence(bench.far(bench.uplink(4)), 2h);
   CHECK(ask(bench).exit_code == 0);
   burst(bench, bench.uplink(4));
   end_silences(bench.database(), {&made, 1}, bench.now);
@@ -137,7 +109,7 @@ TEST_CASE("a link accepted as removed is judged again once it has been back") {
   bench.sweep();
   bench.set_link(bench.uplink(4), false);
   bench.sweeps(2min);
-  CHECK(accept(bench, bench.far(bench.uplink(4))) == 1);
+  CHECK(bench.accept(bench.far(bench.uplink(4))) == 1);
   bench.sweeps(5min);
   bench.restart();
   bench.sweeps(5min);
@@ -155,7 +127,7 @@ TEST_CASE("a link accepted as slower may not get slower still") {
   bench.sweep();
   bench.set_rate(bench.uplink(4), {4, Speed::EDR});
   bench.sweep();
-  CHECK(accept(bench, bench.uplink(4)) == 1);
+  CHECK(bench.accept(bench.uplink(4)) == 1);
   bench.sweeps(5min);
   CHECK(bench.open().empty());
   bench.set_rate(bench.uplink(4), {1, Speed::EDR});
@@ -169,7 +141,7 @@ TEST_CASE("a switch accepted as removed takes its links with it, until it has be
   const Guid middle = bench.far(bench.uplink(4)).node;
   bench.set_power(middle, false);
   bench.sweep();
-  CHECK(accept(bench, {middle, 0}) == 1);
+  CHECK(bench.accept({middle, 0}) == 1);
   bench.sweeps(5min);
   CHECK(bench.open().empty());
   for (const bool on : {true, false}) {
@@ -244,6 +216,14 @@ TEST_CASE("the health report has a plugin's first line and exit codes") {
   CHECK(ask(bench, 31s).exit_code == 3);
   CHECK(ask(bench, -1h).exit_code == 3);
   CHECK(ask(bench, 31s, {{{"max-age", {"1m"}}}}).exit_code == 2);
+}
+
+TEST_CASE("a mistake in a check is unknown, and is told on the line that monitoring shows") {
+  Bench bench;
+  bench.sweep();
+  const reports::Report report = ask(bench, {}, {{{"selector", {"no|such"}}}});
+  CHECK(report.exit_code == 3);
+  CHECK_THAT(report.summary, mentions("FABRIC UNKNOWN - ") && mentions("no¦such"));
 }
 
 TEST_CASE("data from cron is stale after two and a half of its periods") {

@@ -77,23 +77,6 @@ TEST_CASE("a dead switch is one incident, whatever hung on it") {
   CHECK(bench.notices() == std::vector<std::string>{"opened critical", "resolved critical"});
 }
 
-TEST_CASE("a dead switch's incident closes when another takes its cables") {
-  Bench bench;
-  bench.sweep();
-  Node spare = *bench.fabric.node(bench.far(bench.uplink(4)).node);
-  bench.set_power(spare.guid, false);
-  bench.sweeps(5min);
-  spare.guid = spare.system_guid = Guid{0x5A5A};
-  for (Port& port : spare.ports) {
-    port.guid = spare.guid;
-    bench.fabric.port(*port.far_end)->far_end = PortKey{spare.guid, port.number};
-  }
-  bench.fabric.set_node(spare);
-  bench.set_power(spare.guid, true);
-  bench.sweeps(5min);
-  CHECK(bench.notices() == std::vector<std::string>{"opened critical", "resolved critical"});
-}
-
 TEST_CASE("switches that are cut off together are one incident, and distant ones two") {
   Bench bench;
   bench.sweep();
@@ -119,6 +102,21 @@ TEST_CASE("a switch is an incident once it stays silent, and a host never") {
   CHECK(bench.open().empty());
   bench.sweep();
   CHECK(bench.only().rule() == Rule::SwitchSilent);
+}
+
+TEST_CASE("a switch that is silent by fits is announced twice, not each time") {
+  Bench bench;
+  bench.sweep();
+  for (int fit = 0; fit < 12; ++fit) {
+    bench.extra.silent = {bench.uplink(4).node};
+    bench.sweeps(3min);
+    bench.extra.silent = {};
+    bench.sweeps(5min);
+  }
+  CHECK(bench.notices().size() == 3);
+  CHECK_THAT(bench.only().findings.front().evidence, mentions("comes and goes"));
+  bench.sweeps(1h, 10min);
+  CHECK(bench.open().empty());
 }
 
 TEST_CASE("a dead cable is named even though it leaves a switch without a route") {

@@ -1,11 +1,16 @@
 """Delivery to receivers on loopback, among them Debian's Alertmanager."""
 
 import base64
+import datetime
+import email.utils
 import http.server
 import json
+import os
+import resource
 import socket
 import ssl
 import threading
+import time
 import urllib.request
 
 import bad_cable
@@ -27,12 +32,16 @@ class Webhook(http.server.ThreadingHTTPServer):
             self.send_header("Content-Length", "0")
             self.end_headers()
 
+        def date_time_string(self, timestamp=None):
+            return email.utils.formatdate(time.time() + self.server.clock_lead, usegmt=True)
+
         def log_message(self, *_):
             pass
 
     def __init__(self, test, tls=None):
         super().__init__(("127.0.0.1", 0), self.Handler)
         self.messages, self.authorizations, self.status = [], [], lambda _: 200
+        self.clock_lead = 0
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/hook"
@@ -42,6 +51,11 @@ class Webhook(http.server.ThreadingHTTPServer):
 
     def events(self):
         return [(message["event"], message["incident"]["id"]) for message in self.messages]
+
+
+def firing(port):
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/v2/alerts") as answer:
+        return json.load(answer)
 
 
 class Delivery(bad_cable.TestCase):
@@ -120,34 +134,95 @@ class Delivery(bad_cable.TestCase):
             daemon.wait_until(lambda: len(webhook.messages) == count)
         self.assertEqual(daemon.stop(), 0)
 
-    def test_alertmanager_keeps_an_alert_firing_until_the_incident_ends(self):
-        port, receiver = harness.free_port(), Webhook(self)
+    def test_a_disk_that_takes_nothing_is_an_alert_and_hides_no_bad_cable(self):
+        webhook, port = Webhook(self), harness.free_port()
+        self.start_alertmanager(port, Webhook(self))
+        self.configure(
+            [{"webhook": webhook.url}, {"alertmanager": f"http://127.0.0.1:{port}"}],
+            **{"clear-after": "1s", "rules": {"recording-failing": {"after": 0}}},
+        )
+        daemon = self.start_daemon()
+        unlimited = resource.RLIM_INFINITY
+        # The log is a file too, and is lost meanwhile.
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, unlimited))
+        (alert,) = daemon.wait_until(lambda: firing(port))
+        self.assertEqual(alert["annotations"]["rule"], "recording_failing")
+        self.set_counter(self.uplinks[0], 5000)
+        daemon.wait_until(lambda: ("resolved", 2) in webhook.events())
+        self.assert_on_cable(webhook.messages[1]["incident"], self.uplinks[0])
+        self.assertEqual(self.health("--since", "1h")["incidents"], [])
+
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        daemon.wait_until(lambda: ("resolved", 1) in webhook.events() and not firing(port))
+        daemon.stop()
+        self.cron()
+        self.assertEqual(
+            webhook.events(), [("opened", 1), ("opened", 2), ("resolved", 2), ("resolved", 1)]
+        )
+        stored = [i["rule"] for i in self.health("--since", "1h")["incidents"]]
+        self.assertEqual(stored, ["recording_failing", "bit_error_rate"])
+
+    def test_alerts_are_timed_by_the_clock_of_the_alertmanager(self):
+        receiver = Webhook(self)
+        self.configure([{"alertmanager": receiver.url}])
+        self.cron()
+        self.assertEqual(receiver.messages[-1], [])
+
+        def seconds_left():
+            ends = datetime.datetime.fromisoformat(receiver.messages[-1][0]["endsAt"])
+            return ends.timestamp() - time.time() - receiver.clock_lead
+
+        for count, receiver.clock_lead in enumerate((86400, -86400), 1):
+            self.set_counter(self.uplinks[0], 5000 * count)
+            self.cron()
+            self.assertTrue(0 < seconds_left() < 3600)
+            self.ctl("accept", selector(self.uplinks[0]))
+            self.cron()
+            receiver.messages = [alerts for alerts in receiver.messages if alerts]
+            self.assertTrue(-3600 < seconds_left() < -1)
+
+    def test_every_alertmanager_is_told_and_one_that_restarts_is_told_again(self):
+        ports, receiver = [harness.free_port(), harness.free_port()], Webhook(self)
+        members = [self.start_alertmanager(port, receiver) for port in ports]
+        self.configure([{"alertmanager": f"http://127.0.0.1:{p}", "resend": "2s"} for p in ports])
+        daemon = self.start_daemon()
+        self.set_counter(self.uplinks[0], 5000)
+        first, second = (daemon.wait_until(lambda: firing(port))[0] for port in ports)
+        self.assertEqual(first["fingerprint"], second["fingerprint"])
+        members[0].stop()
+        self.start_alertmanager(ports[0], receiver)
+        (again,) = daemon.wait_until(lambda: firing(ports[0]))
+        self.assertEqual(again["fingerprint"], first["fingerprint"])
+
+    def start_alertmanager(self, port, receiver):
         routing = {
             "route": {"receiver": "hook", "group_wait": "0s", "group_interval": "1s"},
             "receivers": [{"name": "hook", "webhook_configs": [{"url": receiver.url}]}],
         }
-        self.work.start(
+        started = self.work.start(
             "prometheus-alertmanager",
             f"--config.file={self.work.write('alertmanager.yml', json.dumps(routing))}",
-            f"--storage.path={self.work.folder / 'alertmanager'}",
+            f"--storage.path={self.work.folder / str(port)}",
             f"--web.listen-address=127.0.0.1:{port}",
             "--cluster.listen-address=",
-        ).wait_for_port(port)
+        )
+        started.wait_for_port(port)
+        return started
 
-        def firing():
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/v2/alerts") as answer:
-                return json.load(answer)
+    def test_alertmanager_keeps_an_alert_firing_until_the_incident_ends(self):
+        port, receiver = harness.free_port(), Webhook(self)
+        self.start_alertmanager(port, receiver)
 
         def severities():
-            return [alert["labels"]["severity"] for alert in firing()]
+            return [alert["labels"]["severity"] for alert in firing(port)]
 
         self.configure([{"alertmanager": f"http://127.0.0.1:{port}", "resend": "500ms"}])
         daemon = self.start_daemon()
         self.set_counter(self.uplinks[0], 30)
-        (first,) = daemon.wait_until(firing)
+        (first,) = daemon.wait_until(lambda: firing(port))
         self.assertEqual(first["labels"]["alertname"], "InfinibandCable")
         self.assertEqual(first["labels"]["far_node_guid"], f"{self.uplinks[0].far_guid:#018x}")
-        daemon.wait_until(lambda: [a for a in firing() if a["updatedAt"] > first["endsAt"]])
+        daemon.wait_until(lambda: [a for a in firing(port) if a["updatedAt"] > first["endsAt"]])
         daemon.wait_until(lambda: [m for m in receiver.messages if m["status"] == "firing"])
         daemon.stop()
 
@@ -162,13 +237,17 @@ class Delivery(bad_cable.TestCase):
         self.assertEqual(severities(), [])
         harness.wait_until(lambda: receiver.messages[-1]["status"] == "resolved")
         self.ctl("test-alert")
-        self.assertEqual([alert["labels"]["alertname"] for alert in firing()], ["InfinibandTest"])
+        self.assertEqual(
+            [alert["labels"]["alertname"] for alert in firing(port)], ["InfinibandTest"]
+        )
 
 
 class TestAlert(harness.TestCase):
-    def try_routes(self, *routes):
+    def try_routes(self, *routes, **options):
         config = self.work.write("perfmgr.yaml", json.dumps({"alerts": routes}))
-        return self.work.run("perfmgr-ctl", "test-alert", "--config", config, check=False)
+        return self.work.run(
+            "perfmgr-ctl", "test-alert", "--config", config, check=False, **options
+        )
 
     def test_each_route_is_tried_and_each_failure_explained(self):
         webhook = Webhook(self)
@@ -187,6 +266,16 @@ class TestAlert(harness.TestCase):
             self.assertRegex(outcomes[name], f"^FAILED: .*{cause}")
         self.assertEqual(outcomes["f"], "sent")
         self.assertEqual(webhook.events(), [("test", 0)])
+
+    def test_a_proxy_is_not_asked_for_this_machine_and_a_redirect_is_explained(self):
+        webhook, proxy = Webhook(self), Webhook(self)
+        env = os.environ | {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}
+        self.try_routes({"webhook": webhook.url}, env=env)
+        self.assertEqual((len(webhook.messages), len(proxy.messages)), (1, 0))
+        self.try_routes({"webhook": "http://chat.invalid/hook"}, env=env)
+        self.assertEqual((len(webhook.messages), len(proxy.messages)), (1, 1))
+        webhook.status = lambda _: 301
+        self.assertIn("give the final URL", self.try_routes({"webhook": webhook.url}).stdout)
 
     def test_tls_is_verified_and_credentials_come_from_files(self):
         self.work.run(

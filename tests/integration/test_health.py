@@ -61,6 +61,14 @@ class FromCron(bad_cable.TestCase):
         self.ctl(*incident["advice"].partition("perfmgr-ctl ")[2].split())
         self.assertEqual(self.check(0), [])
 
+    def test_ctl_finds_the_configured_database_and_refuses_a_port_that_is_not_there(self):
+        self.check(0)
+        config = self.work.write("site.yaml", f"db: {self.work.db}")
+        silence = ("perfmgr-ctl", "--config", config, "silence", "--for", "1h")
+        switch = f"{self.uplinks[0].guid:#018x}"
+        self.assertIn("(1 switch)", self.work.run(*silence, switch).stdout)
+        self.assertIn("no port 99", self.work.run(*silence, f"{switch}:99", check=False).stderr)
+
     def test_the_script_clears_the_stuck_counters_and_no_others(self):
         port = self.uplinks[0]
         self.set_counter(port, 65535)

@@ -1,4 +1,4 @@
-"""Health mode: the cron line beside ibqueryerrors, planted faults, and a quiet simulated week."""
+"""Health mode: the cron line beside ibqueryerrors, planted faults, a quiet week and a storm."""
 
 import argparse
 import collections
@@ -77,11 +77,27 @@ def quiet_week(options: argparse.Namespace) -> None:
     common.print_table(header, rows)
 
 
+def storm(options: argparse.Namespace) -> None:
+    with common.scratch_folder() as folder:
+        db = ("--db", folder / "storm.db")
+        phases = trials("storm", "--fabric", options.rig, *db)
+        header = (f"Simulated {options.rig}", "Incidents", "CPU of the worst sweep, s", "The last")
+        common.print_table(header, [list(phase.values()) for phase in phases])
+        print()
+        silence = [common.program("perfmgr-ctl"), *db, "silence", "*", "--for", "1h"]
+        check = [common.program("perfmgr-query"), *db, "health", "--max-age", "100y"]
+        commands = {"`silence '*'`": silence, "`health`": check, "all of it": [*check, "--limit=0"]}
+        rows = [(name, f"{common.time_median(c, 3)[0]:.3f}") for name, c in commands.items()]
+        common.print_table(("With those incidents", "Seconds"), rows)
+
+
 def main() -> None:
-    parts = {"cron": cron_line, "faults": planted_faults, "quiet": quiet_week}
+    parts = {"cron": cron_line, "faults": planted_faults, "quiet": quiet_week, "storm": storm}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--rig", default="fattree:36:31", help="the fabric for the cron line")
+    parser.add_argument(
+        "--rig", default="fattree:36:31", help="the fabric for the cron line and storm"
+    )
     parser.add_argument("--seed", type=int, default=10_000, help="the first seed")
     parser.add_argument("--seeds", type=int, default=510, help="planted faults in each mode")
     parser.add_argument("--length", default="7d", help="of the quiet run on 1,024 hosts")

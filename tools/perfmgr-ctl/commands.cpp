@@ -1,6 +1,6 @@
 #include "tools/perfmgr-ctl/commands.h"
 
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>
@@ -12,15 +12,15 @@
 #include "base/units.h"
 #include "perfmgr/alerts/sender.h"
 #include "perfmgr/commands/context.h"
+#include "perfmgr/config/default_file.h"
 #include "perfmgr/health/actions.h"
-#include "perfmgr/health/cable.h"
 #include "perfmgr/health/wording.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/health_incidents.h"
 #include "storage/health_state.h"
 #include "storage/lock.h"
 #include "storage/reader.h"
 #include "storage/schema.h"
+#include "tools/perfmgr-ctl/selection.h"
 
 namespace perfmgr::ctl {
 namespace {
@@ -32,51 +32,35 @@ using namespace std::chrono_literals;
 constexpr size_t kIncidentsListed = 20;
 constexpr Milliseconds kLongestSilence = std::chrono::days(365);
 
+config::Section configuration(const Arguments& arguments) {
+  return config::read_named_or_default(arguments.get("config"));
+}
+
 Context context_for(const Arguments& arguments) {
-  return {{.database = arguments.get_or("db", kDefaultDatabase)}, arguments};
+  const auto named = arguments.get("db");
+  return {{.database = named ? *named : config::database_in(configuration(arguments))}, arguments};
 }
 
 storage::Database open_for_writing(const Context& context) {
   return storage::open_database(context.environment().database, storage::Access::Write);
 }
 
-Topology latest_topology(Context& context) {
-  return context.reader().topology(Period::everything().until);
+// "2 switches and 64 adapters"
+std::string extent_of(const Topology& topology, std::span<const PortKey> targets) {
+  size_t switches = 0, adapters = 0, ports = 0;
+  for (const PortKey target : targets) {
+    const Node* node = topology.node(target.node);
+    ++(target.number != 0 ? ports : node && node->is_switch() ? switches : adapters);
+  }
+  std::vector<std::string> parts;
+  if (switches > 0) parts.push_back(count_of(switches, "switch"));
+  if (adapters > 0) parts.push_back(count_of(adapters, "adapter"));
+  if (ports > 0) parts.push_back(count_of(ports, "port"));
+  return fmt::to_string(fmt::join(parts, " and "));
 }
 
-// Nodes that are gone can be selected too.
-std::vector<PortKey> selected(Context& context) {
-  const Time now = context.environment().now;
-  const auto last = context.reader().last_sweep();
-  if (!last)
-    throw Error("{} has no sweep yet. Run perfmgrd first.", context.environment().database);
-  std::vector<PortKey> targets;
-  const Period lately{std::min(last->started, now), Period::everything().until};
-  for (const auto& found : context.select(context.arguments().all("selector"), lately)) {
-    targets.push_back({found.node, found.port.value_or(0)});
-  }
-  return targets;
-}
-
-// The one that --incident names; none if a selector is given instead.
-std::optional<Incident> chosen_incident(Context& context) {
-  const std::optional<uint64_t> id = context.number("incident");
-  if (id.has_value() == context.arguments().has("selector")) {
-    throw UsageError("Give either a selector or --incident ID.");
-  }
-  if (!id) return {};
-  auto incident = storage::find_incident(context.reader().database(), int64_t(*id));
-  if (!incident || incident->closed) {
-    throw UsageError("No incident {} is open. perfmgr-query health lists those that are.", *id);
-  }
-  return incident;
-}
-
-std::string typed_selector(const Arguments& arguments) {
-  std::string text;
-  for (const std::string& word : arguments.all("selector"))
-    text += (text.empty() ? "" : " ") + word;
-  return printable(text);
+void print_notes(Context& context) {
+  for (const std::string& note : context.take_notes()) fmt::print(stderr, "Note: {}\n", note);
 }
 
 std::string subject_of(const Silence& silence) {
@@ -91,36 +75,6 @@ void list(Context& context, std::span<const Incident> incidents) {
   if (incidents.size() > kIncidentsListed) {
     fmt::print("  and {} more\n", incidents.size() - kIncidentsListed);
   }
-}
-
-// Ends a silence that was typed the same, or that covers nothing beyond the selection.
-std::vector<Silence> silences_chosen(Context& context, std::vector<Silence> silences) {
-  const Arguments& arguments = context.arguments();
-  const auto id = context.number("id"), incident = context.number("incident");
-  const int ways =
-      id.has_value() + incident.has_value() + arguments.has("selector") + arguments.has("all");
-  if (ways > 1 || (ways == 0 && silences.size() > 1)) {
-    throw UsageError(
-        "Give one of a selector, --id, --incident and --all. perfmgr-query health lists the "
-        "silences.");
-  }
-  const auto keep = [&](const auto& wanted) { std::erase_if(silences, std::not_fn(wanted)); };
-  if (id) keep([&](const Silence& silence) { return silence.id == int64_t(*id); });
-  if (incident)
-    keep([&](const Silence& silence) { return silence.incident == int64_t(*incident); });
-  if (!arguments.has("selector")) return silences;
-
-  const std::string typed = typed_selector(arguments);
-  if (std::ranges::count(silences, typed, &Silence::selector) > 0) {
-    keep([&](const Silence& silence) { return silence.selector == typed; });
-    return silences;
-  }
-  const health::Targets within(health::with_far_ends(latest_topology(context), selected(context)));
-  keep([&](const Silence& silence) {
-    return !silence.incident &&
-           std::ranges::all_of(silence.targets, [&](PortKey key) { return within.covers(key); });
-  });
-  return silences;
 }
 
 int daemon_pid(const std::string& database) {
@@ -145,16 +99,21 @@ int silence(const Arguments& arguments) {
   Silence silence{.selector = typed_selector(arguments),
                   .period = {now, now + length},
                   .comment = printable(arguments.get_or("comment", ""))};
+  std::string extent;
   if (const auto incident = chosen_incident(context)) {
     silence.incident = incident->id;
   } else {
-    silence.targets = health::with_far_ends(latest_topology(context), selected(context));
+    const Topology topology = latest_topology(context);
+    const std::vector<PortKey> targets = selected(context);
+    extent = fmt::format(" ({})", extent_of(topology, targets));
+    silence.targets = health::with_far_ends(topology, targets);
   }
   storage::Database database = open_for_writing(context);
   const std::vector<Incident> covered = health::start_silence(database, silence);
-  fmt::print("Silence {} covers {} until {}.\n", silence.id, subject_of(silence),
+  fmt::print("Silence {} covers {}{} until {}.\n", silence.id, subject_of(silence), extent,
              format_local(silence.period.until));
   list(context, covered);
+  print_notes(context);
   return 0;
 }
 
@@ -164,7 +123,7 @@ int unsilence(const Arguments& arguments) {
   storage::Database database = open_for_writing(context);
   std::vector<Silence> active = storage::read_silences(database);
   std::erase_if(active, [&](const Silence& silence) { return silence.period.until <= now; });
-  const std::vector<Silence> chosen = silences_chosen(context, active);
+  const std::vector<Silence> chosen = chosen_silences(context, active);
   if (chosen.empty() && !active.empty()) {
     throw UsageError(
         "No silence fits; one can only be ended as a whole. perfmgr-query health lists them.");
@@ -184,12 +143,16 @@ int accept(const Arguments& arguments) {
     throw UsageError("Incident {} is about no cable or switch. Silence it, or turn its rule off.",
                      incident->id);
   }
+  const Topology topology = latest_topology(context);
   const auto targets = incident ? std::vector{*incident->subject} : selected(context);
   storage::Database database = open_for_writing(context);
   const health::Accepted accepted =
-      health::accept(database, latest_topology(context), targets, context.environment().now);
+      health::accept(database, topology, targets, context.environment().now);
+  print_notes(context);
   if (accepted.closed.empty() && accepted.pending == 0) {
-    fmt::print("Nothing there was down, slow or in an incident at the last sweep.\n");
+    fmt::print(
+        "Nothing there needs accepting: at the last sweep it had no incident, and a host that is "
+        "off raises none.\n");
     return 0;
   }
   fmt::print("Accepted the present state, and closed {}.\n",
@@ -199,23 +162,17 @@ int accept(const Arguments& arguments) {
 }
 
 int test_alert(const Arguments& arguments) {
-  const std::string path = arguments.get_or("config", config::kDefaultPath);
-  const bool absent =
-      !arguments.has("config") && access(path.c_str(), F_OK) != 0 && errno == ENOENT;
-  const alerts::Settings settings =
-      alerts::read_settings(absent ? config::Section() : config::Section::read_file(path));
+  const alerts::Settings settings = alerts::read_settings(configuration(arguments));
   int exit_code = 0;
   for (const alerts::Route& route : settings.routes) {
-    alerts::Message message = alerts::test_message(wall_time());
-    message.notice.severity = route.least;
-    const alerts::Outcome outcome = alerts::Sender(route).send(message);
+    const alerts::Outcome outcome = alerts::try_route(route);
     fmt::print("{}: {}\n", route.name, outcome.delivered() ? "sent" : "FAILED: " + outcome.problem);
     std::fflush(stdout);
     if (!outcome.delivered()) exit_code = 1;
   }
   if (settings.routes.size() == 1) {
     fmt::print("Incidents go to the log alone. Add routes under 'alerts:' in {}.\n",
-               printable(path));
+               printable(arguments.get_or("config", kDefaultConfig)));
   }
   return exit_code;
 }

@@ -2,7 +2,6 @@
 
 #include "base/paths.h"
 #include "perfmgr/commands/command.h"
-#include "perfmgr/config/section.h"
 #include "tools/perfmgr-ctl/commands.h"
 
 namespace {
@@ -15,9 +14,9 @@ ProgramSpec program() {
   return {
       .name = "perfmgr-ctl",
       .summary = "Change what perfmgr alerts on, with a running daemon or under cron",
-      .options = {{"db", "FILE", "The history", kDefaultDatabase},
-                  {"config", "FILE", "The daemon's configuration, for test-alert",
-                   config::kDefaultPath}},
+      .options = {{"db", "FILE", "The history",
+                   fmt::format("the configuration's, or {}", kDefaultDatabase)},
+                  {"config", "FILE", "The daemon's configuration", kDefaultConfig}},
       .commands =
           {{.name = "silence",
             .summary = "Keep incidents out of notifications and exit codes for a while",

@@ -15,14 +15,16 @@ between runs from cron. All commands but *test-alert* and *sweep* write to the
 database, so run them as the daemon's user or as root.
 
 A _SELECTOR_ is a name, a host, a host list, a glob, a GUID or *lid:*_N_, each
-with an optional *:*_PORT_. A cable is selected by either of its ends.
+with an optional *:*_PORT_. A cable is selected by either of its ends, and a
+device together with any that it has replaced.
 
 # COMMANDS
 
 *silence* _SELECTOR_... | *--incident* _ID_ *--for* _DURATION_ [*--comment* _TEXT_]
 	Keeps incidents out of notifications and of the exit code of *perfmgr-query
 	health*, for up to a year. They are still recorded, and those that outlast
-	the silence are sent then.
+	the silence are sent then. It also covers a device that takes the place of
+	one that it names.
 
 *unsilence* [_SELECTOR_... | *--id* _ID_ | *--incident* _ID_ | *--all*]
 	Ends the silences that lie within the selection, or the only one there is.
@@ -43,7 +45,8 @@ with an optional *:*_PORT_. A cable is selected by either of its ends.
 # OPTIONS
 
 *--db* _FILE_
-	The history. The default is _/var/lib/perfmgr/perfmgr.db_.
+	The history. The default is the configuration's *db*, or else
+	_/var/lib/perfmgr/perfmgr.db_.
 
 *--config* _FILE_
 	The daemon's configuration. The default is _/etc/perfmgr/perfmgr.yaml_.

@@ -35,6 +35,14 @@ void stay_quiet(const Setup& setup, Milliseconds length) {
   show(run.false_incidents, setup);
 }
 
+void weather_storm(const Setup& setup, size_t bad_cables) {
+  fmt::print("phase,incidents,most_seconds,last_seconds\n");
+  for (const Phase& phase : run_storm(bad_cables, setup)) {
+    fmt::print("{},{},{:.3f},{:.3f}\n", phase.name, phase.incidents, phase.most_seconds,
+               phase.last_seconds);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -44,10 +52,14 @@ int main(int argc, char** argv) {
       .options = {{"fabric", "SOURCE", "fattree:RADIX:PODS or a dump", "fattree:8:4"},
                   {"mode", "MODE", "The daemon's mode", "health", {"health", "profile"}},
                   {"interval", "DURATION", "Between sweeps", "10s"},
-                  {"seed", "N", "The first seed", "1"}},
+                  {"seed", "N", "The first seed", "1"},
+                  {"db", "FILE", "Keep the history in this new file"}},
       .commands = {{.name = "faults",
                     .summary = "Plant one fault for each seed, of each kind in turn",
                     .options = {{"seeds", "N", "How many", "100"}}},
+                   {.name = "storm",
+                    .summary = "Time the sweeps while thousands of incidents open",
+                    .options = {{"cables", "N", "How many go bad", "5000"}}},
                    {.name = "quiet",
                     .summary = "Count incidents on a healthy fabric",
                     .options = {{"for", "DURATION", "Simulated time", "7d"}}}}};
@@ -56,9 +68,11 @@ int main(int argc, char** argv) {
     const Setup setup{given.get_or("fabric", "fattree:8:4"),
                       given.get("mode") == "profile" ? Mode::Profile : Mode::Health,
                       parse_duration(given.get_or("interval", "10s")),
-                      std::stoull(given.get_or("seed", "1"))};
+                      std::stoull(given.get_or("seed", "1")), given.get_or("db", "")};
     if (invocation.command == "faults") {
       plant_faults(setup, std::stoull(given.get_or("seeds", "100")));
+    } else if (invocation.command == "storm") {
+      weather_storm(setup, std::stoull(given.get_or("cables", "5000")));
     } else {
       stay_quiet(setup, parse_duration(given.get_or("for", "7d")));
     }

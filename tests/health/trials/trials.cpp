@@ -1,6 +1,7 @@
 #include "tests/health/trials/trials.h"
 
 #include <algorithm>
+#include <ctime>
 #include <utility>
 
 #include "base/log.h"
@@ -30,7 +31,7 @@ class World {
                 .traffic = {.load = load, .step = 60s},
                 .wear = sim::Wear::usual(),
                 .audit = false}),
-        settings_{.database = folder_.path("history.db"),
+        settings_{.database = setup.database.empty() ? folder_.path("history.db") : setup.database,
                   .run = {.mode = setup.mode, .interval = setup.interval, .simulated = true},
                   .retention = {.samples = 6h, .minutes = 24h},
                   .node_name_map = folder_.write("no-names", ""),
@@ -201,6 +202,35 @@ Detection plant(const Fault& fault, const Setup& setup) {
     detection.false_incidents.push_back(world.describe(incident));
   }
   return detection;
+}
+
+std::vector<Phase> run_storm(size_t bad_cables, const Setup& setup) {
+  World world(setup, 0);
+  std::vector<Phase> phases;
+  const auto run = [&](std::string_view name, int sweeps) {
+    Phase& phase = phases.emplace_back(Phase{name});
+    while (sweeps-- > 0) {
+      const std::clock_t start = std::clock();
+      world.sweep();
+      phase.last_seconds = double(std::clock() - start) / CLOCKS_PER_SEC;
+      phase.most_seconds = std::max(phase.most_seconds, phase.last_seconds);
+    }
+    const std::vector<Incident> all = world.incidents();
+    phase.incidents = std::ranges::count_if(all, [](const Incident& x) { return !x.closed; });
+  };
+  run("healthy", 6);
+  const std::vector<PortKey> trunks = world.ports(Site::SwitchLink);
+  for (size_t i = 0; i < bad_cables; ++i)
+    world.fabric.set_bit_error_rate(world.dice.pick(trunks), 1e-10);
+  run("bad cables", 6);
+  const std::vector<PortKey> hosts = world.ports(Site::HostLink);
+  for (const PortKey host : std::span(hosts).subspan(hosts.size() / 2)) {
+    const Node& leaf = *world.topology.node(world.topology.port(host)->far_end->node);
+    world.fabric.power_off(leaf.guid);
+    for (const Port& port : leaf.ports) world.fabric.power_off(port.far_end->node);
+  }
+  run("and half dark", 8);
+  return phases;
 }
 
 QuietRun run_quietly(Milliseconds length, const Setup& setup) {

@@ -11,6 +11,7 @@ struct Setup {
   Mode mode = Mode::Health;
   Milliseconds interval{10'000};
   uint64_t seed = 1;
+  std::string database;  // empty for one that is thrown away
 };
 
 struct Detection {
@@ -35,5 +36,15 @@ struct QuietRun {
 // A healthy fabric: old errors, reboots, reinstalled racks, outside clears, heavy congestion with
 // its discards and lost queries, good links with rare bit errors, and a daemon restart each day.
 QuietRun run_quietly(Milliseconds length, const Setup& setup);
+
+struct Phase {
+  std::string_view name;
+  size_t incidents = 0;     // open at its end
+  double most_seconds = 0;  // of CPU that a sweep took, with the simulator's
+  double last_seconds = 0;
+};
+
+// An idle fabric that is healthy, then has that many bad cables, then loses half of its switches.
+std::vector<Phase> run_storm(size_t bad_cables, const Setup& setup);
 
 }  // namespace perfmgr::health::trials

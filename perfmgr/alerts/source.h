@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "fabric/sweep_record.h"
+#include "perfmgr/health/unsaved.h"
+
+namespace perfmgr::alerts {
+
+// Where the routes learn of incidents.
+struct Source {
+  std::string database;
+  RunInfo run;
+  std::function<std::shared_ptr<const health::Unsaved>()> unsaved;  // called from their threads
+};
+
+}  // namespace perfmgr::alerts

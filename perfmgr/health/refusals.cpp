@@ -1,0 +1,63 @@
+#include "perfmgr/health/refusals.h"
+
+#include <algorithm>
+
+#include "discovery/merge.h"
+
+namespace perfmgr::health {
+namespace {
+
+// Both start at the same stored reading.
+void subtract(Sample& sample, const Sample& earlier) {
+  CounterSet cleared;
+  for (const Counter counter : sample.known) {
+    if (sample.cleared.has(counter) != earlier.cleared.has(counter) ||
+        sample.deltas[counter] < earlier.deltas[counter]) {
+      cleared.add(counter);
+    } else {
+      sample.deltas[counter] -= earlier.deltas[counter];
+    }
+  }
+  sample.cleared = cleared;
+  sample.known = sample.known - (sample.saturated & earlier.saturated);
+  sample.duration = std::max(sample.duration - earlier.duration, Milliseconds(1));
+}
+
+void subtract(DetailSample& detail, const DetailSample& earlier) {
+  if (detail.time <= earlier.time) {
+    detail.delta = 0;
+  } else if (detail.time - detail.duration < earlier.time - earlier.duration / 2) {
+    detail.delta -= detail.delta < earlier.delta ? 0 : earlier.delta;
+    detail.duration = detail.time - earlier.time;
+  }
+}
+
+}  // namespace
+
+void Refusals::add(const SweepRecord& record) {
+  for (const Sample& sample : record.samples) samples_[sample.port] = sample;
+  for (const DetailSample& detail : record.details)
+    details_[{detail.port, detail.counter}] = detail;
+  topology_ = record.topology;
+}
+
+SweepRecord Refusals::news_in(const SweepRecord& record) const {
+  SweepRecord news = record;
+  news.stats.sweeps_dropped = 0;
+  for (Sample& sample : news.samples) {
+    if (const auto earlier = samples_.find(sample.port); earlier != samples_.end()) {
+      subtract(sample, earlier->second);
+    }
+  }
+  for (DetailSample& detail : news.details) {
+    const auto earlier = details_.find({detail.port, detail.counter});
+    if (earlier != details_.end()) subtract(detail, earlier->second);
+  }
+  news.events.clear();
+  if (record.topology != topology_) {
+    news.events = discovery::changes(*topology_, *record.topology, record.stats.started);
+  }
+  return news;
+}
+
+}  // namespace perfmgr::health

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "fabric/sweep_record.h"
+
+namespace perfmgr::health {
+
+// The sweeps that were judged but could not be stored. A record starts from the last one that was
+// stored, so it repeats them, and the rules must not count anything twice.
+class Refusals {
+ public:
+  void add(const SweepRecord& record);
+
+  // The record, less what the refused ones have shown.
+  SweepRecord news_in(const SweepRecord& record) const;
+  const std::shared_ptr<const Topology>& topology() const { return topology_; }
+
+ private:
+  std::unordered_map<PortKey, Sample> samples_;
+  std::map<std::pair<PortKey, Counter>, DetailSample> details_;
+  std::shared_ptr<const Topology> topology_;
+};
+
+}  // namespace perfmgr::health

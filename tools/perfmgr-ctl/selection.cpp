@@ -1,0 +1,98 @@
+#include "tools/perfmgr-ctl/selection.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "naming/register.h"
+#include "perfmgr/health/actions.h"
+#include "perfmgr/health/cable.h"
+#include "storage/health_incidents.h"
+#include "storage/reader.h"
+
+namespace perfmgr::ctl {
+namespace {
+
+using commands::Context;
+
+void add_predecessors(const Names& names, std::vector<PortKey>& targets) {
+  std::multimap<Guid, Guid> predecessors;
+  for (const auto& [node, name] : names) {
+    if (name.replaced_by) predecessors.emplace(naming::successor_of(names, node), node);
+  }
+  for (const PortKey target : std::vector(targets)) {
+    for (auto [each, end] = predecessors.equal_range(target.node); each != end; ++each) {
+      targets.push_back({each->second, target.number});
+    }
+  }
+}
+
+}  // namespace
+
+Topology latest_topology(Context& context) {
+  return context.reader().topology(Period::everything().until);
+}
+
+std::vector<PortKey> selected(Context& context) {
+  const auto last = context.reader().last_sweep();
+  if (!last) {
+    throw Error("{} has no sweep yet. Run perfmgrd first.", context.environment().database);
+  }
+  std::vector<PortKey> targets;
+  const Period lately{std::min(last->started, context.environment().now),
+                      Period::everything().until};
+  for (const auto& found : context.select(context.arguments().all("selector"), lately)) {
+    targets.push_back({found.node, found.port.value_or(0)});
+  }
+  add_predecessors(context.names(), targets);
+  return targets;
+}
+
+std::optional<Incident> chosen_incident(Context& context) {
+  const std::optional<uint64_t> id = context.number("incident");
+  if (id.has_value() == context.arguments().has("selector")) {
+    throw UsageError("Give either a selector or --incident ID.");
+  }
+  if (!id) return {};
+  auto incident = storage::find_incident(context.reader().database(), int64_t(*id));
+  if (!incident || incident->closed) {
+    throw UsageError("No incident {} is open. perfmgr-query health lists those that are.", *id);
+  }
+  return incident;
+}
+
+std::string typed_selector(const Arguments& arguments) {
+  return printable(fmt::to_string(fmt::join(arguments.all("selector"), " ")));
+}
+
+std::vector<Silence> chosen_silences(Context& context, std::vector<Silence> silences) {
+  const Arguments& arguments = context.arguments();
+  const auto id = context.number("id"), incident = context.number("incident");
+  const int ways =
+      id.has_value() + incident.has_value() + arguments.has("selector") + arguments.has("all");
+  if (ways > 1 || (ways == 0 && silences.size() > 1)) {
+    throw UsageError(
+        "Give one of a selector, --id, --incident and --all. perfmgr-query health lists the "
+        "silences.");
+  }
+  const auto keep = [&](const auto& wanted) { std::erase_if(silences, std::not_fn(wanted)); };
+  if (id) keep([&](const Silence& silence) { return silence.id == int64_t(*id); });
+  if (incident)
+    keep([&](const Silence& silence) { return silence.incident == int64_t(*incident); });
+  if (!arguments.has("selector")) return silences;
+
+  const std::string typed = typed_selector(arguments);
+  if (std::ranges::count(silences, typed, &Silence::selector) > 0) {
+    keep([&](const Silence& silence) { return silence.selector == typed; });
+    return silences;
+  }
+  const health::Targets within(health::with_far_ends(latest_topology(context), selected(context)));
+  keep([&](const Silence& silence) {
+    return !silence.incident &&
+           std::ranges::all_of(silence.targets, [&](PortKey key) { return within.covers(key); });
+  });
+  return silences;
+}
+
+}  // namespace perfmgr::ctl
