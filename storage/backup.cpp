@@ -2,10 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <system_error>
 
 #include "storage/blob_table.h"
+#include "storage/detail_table.h"
+#include "storage/event_table.h"
+#include "storage/expiry_queue.h"
 #include "storage/schema.h"
 #include "storage/segments.h"
 #include "storage/sqlite.h"
@@ -15,61 +19,119 @@ namespace perfmgr::storage {
 namespace {
 
 // Where a table is limited to the period from ?1 up to ?2. The others are copied whole.
-std::string condition_for(const std::string& table, Period period) {
-  const std::string segments = "FROM segments WHERE last_time >= ?1 AND first_time < ?2";
-  const std::string frames = "FROM frames WHERE last_time >= ?1 AND first_time < ?2";
-  const auto blobs_of = [&](std::string_view key, const std::string& groups) {
-    return fmt::format(
-        "JOIN (SELECT {0} AS g {1}) ON {3}.id BETWEEN g << {2} AND (g + 1 << {2}) - 1", key, groups,
-        kBlockBits, table);
-  };
-  if (table == "chunks") return blobs_of("first_frame", segments);
-  if (table == "sheets") return blobs_of("id", frames);
+std::string condition_for(std::string_view table) {
   if (table == "segments" || table == "frames") return "WHERE last_time >= ?1 AND first_time < ?2";
-  if (table == "events" || table == "details") return "WHERE time >= ?1 AND time < ?2";
+  if (table == "events") return "WHERE time >= ?1 AND time < ?2";
+  if (table == "details") {
+    return fmt::format("WHERE bucket BETWEEN ?1 / {0} AND ?2 / {0} AND time >= ?1 AND time < ?2",
+                       kDetailBucket.count());
+  }
   if (table == "topologies") return "WHERE time < ?2";
   if (table == "sweeps") return "WHERE started >= ?1 AND started < ?2";
   if (table == "recordings") return "WHERE until >= ?1 AND since < ?2";
-  if (table != "rollups") return "";
-  std::string buckets = "WHERE 0";
-  for (const Tier& tier : kTiers) {
-    buckets +=
-        fmt::format(" OR id >= {} AND id < {}", tier.row_id(round_up(period.since, tier.width), 0),
-                    tier.row_id(period.until, 0));
+  const std::string incidents = "WHERE since < ?2 AND (closed IS NULL OR closed >= ?1)";
+  if (table == "incidents") return incidents;
+  if (table == "findings") return "WHERE incident IN (SELECT id FROM incidents " + incidents + ")";
+  return "";
+}
+
+// A backup of one period is for outsiders, and is never recorded into.
+constexpr std::array<std::string_view, 6> kSiteTables{
+    "alert_routes", "notifications", "silences", "health_memory", "switch_map", "detail_readings"};
+
+class Copier {
+ public:
+  Copier(Database& source, Database& copy, std::optional<Period> period)
+      : source_(source), copy_(copy), asked_(period) {}
+
+  void run() {
+    // Chunks are most of a file and never change, so they need no transaction, which would make
+    // the daemon's log grow for as long as it lasted.
+    for (const Segment& segment : segments_in(source_, period())) {
+      if (!segment.sealed()) continue;
+      copy_blobs("chunks", segment.first_frame);
+      copied_.insert(segment.first_frame);
+    }
+    const Transaction reading(source_, Access::Read);
+    const Period period = this->period();
+    copy_plain_tables(period);
+    finish_samples();
+    copy_rollups(period);
+    ExpiryQueue::forget_damage(copy_);
+    report_damage(copy_, watch_);
+    if (asked_) mark_as_excerpt(period);
   }
-  return buckets;
-}
 
-// One whose pages SQLite cannot follow is copied as empty, and so stays known as damaged.
-void copy_blobs(Database& source, Database& copy, const std::string& table, Statement& ids) {
-  Watch watch;
-  BlobTable from(source, table, watch);
-  BlobTable to(copy, table, watch);
-  while (ids.step()) {
-    const int64_t id = ids.integer(0);
-    if (from.read(id, [&](ByteView blob) { to.write(id, blob); }) == BlobTable::Outcome::Damaged)
-      to.write(id, {});
+ private:
+  Period period() { return asked_ ? TierPlan(source_, *asked_).period() : Period::everything(); }
+
+  void copy_plain_tables(Period period) {
+    std::vector<std::string> tables;
+    for (Statement rows =
+             copy_.query("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN "
+                         "('sheets', 'chunks', 'rollups') ORDER BY name LIKE 'sqlite%'");
+         rows.step();) {
+      tables.push_back(rows.text(0));
+    }
+    for (const std::string& table : tables) {
+      if (asked_ && std::ranges::count(kSiteTables, table)) continue;
+      const std::string condition = asked_ ? condition_for(table) : "";
+      Statement rows(source_, fmt::format("SELECT * FROM {} {}", table, condition));
+      if (!condition.empty()) rows.bind(period.since, period.until);
+      copy_.execute("DELETE FROM " + table);
+      copy_.insert_rows(table, rows);
+    }
   }
-}
 
-void copy_table(Database& source, Database& copy, const std::string& table,
-                const std::optional<Period>& period) {
-  const bool blobs = table == "sheets" || table == "chunks" || table == "rollups";
-  Statement rows(source, fmt::format("SELECT {0}.{1} FROM {0} {2}", table, blobs ? "id" : "*",
-                                     period ? condition_for(table, *period) : ""));
-  if (sqlite3_bind_parameter_count(rows.handle()) > 0) rows.bind(period->since, period->until);
-  if (blobs) return copy_blobs(source, copy, table, rows);
-  copy.execute("DELETE FROM " + table);
-  copy.insert_rows(table, rows);
-}
+  // Meanwhile the daemon may have sealed some segments, and purged others.
+  void finish_samples() {
+    for (const Segment& segment : segments_in(copy_, Period::everything())) {
+      if (copied_.erase(segment.first_frame) == 0) copy_blobs("chunks", segment.first_frame);
+    }
+    for (const int64_t frame : copied_) {
+      ExpiryQueue(copy_, {"chunks", "id"}).erase(row_id(frame, 0), row_id(frame + 1, 0));
+    }
+    for (Statement frames = copy_.query("SELECT id FROM frames"); frames.step();) {
+      copy_blobs("sheets", frames.integer(0));
+    }
+  }
 
-std::vector<std::string> table_names(Database& database) {
-  std::vector<std::string> names;
-  Statement rows = database.query(
-      "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name LIKE 'sqlite%'");
-  while (rows.step()) names.push_back(rows.text(0));
-  return names;
-}
+  void copy_rollups(Period period) {
+    for (const Tier& tier : kTiers) {
+      copy_blobs("rollups", tier.row_id(round_up(period.since, tier.width), 0),
+                 tier.row_id(period.until, 0));
+    }
+  }
+
+  void copy_blobs(std::string_view table, int64_t group) {
+    copy_blobs(table, row_id(group, 0), row_id(group + 1, 0));
+  }
+
+  // One whose pages SQLite cannot follow is copied as empty, and so stays known as damaged.
+  void copy_blobs(std::string_view table, int64_t first, int64_t end) {
+    BlobTable from(source_, table, watch_);
+    BlobTable to(copy_, table, watch_);
+    from.for_each_id(first, end, [&](int64_t id) {
+      const auto outcome = from.read(id, [&](ByteView blob) { to.write(id, blob); });
+      if (outcome == BlobTable::Outcome::Damaged) to.write(id, {});
+    });
+  }
+
+  void mark_as_excerpt(Period period) {
+    if (!extent_of_samples(copy_) &&
+        !copy_.integer("SELECT 1 FROM rollups UNION ALL SELECT 1 FROM recordings")) {
+      throw Error("{} has nothing from that period. See what it holds with `status`.",
+                  source_.path());
+    }
+    write_excerpt(copy_, period);
+  }
+
+  Database& source_;
+  Database& copy_;
+  std::optional<Period> asked_;
+  Watch watch_;
+  std::set<int64_t> copied_;  // segments, by their first frame
+};
 
 void fill(Database& source, const std::string& path, std::optional<Period> period) {
   Database copy(path, Access::Write);
@@ -78,18 +140,8 @@ void fill(Database& source, const std::string& path, std::optional<Period> perio
   int keep_log = 0;
   sqlite3_file_control(copy.handle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep_log);
   copy.execute("PRAGMA journal_mode = MEMORY");
-  const Transaction reading(source, Access::Read);
-  if (period) period = TierPlan(source, *period).period();
   Transaction writing(copy, Access::Write);
-  for (const std::string& table : table_names(copy)) copy_table(source, copy, table, period);
-  if (period) {
-    if (!extent_of_samples(copy) &&
-        !copy.integer("SELECT 1 FROM rollups UNION ALL SELECT 1 FROM recordings")) {
-      throw Error("{} has nothing from that period. See what it holds with `status`.",
-                  source.path());
-    }
-    write_excerpt(copy, *period);
-  }
+  Copier(source, copy, period).run();
   writing.commit();
 }
 

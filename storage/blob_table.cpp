@@ -1,5 +1,7 @@
 #include "storage/blob_table.h"
 
+#include "storage/expiry_queue.h"
+
 namespace perfmgr::storage {
 
 BlobTable::BlobTable(Database& database, std::string_view name, Watch& watch)
@@ -21,6 +23,20 @@ BlobTable::Outcome BlobTable::read(int64_t id, const std::function<void(ByteView
 
 void BlobTable::write(int64_t id, ByteView blob) {
   database_.run(fmt::format("REPLACE INTO {} VALUES (?, ?)", name_), id, blob);
+}
+
+void BlobTable::for_each_id(int64_t first, int64_t end, const std::function<void(int64_t)>& visit) {
+  const Key key{name_, "id"};
+  while (first < end) {
+    std::optional<int64_t> id;
+    if (!attempt(first, [&] { id = next_key(database_, key, first); })) {
+      first = skip_damage(database_, key, first);
+      continue;
+    }
+    if (!id || *id >= end) return;
+    visit(*id);
+    first = *id + 1;
+  }
 }
 
 bool BlobTable::attempt(int64_t id, const std::function<void()>& work) {

@@ -1,5 +1,6 @@
 #include "storage/database.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <system_error>
@@ -17,7 +18,8 @@ std::string_view next_step(int code) {
     case SQLITE_BUSY:
       return " Another program is in the middle of writing to it; try again.";
     case SQLITE_CORRUPT:
-      return " Save what is sound with 'perfmgr-query backup', and put that in its place.";
+      return " If it is a copy, copy it again; otherwise save what is sound with 'perfmgr-query "
+             "backup'.";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return " Check the permissions of the file, its -wal and -shm files and its folder.";
@@ -26,11 +28,14 @@ std::string_view next_step(int code) {
   }
 }
 
-// A file in WAL mode cannot be read without its log, unless the reader may create that or
-// declares that nobody writes. Our own programs leave the log in place, but others remove it.
-bool lacks_log_for_good(sqlite3* handle) {
+// A file in WAL mode cannot be read without its log, unless the reader creates that or declares
+// that nobody writes. Our own programs leave the log in place, but others remove it. One created by
+// anyone but the file's owner, or root on its behalf, would lock the daemon out.
+bool must_do_without_log(sqlite3* handle) {
   const std::string path = sqlite3_db_filename(handle, "main");
-  return access((path + "-wal").c_str(), F_OK) != 0 &&
+  struct stat file {};
+  if (access((path + "-wal").c_str(), F_OK) == 0 || stat(path.c_str(), &file) != 0) return false;
+  return (geteuid() != 0 && geteuid() != file.st_uid) ||
          access(path.substr(0, path.rfind('/') + 1).c_str(), W_OK) != 0;
 }
 
@@ -60,7 +65,7 @@ bool DatabaseError::corrupt() const { return code == SQLITE_CORRUPT; }
 
 Database::Database(const std::string& path, Access access) {
   handle_ = connect(path, access == Access::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
-  if (access == Access::Read && lacks_log_for_good(handle_)) {
+  if (access == Access::Read && must_do_without_log(handle_)) {
     sqlite3_close(handle_);
     handle_ = connect(path, SQLITE_OPEN_READONLY, "?immutable=1");
   }

@@ -27,6 +27,11 @@ CREATE TABLE names (
   guid INTEGER PRIMARY KEY, automatic TEXT NOT NULL, automatic_source INTEGER NOT NULL,
   mapped TEXT NOT NULL, host TEXT NOT NULL, replaced_by INTEGER
 );
+CREATE TABLE former_names (
+  guid INTEGER, until INTEGER, automatic TEXT NOT NULL, host TEXT NOT NULL,
+  PRIMARY KEY (guid, until)
+) WITHOUT ROWID;
+CREATE TABLE switch_map (path TEXT NOT NULL);
 CREATE TABLE topologies (
   id INTEGER PRIMARY KEY, time INTEGER NOT NULL, origin_guid INTEGER, origin_port INTEGER
 );
@@ -60,16 +65,18 @@ CREATE TABLE chunks (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE rollups (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, frame INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE TABLE read_times (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE detail_readings (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE details (
   time INTEGER, port_id INTEGER, counter INTEGER, duration INTEGER, delta INTEGER,
-  cleared INTEGER, saturated INTEGER, PRIMARY KEY (time, port_id, counter)
+  cleared INTEGER, saturated INTEGER, bucket INTEGER, PRIMARY KEY (bucket, counter, port_id, time)
 ) WITHOUT ROWID;
 
 CREATE VIEW named_ports AS
-  SELECT id AS port_id, printf('0x%016x', node_guid) AS node_guid, port, on_switch,
-         coalesce(nullif(mapped, ''), automatic, printf('0x%016x', node_guid)) AS node,
-         nullif(host, '') AS host
-  FROM ports LEFT JOIN names ON guid = ports.node_guid;
+  SELECT *, node || ':' || port AS name FROM (
+    SELECT id AS port_id, printf('0x%016x', node_guid) AS node_guid, port, on_switch,
+           coalesce(nullif(mapped, ''), automatic, printf('0x%016x', node_guid)) AS node,
+           nullif(host, '') AS host
+    FROM ports LEFT JOIN names ON guid = ports.node_guid);
 )sql";
 
 }  // namespace perfmgr::storage

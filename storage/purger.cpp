@@ -4,7 +4,9 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "storage/detail_table.h"
 #include "storage/event_table.h"
+#include "storage/expiry_queue.h"
 #include "storage/health_incidents.h"
 #include "storage/segments.h"
 #include "storage/sweep_table.h"
@@ -18,9 +20,22 @@ using namespace std::chrono_literals;
 
 // A slice ends with the segment or bucket that takes it past this.
 constexpr int64_t kBlobsPerSlice = 400;
-constexpr int64_t kRowsPerSlice = 50'000;
 constexpr uint64_t kBytesReleasedPerSlice = 16 << 20;
-constexpr Milliseconds kTimeBetweenTrimEvents = 24h;
+// With its index, for a usual length of text.
+constexpr uint64_t kEventBytes = 128;
+
+constexpr Key kEvents{"events", "time"};
+
+int64_t key_of(Time time) { return time.time_since_epoch().count(); }
+
+// What goes on happening makes an event and a line in the log once a day.
+void announce(Database& database, const std::string& topic, const Event& event) {
+  const std::string name = "announced_" + topic;
+  if (std::chrono::abs(event.time - Time(Milliseconds(read_state(database, name)))) < 24h) return;
+  write_state(database, name, key_of(event.time));
+  log::warning("{}.", event.detail);
+  write_event(database, event);
+}
 
 struct Pages {
   explicit Pages(Database& database)
@@ -48,40 +63,53 @@ class Purger {
     make_room();
     drop_what_follows();
     drop_events();
-    return budget_ <= 0 || shrink();
+    return budget_ <= 0;
+  }
+
+  // After a cap or an age has been lowered. Otherwise unused pages are soon filled again.
+  bool shrink() {
+    const Pages pages(database_);
+    const uint64_t used = pages.all_bytes - pages.unused_bytes;
+    const uint64_t ebb_and_flow = 100 * headroom() + used;
+    return release_pages(database_, std::min(ebb_and_flow, cap() - std::min(used, cap())));
   }
 
  private:
   // Drops the level's oldest segment or bucket, if it ends by `cutoff`.
   bool drop_oldest(Level level, Time cutoff) {
-    if (level != Level::Samples) {
-      const Tier& tier = level == Level::Minutes ? kMinutesTier : kHoursTier;
-      const auto start = next_bucket(database_, tier, Time());
-      if (!start || *start + tier.width > cutoff) return false;
-      drop_buckets(tier, *start + tier.width);
-      advance_horizon(database_, level, *start + tier.width);
-      return true;
-    }
+    if (level == Level::Samples) return drop_oldest_segment(cutoff);
+    const Tier& tier = level == Level::Minutes ? kMinutesTier : kHoursTier;
+    const auto id = buckets_of(tier).oldest();
+    if (!id || *id >= tier.row_id(cutoff, 0)) return false;
+    const Time end = tier.start_of_row(*id) + tier.width;
+    drop_buckets(tier, end);
+    advance_horizon(database_, level, end);
+    return true;
+  }
+
+  bool drop_oldest_segment(Time cutoff) {
     const auto segment = oldest_segment(database_);
     if (!segment || !segment->sealed() || segment->times.until > cutoff) return false;
-    budget_ -= 1 + database_.run("DELETE FROM chunks WHERE id BETWEEN ? AND ?",
-                                 row_id(segment->first_frame, 0),
-                                 row_id(segment->first_frame, kFabricBlock));
-    database_.run("DELETE FROM segments WHERE first_frame = ?", segment->first_frame);
-    advance_horizon(database_, level, segment->times.until);
+    const int64_t frame = segment->first_frame;
+    budget_ -=
+        1 + ExpiryQueue(database_, {"chunks", "id"}).erase(row_id(frame, 0), row_id(frame + 1, 0));
+    database_.run("DELETE FROM segments WHERE first_frame = ?", frame);
+    advance_horizon(database_, Level::Samples, segment->times.until);
     drop_what_follows();
     return true;
   }
 
-  // Those that start before `time`.
-  void drop_buckets(const Tier& tier, Time time) {
-    budget_ -= database_.run("DELETE FROM rollups WHERE id >= ? AND id < ?", tier.row_id(Time(), 0),
-                             tier.row_id(round_up(time, tier.width), 0));
+  ExpiryQueue buckets_of(const Tier& tier) {
+    return {database_, {"rollups", "id"}, tier.row_id(Time(), 0)};
   }
 
-  // A statement that deletes up to ?2 rows older than ?1.
-  void drop_rows(std::string_view sql, Time before) {
-    if (database_.run(sql, before, kRowsPerSlice) >= kRowsPerSlice) budget_ = 0;
+  // Those that start before `time`.
+  void drop_buckets(const Tier& tier, Time time) {
+    budget_ -= buckets_of(tier).erase(0, tier.row_id(round_up(time, tier.width), 0));
+  }
+
+  void drop_rows(Key key, int64_t end) {
+    if (ExpiryQueue(database_, key).erase(0, end) >= ExpiryQueue::kRowsAtOnce) budget_ = 0;
   }
 
   // What has no age limit of its own.
@@ -92,21 +120,14 @@ class Purger {
       }
     }
     const Time before = std::max(samples_cutoff_, read_horizon(database_, Level::Samples));
-    drop_rows(
-        "DELETE FROM sweeps WHERE id IN (SELECT id FROM sweeps WHERE started < ?1 LIMIT ?2) "
-        "AND id < (SELECT max(id) FROM sweeps)",
-        before);
-    drop_rows(
-        "DELETE FROM details WHERE time < min(?1, coalesce("
-        "(SELECT time + 1 FROM details ORDER BY time LIMIT 1 OFFSET ?2), ?1))",
-        before);
+    drop_rows({"sweeps", "started"}, key_of(std::min(before, now_)));
+    drop_rows({"details", "bucket"}, detail_bucket(before));
   }
 
   void drop_events() {
     const Time cutoff = recorded_time_ago(database_, retention_.events);
     if (cutoff == Time()) return;
-    drop_rows("DELETE FROM events WHERE id IN (SELECT id FROM events WHERE time < ?1 LIMIT ?2)",
-              cutoff);
+    drop_rows(kEvents, key_of(cutoff));
     purge_incidents(database_, cutoff);
     // Counts mean little without the ports and rates that went with them.
     const Time oldest =
@@ -132,10 +153,28 @@ class Purger {
       // A file hardly larger than the headroom would have to give up everything for it.
       const bool must_reuse = at_floor && pages.unused_bytes < headroom() && used > 4 * headroom();
       if (!at_cap && !must_reuse) return;
+      if (at_cap && trim_events()) continue;
       const auto level = trim(at_cap ? Level::Hours : Level::Minutes);
       if (!level) return;
-      announce_trim(*level, at_cap);
+      constexpr std::array kNames{"samples", "five-minute rollups", "hourly rollups"};
+      announce_trim(kNames[size_t(*level)], read_horizon(database_, *level), at_cap);
     }
+  }
+
+  // A flood of events must not take the room of everything else. The last hour's stay.
+  bool trim_events() {
+    const auto newest = database_.integer("SELECT max(id) FROM events");
+    Statement last_to_go =
+        database_.query("SELECT time FROM events WHERE id <= ? ORDER BY id DESC LIMIT 1",
+                        newest.value_or(0) - int64_t(cap() / 4 / kEventBytes));
+    if (!last_to_go.step()) return false;
+    const Time before = std::min(last_to_go.time(0), now_ - 1h);
+    last_to_go.bind(0);
+    const int64_t dropped = ExpiryQueue(database_, kEvents).erase(0, key_of(before));
+    if (dropped == 0) return false;
+    if (dropped >= ExpiryQueue::kRowsAtOnce) budget_ = 0;
+    announce_trim("events", before, true);
+    return true;
   }
 
   // The newest of each level stays: a segment, an hour and a day.
@@ -150,28 +189,13 @@ class Purger {
     return {};
   }
 
-  void announce_trim(Level level, bool at_cap) {
-    const std::string key = fmt::format("{}_{}", state::kLastTrimEvent, int(level));
-    const Time last{Milliseconds(read_state(database_, key))};
-    if (std::chrono::abs(now_ - last) < kTimeBetweenTrimEvents) return;
-    write_state(database_, key, now_.time_since_epoch().count());
+  void announce_trim(const std::string& what, Time before, bool at_cap) {
     const uint64_t limit = at_cap ? retention_.max_bytes : retention_.min_free_bytes;
     const std::string detail = fmt::format(
         "{} {}, so the oldest {} are being dropped early, starting with those before {}",
         at_cap ? "The file has reached its cap of" : "Free disk space is below the floor of",
-        format_quantity(double(limit), "B"),
-        std::array{"samples", "five-minute rollups", "hourly rollups"}[size_t(level)],
-        format_utc(read_horizon(database_, level)));
-    log::warning("{}.", detail);
-    write_event(database_, {now_, EventKind::HistoryTrimmed, {}, {}, detail});
-  }
-
-  // After a cap or an age has been lowered. Otherwise unused pages are soon filled again.
-  bool shrink() {
-    const Pages pages(database_);
-    const uint64_t used = pages.all_bytes - pages.unused_bytes;
-    const uint64_t ebb_and_flow = 100 * headroom() + used;
-    return release_pages(database_, std::min(ebb_and_flow, cap() - std::min(used, cap())));
+        format_quantity(double(limit), "B"), what, format_utc(before));
+    announce(database_, what, {now_, EventKind::HistoryTrimmed, {}, {}, detail});
   }
 
   Database& database_;
@@ -185,7 +209,22 @@ class Purger {
 
 bool purge_slice(Database& database, const Retention& retention) {
   const auto last = read_last_sweep(database);
-  return last && Purger(database, retention, last->started).run();
+  if (!last) return false;
+  Purger purger(database, retention, last->started);
+  try {
+    Transaction transaction(database, Access::Write);
+    const bool more = purger.run();
+    transaction.commit();
+    return more || purger.shrink();
+  } catch (const ExpiryQueue::Stuck& stuck) {
+    stuck.leave_behind(database);
+    const std::string detail = fmt::format(
+        "Some expired rows of table {} lie on a damaged page, and are left in the file. A copy by "
+        "'perfmgr-query backup' is without them",
+        stuck.key.table);
+    announce(database, "damaged page", {last->started, EventKind::DamagedChunk, {}, {}, detail});
+    return true;
+  }
 }
 
 bool release_pages(Database& database, uint64_t keep_bytes) {

@@ -5,7 +5,7 @@
 
 namespace perfmgr::storage {
 
-// Deletes some of what has expired or does not fit, in the caller's transaction. Returns whether
+// Deletes some of what has expired or does not fit, in transactions of its own. Returns whether
 // more is waiting.
 bool purge_slice(Database& database, const Retention& retention);
 

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "storage/checkpoints.h"
+#include "storage/detail_table.h"
 #include "storage/event_table.h"
 #include "storage/lock.h"
 #include "storage/names_table.h"
@@ -15,8 +16,6 @@
 namespace perfmgr::storage {
 namespace {
 
-constexpr int64_t kRowsPerTransaction = 10'000;
-
 std::optional<Period> extent_of_events(Database& database) {
   Statement row =
       database.query("SELECT (SELECT min(time) FROM events), (SELECT max(time) + 1 FROM events)");
@@ -24,28 +23,27 @@ std::optional<Period> extent_of_events(Database& database) {
   return Period{row.time(0), row.time(1)};
 }
 
-// Those of a few moments, so that `rest` can move on to a later one.
-std::vector<std::pair<PortId, DetailSample>> read_some_details(Database& database, Period& rest,
-                                                               PortId lowest, PortId highest) {
-  Statement rows = database.query(
-      "SELECT * FROM details WHERE time >= ? AND time < ? AND port_id BETWEEN ? AND ?", rest.since,
-      rest.until, lowest, highest);
-  std::vector<std::pair<PortId, DetailSample>> details;
-  while (rows.step()) {
-    if (std::ssize(details) >= kRowsPerTransaction && rows.time(0) != details.back().second.time) {
-      rest.since = rows.time(0);
-      return details;
-    }
-    details.emplace_back(rows.integer(1), DetailSample{{},
-                                                       rows.time(0),
-                                                       Milliseconds(rows.integer(3)),
-                                                       static_cast<Counter>(rows.integer(2)),
-                                                       rows.integer(5) != 0,
-                                                       rows.integer(6) != 0,
-                                                       uint64_t(rows.integer(4))});
+// Readers add what is not sealed yet to the rollups, so a tier reaches as far as the samples do.
+std::optional<Period> reach(Database& database, const Tier& tier) {
+  std::optional<Period> whole = extent(database, tier);
+  for (const Segment& segment : unsealed_segments(database)) {
+    const Period part{round_down(segment.times.since, tier.width),
+                      round_up(segment.times.until, tier.width)};
+    whole = whole ? Period{std::min(whole->since, part.since), std::max(whole->until, part.until)}
+                  : part;
   }
-  rest.since = rest.until;
-  return details;
+  return whole;
+}
+
+// A bucket starts before its first sample, so a tier counts only once the finer one has lost some.
+std::optional<Time> earliest(Database& database) {
+  std::optional<Period> whole = extent_of_samples(database);
+  if (read_horizon(database, Level::Samples) != Time()) {
+    const bool has_all_minutes = read_horizon(database, Level::Minutes) == Time();
+    whole = reach(database, has_all_minutes ? kMinutesTier : kHoursTier);
+  }
+  if (!whole) return {};
+  return clip_to_excerpt(database, *whole).since;
 }
 
 }  // namespace
@@ -65,13 +63,19 @@ Status Reader::status() {
           .last_sweep = last_sweep(),
           .sweep_count = uint64_t(database_.integer("SELECT max(id) FROM sweeps").value_or(0)),
           .samples = clipped(extent_of_samples(database_)),
-          .minutes = extent(database_, kMinutesTier),
-          .hours = extent(database_, kHoursTier),
+          .minutes = reach(database_, kMinutesTier),
+          .hours = reach(database_, kHoursTier),
           .events = extent_of_events(database_),
+          .earliest = earliest(database_),
           .excerpt = read_excerpt(database_),
           .disk = disk_use(database_.path()),
           .silent = read_silent_nodes(database_),
           .damaged_chunks = uint64_t(read_state(database_, state::kDamagedChunks))};
+}
+
+Milliseconds Reader::resolution(Time at) {
+  const TierPlan plan(database_, {at, Period::everything().until});
+  return plan.resolution(std::max(at, plan.period().since));
 }
 
 std::optional<SweepStats> Reader::last_sweep() { return read_last_sweep(database_); }
@@ -122,21 +126,9 @@ void Reader::samples(const SampleQuery& query, const SampleVisitor& visit) {
   }
 }
 
-void Reader::details(const SampleQuery& query, const DetailVisitor& visit) {
-  const PortChoice choice = choose_ports(database_, query.ports);
-  if (choice.empty()) return;
-  const PortId lowest = port_at(choice.front().block, choice.front().targets.front().slot);
-  const PortId highest = port_at(choice.back().block, choice.back().targets.back().slot);
-  for (Period rest = query.period; rest.since < rest.until; watch_.interrupt()) {
-    for (auto& [port, detail] : read_some_details(database_, rest, lowest, highest)) {
-      const auto block = std::ranges::lower_bound(choice, block_of(port), {}, &BlockChoice::block);
-      if (block->block != block_of(port)) continue;
-      for (const Target& target : block->targets_of(slot_of(port))) {
-        detail.port = query.ports[target.cell];
-        visit(target.cell, detail);
-      }
-    }
-  }
+void Reader::details(const SampleQuery& query, const DetailVisitor& visit,
+                     std::span<const Counter> counters) {
+  read_details(database_, query, counters, watch_, visit);
 }
 
 Coverage Reader::summaries(const SampleQuery& query, Milliseconds step,
@@ -164,12 +156,12 @@ Coverage Reader::fabric_summaries(Period period, CounterSet counters, Millisecon
 
 void Reader::verify() {
   BlobReader blob;
-  for (const char* name : {"sheets", "chunks", "rollups", "checkpoints", "read_times"}) {
+  for (const char* name :
+       {"sheets", "chunks", "rollups", "checkpoints", "read_times", "detail_readings"}) {
     BlobTable table(database_, name, watch_);
-    const std::string next = fmt::format("SELECT min(id) FROM {} WHERE id > ?", name);
-    for (auto id = database_.integer(next, -1); id; id = database_.integer(next, *id)) {
-      table.read(*id, [&](ByteView bytes) { blob.open(bytes); });
-    }
+    table.for_each_id(0, INT64_MAX, [&](int64_t id) {
+      table.read(id, [&](ByteView bytes) { blob.open(bytes); });
+    });
   }
 }
 

@@ -25,6 +25,8 @@ class Reader {
   const std::set<std::string>& damage() const { return watch_.damage; }
 
   Status status();
+  // The width of the narrowest rollups that are left of that time; 0 while its samples are.
+  Milliseconds resolution(Time at);
   std::optional<SweepStats> last_sweep();
   // Kept as long as samples; in health mode, only the last hundred.
   std::vector<SweepStats> sweeps(Period period);
@@ -48,7 +50,9 @@ class Reader {
   // These stream in constant memory. Each port's samples come in the order recorded; ports take
   // turns, about sixty samples at a time.
   void samples(const SampleQuery& query, const SampleVisitor& visit);
-  void details(const SampleQuery& query, const DetailVisitor& visit);
+  // Without `counters`, all of them.
+  void details(const SampleQuery& query, const DetailVisitor& visit,
+               std::span<const Counter> counters = {});
 
   // Buckets are multiples of `step` since the epoch, clipped to the period, in time order; those
   // without samples are skipped. The span is parallel to the query's ports. Multiples of five

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/descriptor.h"
+#include "storage/file_checks.h"
 #include "storage/format_1.h"
 #include "storage/health_schema.h"
 #include "storage/sqlite.h"
@@ -78,6 +79,7 @@ Database open_database(const std::string& path, Access access) {
   require_readable_file(path);
   // A connection that may write would move a foreign file's log into it on closing.
   Database reading(path, Access::Read);
+  require_own_log(reading);
   require_current_format(reading);
   // Most pages are read once, and a cache that stays small spares the page faults of growing it.
   reading.execute("PRAGMA cache_size = -200");
@@ -96,6 +98,7 @@ void create_or_recognise(const std::string& path) {
   }
   require_readable_file(path);
   Database database(path, Access::Read);
+  require_own_log(database);
   readable_format(database, current_format());
   if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
     throw Error("Cannot write {}: {}. Run as its owner, or name another file with --db.", path,

@@ -12,7 +12,6 @@ inline constexpr std::string_view kLastFrame = "last_frame";
 inline constexpr std::string_view kSealedFrame = "sealed_frame";
 inline constexpr std::string_view kLongestSegment = "longest_segment";
 inline constexpr std::string_view kDamagedChunks = "damaged_chunks";
-inline constexpr std::string_view kLastTrimEvent = "last_trim_event";
 }  // namespace state
 
 // 0 if it was never written.

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "base/log.h"
+#include "base/units.h"
 #include "storage/checkpoints.h"
+#include "storage/detail_table.h"
 #include "storage/event_table.h"
+#include "storage/file_checks.h"
 #include "storage/lock.h"
 #include "storage/names_table.h"
 #include "storage/purger.h"
@@ -90,6 +94,7 @@ class Store::Writer {
   }
 
   void commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
+    require_in_place(database);
     const size_t known_ports = directory.entries().size();
     std::vector<BlockId> written;
     try {
@@ -113,18 +118,22 @@ class Store::Writer {
     committed_ = true;
   }
 
+  std::vector<DetailReading> detail_readings() {
+    return read_detail_readings(database, directory, recovery_);
+  }
+
   bool maintain() {
     // Either may be what lets the other succeed, so one's failure must not hold up the other.
     bool more = false;
     try {
-      more = purge();
+      more = purge_slice(database, settings_.retention);
     } catch (const DatabaseError& error) {
       if (!error.busy()) seal();
       throw;
     }
     more |= seal();
     if (directory.entries().size() != ports_when_sized_) size_log();
-    if (file_size(database.path() + "-wal") > kOvergrownLogBytes) empty_log();
+    watch_log();
     return more;
   }
 
@@ -159,13 +168,6 @@ class Store::Writer {
   std::optional<Time> last_sweep;
 
  private:
-  bool purge() {
-    Transaction transaction(database, Access::Write);
-    const bool more = purge_slice(database, settings_.retention);
-    transaction.commit();
-    return more;
-  }
-
   bool seal() {
     Transaction transaction(database, Access::Write);
     const bool more = seal_slice(database, directory, ledger);
@@ -197,6 +199,19 @@ class Store::Writer {
                                  2 * bytes, pages));
   }
 
+  void watch_log() {
+    const std::string log = database.path() + "-wal";
+    if (file_size(log) > kOvergrownLogBytes) empty_log();
+    const uint64_t bytes = file_size(log);
+    if (bytes <= kOvergrownLogBytes) log_bytes_warned_of_ = kOvergrownLogBytes;
+    if (bytes < 2 * log_bytes_warned_of_) return;
+    log_bytes_warned_of_ = bytes;
+    log::warning(
+        "{} has grown to {}, because a reader keeps a transaction open. It shrinks once that ends; "
+        "'fuser -v {}' lists the readers.",
+        log, format_quantity(double(bytes), "B"), database.path());
+  }
+
   // Gives up quietly if a reader stays.
   void empty_log() {
     database.set_lock_wait(kWaitForReaders);
@@ -210,6 +225,7 @@ class Store::Writer {
   std::set<BlockId> behind_;  // their checkpoints may be
   Watch recovery_;            // damage that the first commit is to report
   uint64_t ports_when_sized_ = 0;
+  uint64_t log_bytes_warned_of_ = kOvergrownLogBytes;
   bool committed_ = false;
 };
 
@@ -222,6 +238,8 @@ const Ledger& Store::ledger() const { return writer_->ledger; }
 std::shared_ptr<const Topology> Store::topology() const { return writer_->topology; }
 std::shared_ptr<const Names> Store::names() const { return writer_->names; }
 std::optional<Time> Store::last_sweep() const { return writer_->last_sweep; }
+
+std::vector<DetailReading> Store::detail_readings() { return writer_->detail_readings(); }
 
 void Store::commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
   writer_->commit(record, also);

@@ -27,6 +27,9 @@ class Store {
   std::shared_ptr<const Names> names() const;
   std::optional<Time> last_sweep() const;
 
+  // The last of each port and attribute, read from the file.
+  std::vector<DetailReading> detail_readings();
+
   // One transaction, inside which `also` runs. On success the ledger has taken the baselines and
   // all the samples, also those that health mode does not store. On failure it throws Error, and
   // nothing has changed in the file or in memory; a later commit may succeed.

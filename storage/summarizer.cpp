@@ -127,14 +127,15 @@ void Summarizer::fill(std::span<const Period> buckets) {
     for (const Piece& piece : split(bucket)) parts.push_back({piece, i * cells_});
   }
   if (parts.empty()) return;
+  const auto segments = segments_in(database_, {buckets.front().since, buckets.back().until});
   for (const Tier& tier : kTiers) {
-    const auto first = next_bucket(database_, tier, parts.front().piece.period.since);
+    const auto in_tier = [&](const Segment& each) { return each.finest_rollup <= tier.width; };
+    if (tier.level == Level::Samples && std::ranges::none_of(segments, in_tier)) continue;
     for (const Part& part : parts) {
-      if (first && part.piece.tier == &tier) add_rollups(part);
+      if (part.piece.tier == &tier) add_rollups(part);
     }
   }
-  for (const Segment& segment :
-       segments_in(database_, {buckets.front().since, buckets.back().until})) {
+  for (const Segment& segment : segments) {
     const auto first = std::ranges::partition_point(
         parts, [&](const Part& part) { return part.piece.period.until <= segment.times.since; });
     const auto end = std::ranges::partition_point(

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "storage/checkpoints.h"
+#include "storage/detail_table.h"
 #include "storage/frame.h"
 #include "storage/segments.h"
 
@@ -36,7 +37,12 @@ class SweepWriter {
     const size_t known = directory.entries().size();
     baselines_ = by_number(record.baselines);
     samples_ = by_number(record.samples);
-    write_details();
+    for (const DetailSample& detail : record.details) {
+      write_detail(database, number(detail.port), detail);
+    }
+    for (const DetailReading& reading : record.detail_readings) {
+      write_detail_reading(database, number(reading.port), reading);
+    }
     if (directory.entries().size() != known) {
       write_state(database, state::kPortCount, std::ssize(directory.entries()));
     }
@@ -77,17 +83,6 @@ class SweepWriter {
       found[id] = &item;
     }
     return found;
-  }
-
-  void write_details() {
-    for (const DetailSample& detail : record_.details) {
-      database_.run(
-          "INSERT INTO details VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
-          "ON CONFLICT (time, port_id, counter) DO UPDATE SET duration = duration + ?4, "
-          "delta = delta + ?5, cleared = cleared | ?6, saturated = saturated | ?7",
-          detail.time, number(detail.port), detail.counter, detail.duration, detail.delta,
-          detail.cleared, detail.saturated);
-    }
   }
 
   std::vector<BlockId> write_frame(const std::vector<const Sample*>& samples, const RunInfo& run) {

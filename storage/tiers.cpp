@@ -61,7 +61,8 @@ std::optional<Time> next_bucket(Database& database, const Tier& tier, Time from)
 }
 
 std::optional<Period> extent(Database& database, const Tier& tier) {
-  const auto first = next_bucket(database, tier, Time());
+  const auto first =
+      next_bucket(database, tier, round_down(read_horizon(database, tier.level), tier.width));
   if (!first) return {};
   const auto last = database.integer("SELECT max(id) FROM rollups WHERE id < ?", tier.end_id());
   return Period{*first, tier.start_of_row(*last) + tier.width};

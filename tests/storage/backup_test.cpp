@@ -32,6 +32,7 @@ TEST_CASE("a backup of one period answers for that period alone") {
   history.record(1);
   const Period period = GENERATE(Period{kMidnight + 250'500ms, kMidnight + 640s},
                                  Period{kMidnight + 970s, kMidnight + 990s});
+  history.store->database().run("INSERT INTO switch_map VALUES ('/site/secret')");
   const auto expected = history.stored_samples({history.ports, period});
   const std::string copy = history.folder.path("copy.db");
   storage::backup(history.path, copy, period);
@@ -39,6 +40,7 @@ TEST_CASE("a backup of one period answers for that period alone") {
   auto reader = history.reader();
   CHECK(reader.status().excerpt == period);
   CHECK(reader.database().integer("SELECT count(*) FROM chunks") <= 7);
+  CHECK_FALSE(reader.database().integer("SELECT 1 FROM switch_map"));
   CHECK(reader.topology(period.until) == *then);
   CHECK((history.stored_samples(history.everything()) == expected));
   CHECK((reader.totals(history.everything()).ports ==

@@ -86,6 +86,50 @@ TEST_CASE("old topologies and events expire, but not the one still in force") {
   CHECK(history.reader().events(Period::everything()).empty());
 }
 
+TEST_CASE("details are chosen by port, counter and period, and come in the order of time") {
+  using enum Counter;
+  History history(70, {.interval = 2min});
+  history.record(1);
+  std::vector<DetailSample> all;
+  for (int sweep = 0; sweep < 12; ++sweep) {
+    SweepRecord record = history.next_sweep();
+    for (const Counter counter : {RcvFecn, FecCorrectedBlocks, RcvLoopingErrors}) {
+      for (const PortKey port : history.ports) {
+        if (history.random() % 3 == 0) continue;
+        const Time time = history.now + Milliseconds(record.details.size());
+        all.push_back(record.details.emplace_back(DetailSample{port, time, 2min, counter}));
+      }
+    }
+    history.commit(record);
+  }
+  const std::vector counters{RcvLoopingErrors, RcvFecn};
+  const storage::SampleQuery query{{history.ports[131], history.ports[3], history.ports[4]},
+                                   {kMidnight + 7min, kMidnight + 21min}};
+  std::erase_if(all, [&](const DetailSample& detail) {
+    return !std::ranges::count(query.ports, detail.port) || !query.period.contains(detail.time) ||
+           detail.counter == FecCorrectedBlocks;
+  });
+  std::vector<DetailSample> found;
+  history.reader().details(
+      query, [&](size_t, const DetailSample& detail) { found.push_back(detail); }, counters);
+  CHECK(all.size() > 10);
+  CHECK((found == all));
+}
+
+TEST_CASE("the last reading of each optional attribute outlasts the daemon") {
+  History history;
+  SweepRecord record = history.next_sweep();
+  using enum PmaAttribute;
+  const std::vector<DetailReading> last{
+      {history.ports[0], history.now, PortRcvErrorDetails, false, {0, 7}},
+      {history.ports[0], history.now + 1s, PortExtendedSpeedsCounters, true, {UINT64_MAX, 0, 3}}};
+  record.detail_readings = {
+      {history.ports[0], history.now, PortExtendedSpeedsCounters, false, {1}}, last[1], last[0]};
+  history.commit(record);
+  history.reopen();
+  CHECK((history.store->detail_readings() == last));
+}
+
 TEST_CASE("names, events, details, silent nodes and statistics come back as they were written") {
   History history;
   history.record(1);

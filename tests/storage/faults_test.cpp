@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -18,11 +19,6 @@ using storage::Access;
 std::string content_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
-}
-
-bool intact(storage::Database& database) {
-  auto verdict = database.query("PRAGMA integrity_check");
-  return verdict.step() && verdict.text(0) == "ok";
 }
 
 // Each port's stored deltas lead from its first reading to the last that the ledger has.
@@ -130,28 +126,6 @@ TEST_CASE("a damaged chunk costs that chunk alone, and is reported") {
   CHECK_THAT(*checker.damage().begin(), mentions("chunks") && mentions("checksum"));
 }
 
-TEST_CASE("a page wiped inside a chunk costs that chunk, and a backup is sound again") {
-  History history(64);
-  history.record(200);
-  history.store->close();
-  const auto offset = history.store->database().integer(
-      "SELECT (min(pageno) - 1) * pgsize FROM dbstat WHERE name = 'chunks' AND path LIKE "
-      "'%+000000'");
-  history.store.reset();
-  std::fstream(history.path).seekp(*offset) << std::string(2048, '\0');
-  const size_t remaining = history.stored_samples(history.everything()).at(history.ports[0]).size();
-  CHECK(remaining >= 199 - 60);
-  CHECK(remaining < 199);
-
-  storage::backup(history.path, history.folder.path("saved.db"));
-  history.path = history.folder.path("saved.db");
-  auto reader = history.reader();
-  CHECK(intact(reader.database()));
-  reader.verify();
-  CHECK(reader.damage().size() == 1);
-  CHECK(history.stored_samples(history.everything()).at(history.ports[0]).size() == remaining);
-}
-
 TEST_CASE("damage that the daemon meets becomes one event, and recording goes on") {
   History history(2);
   history.record(70);
@@ -207,6 +181,53 @@ TEST_CASE("a second daemon is refused, by any name of the file, and the first ca
   CHECK_THROWS_WITH(storage::Store(alias, {}, {}), mentions(fmt::format("pid {}", getpid())));
   history.store.reset();
   CHECK_FALSE(storage::find_daemon(history.path));
+}
+
+TEST_CASE("a backup that is put in place after a crash is not damaged by the old log") {
+  History history;
+  history.record(30);
+  const std::string saved = history.folder.path("saved.db");
+  storage::backup(history.path, saved);
+  const auto samples = history.samples;
+  history.record(30);
+  const std::string log = content_of(history.path + "-wal");
+  history.store.reset();
+  std::ofstream(history.path + "-wal") << log;
+  std::filesystem::rename(saved, history.path);
+  CHECK_THROWS_WITH(history.reopen(), mentions("remove") && mentions("-wal"));
+  CHECK_THROWS_WITH(history.reader(), mentions("remove") && mentions("-wal"));
+  std::filesystem::remove(history.path + "-wal");
+  std::filesystem::remove(history.path + "-shm");
+  history.reopen();
+  CHECK((history.stored_samples(history.everything()) == samples));
+}
+
+TEST_CASE("a file that is moved away under the daemon takes no commits until it is back") {
+  History history;
+  history.record(5);
+  std::filesystem::rename(history.path, history.folder.path("away.db"));
+  CHECK_THROWS_WITH(history.record(1), mentions("moved"));
+  std::filesystem::rename(history.folder.path("away.db"), history.path);
+  history.record(5);
+  CHECK((history.stored_samples(history.everything()) == history.samples));
+}
+
+TEST_CASE("the daemon's locks outlast readers that come and go in its process") {
+  History history;
+  history.record(5);
+  history.reader().status();
+  storage::backup(history.path, history.folder.path("saved.db"));
+  const pid_t child = fork();
+  if (child == 0) {
+    struct flock whole {
+      .l_type = F_WRLCK
+    };
+    fcntl(open(history.path.c_str(), O_RDWR), F_GETLK, &whole);
+    _exit(whole.l_type == F_UNLCK);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
 }
 
 TEST_CASE("simulated data and real, or two shards, never share a file") {

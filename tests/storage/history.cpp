@@ -142,6 +142,11 @@ std::map<PortKey, std::vector<Sample>> History::stored_samples(
   return found;
 }
 
+bool intact(storage::Database& database) {
+  auto verdict = database.query("PRAGMA integrity_check");
+  return verdict.step() && verdict.text(0) == "ok";
+}
+
 bool same_tallies(const Ledger& a, const Ledger& b) {
   return a.tallies().size() == b.tallies().size() &&
          std::ranges::all_of(a.tallies(), [&](const Tally& tally) {

@@ -53,6 +53,7 @@ class History {
   Ledger ledger;
 };
 
+bool intact(storage::Database& database);
 bool same_tallies(const Ledger& a, const Ledger& b);
 
 }  // namespace perfmgr::test

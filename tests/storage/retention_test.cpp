@@ -128,6 +128,38 @@ TEST_CASE("at the cap the oldest samples go, one event says so, and rollups keep
   CHECK(totals_are_whole(history));
 }
 
+TEST_CASE("at the cap a flood of events gives way before the samples do") {
+  History history(2, {.interval = 1min}, {.max_bytes = 1'000'000, .min_free_bytes = 0});
+  for (int sweep = 0; sweep < 1000; ++sweep) {
+    SweepRecord record = history.next_sweep();
+    record.events.assign(
+        20, {history.now, EventKind::Cleared, history.ports[0], {}, std::string(60, 'x')});
+    history.commit(record);
+    history.store->maintain();
+  }
+  CHECK(file_bytes(history) <= 1'000'000);
+  CHECK((history.stored_samples(history.everything()) == history.samples));
+  CHECK(history.reader().status().events->length() > 1h);
+}
+
+TEST_CASE("rollups are said to reach as far as the samples, sealed or not") {
+  History history(2, {.interval = 1min});
+  history.record(30);
+  const auto status = history.reader().status();
+  CHECK(status.minutes == Period{kMidnight, kMidnight + 35min});
+  CHECK(status.hours == Period{kMidnight, kMidnight + 1h});
+}
+
+TEST_CASE("the history starts with its first bucket once samples within that have expired") {
+  History history(2, {.interval = 1s}, {.samples = 40s, .min_free_bytes = 0});
+  history.record(30);
+  CHECK(history.reader().status().earliest == history.reader().status().samples->since);
+  history.record(200);
+  CHECK(history.reader().status().earliest == kMidnight);
+  CHECK(history.reader().resolution(kMidnight + 1min) == 5min);
+  CHECK(totals_are_whole(history));
+}
+
 TEST_CASE("a disk that something else fills stops the file growing, and leaves it its history") {
   History history(64, {.interval = 10s});
   history.record(1200);
