@@ -29,7 +29,7 @@ install(FILES etc/systemd/perfmgr.sysusers DESTINATION lib/sysusers.d RENAME per
 install(FILES etc/udev/90-perfmgr.rules DESTINATION lib/udev/rules.d)
 
 install(DIRECTORY etc/grafana etc/prometheus DESTINATION ${CMAKE_INSTALL_DATADIR}/perfmgr)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES etc/perfmgr.yaml etc/ib-node-name-map.example
   DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -34,8 +34,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "procps, systemd | systemd-sysusers")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bash-completion, rdma-core")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "infiniband-diags, sqlite3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bash-completion, ca-certificates")
+# apt must not bring rdma-core unasked: it renames the node's adapters and their descriptions.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "infiniband-diags, rdma-core, sqlite3")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/cmake/debian/)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
@@ -47,7 +48,7 @@ set(CPACK_RPM_PACKAGE_REQUIRES_POST systemd)
 set(CPACK_RPM_PACKAGE_REQUIRES_PREUN systemd)
 set(CPACK_RPM_POST_INSTALL_SCRIPT_FILE ${PROJECT_SOURCE_DIR}/cmake/rpm/post.sh)
 set(CPACK_RPM_PRE_UNINSTALL_SCRIPT_FILE ${PROJECT_SOURCE_DIR}/cmake/rpm/preun.sh)
-set(CPACK_RPM_USER_FILELIST "%config(noreplace) /etc/perfmgr/perfmgr.yaml")
+set(CPACK_RPM_USER_FILELIST "%attr(0640,root,root) %config(noreplace) /etc/perfmgr/perfmgr.yaml")
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
   /usr/lib/systemd /usr/lib/systemd/system /usr/lib/sysusers.d /usr/lib/udev /usr/lib/udev/rules.d
   /usr/share/bash-completion /usr/share/bash-completion/completions

@@ -1,5 +1,6 @@
 """The package, the unit and the completion, and a build from a clone, as a site would use them."""
 
+import grp
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ import unittest
 import harness
 
 PROGRAMS = ["perfmgrd", "perfmgr-query", "perfmgr-map", "perfmgr-ctl"]
+SETTINGS = "/etc/perfmgr/perfmgr.yaml"
 STATE = "/var/lib/perfmgr"
 # These need a licence, and an address in PERFMGR_PACKAGER.
 ACCEPTED_LINTIAN_TAGS = {
@@ -79,17 +81,21 @@ class Package(harness.TestCase):
                 *query, user="nobody", group=group, extra_groups=[], cwd="/", check=False
             )
 
+        settings = os.stat(SETTINGS)
+        self.assertEqual(settings.st_mode & 0o777, 0o640)
+        self.assertEqual(settings.st_gid, grp.getgrnam("perfmgr").gr_gid)
+
         daemon = self.work.start("/usr/bin/perfmgrd", "--interval=1s", fabric=fabric, **as_service)
         daemon.wait_until(lambda: "Recording 48 ports" in status("perfmgr").stdout, "a sweep")
         self.assertEqual(daemon.stop(), 0)
         self.assertIn("The last sweep was", status("perfmgr").stdout)
         self.assertRegex(status("nogroup").stderr, "(?i)permission")
 
-        with open("/etc/perfmgr/perfmgr.yaml", "a") as settings:
+        with open(SETTINGS, "a") as settings:
             settings.write("# Edited by the site.\n")
         self.dpkg("--install", self.deb)
         self.assertIn("The last sweep was", status("perfmgr").stdout)
-        with open("/etc/perfmgr/perfmgr.yaml") as settings:
+        with open(SETTINGS) as settings:
             self.assertIn("Edited by the site", settings.read())
         self.dpkg("--purge", "perfmgr")
         self.assertTrue(self.work.query_json("status", db=f"{STATE}/perfmgr.db")["sweeps"])
