@@ -1,6 +1,7 @@
 #include "storage/retention.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "storage/tiers.h"
 
@@ -10,8 +11,10 @@ namespace {
 constexpr Milliseconds kDay = std::chrono::days(1);
 
 // For each port, with the slack in its pages, as tools/bench finds them.
-constexpr double kSampleBytes = 4;
-constexpr double kRollupBytes = 30;
+constexpr double kSampleBytes = 4;           // at one second
+constexpr double kSampleBytesPerDecade = 1;  // of the interval, since longer samples count more
+constexpr double kRollupBytes = 34;
+constexpr double kDetailBytesPerDay = 8000;  // corrected FEC blocks, read every five minutes
 // In health mode a port takes space only while its errors grow.
 constexpr double kFaultyShare = 0.004;
 constexpr double kLoneSampleBytes = 3;
@@ -22,7 +25,10 @@ double bytes_per_day(size_t ports, const RunInfo& run, Level level) {
   const auto per_day = [](Milliseconds step) { return seconds_in(kDay) / seconds_in(step); };
   double bytes = 0;
   if (level == Level::Samples) {
-    bytes = (health ? kLoneSampleBytes : kSampleBytes) * per_day(run.interval);
+    const double decades = std::max(0.0, std::log10(seconds_in(run.interval)));
+    const double sample = kSampleBytes + kSampleBytesPerDecade * decades;
+    bytes = health ? kLoneSampleBytes * per_day(run.interval)
+                   : sample * per_day(run.interval) + kDetailBytesPerDay;
   }
   for (const Tier& tier : kTiers) {
     if (tier.level != level || tier.width < finest_rollup(run.interval)) continue;

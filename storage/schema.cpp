@@ -1,9 +1,11 @@
 #include "storage/schema.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/stat.h>
 
 #include <array>
+#include <filesystem>
 #include <system_error>
 
 #include "base/descriptor.h"
@@ -43,6 +45,20 @@ int readable_format(Database& database, size_t newest) {
 
 std::string last_failure() { return std::generic_category().message(errno); }
 
+// By the file's group, or that of the folder that hides it.
+std::string way_in(std::filesystem::path path) {
+  struct stat found {};
+  while (stat(path.c_str(), &found) != 0 && path.has_relative_path()) path = path.parent_path();
+  group entry{};
+  group* known = nullptr;
+  std::vector<char> members(1 << 20);
+  getgrgid_r(found.st_gid, &entry, members.data(), members.size(), &known);
+  if (!known || found.st_gid == 0) return "Use sudo.";
+  return fmt::format(
+      "Use sudo, or join the group {0}: run 'sudo usermod -aG {0} $USER' and log in again.",
+      known->gr_name);
+}
+
 void require_readable_file(const std::string& path) {
   struct stat file {};
   if (stat(path.c_str(), &file) != 0 && errno == ENOENT) {
@@ -51,8 +67,8 @@ void require_readable_file(const std::string& path) {
         path);
   }
   if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) {
-    throw Error("Cannot read {}: {}. Its owner and the members of its group can.", path,
-                last_failure());
+    const std::string cause = last_failure();
+    throw Error("Cannot read {}: {}. {}", path, cause, way_in(path));
   }
   if (!S_ISREG(file.st_mode)) throw Error("{} is not a file. Name the database with --db.", path);
 }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "storage/samples_table.h"
+#include "storage/sql_tables.h"
 #include "storage/sqlite.h"
 
 namespace perfmgr::storage {
@@ -14,8 +14,11 @@ void require_one_query(Database& database, const std::string& sql) {
   const auto prepare = [&] {
     sqlite3_stmt* handle = nullptr;
     if (sqlite3_prepare_v2(database.handle(), rest, -1, &handle, &rest) != SQLITE_OK) {
-      throw UsageError("SQL: {}. The tables are listed by: SELECT sql FROM sqlite_master",
-                       sqlite3_errmsg(database.handle()));
+      throw UsageError(
+          "SQL: {}. Counts are in the tables samples, sums_5m and sums_1h. \"SELECT name FROM "
+          "pragma_table_info('samples')\" lists the columns, and \"SELECT sql FROM sqlite_master\" "
+          "the other tables.",
+          sqlite3_errmsg(database.handle()));
     }
     return std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>(handle, sqlite3_finalize);
   };
@@ -24,6 +27,14 @@ void require_one_query(Database& database, const std::string& sql) {
     throw UsageError("SQL: only a query can be run here, such as: SELECT * FROM samples LIMIT 10");
   }
   if (prepare()) throw UsageError("SQL: give one statement at a time.");
+}
+
+// It is the statement's fault, not the file's.
+std::string explain(const DatabaseError& error, Database& database) {
+  std::string cause = std::string(error.what()).substr(database.path().size() + 2);
+  if (cause.ends_with("..")) cause.pop_back();
+  if (cause.starts_with("integer overflow")) cause += " Use total() in place of sum().";
+  return cause;
 }
 
 SqlValue value_in(const Statement& row, int column) {
@@ -46,7 +57,7 @@ SqlValue value_in(const Statement& row, int column) {
 }  // namespace
 
 SqlResult::SqlResult(Database& database, const std::string& sql) {
-  register_samples_table(database);
+  register_sql_tables(database);
   database.execute("DROP TABLE IF EXISTS temp.spooled_result");
   require_one_query(database, sql);
   Statement query(database, sql);
@@ -60,6 +71,7 @@ SqlResult::SqlResult(Database& database, const std::string& sql) {
   try {
     database.insert_rows("temp.spooled_result", query);
   } catch (const DatabaseError& error) {
+    if (error.code == SQLITE_ERROR) throw UsageError("SQL: {}", explain(error, database));
     if (error.code != SQLITE_FULL) throw;
     throw Error("The result does not fit in the temporary folder. Ask for less, or set TMPDIR.");
   }

@@ -12,7 +12,7 @@ namespace perfmgr::storage {
 // NULL, an integer, a real number or text. A blob comes as its hexadecimal digits.
 using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
 
-// The result of one statement of a user's, which may only read, with the `samples` table at hand.
+// The result of one statement of a user's, which may only read, with our own tables at hand.
 // It is spooled to a temporary table, so that a slow consumer holds no transaction on the history.
 // A connection has one at a time.
 class SqlResult {

@@ -14,9 +14,8 @@ constexpr size_t kMostBytes = 48 << 20;
 }  // namespace
 
 // Cells are in the order of the blocks, so that adding one up touches little memory.
-Summarizer::Sources Summarizer::Sources::of_ports(Database& database,
-                                                  std::span<const PortKey> ports) {
-  Sources sources{.samples = choose_ports(database, ports), .answers = ports.size()};
+Summarizer::Sources Summarizer::Sources::of_choice(PortChoice choice, size_t answers) {
+  Sources sources{.samples = std::move(choice), .answers = answers};
   for (BlockChoice& block : sources.samples) {
     for (Target& target : block.targets) {
       sources.positions.push_back(std::exchange(target.cell, sources.positions.size()));
@@ -26,13 +25,18 @@ Summarizer::Sources Summarizer::Sources::of_ports(Database& database,
   return sources;
 }
 
+Summarizer::Sources Summarizer::Sources::of_ports(Database& database,
+                                                  std::span<const PortKey> ports) {
+  return of_choice(choose_ports(database, ports), ports.size());
+}
+
 Summarizer::Sources Summarizer::Sources::of_fabric(Database& database) {
   return {.samples = choose_fabric(database),
           .rollups = choose_numbers({{port_at(kFabricBlock, kSwitchCell), kSwitchCell},
                                      {port_at(kFabricBlock, kOtherCell), kOtherCell}}),
           .positions = {kSwitchCell, kOtherCell},
           .answers = 2,
-          .shared_cells = true};
+          .on_one_thread = true};
 }
 
 Summarizer::Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters)
@@ -50,28 +54,33 @@ Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& 
   const TierPlan first_plan(database_, period);
   Period rest = first_plan.period();
   const size_t skipped = watch_.skipped;
-  while (rest.since < rest.until && !sources_.samples.empty()) {
-    std::vector<Period> buckets;
-    {
-      // The daemon may have purged more since the last batch.
-      const Transaction reading(database_, Access::Read);
-      const TierPlan plan(database_, rest);
-      buckets =
-          next_batch(plan, {std::max(rest.since, plan.period().since), plan.period().until}, step);
-      if (buckets.empty()) break;
-      fill(buckets);
-    }
-    for (size_t i = 0; i < buckets.size(); ++i) {
-      size_t cell = i * cells_;
-      while (cell < (i + 1) * cells_ && grid_.empty(cell)) ++cell;
-      if (cell == (i + 1) * cells_) continue;
-      grid_.copy_to(i * cells_, sources_.positions, summaries_);
-      visit(buckets[i], summaries_);
-    }
-    rest.since = buckets.back().until;
+  while (run_batch(rest, step, visit)) {
   }
   return {first_plan.period(), first_plan.resolution(first_plan.period().since),
           watch_.skipped - skipped};
+}
+
+bool Summarizer::run_batch(Period& rest, Milliseconds step, const BucketVisitor& visit) {
+  if (rest.since >= rest.until || sources_.samples.empty()) return false;
+  std::vector<Period> buckets;
+  {
+    // The daemon may have purged more since the last batch.
+    const Transaction reading(database_, Access::Read);
+    const TierPlan plan(database_, rest);
+    buckets =
+        next_batch(plan, {std::max(rest.since, plan.period().since), plan.period().until}, step);
+    if (buckets.empty()) return false;
+    fill(buckets);
+  }
+  for (size_t i = 0; i < buckets.size(); ++i) {
+    size_t cell = i * cells_;
+    while (cell < (i + 1) * cells_ && grid_.empty(cell)) ++cell;
+    if (cell == (i + 1) * cells_) continue;
+    grid_.copy_to(i * cells_, sources_.positions, summaries_);
+    visit(buckets[i], summaries_);
+  }
+  rest.since = buckets.back().until;
+  return true;
 }
 
 std::optional<Time> Summarizer::skip_to_data(const TierPlan& plan, Time from) {
@@ -175,7 +184,7 @@ void Summarizer::add_samples(const Segment& segment, std::span<const Part> parts
     if (own.empty()) continue;
     jobs.push_back({&choice, {own.front().piece.period.since, own.back().piece.period.until}});
   }
-  crew_.run(segment, jobs, !sources_.shared_cells,
+  crew_.run(segment, jobs, !sources_.on_one_thread,
             [&](BlockReader& block, const BlockChoice& choice) {
               add_block(block, segment, choice, needed(choice));
             });

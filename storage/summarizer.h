@@ -15,8 +15,10 @@ class Summarizer {
     PortChoice rollups;               // the same, except for the whole fabric
     std::vector<uint32_t> positions;  // of each cell in the answer
     size_t answers = 0;
-    bool shared_cells = false;  // several blocks add to one
+    bool on_one_thread = false;  // needed if several blocks add to one cell
 
+    // Its cells are positions in the answer.
+    static Sources of_choice(PortChoice choice, size_t answers);
     static Sources of_ports(Database& database, std::span<const PortKey> ports);
     static Sources of_fabric(Database& database);
   };
@@ -24,6 +26,8 @@ class Summarizer {
   Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters);
 
   Coverage run(Period period, Milliseconds step, const BucketVisitor& visit);
+  // Visits some buckets from the start of `rest`, and takes them off it. False if there are none.
+  bool run_batch(Period& rest, Milliseconds step, const BucketVisitor& visit);
   // Those that the visitor saw last, or empty ones.
   std::vector<Summary> take_summaries() { return std::move(summaries_); }
 

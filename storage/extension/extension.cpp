@@ -1,4 +1,4 @@
-#include "storage/samples_table.h"
+#include "storage/sql_tables.h"
 #include "storage/sqlite.h"
 
 SQLITE_EXTENSION_INIT1
@@ -8,6 +8,6 @@ extern "C" [[gnu::visibility("default")]] int sqlite3_perfmgr_init(
     sqlite3* connection, char**, const sqlite3_api_routines* routines) {
   SQLITE_EXTENSION_INIT2(routines)
   perfmgr::storage::Database database(connection);
-  perfmgr::storage::register_samples_table(database);
+  perfmgr::storage::register_sql_tables(database);
   return SQLITE_OK;
 }

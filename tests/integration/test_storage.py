@@ -7,7 +7,9 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 import unittest
+from pathlib import Path
 
 import harness
 
@@ -48,6 +50,10 @@ class Sql(harness.TestCase):
         )
         shell = self.work.run("sqlite3", "-readonly", self.work.db, f".load {EXTENSION}", copy)
         self.assertEqual(int(shell.stdout), exported.total())
+
+        sums = "SELECT sum(xmit_bytes) FROM sums_5m UNION ALL SELECT sum(xmit_bytes) FROM sums_1h"
+        shell = self.work.run("sqlite3", "-readonly", self.work.db, f".load {EXTENSION}", sums)
+        self.assertEqual(shell.stdout.split(), 2 * [str(exported.total())])
 
     def test_top_over_ragged_edges_ranks_as_sql_does(self):
         db = self.work.folder / "longer.db"
@@ -110,9 +116,52 @@ class Faults(harness.TestCase):
             self.assertEqual(rows(), len(self.work.query_csv("export")))
         self.work.run("sqlite3", self.work.db, "SELECT 1 FROM state")  # which removes the log
         self.assertEqual(rows(), len(self.work.query_csv("export")))
-        self.assertIn("Permission denied", rows(group=NOBODY))
+        self.work.folder.chmod(0o777)  # a log that the reader made would lock the daemon out
+        Path(f"{self.work.db}-wal").unlink(missing_ok=True)
+        self.assertGreater(rows(), 0)
+        self.assertFalse(Path(f"{self.work.db}-wal").exists())
+        self.assertRegex(rows(group=NOBODY), "Permission denied.*sudo")
         self.assert_intact(self.work.db)
         self.assert_no_time_is_lost(self.work.db)
+
+    @unittest.skipUnless(os.geteuid() == 0, "needs root")
+    def test_a_reader_that_is_root_leaves_the_files_to_their_owner(self):
+        self.work.record(*SIMULATE, "--interval", "100ms", "--sweeps", 2)
+        self.work.run("sqlite3", self.work.db, "SELECT 1 FROM state")  # which removes the log
+        os.chown(self.work.db, NOBODY, NOBODY)
+        self.work.query("status")
+        for suffix in ("-wal", "-shm"):
+            self.assertEqual(os.stat(f"{self.work.db}{suffix}").st_uid, NOBODY)
+
+    def test_a_copy_that_was_cut_short_is_refused_with_the_next_step(self):
+        self.work.record(*SIMULATE, "--interval", "100ms", "--sweeps", 2)
+        os.truncate(self.work.db, os.path.getsize(self.work.db) // 2)
+        self.assertIn("copy it again", self.work.query("status", check=False).stderr)
+
+    def test_sweeps_go_on_while_the_disk_is_frozen(self):
+        disk, image = self.work.folder / "disk", self.work.folder / "image"
+        disk.mkdir()
+        make = 'mkfs.ext4 -q "$0" 16M && mount -o loop "$0" "$1"'
+        if subprocess.run(["sh", "-c", make, image, disk], capture_output=True).returncode != 0:
+            self.skipTest("cannot mount a file system of its own")
+        self.addCleanup(subprocess.run, ["umount", "--lazy", disk], check=True)
+        db = disk / "perfmgr.db"
+        daemon = self.work.start_daemon(*SIMULATE, "--interval", "100ms", "--min-free", 0, db=db)
+        self.work.wait_for_sweeps(3, db=db)
+
+        def sweeps_were_dropped_in_a_freeze():
+            self.work.run("fsfreeze", "--freeze", disk)
+            try:
+                time.sleep(8)  # longer than the queue of sweeps lasts
+            finally:
+                self.work.run("fsfreeze", "--unfreeze", disk)
+            self.work.wait_for_sweeps(10, db=db)
+            return self.work.query_csv("sql", "SELECT id FROM sweeps WHERE sweeps_dropped", db=db)
+
+        daemon.wait_until(sweeps_were_dropped_in_a_freeze)
+        self.assertEqual(daemon.stop(), 0)
+        self.assert_intact(db)
+        self.assert_no_time_is_lost(db)
 
     def test_recording_resumes_by_itself_after_a_full_disk(self):
         disk = self.work.folder / "disk"
