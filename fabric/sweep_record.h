@@ -64,7 +64,7 @@ struct SweepRecord {
   std::vector<Sample> samples;
   std::vector<DetailSample> details;
   std::vector<Event> events;
-  std::vector<Guid> silent;  // nodes that are present but answer no counter query
+  std::vector<Guid> silent;                    // nodes that are present but answer no counter query
   std::vector<DetailReading> detail_readings;  // what the next run takes its details from
 };
 

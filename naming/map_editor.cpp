@@ -47,13 +47,9 @@ bool copy_ownership(const std::string& path, int file) {
 MapEditor::MapEditor(const std::string& path) : path_(follow_links(path)) {
   const fs::path folder = fs::absolute(path_).parent_path();
   folder_ = Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder_) {
-    throw Error("cannot open {}, the folder of the map: {}. Create it, or name another map.",
-                folder.string(), std::strerror(errno));
-  }
   // NFS cannot lock a folder. An edit is atomic even so.
   flock(folder_.get(), LOCK_EX);
-  if (!fs::exists(path_)) return;
+  if (access(path_.c_str(), F_OK) != 0 && errno == ENOENT) return;
   if (!fs::is_regular_file(path_)) throw Error("cannot edit {}: it is not a regular file.", path_);
   lines_ = parse_map_lines(read_text_file(path_, kLargestMapFile));
 }
@@ -87,7 +83,10 @@ void MapEditor::save() const {
   std::string text;
   for (const MapLine& line : lines_) text.append(line.text) += '\n';
   const auto failure = [&] {
-    return Error("cannot write {}: {}. It is unchanged.", path_, std::strerror(errno));
+    const char* advice = errno == ENOENT ? " Create its folder, or name another map."
+                         : errno == EACCES || errno == EPERM ? " Run this as its owner or as root."
+                                                             : "";
+    return Error("cannot write {}: {}. It is unchanged.{}", path_, std::strerror(errno), advice);
   };
   // Renaming would get round a file that was made read-only on purpose.
   if (access(path_.c_str(), W_OK) != 0 && errno != ENOENT) throw failure();

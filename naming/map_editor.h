@@ -12,7 +12,7 @@ namespace perfmgr::naming {
 // byte-order mark, as the other tools need. Editors of one file wait for each other.
 class MapEditor {
  public:
-  // Follows symbolic links. The file need not exist, but its folder must. Throws Error.
+  // Follows symbolic links. The file need not exist. Throws Error.
   explicit MapEditor(const std::string& path);
 
   SwitchMap map() const { return collect_names(lines_, path_); }

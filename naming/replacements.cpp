@@ -69,12 +69,16 @@ Event pass_on(const Node& gone, const Node& heir, Names& names, Time now) {
   new_name.automatic_source = NameSource::Inherited;
   new_name.host = old_name.host;
   old_name.replaced_by = heir.guid;
-  return {now, EventKind::Replaced, PortKey{heir.guid, 0}, PortKey{gone.guid, 0},
-          fmt::format("{} {} took the place of {}", to_string(heir.type), to_string(heir.guid),
-                      to_string(gone.guid))};
+  return replacement_event(gone, heir, now);
 }
 
 }  // namespace
+
+Event replacement_event(const Node& gone, const Node& heir, Time time) {
+  return {time, EventKind::Replaced, PortKey{heir.guid, 0}, PortKey{gone.guid, 0},
+          fmt::format("{} {} took the place of {}", to_string(heir.type), to_string(heir.guid),
+                      to_string(gone.guid))};
+}
 
 std::vector<Event> pass_on_names(const Topology& topology, Names& names, Time now) {
   std::vector<const Node*> gone;

@@ -1,5 +1,7 @@
 #include "naming/selector.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -7,6 +9,7 @@
 #include "naming/directory.h"
 #include "naming/host_list.h"
 #include "naming/numbered.h"
+#include "naming/suggest.h"
 
 namespace perfmgr::naming {
 namespace {
@@ -155,55 +158,16 @@ Matches gather(std::span<const Item> items) {
       }
     }
   }
-  // A whole node sorts before its ports, and covers them.
-  std::ranges::sort(matches.found);
-  const auto repeats = [](const Selection& kept, const Selection& next) {
-    return kept.node == next.node && (!kept.port || kept.port == next.port);
-  };
-  std::vector<Selection> distinct;
-  for (const Selection& selection : matches.found) {
-    if (distinct.empty() || !repeats(distinct.back(), selection)) distinct.push_back(selection);
-  }
-  matches.found = std::move(distinct);
+  drop_repeats(matches.found);
   return matches;
 }
 
-// With the numbers of its last range, or else its last number, padded to that width.
-std::string repadded(std::string_view text, size_t width) {
-  const std::vector<Numbered> numbers = numbers_in(text);
-  const size_t open = text.rfind('['), close = text.rfind(']');
-  std::string padded;
-  size_t done = 0;
-  for (const Numbered& number : numbers) {
-    const size_t at = number.prefix.size();
-    if (open == text.npos ? &number != &numbers.back() : at < open || at > close) continue;
-    padded += fmt::format("{}{:0{}}", text.substr(done, at - done), number.value, width);
-    done = at + number.digits.size();
-  }
-  return padded.append(text.substr(done));
-}
-
-std::vector<std::string> suggestions(const Item& item, const Directory& directory) {
-  constexpr size_t kWidestNumber = 8;
-  const bool is_glob = item.node.find_first_of("*?") != item.node.npos;
-  for (size_t width = 1; width <= kWidestNumber && !is_glob; ++width) {
-    Item other{.words = expand_ranges(repadded(item.node, width))};
-    other.found = directory.look_up(other.words);
-    if (other.matched()) return {repadded(item.node, width)};
-  }
-  return directory.nearest(item.words[0]);
-}
-
 [[noreturn]] void refuse_miss(const Item& item, const Directory& directory) {
-  std::string choices;
-  if (!parse_guid(item.words[0]) && !parse_lid(item.words[0])) {
-    for (const std::string& name : suggestions(item, directory)) {
-      choices += fmt::format("{}'{}'", choices.empty() ? "" : " or ", name);
-    }
-  }
-  throw UsageError(
-      "nothing matches '{:.80}'. {}", printable(item.node),
-      choices.empty() ? "'perfmgr-map list' shows every name." : "Did you mean " + choices + "?");
+  const std::vector<std::string> choices = suggest(item.node, directory);
+  throw UsageError("nothing matches '{:.80}'. {}", printable(item.node),
+                   choices.empty()
+                       ? "'perfmgr-map list' shows every name."
+                       : fmt::format("Did you mean '{}'?", fmt::join(choices, "' or '")));
 }
 
 [[noreturn]] void refuse_ambiguity(std::string_view word, const Found& found, const Names& names) {
@@ -223,6 +187,11 @@ std::vector<std::string> suggestions(const Item& item, const Directory& director
 
 std::vector<Selection> select(std::string_view selector, std::span<const NodeListing> nodes,
                               const Names& names) {
+  return match_strictly(selector, nodes, names).found;
+}
+
+Matches match_strictly(std::string_view selector, std::span<const NodeListing> nodes,
+                       const Names& names) {
   const Directory directory(nodes, names);
   const std::vector<Item> items = resolve(selector, directory);
   for (const Item& item : items) {
@@ -231,11 +200,24 @@ std::vector<Selection> select(std::string_view selector, std::span<const NodeLis
       if (item.found[i].ambiguous) refuse_ambiguity(item.words[i], item.found[i], names);
     }
   }
-  return gather(items).found;
+  return gather(items);
 }
 
 Matches match(std::string_view selector, std::span<const NodeListing> nodes, const Names& names) {
   return gather(resolve(selector, Directory(nodes, names)));
+}
+
+void drop_repeats(std::vector<Selection>& selections) {
+  // A whole node sorts before its ports, and covers them.
+  std::ranges::sort(selections);
+  std::vector<Selection> distinct;
+  for (const Selection& next : selections) {
+    const Selection* kept = distinct.empty() ? nullptr : &distinct.back();
+    if (!kept || kept->node != next.node || (kept->port && kept->port != next.port)) {
+      distinct.push_back(next);
+    }
+  }
+  selections = std::move(distinct);
 }
 
 }  // namespace perfmgr::naming

@@ -27,8 +27,15 @@ struct Matches {
   std::vector<std::string> missed;  // the parts that matched nothing, host lists expanded
 };
 
+// As select, and says which hosts of its ranges matched nothing.
+Matches match_strictly(std::string_view selector, std::span<const NodeListing> nodes,
+                       const Names& names);
+
 // As select, for settings and job host lists, which may name what the fabric lacks. It throws only
 // if the selector is malformed, so with no nodes it checks the syntax.
 Matches match(std::string_view selector, std::span<const NodeListing> nodes, const Names& names);
+
+// Sorts them, and drops those that another covers.
+void drop_repeats(std::vector<Selection>& selections);
 
 }  // namespace perfmgr::naming

@@ -179,7 +179,7 @@ class Store::Writer {
     const Time now = record.stats.started;
     write_sweep(database, record.stats, settings_, !committed_);
     write_topology(database, now, *topology, *record.topology);
-    if (record.names != names) write_names(database, *names, *record.names);
+    if (record.names != names) write_names(database, now, *names, *record.names);
     if (record.silent != silent_) write_silent_nodes(database, record.silent);
     for (const Event& event : record.events) write_event(database, event);
     Watch unreported = recovery_;

@@ -1,3 +1,1 @@
-perfmgr_library(commands
-  PUBLIC perfmgr_reports perfmgr_storage perfmgr_naming
-  PRIVATE perfmgr_discovery)
+perfmgr_library(commands PUBLIC perfmgr_reports perfmgr_storage perfmgr_naming)

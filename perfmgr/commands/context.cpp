@@ -8,11 +8,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "naming/host_list.h"
-#include "naming/namer.h"
-#include "perfmgr/commands/quick_select.h"
+#include "perfmgr/commands/name_book.h"
 #include "perfmgr/commands/time_text.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/reader.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -31,26 +29,49 @@ auto parse_option(const Arguments& arguments, std::string_view option, Parse par
   }
 }
 
-constexpr Milliseconds kShortRollup = 5min;
-constexpr Milliseconds kLongRollup = 1h;
-
-// A rollup starts on a round time, so one that reaches into the finer tier adds nothing older.
-Time reach(Time finer, const std::optional<Period>& rollups, Milliseconds length) {
-  return rollups && rollups->since + length <= finer ? rollups->since : finer;
-}
-
-Time oldest_sample(const storage::Status& status) {
-  return status.samples ? status.samples->since : status.last_sweep->started;
-}
-
 // From the oldest thing kept to just after the last reading.
 std::optional<Period> recorded(const storage::Status& status) {
   if (!status.last_sweep) return {};
-  const Time since =
-      reach(reach(oldest_sample(status), status.minutes, kShortRollup), status.hours, kLongRollup);
+  const Time since = status.earliest.value_or(status.last_sweep->started);
   const Time until = std::max(status.last_sweep->started + status.last_sweep->took + 1ms,
                               status.samples ? status.samples->until : Time());
   return Period{since, std::min(until, status.excerpt.value_or(Period::everything()).until)};
+}
+
+// The shell parts "--since yesterday 14:00", and leaves its second half among the selectors.
+void refuse_stray_time(const Context& context, std::span<const std::string> selectors) {
+  for (const char* option : {"since", "until", "at"}) {
+    const std::optional<std::string> start = context.arguments().get(option);
+    for (const std::string& rest : start ? selectors : selectors.first(0)) {
+      const std::string whole = *start + " " + rest;
+      if (!is_time(whole)) continue;
+      throw UsageError("'{}' is not a selector. A time with spaces needs quotes: --{} '{}'.",
+                       printable(rest), option, printable(whole));
+    }
+  }
+}
+
+void check_port_numbers(storage::Reader& reader, std::span<const naming::Selection> selections,
+                        const std::function<std::string(Guid)>& name) {
+  uint8_t count = 0;
+  for (const naming::Selection& selection : selections) {
+    if (!selection.port) return;
+    const Topology topology = reader.topology(Period::everything().until, {&selection.node, 1});
+    count = topology.nodes().empty() ? 0 : topology.nodes()[0].port_count;
+    if (count == 0 || *selection.port <= count) return;
+  }
+  throw UsageError("{} has no port {}, only {}.", name(selections.back().node),
+                   *selections.back().port, reports::count_of(count, "port"));
+}
+
+void note_moves(Context& context, const NameBook& book,
+                std::span<const naming::Selection> selections) {
+  constexpr size_t kMostNamed = 3;
+  const std::vector<std::string> moves = book.describe_moves(selections);
+  for (size_t i = 0; i < std::min(moves.size(), kMostNamed); ++i) context.note(moves[i]);
+  if (moves.size() > kMostNamed) {
+    context.note(fmt::format("{} more changed their host's name.", moves.size() - kMostNamed));
+  }
 }
 
 }  // namespace
@@ -58,8 +79,7 @@ std::optional<Period> recorded(const storage::Status& status) {
 struct Context::Loaded {
   std::optional<storage::Reader> reader;
   std::optional<storage::Status> status;
-  std::optional<Names> names;
-  Names few_names;
+  std::optional<NameBook> name_book;
   std::vector<std::string> notes;
   size_t notes_taken = 0;
 };
@@ -84,37 +104,32 @@ const storage::Status& Context::status() {
   return *loaded_->status;
 }
 
-const Names& Context::names() {
-  if (loaded_->names) return *loaded_->names;
-  Names names = reader().names();
+NameBook& Context::name_book() {
+  if (loaded_->name_book) return *loaded_->name_book;
+  std::optional<naming::SwitchMap> map;
   if (!environment_.node_name_map.empty()) {
-    const naming::SwitchMap map = naming::read_switch_map(environment_.node_name_map);
-    for (const std::string& problem : map.problems) note(problem);
-    naming::apply_map(map, names);
+    map = naming::read_switch_map(environment_.node_name_map);
+    for (const std::string& problem : map->problems) note(problem);
   }
-  return loaded_->names.emplace(std::move(names));
+  return loaded_->name_book.emplace(reader(), std::move(map));
 }
 
-void Context::forget_names() {
-  loaded_->names.reset();
-  loaded_->few_names.clear();
-}
+void Context::date_names(Period period) { name_book().set_period(period); }
 
-reports::NamedPort Context::named(PortKey port) {
-  // Most answers name a few nodes, and reading every name would take longer than the rest.
-  constexpr size_t kMostSingleLookups = 256;
-  Names& few = loaded_->few_names;
-  if (loaded_->names || !environment_.node_name_map.empty() || few.size() >= kMostSingleLookups) {
-    return {port, name_of(names(), port.node)};
-  }
-  if (!few.contains(port.node)) few.merge(reader().names({&port.node, 1}));
-  return {port, name_of(few, port.node)};
-}
+const Names& Context::names() { return name_book().all(); }
 
-std::optional<reports::NamedPort> Context::named(const std::optional<PortKey>& port) {
+const NodeName* Context::name(Guid node) { return name_book().find(node); }
+
+reports::NamedPort Context::named(PortKey port) { return *named(std::optional(port)); }
+
+std::optional<reports::NamedPort> Context::named(const std::optional<PortKey>& port,
+                                                 std::optional<Time> time) {
   if (!port) return {};
-  return named(*port);
+  const NodeName* found = time ? name_book().find(port->node, *time) : name(port->node);
+  return reports::NamedPort{*port, found ? found->text() : to_string(port->node)};
 }
+
+void Context::forget_names() { loaded_->name_book.reset(); }
 
 std::optional<Time> Context::time(std::string_view option) const {
   return parse_option(arguments_, option,
@@ -169,10 +184,15 @@ Period Context::period(std::optional<Milliseconds> default_length) {
     if (since) period.since = *since;
   }
   if (period.since >= period.until) {
+    if (!until_text) {
+      throw UsageError("--since is {}, which is still to come. Give a time in the past.",
+                       format_local(period.since));
+    }
     throw UsageError(
         "the period starts at {} and ends at {}. Give a --since that is before --until.",
         format_local(period.since), format_local(period.until));
   }
+  date_names(period);
   return period;
 }
 
@@ -194,26 +214,47 @@ Period Context::recorded_part(Period period) {
 
 Milliseconds Context::finest_step(Period period) {
   const std::optional<Period> kept = recorded(status());
-  if (!kept) return {};
-  const Time since = std::max(period.since, kept->since), samples = oldest_sample(status());
-  if (since >= samples) return {};
-  return since >= reach(samples, status().minutes, kShortRollup) ? kShortRollup : kLongRollup;
+  return kept ? reader().resolution(std::max(period.since, kept->since)) : Milliseconds();
 }
 
 std::vector<naming::Selection> Context::select(std::span<const std::string> selectors,
                                                Period period) {
   const std::string selector = fmt::to_string(fmt::join(selectors, "\n"));
-  if (environment_.node_name_map.empty()) {
-    if (auto found = quick_select(reader(), selector, period); !found.empty()) return found;
+  naming::Matches matches;
+  try {
+    matches = name_book().match(naming::match_strictly, selector, period);
+  } catch (const UsageError&) {
+    refuse_stray_time(*this, selectors);
+    throw;
   }
-  const std::vector<NodeListing> nodes = reader().nodes(period);
-  std::vector<naming::Selection> selections = naming::select(selector, nodes, names());
-  if (selector.find('[') == std::string::npos) return selections;
-  if (auto missed = naming::match(selector, nodes, names()).missed; !missed.empty()) {
-    note(fmt::format("Not in the fabric: {:.300}.", naming::compress_host_list(std::move(missed))));
+  check_port_numbers(reader(), matches.found, [&](Guid node) {
+    return named(PortKey{node, 0}).name;
+  });
+  if (!matches.missed.empty()) {
+    note(fmt::format("Not in the fabric: {:.300}.",
+                     naming::compress_host_list(std::move(matches.missed))));
   }
-  return selections;
+  note_moves(*this, name_book(), matches.found);
+  return std::move(matches.found);
 }
+
+std::vector<naming::Selection> Context::selections(Period period) {
+  if (arguments_.has("selector")) return select(arguments_.all("selector"), period);
+  date_names(period);
+  if (const size_t moves = name_book().moves(); moves > 0) {
+    note(fmt::format("The host of {} changed in this period. Totals go by the later name.",
+                     reports::count_of(moves, "adapter")));
+  }
+  return {};
+}
+
+naming::Matches Context::match(std::string_view selector, Period period) {
+  naming::Matches matches = name_book().match(naming::match, selector, period);
+  note_moves(*this, name_book(), matches.found);
+  return matches;
+}
+
+Period Context::tenure(Guid node) { return name_book().tenure(node); }
 
 void Context::note(std::string text) {
   if (!std::ranges::count(loaded_->notes, text)) loaded_->notes.push_back(std::move(text));

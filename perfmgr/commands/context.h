@@ -16,6 +16,8 @@ struct Status;
 
 namespace perfmgr::commands {
 
+class NameBook;
+
 // A question went past the Limits.
 class LimitError : public Error {
  public:
@@ -49,11 +51,18 @@ class Context {
 
   storage::Reader& reader();
   const storage::Status& status();
+
+  // Names are those at the end of the period that was last read, selected in or given here.
+  void date_names(Period period);
   const Names& names();
-  // Makes names() read them again.
-  void forget_names();
+  // Null if the node has none. For a few nodes, this is quicker than names().
+  const NodeName* name(Guid node);
   reports::NamedPort named(PortKey port);
-  std::optional<reports::NamedPort> named(const std::optional<PortKey>& port);
+  // As it was called at a time in that period, if one is given.
+  std::optional<reports::NamedPort> named(const std::optional<PortKey>& port,
+                                          std::optional<Time> time = {});
+  // Makes them be read again.
+  void forget_names();
 
   // An option that holds a time, a duration above 0, or a whole number; none if it was not given.
   std::optional<Time> time(std::string_view option) const;
@@ -74,6 +83,12 @@ class Context {
 
   // What the selectors name as of the period, sorted and without repeats.
   std::vector<naming::Selection> select(std::span<const std::string> selectors, Period period);
+  // The same for the argument `selector`; empty if there is none.
+  std::vector<naming::Selection> selections(Period period);
+  // As naming::match, as of the period.
+  naming::Matches match(std::string_view selector, Period period);
+  // The time for which a selected node counts: when it had the name that it was picked by.
+  Period tenure(Guid node);
 
   // Adds to the report's notes, once.
   void note(std::string text);
@@ -91,6 +106,7 @@ class Context {
   struct Loaded;
 
   Period period(std::optional<Milliseconds> default_length);
+  NameBook& name_book();
 
   Environment environment_;
   Arguments arguments_;

@@ -1,5 +1,6 @@
 #include "perfmgr/commands/fabric_sums.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "storage/reader.h"
@@ -7,19 +8,57 @@
 namespace perfmgr::commands {
 namespace {
 
-constexpr size_t kFewestPorts = 4096;
-
 // Over longer than this, a sum could exceed 64 bits.
 constexpr Milliseconds kLongestPart = std::chrono::hours(1);
 
+// Fewer ports are slow to read over a long time too, but sums would cost them their worst stall.
+bool is_worth_it(size_t ports, Period period, CounterSet counters) {
+  constexpr size_t kFewestPorts = 4096;
+  constexpr double kFewestPortHours = 10'000;
+  const double port_hours = double(ports) * seconds_in(period.length()) / 3600;
+  return ports >= kFewestPorts ||
+         (port_hours >= kFewestPortHours && !counters.has(Counter::XmitWait));
+}
+
 void move_mean(double& mean, double value, size_t count) { mean += (value - mean) / double(count); }
+
+// One silent device is too few to show in the time that the sums cover, so events tell of it.
+std::vector<Period> silences_in(Context& context, Period period) {
+  using enum EventKind;
+  // A device is announced as silent only after a second probe.
+  const Milliseconds delay = 3 * context.status().run.interval;
+  const std::vector<Guid>& still_silent = context.status().silent;
+  std::unordered_map<Guid, Period> open;
+  std::vector<Period> silences;
+  for (const Event& event : context.reader().events(
+           Period::everything(), {.kinds = {Silent, Answering, NodeGone, Started}})) {
+    if (event.kind == Silent) {
+      // A run from cron announces it afresh, and never that it is over.
+      open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
+          event.time;
+    } else if (event.kind == Started) {
+      for (const auto& entry : std::exchange(open, {}))
+        silences.push_back({entry.second.since, event.time});
+    } else if (const auto ended = open.extract(event.subject->node)) {
+      silences.push_back({ended.mapped().since, event.time});
+    }
+  }
+  for (const Guid node : still_silent) {
+    const Time since = context.status().excerpt ? Time() : context.status().last_sweep->started;
+    open.try_emplace(node, Period{since, {}}).first->second.until = Period::everything().until;
+  }
+  for (const auto& entry : open) silences.push_back(entry.second);
+  std::erase_if(silences, [&](Period silence) { return !silence.overlaps(period); });
+  return silences;
+}
 
 }  // namespace
 
-std::optional<FabricSums> FabricSums::of(Context& context, const Scope& scope) {
+std::optional<FabricSums> FabricSums::of(Context& context, const Scope& scope, Period period,
+                                         CounterSet counters) {
   const RunInfo& run = context.status().run;
-  if (scope.size() < kFewestPorts || context.arguments().has("selector") || run.shard.count > 1 ||
-      run.mode == Mode::Health) {
+  if (!is_worth_it(scope.size(), period, counters) || context.arguments().has("selector") ||
+      run.shard.count > 1 || run.mode == Mode::Health) {
     return {};
   }
   FabricSums sums(context);
@@ -40,6 +79,7 @@ std::optional<FabricSums> FabricSums::of(Context& context, const Scope& scope) {
     const bool left_out = !node.ports.empty() && !scope.find({node.guid, node.ports[0].number});
     if (left_out && sums.sides_[!node.is_switch()].ports > 0) return {};
   }
+  sums.silences_ = silences_in(context, period);
   return sums;
 }
 
@@ -82,10 +122,12 @@ void FabricSums::add(const Side& side, std::span<const Summary> parts, Period pe
   // Each port covers the period to within a sample, unless more or fewer answered than are up now.
   const double excess = covered / double(side.ports) - seconds_in(period.length());
   const double interval = seconds_in(context_.status().run.interval);
-  const bool fewer = excess<-interval, more = excess> interval && !gap;
+  const bool fewer = excess < -interval;
+  const bool more = excess > interval && !gap;
   usage.add(stretches, counters, Milliseconds(),
             fewer || more ? covered / seconds_in(period.length()) : double(side.ports));
-  if (fewer || !context_.status().silent.empty()) usage.add_silent_port();
+  const auto overlaps = [&](Period silence) { return silence.overlaps(period); };
+  if (fewer || std::ranges::any_of(silences_, overlaps)) usage.add_silent_port();
   if (!side.uniform) usage.blur();
 }
 

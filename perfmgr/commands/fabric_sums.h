@@ -8,8 +8,10 @@ namespace perfmgr::commands {
 // at the cost of one port. They lose which port did what: links count as of their mean rate.
 class FabricSums {
  public:
-  // None if the scope is small, or is not all of one or both of those sets.
-  static std::optional<FabricSums> of(Context& context, const Scope& scope);
+  // None if reading each port is quick enough, or the scope or is not all of one or both of those
+  // sets.
+  static std::optional<FabricSums> of(Context& context, const Scope& scope, Period period,
+                                      CounterSet counters);
 
   // Adds each step to the usage that `usage_at` gives for a time in it.
   void read(Period period, Milliseconds step, CounterSet counters,
@@ -27,7 +29,8 @@ class FabricSums {
            Usage& usage) const;
 
   Context& context_;
-  std::array<Side, 2> sides_;  // switches, others
+  std::vector<Period> silences_;  // in which some device gave no counters
+  std::array<Side, 2> sides_;     // switches, others
 };
 
 }  // namespace perfmgr::commands

@@ -29,19 +29,33 @@ Per parse_per(const Context& context, Per by_default) {
   return found == kPerNames.end() ? by_default : static_cast<Per>(found - kPerNames.begin());
 }
 
+template <typename Key>
+void Groups::deal_nodes(NodeType type, Key key) {
+  std::map<decltype(key(0)), std::vector<uint32_t>> groups;
+  for (size_t i = 0; i < scope_.size(); ++i) {
+    if (scope_.node(i).type == type && !scope_.superseded(i)) groups[key(i)].push_back(i);
+  }
+  for (const auto& group : groups) {
+    members_.insert(members_.end(), group.second.begin(), group.second.end());
+    end_group();
+  }
+}
+
 Groups::Groups(Context& context, const Scope& scope, Per per)
     : context_(context), scope_(scope), per_(per) {
   if (per == Per::Link) {
     deal_links();
   } else if (per == Per::Host) {
-    deal_hosts();
+    deal_nodes(NodeType::Adapter, [&](size_t i) { return host_of(i); });
   } else if (per == Per::Switch) {
-    deal_switches();
+    deal_nodes(NodeType::Switch, [&](size_t i) { return scope.heir(i); });
   } else {
     for (size_t i = 0; i < scope.size(); ++i) {
+      if (scope.superseded(i)) continue;
       members_.push_back(i);
-      if (per == Per::Port || i + 1 == scope.size()) end_group();
+      if (per == Per::Port) end_group();
     }
+    if (per == Per::All && !members_.empty()) end_group();
   }
   if (size() == 0 && scope.size() > 0) {
     throw UsageError("none of these ports is on a {}. Try another --per.",
@@ -56,10 +70,12 @@ void Groups::deal_links() {
     return std::tuple(!node.is_switch(), ~tier[&node - scope_.topology().nodes().data()], i);
   };
   for (size_t i = 0; i < scope_.size(); ++i) {
+    if (scope_.superseded(i)) continue;
     const std::optional<PortKey>& far_end = scope_.port(i).far_end;
     std::optional<size_t> far = far_end ? scope_.find(*far_end) : std::nullopt;
     // A port that is down remembers a far end which may have another cable by now.
-    if (far && scope_.port(*far).far_end != scope_.keys()[i]) far.reset();
+    if (far && (scope_.port(*far).far_end != scope_.keys()[i] || scope_.superseded(*far)))
+      far.reset();
     if (far && order(*far) < order(i)) continue;
     members_.push_back(i);
     if (far) members_.push_back(*far);
@@ -67,30 +83,10 @@ void Groups::deal_links() {
   }
 }
 
-void Groups::deal_hosts() {
-  std::map<std::string, std::vector<uint32_t>> hosts;
-  for (size_t i = 0; i < scope_.size(); ++i) {
-    if (scope_.node(i).type == NodeType::Adapter) hosts[host_of(i)].push_back(i);
-  }
-  for (const auto& host : hosts) {
-    members_.insert(members_.end(), host.second.begin(), host.second.end());
-    end_group();
-  }
-}
-
-void Groups::deal_switches() {
-  for (size_t i = 0; i < scope_.size(); ++i) {
-    if (!scope_.node(i).is_switch()) continue;
-    members_.push_back(i);
-    if (i + 1 == scope_.size() || &scope_.node(i + 1) != &scope_.node(i)) end_group();
-  }
-}
-
 std::string Groups::host_of(size_t position) const {
-  const Guid node = scope_.keys()[position].node;
-  const auto found = context_.names().find(node);
-  const bool known = found != context_.names().end() && !found->second.host.empty();
-  return known ? found->second.host : name_of(context_.names(), node);
+  const PortKey key = scope_.keys()[position];
+  const NodeName* name = context_.name(key.node);
+  return name && !name->host.empty() ? name->host : context_.named(key).name;
 }
 
 std::vector<size_t> Groups::by_name() const {
@@ -118,7 +114,7 @@ reports::Row Groups::cells(size_t group) const {
   const PortKey key = scope_.keys()[first];
   if (per_ == Per::All) return {count};
   if (per_ == Per::Host) return {host_of(first), count};
-  if (per_ == Per::Switch) return {key.node, context_.named(key).name, count};
+  if (per_ == Per::Switch) return {scope_.heir(first), context_.named(key).name, count};
   return {context_.named(key), context_.named(scope_.port(first).far_end)};
 }
 
@@ -141,7 +137,9 @@ std::vector<size_t> positions_by_name(Context& context, const Scope& scope) {
   });
   std::vector<size_t> positions;
   for (const Run& run : runs) {
-    for (size_t i = run.first; i < run.end; ++i) positions.push_back(i);
+    for (size_t i = run.first; i < run.end; ++i) {
+      if (!scope.superseded(i)) positions.push_back(i);
+    }
   }
   return positions;
 }

@@ -13,7 +13,8 @@ Option per_option(Per last, std::string shown_default);
 Per parse_per(const Context& context, Per by_default);
 
 // A scope's ports, dealt into groups. For a host or a switch, other ports are left out. A link's
-// first port is on its switch; it has a second if the scope has the far end.
+// first port is on its switch; it has a second if the scope has the far end. A port that is
+// superseded is there in its successor.
 class Groups {
  public:
   Groups(Context& context, const Scope& scope, Per per);
@@ -37,8 +38,9 @@ class Groups {
 
  private:
   void deal_links();
-  void deal_hosts();
-  void deal_switches();
+  // Those of that type of node, by whatever `key` gives for a position.
+  template <typename Key>
+  void deal_nodes(NodeType type, Key key);
   void end_group() { starts_.push_back(members_.size()); }
   std::string host_of(size_t position) const;
 
@@ -49,7 +51,7 @@ class Groups {
   std::vector<uint32_t> starts_{0};
 };
 
-// The scope's positions by name and port number. A replaced node comes before its successor.
+// The scope's positions by name and port number, less those that are superseded.
 std::vector<size_t> positions_by_name(Context& context, const Scope& scope);
 
 }  // namespace perfmgr::commands

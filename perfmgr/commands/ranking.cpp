@@ -4,10 +4,9 @@
 #include <map>
 #include <numeric>
 
-#include "base/text.h"
-#include "perfmgr/commands/counter_choice.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/reader.h"
+#include "storage/status.h"
+#include "storage/tiers.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -16,11 +15,6 @@ using namespace reports;
 
 constexpr CounterSet kShownCounters =
     kByteCounters | kErrorCounters | CounterSet{Counter::XmitWait};
-
-Cell busier_direction(const Usage& usage) {
-  Cell xmit = usage.utilisation(Counter::XmitBytes), rcv = usage.utilisation(Counter::RcvBytes);
-  return rcv.number() > xmit.number() ? rcv : xmit;
-}
 
 std::vector<Field> fields_for(const Criterion& criterion, Per per) {
   const Audience lost = criterion.name == "stall" ? Audience::All : Audience::Programs;
@@ -79,16 +73,16 @@ class Finalists {
 std::vector<size_t> contenders(Context& context, const Scope& scope, const Groups& groups,
                                const Criterion& criterion, Period period, size_t limit,
                                Finalists& finalists) {
-  using Bucket = std::chrono::duration<int64_t, std::ratio<300>>;
+  constexpr Milliseconds kBucket = storage::kMinutesTier.width;
   std::vector<size_t> all(groups.size());
   std::iota(all.begin(), all.end(), size_t{0});
   const auto& samples = context.status().samples;
   if (!criterion.is_sum || limit == 0 || groups.size() / 10 <= limit ||
-      period.length() < Bucket(4) || !samples || period.since < samples->since) {
+      period.length() < 4 * kBucket || !samples || period.since < samples->since) {
     return all;
   }
   const Period outer = context.recorded_part(
-      {std::chrono::floor<Bucket>(period.since), std::chrono::ceil<Bucket>(period.until)});
+      {storage::round_down(period.since, kBucket), storage::round_up(period.until, kBucket)});
   if (outer == period) return all;
 
   std::vector<double> bounds(groups.size());
@@ -116,67 +110,6 @@ std::vector<size_t> contenders(Context& context, const Scope& scope, const Group
 }
 
 }  // namespace
-
-void measure(Context& context, const Scope& scope, const Groups& groups,
-             std::span<const size_t> chosen, CounterSet counters, Period period,
-             const UsageVisitor& visit) {
-  storage::SampleQuery query{.period = period, .counters = counters};
-  for (const size_t group : chosen) {
-    for (const uint32_t position : groups.members(group))
-      query.ports.push_back(scope.keys()[position]);
-  }
-  const storage::Totals totals = context.reader().totals(query);
-  context.note(totals.coverage, period);
-  const UsageMeter meter(context, scope);
-  const Summary* summary = totals.ports.data();
-  for (const size_t group : chosen) {
-    Usage usage;
-    const std::span<const uint32_t> members = groups.members(group);
-    for (size_t i = 0; i < members.size(); ++i) {
-      meter.add(usage, members[i], *summary++, period, groups.counters_of(i, counters));
-    }
-    visit(group, usage);
-  }
-}
-
-Option by_option() {
-  return {.name = "by",
-          .value_name = "WHAT",
-          .help = "Rank by utilisation, peak, bytes, stall, errors, discards or a counter",
-          .shown_default = "utilisation"};
-}
-
-Criterion parse_criterion(const Context& context) {
-  const std::string name = lower_case(context.arguments().get_or("by", "utilisation"));
-  if (name == "utilisation" || name == "utilization")
-    return {"utilisation", kByteCounters, busier_direction};
-  if (name == "peak") return {"peak utilisation", kByteCounters, &Usage::peak_utilisation};
-  if (name == "stall") return {name, {Counter::XmitWait}, &Usage::worst_stall};
-  if (name == "errors") return {name, kErrorCounters, errors_field().read, {}, true};
-  if (name == "bytes") {
-    const Field both{{"bytes", Unit::Bytes},
-                     [](const Usage& usage) { return usage.total(kByteCounters); }};
-    return {name, kByteCounters, both.read, {both}, true};
-  }
-  const std::optional<Counter> counter =
-      name == "discards" ? Counter::XmitDiscards : find_counter(name);
-  if (!counter) {
-    std::vector<std::string_view> choices{"utilisation", "peak",   "bytes",
-                                          "stall",       "errors", "discards"};
-    for (const Counter swept : kSweptCounters) choices.push_back(info(swept).name);
-    throw UsageError(
-        "--by cannot be '{}'.{} Give utilisation, peak, bytes, stall, errors, discards or a "
-        "counter.",
-        printable(name), did_you_mean(name, choices));
-  }
-  if (is_detail(*counter)) {
-    throw UsageError(
-        "{0} is not read in every sweep, so it cannot rank ports. Try 'export --counters {0}'.",
-        info(*counter).name);
-  }
-  const Field total = total_field(*counter);
-  return {total.column.key, {*counter}, total.read, {total}, true};
-}
 
 Ranking rank(Context& context, const Scope& scope, const Groups& groups, const Criterion& criterion,
              Period period, size_t limit) {

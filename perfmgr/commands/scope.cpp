@@ -24,25 +24,23 @@ Scale scale_of(const Node& node, const Port& port) {
 }
 
 Scope::Scope(Context& context, std::span<const std::string> selectors, Period period)
-    : Scope(context, selectors, period, "") {}
+    : Scope(
+          context,
+          selectors.empty() ? std::vector<naming::Selection>() : context.select(selectors, period),
+          period, "") {}
 
 Scope::Scope(Context& context, Period period)
-    : Scope(context, context.arguments().all("selector"), period,
-            context.arguments().get_or("type", "")) {}
+    : Scope(context, context.selections(period), period, context.arguments().get_or("type", "")) {}
 
-Scope::Scope(Context& context, std::span<const std::string> selectors, Period period,
+Scope::Scope(Context& context, const std::vector<naming::Selection>& selections, Period period,
              std::string_view type) {
-  const Time end = period.until - Milliseconds(1);
-  const auto selections =
-      selectors.empty() ? std::vector<naming::Selection>() : context.select(selectors, period);
-  topology_ = std::make_unique<Topology>(
-      selectors.empty() ? context.reader().topology(end)
-                        : context.reader().topology(end, nodes_of(selections)));
+  context.date_names(period);
+  load_topology(context, selections, period);
   first_positions_.assign(topology_->nodes().size(), kNowhere);
   const auto wanted = [&](const Node& node) {
     return type.empty() || to_string(node.type) == type;
   };
-  if (selectors.empty()) {
+  if (selections.empty()) {
     for (const Node& node : topology_->nodes()) {
       if (wanted(node)) add(node, {});
     }
@@ -61,6 +59,68 @@ Scope::Scope(Context& context, std::span<const std::string> selectors, Period pe
                      name, first.port.value_or(1));
   }
   load_earlier_rates(context, period);
+  find_heirs(context, period);
+}
+
+void Scope::load_topology(Context& context, std::span<const naming::Selection> selections,
+                          Period period) {
+  storage::Reader& reader = context.reader();
+  const Time end = period.until - Milliseconds(1);
+  const std::vector<Guid> nodes = nodes_of(selections);
+  Topology topology = nodes.empty() ? reader.topology(end) : reader.topology(end, nodes);
+  for (const Guid node : nodes) {
+    const Period tenure = context.tenure(node);
+    if (tenure == Period::everything()) continue;
+    tenures_[node] = tenure;
+    if (tenure.until > end) continue;
+    // By the end it has the cables of its next host.
+    const Topology before = reader.topology(std::max(period.since, tenure.since), {&node, 1});
+    if (const Node* then = before.node(node)) topology.set_node(*then);
+  }
+  topology_ = std::make_unique<Topology>(std::move(topology));
+}
+
+void Scope::find_heirs(Context& context, Period period) {
+  const auto has_left = [&](const Node& node) {
+    if (const auto found = tenures_.find(node.guid); found != tenures_.end()) {
+      if (found->second.until < period.until) return true;
+    }
+    const NodeName* name = node.present ? nullptr : context.name(node.guid);
+    return name && name->replaced_by;
+  };
+  const std::span<const Node> nodes = topology_->nodes();
+  if (nodes.size() < 2 || std::ranges::none_of(nodes, has_left)) return;
+  std::unordered_map<std::string, const Node*> holders;
+  const auto name = [&](const Node& node) { return context.named(PortKey{node.guid, 0}).name; };
+  for (const Node& node : nodes) {
+    const Node*& holder = holders[name(node)];
+    if (!holder || (has_left(*holder) && (node.present || !has_left(node)))) holder = &node;
+  }
+  for (const Node& node : nodes) {
+    const Node* holder = holders[name(node)];
+    if (holder != &node && has_left(node)) heirs_[node.guid] = holder->guid;
+  }
+  for (size_t i = 0; i < size(); ++i) {
+    const auto successor = find({heir(i), keys_[i].number});
+    if (!successor || *successor == i) continue;
+    places_[i].superseded = true;
+    predecessors_[*successor].push_back(i);
+  }
+}
+
+std::span<const uint32_t> Scope::predecessors(size_t position) const {
+  const auto found = predecessors_.find(position);
+  return found == predecessors_.end() ? std::span<const uint32_t>() : found->second;
+}
+
+Guid Scope::heir(size_t position) const {
+  const auto found = heirs_.find(keys_[position].node);
+  return found == heirs_.end() ? keys_[position].node : found->second;
+}
+
+Period Scope::tenure(size_t position) const {
+  const auto found = tenures_.find(keys_[position].node);
+  return found == tenures_.end() ? Period::everything() : found->second;
 }
 
 void Scope::add(const Node& node, std::optional<uint8_t> only_port) {
@@ -103,6 +163,24 @@ std::vector<Time> Scope::rate_changes(size_t position) const {
     for (const EarlierRate& earlier : found->second) times.push_back(earlier.until);
   }
   return times;
+}
+
+std::vector<End> ends_of(const Scope& scope, bool far_ends) {
+  std::vector<End> ends;
+  std::unordered_map<PortKey, size_t> added;
+  for (size_t i = 0; i < scope.size(); ++i) {
+    const Port& port = scope.port(i);
+    const Period tenure = scope.tenure(i);
+    ends.push_back({scope.keys()[i], port.far_end, port.rate, port.up(), tenure});
+    if (!far_ends || !port.far_end || scope.find(*port.far_end)) continue;
+    // A port that is down remembers a far end which may have another cable by now.
+    if (!port.up()) continue;
+    const auto [entry, fresh] = added.try_emplace(*port.far_end, ends.size());
+    if (fresh) ends.push_back({*port.far_end, scope.keys()[i], port.rate, true, tenure});
+    Period& shared = ends[entry->second].tenure;
+    shared = {std::min(shared.since, tenure.since), std::max(shared.until, tenure.until)};
+  }
+  return ends;
 }
 
 Option type_option() {

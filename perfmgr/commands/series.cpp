@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "perfmgr/commands/fabric_sums.h"
+#include "perfmgr/commands/meter.h"
 #include "storage/reader.h"
 
 namespace perfmgr::commands {
@@ -63,45 +64,29 @@ std::optional<Milliseconds> longest_interval(Context& context, Period period) {
 // The points of some groups over some steps.
 class Block {
  public:
-  Block(const SeriesQuery& query, const Groups& groups, std::span<const size_t> chosen,
-        Period period)
+  Block(const SeriesQuery& query, size_t lines, Period period)
       : query_(query),
         period_(period),
         first_step_(step_of(period.since)),
         steps_(step_of(period.until - 1ms) - first_step_ + 1),
-        points_(chosen.size() * steps_,
+        points_(lines * steps_,
                 {.details = std::vector<reports::Cell>(query.choice.details().size())}) {
     for (size_t i = 0; i < points_.size(); ++i) {
       const Time start((first_step_ + int64_t(i % steps_)) * query.step);
       points_[i].period = {std::max(start, period.since),
                            std::min(start + query.step, period.until)};
     }
-    const CounterSet counters = query.choice.swept();
-    for (size_t line = 0; line < chosen.size(); ++line) {
-      const std::span<const uint32_t> positions = groups.members(chosen[line]);
-      for (size_t i = 0; i < positions.size(); ++i) {
-        members_.push_back({positions[i], groups.counters_of(i, counters), line});
-      }
-    }
   }
 
-  void read(Context& context, const Scope& scope) {
-    storage::SampleQuery ask{.period = period_, .counters = query_.choice.swept()};
-    for (const Member& member : members_) ask.ports.push_back(scope.keys()[member.position]);
-    const UsageMeter meter(context, scope);
-    context.reader().summaries(
-        ask, query_.step, [&](Period bucket, std::span<const Summary> ports) {
-          for (size_t i = 0; i < ports.size(); ++i) {
-            meter.add(at(members_[i].line, bucket.since).usage, members_[i].position, ports[i],
-                      bucket, members_[i].counters);
-          }
-        });
+  void read(const Meter& meter) {
+    meter.steps(period_, query_.step, [&](size_t line, Period step, const Usage& usage) {
+      at(line, step.since).usage = usage;
+    });
     const std::vector<Counter> details = query_.choice.details();
     if (details.empty()) return;
-    context.reader().details(ask, [&](size_t i, const DetailSample& sample) {
+    meter.details(period_, details, [&](size_t line, const DetailSample& sample) {
       const auto found = std::ranges::find(details, sample.counter);
-      if (found == details.end()) return;
-      add_detail(at(members_[i].line, sample.time).details[found - details.begin()], sample);
+      add_detail(at(line, sample.time).details[found - details.begin()], sample);
     });
   }
 
@@ -115,12 +100,6 @@ class Block {
   }
 
  private:
-  struct Member {
-    uint32_t position;
-    CounterSet counters;
-    size_t line;
-  };
-
   int64_t step_of(Time time) const { return time.time_since_epoch() / query_.step; }
   Point& at(size_t line, Time time) {
     return points_[line * steps_ +
@@ -132,7 +111,6 @@ class Block {
   int64_t first_step_;
   size_t steps_;
   std::vector<Point> points_;
-  std::vector<Member> members_;
 };
 
 }  // namespace
@@ -142,7 +120,8 @@ void read_series(Context& context, const Scope& scope, const Groups& groups,
   const Period period = query.period;
   HoleFinder holes(period, longest_interval(context, period), query.choice.details().size(), visit);
   const bool all_swept = groups.per() == Per::All && query.choice.details().empty();
-  const std::optional<FabricSums> sums = all_swept ? FabricSums::of(context, scope) : std::nullopt;
+  const std::optional<FabricSums> sums =
+      all_swept ? FabricSums::of(context, scope, period, query.choice.swept()) : std::nullopt;
   const std::vector<size_t> order = groups.by_name();
   // Either all steps of several groups fit in a block, or one group takes several blocks.
   const size_t batch = std::max<int64_t>(1, kMostPoints / (period.length() / query.step + 2));
@@ -152,8 +131,9 @@ void read_series(Context& context, const Scope& scope, const Groups& groups,
       context.check();
       const Time until = std::min(
           Time((since.time_since_epoch() / query.step + kMostPoints) * query.step), period.until);
-      Block block(query, groups, chosen, {since, until});
-      sums ? block.read(*sums) : block.read(context, scope);
+      Block block(query, chosen.size(), {since, until});
+      sums ? block.read(*sums)
+           : block.read(Meter(context, scope, groups, chosen, query.choice.swept()));
       for (size_t line = 0; line < chosen.size(); ++line) {
         for (const Point& point : block.line(line)) holes.add(chosen[line], point);
         if (until == period.until) holes.end_group(chosen[line]);

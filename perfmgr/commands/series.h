@@ -19,9 +19,6 @@ struct SeriesQuery {
   CounterChoice choice;
 };
 
-// --step, or else a round one that gives about --points rows; never finer than the history is.
-Milliseconds choose_step(Context& context, Period period, size_t ports, size_t groups);
-
 using PointVisitor = std::function<void(size_t group, const Point&)>;
 
 // Gives one group's points in the order of time, then the next group's, in bounded memory.

@@ -1,7 +1,8 @@
+#include "perfmgr/commands/step.h"
+
 #include <algorithm>
 
 #include "base/units.h"
-#include "perfmgr/commands/series.h"
 #include "storage/reader.h"
 #include "storage/tiers.h"
 
@@ -16,6 +17,7 @@ constexpr Milliseconds kRoundSteps[] = {100ms, 200ms, 500ms, 1s,   2s,    5s,   
 
 // With more samples than this in the period, decoding them takes longer than a person waits.
 constexpr double kMostSamplesDecoded = 1e6;
+constexpr double kSamplesInASecond = 3e7;
 
 Milliseconds round_up(Milliseconds step, Milliseconds unit) {
   return (step + unit - 1ms) / unit * unit;
@@ -42,13 +44,27 @@ Milliseconds shortest_useful_step(Context& context, Period period) {
 
 }  // namespace
 
+Option step_option(std::string_view line) {
+  return {"step", "DURATION", fmt::format("The time that each {} covers", line), "a round one"};
+}
+
+Option points_option(std::string_view line) {
+  return {"points", "N", fmt::format("Choose a step that gives at most about so many {}s", line),
+          "60"};
+}
+
 Milliseconds choose_step(Context& context, Period period, size_t ports, size_t groups) {
   const Milliseconds interval = context.status().run.interval;
   const Milliseconds finest = std::max(context.finest_step(period), 1ms);
+  const double samples = double(ports) * double(period.length() / interval);
+  const Milliseconds rollup = storage::finest_rollup(interval);
   if (const std::optional<Milliseconds> asked = context.duration("step")) {
     if (*asked % finest != 0ms) {
       context.note(fmt::format("Only {} rollups are kept that far back, so the step is {}.",
                                format_duration(finest), format_duration(round_up(*asked, finest))));
+    } else if (*asked % rollup != 0ms && samples > kSamplesInASecond) {
+      context.note(fmt::format("This step needs every sample. A multiple of {} is far quicker.",
+                               format_duration(rollup)));
     }
     return round_up(std::max(*asked, shortest_useful_step(context, period)), finest);
   }
@@ -56,9 +72,7 @@ Milliseconds choose_step(Context& context, Period period, size_t ports, size_t g
   const int64_t points =
       std::clamp<uint64_t>(context.number("points").value_or(by_default), 1, 1'000'000);
   Milliseconds least = std::max(period.length() / points, finest);
-  if (double(ports) * double(period.length() / interval) > kMostSamplesDecoded) {
-    least = std::max(least, storage::finest_rollup(interval));
-  }
+  if (samples > kMostSamplesDecoded) least = std::max(least, rollup);
   return round_up(round_step(least, interval), finest);
 }
 

@@ -39,6 +39,20 @@ class Cursor {
     const std::string digits(rest_.substr(0, std::min(digits_ahead(), most)));
     return digits.size() >= fewest && take(digits) ? std::stoi(digits) : -1;
   }
+  // "jan 31" or "31 january"
+  std::optional<month_day> take_month_day() {
+    const std::string text(rest_);
+    for (const char* format : {"%b %d", "%d %b"}) {
+      std::tm fields{};
+      const char* end = strptime(text.c_str(), format, &fields);
+      // "jan 2027" and "jan 11:00" have no day.
+      if (!end || *end == ':' || kDigits.find(*end) != kDigits.npos) continue;
+      take(rest_.substr(0, end - text.c_str()));
+      take(",");
+      return month(fields.tm_mon + 1) / day(fields.tm_mday);
+    }
+    return {};
+  }
   milliseconds take_fraction() {
     if (!take(".") && !take(",")) return {};
     const std::string digits(rest_.substr(0, digits_ahead()));
@@ -53,14 +67,29 @@ class Cursor {
 // A time as it was written. With no date, days_ago or weekday, it is a time of day alone.
 struct Written {
   std::optional<Day> date;
+  std::optional<month_day> named_day;  // "jan 31", which becomes a date once its year is known
   std::optional<int> days_ago;
   std::optional<weekday> day_of_week;
   bool before_today = false;  // "last tuesday"
   std::optional<milliseconds> clock;
   std::optional<seconds> offset;  // from UTC
 
-  bool has_day() const { return date || days_ago || day_of_week; }
+  bool has_day() const { return date || named_day || days_ago || day_of_week; }
 };
+
+bool is_usable(year_month_day date) { return date.ok() && date.year() >= year(1970); }
+
+bool take_numeric_date(Cursor& text, Written& written) {
+  const size_t digits = text.digits_ahead();
+  if (digits != 4 && digits != 8) return true;
+  const auto take_part = [&] {
+    if (digits == 8) return text.take_number(2, 2);
+    return text.take("-") || text.take("/") ? text.take_number(1, 2) : -1;
+  };
+  const year_month_day date{year(text.take_number(4, 4)), month(take_part()), day(take_part())};
+  written.date = date;
+  return is_usable(date);
+}
 
 bool take_day(Cursor& text, Written& written) {
   constexpr std::array<std::string_view, 7> kWeekdays{"sunday",   "monday", "tuesday", "wednesday",
@@ -70,17 +99,22 @@ bool take_day(Cursor& text, Written& written) {
   written.before_today = text.take("last");
   const std::string_view word = text.word_ahead();
   for (unsigned i = 0; i < kWeekdays.size() && word.size() >= 3; ++i) {
-    if (kWeekdays[i].starts_with(word)) return written.day_of_week = weekday(i), text.take(word);
+    if (!kWeekdays[i].starts_with(word)) continue;
+    written.day_of_week = weekday(i);
+    text.take(word);
+    text.take(",");
   }
-  const size_t digits = text.digits_ahead();
-  if (digits != 4 && digits != 8) return !written.before_today;
-  const auto take_part = [&] {
-    if (digits == 8) return text.take_number(2, 2);
-    return text.take("-") || text.take("/") ? text.take_number(1, 2) : -1;
-  };
-  const year_month_day date{year(text.take_number(4, 4)), month(take_part()), day(take_part())};
+  if (written.before_today) return written.day_of_week.has_value();
+  written.named_day = text.take_month_day();
+  return written.named_day || take_numeric_date(text, written);
+}
+
+// The year follows the day, or ends the whole as date(1) prints it.
+bool take_year(Cursor& text, Written& written) {
+  if (!written.named_day || written.date || text.digits_ahead() != 4) return true;
+  const year_month_day date = year(text.take_number(4, 4)) / *written.named_day;
   written.date = date;
-  return date.ok() && date.year() >= year(1970) && !written.before_today;
+  return is_usable(date);
 }
 
 std::optional<milliseconds> take_clock(Cursor& text, bool after_t) {
@@ -131,10 +165,15 @@ bool take_zone(Cursor& text, Time now, Written& written) {
   return true;
 }
 
+// What a clock in the written zone showed at that time.
+Time shown_at(Time time, const Written& written) {
+  return time + written.offset.value_or(local_offset(time));
+}
+
 std::optional<Written> read_written(std::string_view lowered, Time now) {
   Cursor text(lowered);
   Written written;
-  if (!take_day(text, written)) return {};
+  if (!take_day(text, written) || !take_year(text, written)) return {};
   const bool after_t = written.date && text.take("t");
   const bool after_at = text.take("at") || text.take(",");
   const std::string_view word = text.word_ahead();
@@ -143,7 +182,15 @@ std::optional<Written> read_written(std::string_view lowered, Time now) {
     if (!written.clock) return {};
   }
   if (!written.has_day() && !written.clock) return {};
-  if (!take_zone(text, now, written) || !text.done()) return {};
+  if (!take_zone(text, now, written) || !take_year(text, written) || !text.done()) return {};
+  if (written.named_day && !written.date) {
+    const Time shown = shown_at(now, written);
+    const year this_year = year_month_day(floor<days>(shown)).year();
+    const bool to_come = Day(this_year / *written.named_day) > shown;
+    const year_month_day date = (to_come ? this_year - years(1) : this_year) / *written.named_day;
+    if (!date.ok()) return {};
+    written.date = date;
+  }
   return written;
 }
 
@@ -181,11 +228,6 @@ Time moment_on(Day day, const Written& written, std::string_view text) {
       "second.",
       printable(text), offset_text(local_offset(moments[0])),
       offset_text(local_offset(moments[1])));
-}
-
-// What a clock in the written zone showed at that time.
-Time shown_at(Time time, const Written& written) {
-  return time + written.offset.value_or(local_offset(time));
 }
 
 Day day_of(const Written& written, Time now) {
@@ -240,6 +282,15 @@ Time parse_time(std::string_view text, Time now) {
       "'{}' is not a time. Give one such as 90m, 14:00, 'yesterday 14:00', 'tuesday 09:00', "
       "2027-01-31T14:00, 2027-01-31T14:00+01:00 or seconds since 1970.",
       printable(text));
+}
+
+bool is_time(std::string_view text) {
+  try {
+    parse_time(text, wall_time());
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 Period parse_period(std::string_view since, std::string_view until, Time now) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "storage/reader.h"
-
 namespace perfmgr::commands {
 
 using reports::Cell;
@@ -134,46 +132,6 @@ Cell Usage::stalled_seconds() const {
 
 Cell Usage::lost_bytes_per_second() const {
   return scaled({Counter::XmitWait}, lost_bytes_per_second_, stall_estimated_);
-}
-
-UsageMeter::UsageMeter(Context& context, const Scope& scope)
-    : context_(context),
-      scope_(scope),
-      interval_(context.status().run.interval),
-      every_sample_kept_(context.status().run.mode == Mode::Profile) {}
-
-void UsageMeter::add(Usage& usage, size_t position, const Summary& summary, Period period,
-                     CounterSet counters) const {
-  if (summary.covered == Milliseconds()) {
-    if (every_sample_kept_ && scope_.port(position).up()) usage.add_silent_port();
-    return;
-  }
-  // A sample belongs to the period in which it ends, so either edge can be short of one.
-  const Milliseconds expected =
-      every_sample_kept_ ? period.length() - 2 * interval_ : Milliseconds();
-  std::vector<Time> edges = scope_.rate_changes(position);
-  std::erase_if(edges, [&](Time time) { return time <= period.since || time >= period.until; });
-  if (edges.empty()) {
-    const Stretch whole{summary, scope_.scale(position, period.since)};
-    return usage.add({&whole, 1}, counters, expected);
-  }
-  edges.insert(edges.begin(), period.since);
-  edges.push_back(period.until);
-  std::vector<Summary> parts;
-  parts.reserve(edges.size());
-  std::vector<Stretch> stretches;
-  Milliseconds covered{};
-  for (size_t i = 1; i < edges.size(); ++i) {
-    const storage::SampleQuery query{{scope_.keys()[position]}, {edges[i - 1], edges[i]}, counters};
-    parts.push_back(context_.reader().totals(query).ports[0]);
-    stretches.push_back({parts.back(), scope_.scale(position, edges[i - 1])});
-    covered += parts.back().covered;
-  }
-  if (covered == summary.covered) return usage.add(stretches, counters, expected);
-  // Only rollups are left, and one of them spans the change.
-  const Stretch whole{summary, scope_.scale(position, period.since + period.length() / 2)};
-  usage.add({&whole, 1}, counters, expected);
-  usage.blur();
 }
 
 }  // namespace perfmgr::commands

@@ -79,20 +79,4 @@ class Usage {
   bool blurred_ = false;
 };
 
-// Adds the ports of a scope to usages, each by the rate that its link had at the time.
-class UsageMeter {
- public:
-  UsageMeter(Context& context, const Scope& scope);
-
-  // `summary` is the port's over `period`.
-  void add(Usage& usage, size_t position, const Summary& summary, Period period,
-           CounterSet counters) const;
-
- private:
-  Context& context_;
-  const Scope& scope_;
-  Milliseconds interval_;
-  bool every_sample_kept_;
-};
-
 }  // namespace perfmgr::commands

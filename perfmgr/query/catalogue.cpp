@@ -3,20 +3,32 @@
 #include <algorithm>
 
 #include "perfmgr/analysis/commands.h"
-#include "perfmgr/commands/basic_commands.h"
-#include "perfmgr/commands/picture_commands.h"
 #include "perfmgr/health/health_command.h"
+#include "perfmgr/query/basic_commands.h"
+#include "perfmgr/query/picture_commands.h"
 
 namespace perfmgr::query {
 
 std::span<const commands::Command> all_commands() {
   static const std::vector<commands::Command> all{
-      commands::status_command(),   commands::ports_command(),      commands::history_command(),
-      commands::top_command(),      commands::errors_command(),     commands::events_command(),
-      health::health_command(),     analysis::congestion_command(), analysis::job_command(),
-      analysis::compare_command(),  commands::watch_command(),      commands::topology_command(),
-      commands::switches_command(), commands::heat_command(),       commands::search_command(),
-      commands::export_command(),   commands::sql_command(),        commands::backup_command(),
+      status_command(),
+      ports_command(),
+      history_command(),
+      top_command(),
+      errors_command(),
+      events_command(),
+      health::health_command(),
+      analysis::congestion_command(),
+      analysis::job_command(),
+      analysis::compare_command(),
+      watch_command(),
+      topology_command(),
+      switches_command(),
+      heat_command(),
+      search_command(),
+      export_command(),
+      sql_command(),
+      backup_command(),
   };
   return all;
 }

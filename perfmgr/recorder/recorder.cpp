@@ -11,6 +11,7 @@
 #include "naming/namer.h"
 #include "naming/selector.h"
 #include "storage/event_table.h"
+#include "storage/names_table.h"
 
 namespace perfmgr::recorder {
 namespace {
@@ -151,7 +152,9 @@ std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
 
 bool Recorder::maintain() {
   try {
-    return store_.maintain();
+    const bool more = store_.maintain();
+    if (last_committed_ > 0) storage::write_switch_map_path(store_.database(), map_.path());
+    return more;
   } catch (const Error& error) {
     if (!failing_) report_failure(error.what());
     return false;

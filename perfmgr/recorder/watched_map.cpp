@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <filesystem>
+
 #include "base/error.h"
 #include "base/log.h"
 
@@ -18,8 +20,9 @@ std::array<int64_t, 4> version_of(const std::string& path) {
 }  // namespace
 
 bool WatchedMap::refresh(const std::string& configured_path) {
-  const std::string path =
-      configured_path.empty() ? naming::default_switch_map_path() : configured_path;
+  const std::string path = configured_path.empty()
+                               ? naming::default_switch_map_path()
+                               : std::filesystem::absolute(configured_path).string();
   const auto version = version_of(path);
   if (path == path_ && version == version_) return false;
   path_ = path;

@@ -12,6 +12,8 @@ namespace perfmgr::recorder {
 class WatchedMap {
  public:
   const naming::SwitchMap& map() const { return map_; }
+  // Absolute; empty if there is no map.
+  const std::string& path() const { return path_; }
 
   // Returns whether the names changed. A file that cannot be read leaves them as they are.
   bool refresh(const std::string& configured_path);

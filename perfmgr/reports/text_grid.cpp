@@ -121,7 +121,11 @@ void TextPage::put_wrapped(std::string_view text, size_t indent, Tone tone) {
   constexpr size_t kNarrowest = 30;
   const size_t room = std::max(width, indent + kNarrowest) - indent;
   while (display_width(text) > room) {
-    const size_t end = std::min(text.rfind(' ', room), text.find(' ', room));
+    size_t end = text.find(' ');
+    for (size_t next = end; next != text.npos && display_width(text.substr(0, next)) <= room;
+         next = text.find(' ', next + 1)) {
+      end = next;
+    }
     if (end == std::string_view::npos) break;
     put(text.substr(0, end), tone);
     page.put("\n" + std::string(indent, ' '));

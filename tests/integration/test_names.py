@@ -160,6 +160,18 @@ class Recorded(NamesTest):
         past = self.work.query_csv("export", "rack1:1", "--until", before)
         self.assertEqual({(row["node_guid"], row["name"]) for row in past}, {(LEAF, "rack1")})
 
+    def test_the_map_that_the_daemon_reads_is_found_without_a_flag(self):
+        self.map.write_text(f"{LEAF} top\n")
+        self.record(NET)
+        edit = self.work.run("perfmgr-map", "--db", self.work.db, "set", "top", "rack1")
+        self.assertEqual(self.map.read_text(), f'{LEAF} "rack1"\n')
+        self.assertIn("perfmgrd is not running", edit.stdout)
+
+        self.map.write_text("export PATH=/bin\n")
+        edit = self.work.run("perfmgr-map", "--db", self.work.db, "generate", check=False)
+        self.assertIn("say so with --map", edit.stderr)
+        self.assertEqual(self.map.read_text(), "export PATH=/bin\n")
+
     def test_names_outlast_a_restart_on_a_changed_fabric(self):
         self.record(NET)
         before = self.names("--db", self.work.db)

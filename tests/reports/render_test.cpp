@@ -24,6 +24,13 @@ Report one_cell(Cell cell, Unit unit = Unit::None) {
   return {.tables = {{.key = "rows", .columns = {{"x", unit}}, .rows = {{std::move(cell)}}}}};
 }
 
+TEST_CASE("prose is wrapped by its columns, not its bytes") {
+  std::string text = "äöüäöüäöü";
+  for (int word = 1; word < 6; ++word) text += " äöüäöüäöü";
+  const std::string page = rendered({.text = {text}}, Format::Table, Terminal{.columns = 40});
+  CHECK(display_width(page.substr(0, page.find('\n'))) == 39);
+}
+
 TEST_CASE("zero, unknown, stuck, a lower bound, an estimate and a gap differ in every format") {
   const std::vector<Cell> cells{Cell(0),
                                 Cell(),

@@ -1,4 +1,7 @@
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -19,7 +22,8 @@ using reports::Report;
 // What every edit starts from, and the record of what it changed.
 struct Edit {
   explicit Edit(const Arguments& arguments)
-      : path(map_to_edit(arguments)),
+      : arguments(arguments),
+        path(map_to_edit(arguments)),
         editor(path),
         before(editor.map()),
         dry_run(arguments.has("dry-run")) {}
@@ -30,9 +34,19 @@ struct Edit {
                             text_cell(former == before.names.end() ? "" : former->second)});
   }
 
+  void save() {
+    const std::string folder = std::filesystem::path(path).parent_path();
+    // The daemon's user must be able to read it, whatever the umask.
+    if (path == naming::kUsualMapPath && mkdir(folder.c_str(), 0755) == 0)
+      chmod(folder.c_str(), 0755);
+    editor.save();
+    if (std::string lag = why_daemon_lags(arguments, path); !lag.empty())
+      notes.push_back(std::move(lag));
+  }
+
   Report finish() {
     const bool changed = !changes.rows.empty();
-    if (changed && !dry_run) editor.save();
+    if (changed && !dry_run) save();
     Report report{.notes = editor.map().problems};
     report.summary = fmt::format("{} {}.",
                                  !changed  ? "Nothing to change in"
@@ -45,6 +59,7 @@ struct Edit {
     return report;
   }
 
+  const Arguments& arguments;
   std::string path;
   naming::MapEditor editor;
   naming::SwitchMap before;
@@ -157,7 +172,9 @@ Report set(const Arguments& arguments) {
 Report remove(const Arguments& arguments) {
   Edit edit(arguments);
   const Guid node = find_node(*arguments.get("guid"), edit, std::nullopt);
-  if (!edit.editor.remove(node)) throw Error("{} is not in {}.", to_string(node), edit.path);
+  if (!edit.editor.remove(node))
+    throw Error("{} is not in {}. 'perfmgr-map list' shows where its name comes from.",
+                to_string(node), edit.path);
   edit.record(node, "");
   return edit.finish();
 }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -7,6 +7,7 @@
 #include "naming/host_list.h"
 #include "naming/map_check.h"
 #include "naming/selector.h"
+#include "perfmgr/reports/cell_text.h"
 #include "tools/perfmgr-map/commands.h"
 #include "tools/perfmgr-map/sources.h"
 
@@ -17,10 +18,6 @@ using reports::Audience;
 using reports::Cell;
 using reports::Report;
 using reports::Table;
-
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 // With no fabric to go by, the map's entries are all that is known.
 Fabric fabric_of(const naming::SwitchMap& map) {
@@ -35,8 +32,9 @@ Fabric fabric_of(const naming::SwitchMap& map) {
 // Switches first, by name. A node that was replaced is there in its successor.
 std::vector<const Node*> nodes_to_list(const Fabric& fabric, const Arguments& arguments) {
   std::vector<const Node*> nodes;
-  if (const auto selector = arguments.get("selector")) {
-    for (const auto& found : naming::select(*selector, list_nodes(fabric.topology), fabric.names)) {
+  if (arguments.has("selector")) {
+    const std::string selector = fmt::to_string(fmt::join(arguments.all("selector"), "\n"));
+    for (const auto& found : naming::select(selector, list_nodes(fabric.topology), fabric.names)) {
       const Node* node = fabric.topology.node(found.node);
       if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
     }
@@ -128,12 +126,12 @@ Report check(const Arguments& arguments) {
                           text_cell(finding.name), finding.message});
   }
   Report report;
-  report.summary = fmt::format("{}: {}, {}, {}", path.empty() ? "No map" : printable(path),
-                               counted(map.names.size(), "name"), counted(faults, "fault"),
-                               counted(table.rows.size() - faults, "warning"));
+  report.summary =
+      fmt::format("{}: {}, {}, {}", path.empty() ? "No map" : printable(path),
+                  reports::count_of(map.names.size(), "name"), reports::count_of(faults, "fault"),
+                  reports::count_of(table.rows.size() - faults, "warning"));
   if (table.rows.empty()) table.audience = Audience::Programs;
   report.tables.push_back(std::move(table));
-  if (path.empty()) report.notes.push_back("If perfmgrd has a map elsewhere, give it with --map.");
   if (!fabric)
     report.notes.push_back("Give --db or --topology to check it against the fabric too.");
   report.exit_code = faults > 0;

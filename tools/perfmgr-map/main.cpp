@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/paths.h"
 #include "perfmgr/reports/render.h"
 #include "tools/perfmgr-map/commands.h"
 #include "tools/perfmgr-map/sources.h"
@@ -12,7 +13,10 @@ std::vector<CommandSpec> commands() {
   return {
       {"list",
        "Show each node's name and where it came from",
-       {{"selector", "SELECTOR", "Only these: names, hosts, host lists, globs, GUIDs or lid:42"}},
+       {{.name = "selector",
+         .value_name = "SELECTOR",
+         .help = "Only these: names, hosts, host lists, globs, GUIDs or lid:42",
+         .repeatable = true}},
        {},
        {{"perfmgr-map list 'spine-*'", "The spines that are known only by their cabling."}}},
       {"set",
@@ -44,8 +48,7 @@ std::vector<CommandSpec> commands() {
         {"perfmgr-map --topology before.txt --topology after.txt check",
          "See which switch has taken which one's cables."}},
        "It finds bad lines, repeated names and GUIDs, port GUIDs in place of node GUIDs, entries "
-       "that "
-       "are no longer in the fabric, switches that were replaced and switches that are still "
+       "that are no longer in the fabric, switches that were replaced and switches that are still "
        "unnamed."},
       {"generate",
        "Add the switches' automatic names to the map, keeping what is there",
@@ -59,8 +62,9 @@ ProgramSpec program() {
   return {
       "perfmgr-map",
       "Maintain the switch map, the file of names that perfmgrd, ibnetdiscover and OpenSM share.",
-      {{"map", "FILE", "The switch map", "that of ibnetdiscover, else that of OpenSM"},
-       {"db", "FILE", "Take the fabric from this database", kDefaultDatabase},
+      {{"map", "FILE", "The switch map", "that of perfmgrd, ibnetdiscover or OpenSM"},
+       {"db", "FILE", "Take the fabric from this database",
+        std::string("that of perfmgrd, ") + kDefaultDatabase},
        {.name = "topology",
         .value_name = "FILE",
         .help = "Take the fabric from ibnetdiscover's output, or from standard input for -. "

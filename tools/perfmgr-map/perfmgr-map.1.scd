@@ -19,7 +19,7 @@ The switch map gives nodes their names. It is the node name map of
 ```
 
 A node that is not in the map is named by its own description, or else by its
-cabling. *perfmgrd*(1) picks up an edit by itself, and a new name applies to all
+cabling. *perfmgrd*(8) picks up an edit by itself, and a new name applies to all
 of the node's history.
 
 An edit replaces the file in one step. It follows symbolic links, keeps
@@ -28,7 +28,7 @@ read differently. The result is UTF-8 with plain line feeds.
 
 # COMMANDS
 
-*list* [_SELECTOR_]
+*list* [_SELECTOR_...]
 	Show each node's name and its source: *map*, *description*, *cabling*, or
 	*inherited* from a node that it replaced.
 
@@ -52,7 +52,8 @@ read differently. The result is UTF-8 with plain line feeds.
 # OPTIONS
 
 *--map* _FILE_
-	The switch map. By default the first that exists of those under *FILES*.
+	The switch map. By default the one that the database's *perfmgrd*(8) reads,
+	or else the first that exists of those under *FILES*.
 
 *--db* _FILE_
 	Take the fabric from this database, which is only read.
@@ -81,7 +82,7 @@ _/etc/rdma/ib-node-name-map_, _/etc/opensm/ib-node-name-map_
 	The default maps. If neither exists, an edit creates the first.
 
 _/var/lib/perfmgr/perfmgr.db_
-	The default database.
+	The default database, unless /etc/perfmgr/perfmgr.yaml names another.
 
 # EXAMPLES
 
@@ -95,4 +96,4 @@ perfmgr-map set spine-03 rack10-u21
 
 # SEE ALSO
 
-*perfmgrd*(1), *perfmgr-query*(1), *ibnetdiscover*(8)
+*perfmgrd*(8), *perfmgr-query*(1), *ibnetdiscover*(8)

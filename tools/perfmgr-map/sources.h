@@ -4,7 +4,6 @@
 #include <string>
 
 #include "base/command_line.h"
-#include "base/paths.h"
 #include "fabric/names.h"
 #include "naming/switch_map.h"
 
@@ -22,9 +21,12 @@ std::optional<Fabric> load_fabric(const Arguments& arguments, const naming::Swit
 
 [[noreturn]] void refuse_without_fabric();
 
-// --map, or a default file that exists, or else empty.
+// --map, or the one that the database's daemon reads, or a default file that exists, or else empty.
 std::string map_to_read(const Arguments& arguments);
 // The same, or else the file that ibnetdiscover would look for.
 std::string map_to_edit(const Arguments& arguments);
+
+// Why the database's names will not follow an edit of that map at once; empty if they will.
+std::string why_daemon_lags(const Arguments& arguments, const std::string& map);
 
 }  // namespace perfmgr::map_tool

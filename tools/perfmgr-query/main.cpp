@@ -1,5 +1,6 @@
 #include "base/paths.h"
 #include "perfmgr/commands/format.h"
+#include "perfmgr/config/default_file.h"
 #include "perfmgr/http/serve.h"
 #include "perfmgr/query/catalogue.h"
 
@@ -13,7 +14,7 @@ ProgramSpec program() {
       .options = {{.name = "db",
                    .value_name = "FILE",
                    .help = "The history",
-                   .shown_default = kDefaultDatabase},
+                   .shown_default = std::string("that of perfmgrd, ") + kDefaultDatabase},
                   {.name = "node-name-map",
                    .value_name = "FILE",
                    .help = "A switch map to lay over the stored names"},
@@ -37,8 +38,9 @@ ProgramSpec program() {
 
 int run(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  commands::Environment environment{.database = arguments.get_or("db", kDefaultDatabase),
-                                    .node_name_map = arguments.get_or("node-name-map", "")};
+  commands::Environment environment{
+      .database = arguments.has("db") ? *arguments.get("db") : config::default_database(),
+      .node_name_map = arguments.get_or("node-name-map", "")};
   if (invocation.command == "serve") {
     return http::serve(arguments, environment.database, environment.node_name_map);
   }

@@ -25,7 +25,7 @@ examples.
 *ports* [_SELECTOR_] [*--at* _TIME_] [*--state* _STATE_] [*--type* _TYPE_]
 	Each port's name, far end, width, speed and state.
 
-*history* [_SELECTOR_] [*--step* _DURATION_] [*--counters* _LIST_] [*--per* _WHAT_]
+*history* [_SELECTOR_] [*--step* _DURATION_ | *--points* _N_] [*--counters* _LIST_] [*--per* _WHAT_]
 	Rates, utilisation, stall, errors and events over time, for each *port*,
 	*link*, *host* or *switch*, or for *all* added up.
 
@@ -39,8 +39,9 @@ examples.
 *events* [_SELECTOR_] [*--kind* _LIST_]
 	Links up and down, speed and cabling changes, clears and stuck counters.
 
-*health* [_SELECTOR_]
-	Open incidents, as a monitoring plugin reports them.
+*health* [_SELECTOR_] [*--max-age* _DURATION_]
+	Open incidents, as a monitoring plugin reports them. A last sweep that is
+	older than *--max-age* makes the answer unknown.
 
 *congestion* [*--limit* _N_]
 	Follows stalls downstream to the links where they started, and groups them
@@ -56,8 +57,8 @@ examples.
 *compare* [*--good-slurm* _JOBID_] [*--bad-slurm* _JOBID_]
 	Median, 99th percentile and worst of throughput and stall in two runs, and
 	the links that differ most. *--good-hosts*, *--good-since*, *--good-until*
-	and their *--bad-* twins describe a run without Slurm. A run without hosts
-	or times of its own takes *--hosts*, *--since* and *--until*.
+	and *--bad-hosts*, *--bad-since*, *--bad-until* describe the runs without
+	Slurm. A run without hosts or times of its own takes *--hosts*, *--since* and *--until*.
 
 *watch* [_SELECTOR_] [*--by* _WHAT_] [*--count* _N_]
 	On a terminal, a table that refreshes with each sweep. For one host or
@@ -70,14 +71,14 @@ examples.
 *switches*
 	Every switch with its tier, worst port and cables.
 
-*heat* [_SELECTOR_] [*--tier* _N_]
-	One figure of many ports against time.
+*heat* [_SELECTOR_] [*--tier* _N_] [*--far-ends*]
+	One figure of many ports against time, or of the other ends of their cables.
 
 *search* _TEXT_
 	Nodes by a part of their name, GUID or description.
 
-*export* [_SELECTOR_] [*--counters* _LIST_]
-	Every stored sample.
+*export* [_SELECTOR_] [*--counters* _LIST_] [*--both-ends*]
+	Every stored sample. *--both-ends* adds the far ends of the ports.
 
 *sql* _STATEMENT_
 	Run SQL that only reads. The table *samples* has a row for each port and
@@ -86,15 +87,18 @@ examples.
 *backup* _FILE_
 	Make a consistent copy, of everything or of one period.
 
-*serve* [*--listen* _ADDRESS_]
-	Serve the web page and the JSON API without a daemon.
+*serve* [*--listen* _ADDRESS_] [*--token-file* _FILE_]
+	Serve the web page and the JSON API without a daemon. Beyond loopback,
+	clients must send the token. *--allowed-hosts* gives more host names that
+	they may use, and *--query-timeout* limits each query.
 
 # OPTIONS
 
-These four work before or after the command.
+These work before or after the command.
 
 *--db* _FILE_
-	The history. The default is /var/lib/perfmgr/perfmgr.db.
+	The history. The default is *db* in /etc/perfmgr/perfmgr.yaml, or else
+	/var/lib/perfmgr/perfmgr.db.
 
 *--node-name-map* _FILE_
 	A switch map to lay over the stored names.
@@ -107,6 +111,12 @@ These four work before or after the command.
 	Show only one of a report's tables, by its name in JSON. Without it, CSV
 	holds the first.
 
+*-h*, *--help*
+	Show help, for a command if one is given.
+
+*--version*
+	Show the version.
+
 # SELECTORS
 
 A name, a host, a host list such as node[001-064], a glob, a GUID or lid:42,
@@ -116,7 +126,7 @@ commas. They are resolved as of the period asked about.
 # TIMES
 
 *--since* and *--until* take 90m, "2h ago", 14:00, "yesterday 14:00",
-"tuesday 09:00", ISO 8601 or seconds since 1970. Times are local unless they end
+"tuesday 09:00", "Jan 31 14:00", ISO 8601 or seconds since 1970. Times are local unless they end
 in Z, UTC or an offset. *export* and *backup* default to everything, the others
 to the last hour.
 

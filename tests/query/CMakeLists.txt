@@ -1,0 +1,1 @@
+perfmgr_test(query perfmgr_query perfmgr_discovery nlohmann_json::nlohmann_json)
