@@ -7,6 +7,9 @@ namespace perfmgr::discovery {
 //
 // After this call libibmad's mad_get_field64 reads every system GUID as 0, and the library leaves
 // such nodes ungrouped. For the scanning child alone, whose own decoder reads the bytes directly.
+//
+// Where the dynamic linker does not let this program stand in for that function, or the library
+// stops calling it, scans are slower and nothing else changes.
 void skip_chassis_grouping();
 
 }  // namespace perfmgr::discovery

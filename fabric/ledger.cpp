@@ -1,21 +1,12 @@
 #include "fabric/ledger.h"
 
-#include "fabric/counter_table.h"
+#include "fabric/ceiling.h"
 
 namespace perfmgr {
 
-uint64_t Tally::ceiling(Counter counter) const {
-  const CounterInfo& row = kCounterTable[index(counter)];
-  return (wide.has(counter) ? row.wide : row.narrow).ceiling();
-}
+uint64_t Tally::ceiling(Counter counter) const { return ceiling_of(counter, wide); }
 
-CounterSet Tally::stuck() const {
-  CounterSet found;
-  for (const Counter counter : present) {
-    if (values[counter] == ceiling(counter)) found.add(counter);
-  }
-  return found;
-}
+CounterSet Tally::stuck() const { return at_ceiling(values, present, wide); }
 
 const Tally* Ledger::find(PortKey port, const Tally* before) const {
   if (before && before != &tallies_.back() && before[1].port == port) return before + 1;

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "discovery/scanner.h"
 #include "perfmgr/daemon/connection.h"
 #include "perfmgr/pma/umad_transport.h"
@@ -7,20 +5,13 @@
 namespace perfmgr::daemon {
 namespace {
 
-discovery::LocalPort discovery_port(const Access& access, const discovery::LocalPort& polling) {
-  discovery::LocalPort wanted = access.discovering;
-  if (wanted == discovery::LocalPort()) return polling;
-  if (wanted.device.empty()) wanted.device = polling.device;
-  return discovery::choose_local_port(wanted);
-}
-
 class RealConnection final : public Connection {
  public:
   explicit RealConnection(const Settings& settings)
-      : polling_(discovery::choose_local_port(settings.access.polling)),
-        discovering_(discovery_port(settings.access, polling_)),
-        transport_(polling_, discovering_, settings.access.p_key),
-        scanner_({.local_port = discovering_,
+      : ports_(
+            discovery::choose_local_ports({settings.access.polling, settings.access.discovering})),
+        transport_(ports_, settings.access.p_key),
+        scanner_({.local_port = ports_.discovering,
                   .max_outstanding = settings.sweep.max_smps,
                   .m_key = settings.sweep.m_key,
                   .timeout = settings.sweep.timeout}) {}
@@ -31,13 +22,10 @@ class RealConnection final : public Connection {
   Clock& clock() override { return clock_; }
   bool backfilling() override { return false; }
 
-  std::string description() const override {
-    return fmt::format("the fabric on {} port {}", polling_.device, polling_.number);
-  }
+  std::string description() const override { return "the fabric on " + to_string(ports_.polling); }
 
  private:
-  discovery::LocalPort polling_;
-  discovery::LocalPort discovering_;
+  discovery::LocalPorts ports_;
   pma::UmadTransport transport_;
   discovery::Scanner scanner_;
   SystemClock clock_;

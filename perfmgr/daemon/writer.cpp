@@ -35,8 +35,8 @@ bool Writer::record(const sweep::Result& result) {
   const std::lock_guard lock(mutex_);
   if (auto settings = new_settings_.take()) recorder_.reconfigure(std::move(*settings));
   const auto stats = recorder_.record(result);
-  live_.details.add(result.details);
   if (stats) {
+    live_.details.add(recorder_.stored_details());
     live_.last_sweep = stats;
     live_.silent = result.silent;
     live_.totals.add(*stats);

@@ -1,1 +1,1 @@
-perfmgr_library(pma PUBLIC perfmgr_fabric PRIVATE Boost::headers PkgConfig::ibumad)
+perfmgr_library(pma PUBLIC perfmgr_discovery PRIVATE Boost::headers PkgConfig::ibumad)

@@ -1,5 +1,6 @@
 #include "perfmgr/pma/attributes.h"
 
+#include <algorithm>
 #include <boost/endian/conversion.hpp>
 
 #include "fabric/counter_table.h"
@@ -34,6 +35,12 @@ DetailValue sum_lanes(Counter counter, PmaData data, size_t offset) {
     sum.at_ceiling |= blocks == UINT32_MAX;
   }
   return sum;
+}
+
+// The totals for the port exist only under Reed-Solomon FEC; otherwise their bytes are reserved.
+// That spares an SMP for each port to ask for its FEC mode. With no count yet, both layouts read 0.
+bool has_rs_fec_totals(PmaData data) {
+  return std::ranges::any_of(data.subspan<140, 12>(), std::identity());
 }
 
 }  // namespace
@@ -91,18 +98,13 @@ void decode_counters(PmaAttribute attribute, PmaData data, CounterSet counters, 
 
 uint8_t decode_tick(PmaData port_samples_control) { return port_samples_control[2]; }
 
-bool decode_rs_fec_active(SmpData port_info_extended) {
-  const bool has_fec_mode = load_big_u32(port_info_extended.data()) & 1;
-  const uint16_t mode = load_big_u16(&port_info_extended[4]);
-  return has_fec_mode && (mode == 2 || mode == 4);
-}
-
 Lid decode_manager_lid(SmpData port_info) { return Lid{load_big_u16(&port_info[18])}; }
 
-std::vector<DetailValue> decode_details(PmaAttribute attribute, PmaData data, bool rs_fec_active) {
-  if (attribute == PmaAttribute::PortExtendedSpeedsCounters && !rs_fec_active) {
-    return {sum_lanes(Counter::FecCorrectedBlocks, data, 44),
-            sum_lanes(Counter::FecUncorrectableBlocks, data, 92)};
+Details decode_details(PmaAttribute attribute, PmaData data, bool may_be_rs_fec) {
+  const bool fec = attribute == PmaAttribute::PortExtendedSpeedsCounters;
+  if (fec && !(may_be_rs_fec && has_rs_fec_totals(data))) {
+    return {{sum_lanes(Counter::FecCorrectedBlocks, data, 44),
+             sum_lanes(Counter::FecUncorrectableBlocks, data, 92)}};
   }
   std::vector<DetailValue> values;
   for (size_t i = kSweptCount; i < kCounterCount; ++i) {
@@ -111,7 +113,7 @@ std::vector<DetailValue> decode_details(PmaAttribute attribute, PmaData data, bo
     const uint64_t value = read_field(data, field);
     values.push_back({static_cast<Counter>(i), value == field.ceiling(), value});
   }
-  return values;
+  return {std::move(values), fec};
 }
 
 }  // namespace perfmgr::pma

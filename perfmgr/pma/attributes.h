@@ -34,9 +34,6 @@ void decode_counters(PmaAttribute attribute, PmaData data, CounterSet counters, 
 
 uint8_t decode_tick(PmaData port_samples_control);
 
-// Whether PortExtendedSpeedsCounters has its Reed-Solomon layout, on a device that has `rs_fec`.
-bool decode_rs_fec_active(SmpData port_info_extended);
-
 // The LID of the subnet manager in charge.
 Lid decode_manager_lid(SmpData port_info);
 
@@ -46,7 +43,13 @@ struct DetailValue {
   uint64_t value = 0;
 };
 
-// Every counter of one of the attributes that are read off the fast path.
-std::vector<DetailValue> decode_details(PmaAttribute attribute, PmaData data, bool rs_fec_active);
+struct Details {
+  std::vector<DetailValue> values;
+  bool rs_fec = false;  // PortExtendedSpeedsCounters had its Reed-Solomon layout
+};
+
+// Every counter of one of the attributes that are read off the fast path. `may_be_rs_fec` is what
+// the device announces.
+Details decode_details(PmaAttribute attribute, PmaData data, bool may_be_rs_fec);
 
 }  // namespace perfmgr::pma

@@ -14,7 +14,6 @@ enum class SmpAttribute : uint16_t {
   NodeDescription = 0x10,
   NodeInfo = 0x11,
   PortInfo = 0x15,
-  PortInfoExtended = 0x33,
 };
 
 struct Request {

@@ -28,31 +28,53 @@ bool is_active(const discovery::LocalPort& port) {
   return read(file.get(), &state, 1) == 1 && state == '0' + kActive;
 }
 
+// libibumad gives -EIO for any failure to open the device file, and leaves the cause in errno.
+std::string why_not_opened(const discovery::LocalPort& port, int result, int cause) {
+  if (result != -EIO) {
+    return fmt::format("{} has no umad device. Load its module: modprobe ib_umad", to_string(port));
+  }
+  if (cause == EACCES || cause == EPERM) {
+    return fmt::format(
+        "no permission to open the umad device of {}. Run as root, or as a user who may read and "
+        "write /dev/infiniband/umad*; the package's udev rule lets the perfmgr user.",
+        to_string(port));
+  }
+  return fmt::format(
+      "cannot open the umad device of {}: {}. Check /dev/infiniband; a container needs it passed "
+      "in.",
+      to_string(port), std::strerror(cause));
+}
+
+std::string why_not_registered(const discovery::LocalPort& port, MadClass mad_class) {
+  if (mad_class == MadClass::Performance) {
+    return fmt::format(
+        "{} cannot send counter queries. If it is the SMI device of a multi-plane adapter, give "
+        "the adapter's other device as --ca.",
+        to_string(port));
+  }
+  return fmt::format(
+      "{} cannot send subnet management queries. Run on a physical function rather than a virtual "
+      "one, or on a multi-plane adapter give its SMI device as --discovery-ca.",
+      to_string(port));
+}
+
 }  // namespace
 
 UmadPort::UmadPort(discovery::LocalPort where, std::vector<MadClass> classes)
     : where_(std::move(where)), classes_(std::move(classes)) {
   umad_init();
-  if (const std::string problem = open(); !problem.empty()) throw Error("{}", problem);
+  if (const std::string problem = ensure_open(); !problem.empty()) throw Error("{}", problem);
 }
 
-std::string UmadPort::name() const {
-  return fmt::format("{} port {}", where_.device, where_.number);
-}
-
-std::string UmadPort::open() {
+std::string UmadPort::ensure_open() {
+  if (descriptor_ >= 0) return {};
   descriptor_ = umad_open_port(where_.device.c_str(), where_.number);
-  if (descriptor_ < 0) {
-    return fmt::format("cannot open {}: {}", name(), std::strerror(-descriptor_));
-  }
+  if (descriptor_ < 0) return why_not_opened(where_, descriptor_, errno);
   for (const MadClass mad_class : classes_) {
     const int agent = umad_register(descriptor_, static_cast<int>(mad_class), 1, 0, nullptr);
     if (agent < 0) {
       close();
-      return fmt::format(
-          "{} does not carry management class {:#04x}. On a multi-plane adapter, give its SMI "
-          "device as --discovery-ca.",
-          name(), static_cast<int>(mad_class));
+      return why_not_registered(where_, mad_class);
     }
     agents_.push_back(agent);
   }
@@ -66,11 +88,10 @@ void UmadPort::close() {
   refused_sends_ = 0;
 }
 
-std::string UmadPort::check(bool must_be_active) {
+std::string UmadPort::ensure_active() {
   // Reading the P_Key table can cost the firmware a command for each entry, so it is done seldom.
   const Instant now = std::chrono::steady_clock::now();
-  if (descriptor_ >= 0 && now < next_full_check_ && (!must_be_active || is_active(where_)))
-    return {};
+  if (descriptor_ >= 0 && now < next_full_check_ && is_active(where_)) return {};
   next_full_check_ = Instant::min();
   umad_port_t port{};
   if (umad_get_port(where_.device.c_str(), where_.number, &port) < 0) {
@@ -80,11 +101,11 @@ std::string UmadPort::check(bool must_be_active) {
   const bool active = port.state == kActive;
   p_keys_.assign(port.pkeys, port.pkeys + port.pkeys_size);
   umad_release_port(&port);
-  if (must_be_active && !active) {
+  if (!active) {
     return fmt::format("{} is not active; check its cable and the subnet manager", name());
   }
   next_full_check_ = now + std::chrono::minutes(1);
-  return descriptor_ < 0 ? open() : "";
+  return ensure_open();
 }
 
 bool UmadPort::send(const Mad& request, const Address& to, int p_key_index, Milliseconds timeout) {

@@ -20,19 +20,19 @@ class UmadPort {
   ~UmadPort() { close(); }
 
   int descriptor() const { return descriptor_; }
-  std::string name() const;
+  std::string name() const { return to_string(where_); }
 
-  // The local P_Key table, as of the last check.
+  // The local P_Key table, as of ensure_active().
   std::span<const uint16_t> p_keys() const { return p_keys_; }
 
   bool send(const Mad& request, const Address& to, int p_key_index, Milliseconds timeout);
   MadTransport::Outcome receive(Incoming& into, Milliseconds wait);
 
-  // Why the port cannot be used, or empty. Reopens it by name after a failure.
-  std::string check(bool must_be_active);
+  // Each says why the port cannot be used, or is empty. They reopen it by name after a failure.
+  std::string ensure_open();
+  std::string ensure_active();
 
  private:
-  std::string open();
   void close();
 
   discovery::LocalPort where_;

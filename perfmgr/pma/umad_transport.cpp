@@ -10,13 +10,13 @@ namespace perfmgr::pma {
 
 using enum MadClass;
 
-UmadTransport::UmadTransport(const discovery::LocalPort& polling,
-                             const discovery::LocalPort& discovering, uint16_t p_key)
-    : polling_(polling, polling == discovering ? std::vector{Performance, LidRoutedSmp, DirectedSmp}
-                                               : std::vector{Performance}),
+UmadTransport::UmadTransport(const discovery::LocalPorts& ports, uint16_t p_key)
+    : polling_(ports.polling, ports.polling == ports.discovering
+                                  ? std::vector{Performance, LidRoutedSmp, DirectedSmp}
+                                  : std::vector{Performance}),
       p_key_(p_key) {
-  if (polling != discovering) {
-    discovering_.emplace(discovering, std::vector{LidRoutedSmp, DirectedSmp});
+  if (ports.polling != ports.discovering) {
+    discovering_.emplace(ports.discovering, std::vector{LidRoutedSmp, DirectedSmp});
   }
   if (const std::string problem = check_local_port(); !problem.empty()) throw Error("{}", problem);
 }
@@ -39,8 +39,8 @@ MadTransport::Outcome UmadTransport::receive(Incoming& into, Instant deadline) {
 }
 
 std::string UmadTransport::check_local_port() {
-  std::string problem = polling_.check(true);
-  if (problem.empty() && discovering_) problem = discovering_->check(false);
+  std::string problem = polling_.ensure_active();
+  if (problem.empty() && discovering_) problem = discovering_->ensure_open();
   return problem.empty() ? look_up_p_key() : problem;
 }
 

@@ -10,8 +10,7 @@ namespace perfmgr::pma {
 class UmadTransport final : public MadTransport {
  public:
   // Throws Error if a port cannot be opened or is not in the partition.
-  UmadTransport(const discovery::LocalPort& polling, const discovery::LocalPort& discovering,
-                uint16_t p_key);
+  UmadTransport(const discovery::LocalPorts& ports, uint16_t p_key);
 
   bool send(const Mad& request, const Address& to, Milliseconds timeout) override;
   Outcome receive(Incoming& into, Instant deadline) override;

@@ -41,6 +41,7 @@ Recorder::Recorder(Settings settings)
     : settings_(std::move(settings)),
       store_(settings_.database, settings_.run, settings_.retention),
       monitor_(store_, settings_.run, settings_.health),
+      differ_(store_.ledger(), store_.detail_readings(), *store_.topology(), settings_.run.shard),
       names_(store_.names()) {
   update_scope();
 }
@@ -92,17 +93,11 @@ void Recorder::update_scope() {
   }
 }
 
-void Recorder::carry(const sweep::Result& result) {
-  sweep::append_bounded(events_, result.events);
-  sweep::append_bounded(details_, result.details);
-}
-
 SweepRecord Recorder::make_record(const sweep::Result& result) {
   const Time now = result.stats.started;
   SweepRecord record{result.stats, result.topology, names_};
   record.stats.sweeps_dropped = result.number - last_committed_ - 1;
   record.silent = result.silent;
-  record.details = details_;
   // A run from cron starts every few minutes, which is no news.
   if (last_committed_ == 0 && !settings_.run.one_shot) {
     record.events.push_back(
@@ -126,13 +121,13 @@ SweepRecord Recorder::make_record(const sweep::Result& result) {
     record.events.insert(record.events.end(), changes.begin(), changes.end());
   }
   record.events.insert(record.events.end(), events_.begin(), events_.end());
-  differ_.difference(result, store_.ledger(), settings_.run, record);
+  differ_.difference(result, settings_.run, record);
   return record;
 }
 
 std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   update_names(result.topology, result.stats.started);
-  carry(result);
+  sweep::append_bounded(events_, result.events);
   const SweepRecord record = make_record(result);
   try {
     monitor_.commit(record);
@@ -141,10 +136,10 @@ std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
     report_failure(error.what());
     return {};
   }
-  differ_.committed(result, store_.ledger());
+  differ_.committed(result);
   last_committed_ = result.number;
   events_.clear();
-  details_.clear();
+  stored_details_ = record.details;
   if (std::exchange(failing_, false)) problem_.clear();
   log_events(record);
   return record.stats;

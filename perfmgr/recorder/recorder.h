@@ -31,6 +31,8 @@ class Recorder {
   // Returns the sweep's statistics as stored. None if the disk refused it, which loses no count:
   // the next sample spans this sweep too.
   std::optional<SweepStats> record(const sweep::Result& result);
+  // Those of the last sweep that was stored.
+  const std::vector<DetailSample>& stored_details() const { return stored_details_; }
 
   // A slice of the store's upkeep, due after each record(). Returns whether more is waiting.
   bool maintain();
@@ -42,7 +44,6 @@ class Recorder {
   void update_names(const std::shared_ptr<const Topology>& topology, Time now);
   void update_scope();
   SweepRecord make_record(const sweep::Result& result);
-  void carry(const sweep::Result& result);
   void report_failure(std::string_view problem);
 
   Settings settings_;
@@ -58,7 +59,7 @@ class Recorder {
   uint64_t last_committed_ = 0;
   // What has no cumulative counter to be recovered from waits here for a commit that works.
   std::vector<Event> events_;
-  std::vector<DetailSample> details_;
+  std::vector<DetailSample> stored_details_;
   std::string problem_;  // the last one logged
   bool failing_ = false;
 };

@@ -107,6 +107,8 @@ class Fabric final : public pma::MadTransport, public discovery::TopologySource 
   // LIDs. Any port of a switch stands for the switch.
   Lid move_lid(PortKey port);  // to one that was never used
   void swap_lids(PortKey one, PortKey other);
+  // A subnet manager at that LID takes over.
+  void set_manager(Lid lid);
 
   // The management path. For the local port, take the link of the topology's origin down.
   void set_faults(const ReplyFaults& faults);

@@ -193,6 +193,8 @@ void Fabric::swap_lids(PortKey one, PortKey other) {
   network.set_lid(network.socket_of(other), first);
 }
 
+void Fabric::set_manager(Lid lid) { present().network.manager = lid; }
+
 void Fabric::set_faults(const ReplyFaults& faults) { present().wire.faults = faults; }
 
 void Fabric::set_faults(Guid node, const std::optional<ReplyFaults>& faults) {

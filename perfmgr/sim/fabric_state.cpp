@@ -43,7 +43,6 @@ void Fabric::State::wear_counters() {
       const Counter counter = random.pick(kUsualErrors);
       bank.add(i, counter, uint64_t(random.log_between(1, 200)));
     }
-    if (random.chance(wear.stuck_errors)) bank.add(i, random.pick(kUsualErrors), 100'000);
     if (wear.stuck_adapter_wait && !network.owner(i).node.is_switch()) {
       bank.add(i, XmitWait, uint64_t(random.log_between(5e9, 1e13)));
     }

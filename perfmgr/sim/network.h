@@ -59,6 +59,7 @@ class Network {
   std::vector<Device> devices;
   std::vector<Socket> sockets;
   Index origin = 0;
+  Lid manager{1};
 
   Index device_of(Guid node) const;
   Index socket_of(PortKey port) const;

@@ -40,6 +40,11 @@ CounterSet narrow_counters(Hardware hardware) {
   }
 }
 
+bool uses_rs_fec(const Device& device, const Socket& socket) {
+  constexpr uint16_t kRsFecCounters = 0x4000;
+  return (capabilities(device.hardware) & kRsFecCounters) != 0 && socket.rate.speed >= Speed::EDR;
+}
+
 bool is_optional(PmaAttribute attribute) {
   return attribute != PmaAttribute::ClassPortInfo && attribute != PmaAttribute::PortCounters &&
          attribute != PmaAttribute::PortCountersExtended;
@@ -101,11 +106,6 @@ CounterSet wide_counters(Hardware hardware) {
   if (hardware == Hardware::Legacy) return {};
   if (hardware == Hardware::NoIetf) return kBasicTraffic;
   return hardware == Hardware::Modern ? kSweptCounters : kTrafficCounters;
-}
-
-bool uses_rs_fec(const Device& device, const Socket& socket) {
-  constexpr uint16_t kRsFecCounters = 0x4000;
-  return (capabilities(device.hardware) & kRsFecCounters) != 0 && socket.rate.speed >= Speed::EDR;
 }
 
 bool PmaAgent::answer(const pma::Mad& request, const pma::Address& to, Index arrival,

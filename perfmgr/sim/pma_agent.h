@@ -15,8 +15,6 @@ struct Witness {
 // The swept counters that have a 64-bit field.
 CounterSet wide_counters(Hardware hardware);
 
-bool uses_rs_fec(const Device& device, const Socket& socket);
-
 // The performance management agent of every device.
 class PmaAgent {
  public:

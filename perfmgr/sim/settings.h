@@ -41,10 +41,9 @@ struct TrafficSettings {
 struct Wear {
   bool old_traffic = false;  // weeks of it, so 32-bit traffic counters are stuck
   double old_errors = 0;     // share of ports with errors that no longer grow
-  double stuck_errors = 0;   // share of ports with an error counter past its narrow ceiling
   bool stuck_adapter_wait = false;
 
-  static constexpr Wear usual() { return {true, 0.1, 0, true}; }
+  static constexpr Wear usual() { return {true, 0.1, true}; }
 };
 
 struct Settings {
@@ -54,10 +53,8 @@ struct Settings {
   Milliseconds activation_delay{};  // how long a link that comes up stays in Init
   TrafficSettings traffic;
   Wear wear;
-  uint64_t m_key = 0;             // unless 0, SMPs with another key are ignored
-  uint16_t p_key = 0xFFFF;        // the transport's own
-  bool limited_adapters = false;  // they then ignore a limited member's PerfMgt requests
-  bool audit = true;              // keeps Fabric::first_read and last_read, at 360 bytes a port
+  uint64_t m_key = 0;  // unless 0, SMPs with another key are ignored
+  bool audit = true;   // keeps Fabric::first_read and last_read, at 360 bytes a port
 };
 
 enum class Redirect : uint8_t {

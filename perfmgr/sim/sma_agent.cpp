@@ -1,6 +1,6 @@
 #include "perfmgr/sim/sma_agent.h"
 
-#include "perfmgr/sim/pma_agent.h"
+#include "perfmgr/sim/mad_bytes.h"
 
 namespace perfmgr::sim {
 namespace {
@@ -13,17 +13,14 @@ enum SmpAttribute : uint16_t {
   kNodeDescription = 0x10,
   kNodeInfo = 0x11,
   kPortInfo = 0x15,
-  kPortInfoExtended = 0x33,
-  kMellanoxPortInfo = 0xFF90,
 };
 
-// A set of rates, as the fields of PortInfo and its extensions have it.
+// A set of rates, as the fields of PortInfo have it. FDR10 reads as QDR there.
 struct RateBits {
   unsigned width = 0;
   unsigned legacy = 0;
   unsigned extended = 0;
   unsigned xdr = 0;
-  unsigned fdr10 = 0;
 
   explicit RateBits(RateChoices rates) {
     const auto lanes = [&](unsigned count) { return rates.lanes >> count & 1U; };
@@ -34,7 +31,6 @@ struct RateBits {
     legacy = has(SDR) | has(DDR) << 1 | (rates.best().speed >= QDR ? 4 : 0);
     extended = has(FDR) | has(EDR) << 1 | has(HDR) << 2 | has(NDR) << 3;
     xdr = has(XDR);
-    fdr10 = has(FDR10);
   }
 };
 
@@ -58,17 +54,16 @@ void put_node_info(const Device& device, const Socket& arrival, uint8_t* data) {
 }
 
 // On a switch, only port 0 has these.
-void put_address_and_capabilities(const Socket& socket, uint8_t* data) {
+void put_address_and_capabilities(const Socket& socket, Lid manager, uint8_t* data) {
   constexpr unsigned kExtendedSpeeds = 0x4000;
   constexpr unsigned kHasSecondMask = 0x8000;
-  constexpr unsigned kHasPortInfoExtended = 0x0002;
   constexpr unsigned kTwoLanes = 0x0010;
   constexpr unsigned kSecondExtendedSpeeds = 0x0800;
   put<8>(data + 8, 0xFE80000000000000);
   put<2>(data + 16, raw(socket.lid));
-  put<2>(data + 18, 1);
+  put<2>(data + 18, raw(manager));
   put<4>(data + 20, kExtendedSpeeds | kHasSecondMask);
-  put<2>(data + 60, kHasPortInfoExtended | kTwoLanes | kSecondExtendedSpeeds);
+  put<2>(data + 60, kTwoLanes | kSecondExtendedSpeeds);
 }
 
 void put_link(const Socket& socket, uint8_t* data) {
@@ -88,8 +83,8 @@ void put_link(const Socket& socket, uint8_t* data) {
   data[63] = enabled.extended;
 }
 
-Status put_port_attribute(const Network& network, const pma::Mad& request, Index arrival,
-                          uint8_t* data) {
+Status put_port_info(const Network& network, const pma::Mad& request, Index arrival,
+                     uint8_t* data) {
   const Device& device = network.owner(arrival);
   const unsigned number = modifier_of(request) & 0xFF;
   const Index index = number == 0 ? arrival : device.socket(number);
@@ -97,18 +92,11 @@ Status put_port_attribute(const Network& network, const pma::Mad& request, Index
   Socket socket = network.sockets[index];
   if (number == 0 && device.node.is_switch()) socket.state = PortState::Active;
 
-  if (attribute_of(request) == kPortInfo) {
-    if (number == 0 || !device.node.is_switch()) put_address_and_capabilities(socket, data);
-    data[28] = network.sockets[arrival].number;
-    put_link(socket, data);
-  } else if (attribute_of(request) == kPortInfoExtended) {
-    put<4>(data, 1);
-    if (uses_rs_fec(device, socket)) put<2>(data + 4, socket.rate.speed >= Speed::HDR ? 4 : 2);
-  } else {
-    data[7] = RateBits(socket.supported).fdr10;
-    data[11] = RateBits(socket.enabled).fdr10;
-    data[15] = active_bits(socket).fdr10;
+  if (number == 0 || !device.node.is_switch()) {
+    put_address_and_capabilities(socket, network.manager, data);
   }
+  data[28] = network.sockets[arrival].number;
+  put_link(socket, data);
   return Status::Good;
 }
 
@@ -123,9 +111,7 @@ Status put_attribute(const Network& network, const pma::Mad& request, Index arri
       put_node_info(device, network.sockets[arrival], data);
       return Status::Good;
     case kPortInfo:
-    case kPortInfoExtended:
-    case kMellanoxPortInfo:
-      return put_port_attribute(network, request, arrival, data);
+      return put_port_info(network, request, arrival, data);
     default:
       return Status::BadAttribute;
   }

@@ -75,16 +75,10 @@ void Wire::count(const Request& request) {
   }
 }
 
-bool Wire::admits(const Request& request) const {
+bool Wire::admits(const Request& request) {
   const uint8_t mad_class = class_of(request.mad);
   if (mad_class == kLidRoutedClass || mad_class == kDirectedClass) return request.to.qp == 0;
-  constexpr uint16_t kFullMember = 0xFFFF;
-  constexpr uint16_t kLimitedMember = 0x7FFF;
-  const uint16_t p_key = request.to.p_key != 0 ? request.to.p_key : settings_.p_key;
-  const bool limited =
-      settings_.limited_adapters && !network_.devices[request.device].node.is_switch();
-  return mad_class == kPerfMgtClass &&
-         (p_key == kFullMember || (p_key == kLimitedMember && !limited));
+  return mad_class == kPerfMgtClass;
 }
 
 // SMPs have a lane of their own.

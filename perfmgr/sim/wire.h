@@ -69,7 +69,7 @@ class Wire {
 
   Index find_arrival(const pma::Mad& request, const pma::Address& to) const;
   void count(const Request& request);
-  bool admits(const Request& request) const;
+  static bool admits(const Request& request);
   double congestion(const Request& request) const;
   bool answer(const Request& request, Letter& letter);
   Instant reply_time(const Request& request, double congestion);

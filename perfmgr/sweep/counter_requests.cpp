@@ -129,10 +129,9 @@ bool CounterPoll::has_room(const Device& device) const {
 void CounterPoll::address(Device& device, pma::Request& request, Instant now) const {
   request.to = device.redirection.value_or(pma::Address{.lid = device.lid, .sl = settings_.sl});
   // Congestion delays answers, and the kernel drops one that comes after its timeout.
-  const auto longest = 4 * settings_.timeout;
-  const auto backed_off = settings_.timeout * (1 << std::min<int>(device.misses, 2));
-  request.timeout =
-      std::clamp(2 * std::chrono::ceil<Milliseconds>(device.latency), backed_off, longest);
+  request.timeout = std::clamp(2 * std::chrono::ceil<Milliseconds>(device.latency),
+                               timeout_after(device.misses, settings_.timeout),
+                               timeout_after(UINT8_MAX, settings_.timeout));
   ++device.in_flight;
   device.last_sent = now;
 }

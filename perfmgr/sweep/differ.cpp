@@ -1,159 +1,165 @@
 #include "perfmgr/sweep/differ.h"
 
-#include <fmt/core.h>
+#include <algorithm>
+#include <utility>
 
-#include "fabric/clear_command.h"
+#include "fabric/ceiling.h"
 #include "perfmgr/sweep/plausibility.h"
+#include "perfmgr/sweep/scope.h"
 
 namespace perfmgr::sweep {
 namespace {
 
-// Readings come in the order of the ledger unless the cabling has changed, which spares the
-// hashing.
-const Tally* find_tally(const Ledger& ledger, PortKey port, const Tally* previous) {
-  const auto tallies = ledger.tallies();
-  const size_t next = previous ? previous - tallies.data() + 1 : 0;
-  return next < tallies.size() && tallies[next].port == port ? &tallies[next] : ledger.find(port);
-}
-
-std::string names_of(CounterSet counters) {
-  std::string names;
-  for (const Counter counter : counters) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", info(counter).name);
-  }
-  return names;
-}
-
-double words_per_second(const Result& result, PortKey key) {
-  return result.topology->port(key)->rate.data_bytes_per_second() / kBytesPerWord;
-}
-
-// A counter that was cleared holds no more than its link has carried since the last reading.
-bool could_be_cleared(const Result& result, const Reading& reading, const Sample& sample,
-                      CounterSet fell) {
-  for (const Counter counter : fell& kDataCounters) {
-    if (!fits_link(reading.values[counter], words_per_second(result, reading.port),
-                   sample.duration)) {
-      return false;
-    }
-  }
-  return true;
-}
-
-// Counts that no link could carry in the time are kept, but are no evidence about that time.
-bool is_impossible(const Result& result, const Sample& sample) {
-  constexpr uint64_t kFactor = 100;
-  constexpr double kSlowWordsPerSecond = 2.5e8;  // 4xSDR; nearly every sample stops here
-  const uint64_t words =
-      std::max(sample.deltas[Counter::XmitBytes], sample.deltas[Counter::RcvBytes]) / kFactor;
-  return !fits_link(words, kSlowWordsPerSecond, sample.duration) &&
-         !fits_link(words, words_per_second(result, sample.port), sample.duration);
-}
-
-Event saturation_event(const Result& result, const Reading& reading, CounterSet counters) {
-  const Lid lid = result.topology->port(reading.port)->lid;
-  return {reading.time,
-          EventKind::Saturated,
-          reading.port,
-          {},
-          fmt::format("{} stuck at the ceiling, so further counts are unknown; to clear: {}",
-                      names_of(counters),
-                      clear_command(lid, reading.port.number, counters, reading.wide))};
+void add_baseline(const Reading& reading, CounterSet counters, SweepRecord& record) {
+  Baseline& baseline = record.baselines.emplace_back();
+  baseline = {reading.port, reading.time, counters, reading.wide & counters};
+  for (const Counter counter : counters) baseline.values[counter] = reading.values[counter];
 }
 
 }  // namespace
 
-void Differ::difference(const Result& result, const Ledger& ledger, const RunInfo& run,
-                        SweepRecord& record) const {
-  const CounterSet recorded = run.mode == Mode::Health ? kErrorCounters : kSweptCounters;
+// The way from a port's tally to its new reading.
+class Differ::Step {
+ public:
+  Step(const Result& result, const RunInfo& run, const Reading& reading, const Tally& tally,
+       Visit& visit)
+      : result_(result), run_(run), reading_(reading), tally_(tally), visit_(visit) {}
+
+  // `full` are the counters at their ceiling. Those that the sample neither knows nor calls
+  // saturated need a baseline.
+  void fill(Sample& sample, const Movement& movement, CounterSet full) {
+    sample.port = reading_.port;
+    sample.time = reading_.time;
+    visit_.sweep != 0 ? time_within_run(sample) : time_across_runs(sample, movement);
+    // Otherwise the last reading was not this port's, or the counters were set: start afresh.
+    if (could_be_cleared(movement.fell, sample.duration)) sample.cleared = movement.fell;
+    const CounterSet followed = (movement.compared - movement.fell) | sample.cleared;
+    for (const Counter counter : movement.grew) {
+      sample.deltas[counter] = reading_.values[counter] - tally_.values[counter];
+    }
+    for (const Counter counter : sample.cleared) sample.deltas[counter] = reading_.values[counter];
+    sample.saturated = full & followed;
+    sample.known = followed - (full - movement.grew - movement.fell);
+    sample.gap |= outruns_link(sample);
+  }
+
+ private:
+  double words_per_second() const {
+    return result_.topology->port(reading_.port)->rate.data_bytes_per_second() / kBytesPerWord;
+  }
+
+  void time_within_run(Sample& sample) const {
+    using std::chrono::floor;
+    sample.duration = floor<Milliseconds>(reading_.instant.time_since_epoch()) -
+                      floor<Milliseconds>(visit_.instant.time_since_epoch());
+    sample.duration = std::max(sample.duration, Milliseconds(1));
+    const auto paused = std::max(3 * run_.interval, run_.interval + std::chrono::seconds(5));
+    sample.gap = visit_.sweep + 1 != result_.number || sample.duration > paused;
+  }
+
+  // There is only the wall clock to go by.
+  void time_across_runs(Sample& sample, const Movement& movement) const {
+    const bool traffic = run_.mode == Mode::Profile && !(tally_.present - kErrorCounters).empty();
+    sample.duration =
+        reading_.time - (traffic ? std::min(tally_.time, tally_.traffic_time) : tally_.time);
+    sample.gap = true;
+    if (sample.duration.count() <= 0) sample.duration = run_.interval;
+    // It may have been set back meanwhile: at least as long has passed as the link needed for the
+    // data. Much more than that is no clock's doing.
+    constexpr double kLargestStepSeconds = 86'400;
+    for (const Counter counter : (movement.grew & kDataCounters)) {
+      const uint64_t words = reading_.values[counter] - tally_.values[counter];
+      if (fits_link(words, words_per_second(), sample.duration)) continue;
+      const double seconds = double(words) / words_per_second();
+      if (seconds < kLargestStepSeconds) sample.duration = Milliseconds(int64_t(seconds * 1e3) + 1);
+    }
+  }
+
+  // A counter that was cleared holds no more than its link has carried since the last reading.
+  bool could_be_cleared(CounterSet fell, Milliseconds duration) const {
+    for (const Counter counter : (fell & kDataCounters)) {
+      if (!fits_link(reading_.values[counter], words_per_second(), duration)) return false;
+    }
+    return true;
+  }
+
+  // Data that the link cannot have carried in the time is kept, but is no evidence about that time.
+  // Where it keeps happening it is the link's rate that is wrong, though never a hundredfold.
+  bool outruns_link(const Sample& sample) {
+    constexpr uint8_t kHabit = 3;
+    constexpr uint64_t kLargestMistake = 100;
+    constexpr double kSlowestWordsPerSecond = 6.25e7;  // 1xSDR, which spares most the look-up
+    uint64_t words = std::max(sample.deltas[Counter::XmitBytes], sample.deltas[Counter::RcvBytes]);
+    if (visit_.overruns == kHabit) words /= kLargestMistake;
+    if (fits_link(words, kSlowestWordsPerSecond, sample.duration)) return false;
+    if (fits_link(words, words_per_second(), sample.duration)) return false;
+    if (visit_.overruns < kHabit) ++visit_.overruns;
+    return true;
+  }
+
+  const Result& result_;
+  const RunInfo& run_;
+  const Reading& reading_;
+  const Tally& tally_;
+  Visit& visit_;
+};
+
+Differ::Differ(const Ledger& ledger, std::vector<DetailReading> details, const Topology& topology,
+               Shard shard)
+    : ledger_(ledger),
+      shard_(shard),
+      visits_(ledger.tallies().size()),
+      details_(std::move(details)) {
+  forget_other_shards(topology);
+}
+
+void Differ::difference(const Result& result, const RunInfo& run, SweepRecord& record) {
   record.samples.reserve(result.readings.size());
   const Tally* tally = nullptr;
   for (const Reading& reading : result.readings) {
-    tally = find_tally(ledger, reading.port, tally);
-    const CounterSet present = reading.present & recorded;
-    const CounterSet full = at_ceiling(reading, present);
-    CounterSet fresh = present, newly_full = full;
-    if (tally) {
-      const size_t position = tally - ledger.tallies().data();
-      const Visit visit = position < visits_.size() ? visits_[position] : Visit();
-      const CounterSet moved_source = (tally->wide - reading.wide) | (reading.wide - tally->wide);
-      const CounterSet compared = (present & tally->present & visit.present) - moved_source;
+    tally = ledger_.find(reading.port, tally);
+    CounterSet fresh = reading.present & recorded_in(run.mode);
+    CounterSet newly_full = at_ceiling(reading.values, fresh, reading.wide);
+    if (tally && !visit_of(*tally).present.empty()) {
+      const Movement movement = compare(*tally, reading).among(fresh & visit_of(*tally).present);
       Sample& sample = record.samples.emplace_back();
-      sample.port = reading.port;
-      sample.time = reading.time;
-      set_duration(result, reading, *tally, visit, run, sample);
-
-      CounterSet fell, stuck;
-      for (const Counter counter : compared) {
-        const uint64_t before = tally->values[counter], now = reading.values[counter];
-        if (now < before) fell.add(counter);
-        if (now == before && full.has(counter)) stuck.add(counter);
-        sample.deltas[counter] = now < before ? now : now - before;
-      }
-      // Otherwise the last reading was not this port's, or the counters were set: start afresh.
-      const CounterSet rebased =
-          could_be_cleared(result, reading, sample, fell) ? CounterSet() : fell;
-      for (const Counter counter : rebased) sample.deltas[counter] = 0;
-      sample.known = compared - stuck - rebased;
-      sample.cleared = fell - rebased;
-      sample.saturated = (full & compared) - rebased;
-      sample.gap |= is_impossible(result, sample);
-      fresh = (present - compared) | rebased;
-      newly_full = full - stuck;
-      if (!fell.empty()) {
-        record.events.push_back(
-            {reading.time,
-             EventKind::Cleared,
-             reading.port,
-             {},
-             fmt::format("cleared by another tool or a restart: {}", names_of(fell))});
-      }
+      Step(result, run, reading, *tally, visit_of(*tally)).fill(sample, movement, newly_full);
+      fresh = fresh - sample.known - sample.saturated;
+      newly_full = newly_full - (sample.saturated - sample.known);
+      if (!movement.fell.empty()) events_.cleared(reading, movement.fell);
     }
-    if (!fresh.empty()) {
-      Baseline& baseline = record.baselines.emplace_back();
-      baseline = {reading.port, reading.time, fresh, reading.wide & fresh};
-      for (const Counter counter : fresh) baseline.values[counter] = reading.values[counter];
+    if (!fresh.empty()) add_baseline(reading, fresh, record);
+    if (!newly_full.empty()) {
+      events_.saturated(reading, newly_full, result.topology->port(reading.port)->lid);
     }
-    if (!newly_full.empty()) record.events.push_back(saturation_event(result, reading, newly_full));
   }
+  events_.add_to(record);
+  details_.difference(result, run, record);
 }
 
-void Differ::set_duration(const Result& result, const Reading& reading, const Tally& tally,
-                          Visit visit, const RunInfo& run, Sample& sample) const {
-  using std::chrono::floor;
-  if (visit.sweep != 0) {
-    sample.duration = floor<Milliseconds>(reading.instant.time_since_epoch()) -
-                      floor<Milliseconds>(visit.instant.time_since_epoch());
-    sample.duration = std::max(sample.duration, Milliseconds(1));
-    const auto paused = std::max(3 * run.interval, run.interval + std::chrono::seconds(5));
-    sample.gap = visit.sweep + 1 != result.number || sample.duration > paused;
-    return;
-  }
-
-  // An earlier run took the last reading, so there is only the wall clock to go by.
-  const bool traffic = run.mode == Mode::Profile && !(tally.present - kErrorCounters).empty();
-  sample.duration =
-      reading.time - (traffic ? std::min(tally.time, tally.traffic_time) : tally.time);
-  sample.gap = true;
-  if (sample.duration.count() <= 0) sample.duration = run.interval;
-  // It may have been set back meanwhile: at least as long has passed as the link needed for the
-  // data. Much more than that is no clock's doing.
-  constexpr double kLargestStepSeconds = 86'400;
-  const double speed = words_per_second(result, reading.port);
-  for (const Counter counter : reading.present& tally.present& kDataCounters) {
-    const uint64_t words = reading.values[counter] - tally.values[counter];
-    if (!traffic || fits_link(words, speed, sample.duration)) continue;
-    const double seconds = double(words) / speed;
-    if (seconds < kLargestStepSeconds) sample.duration = Milliseconds(int64_t(seconds * 1000) + 1);
-  }
-}
-
-void Differ::committed(const Result& result, const Ledger& ledger) {
-  visits_.resize(ledger.tallies().size());
+void Differ::committed(const Result& result) {
+  visits_.resize(ledger_.tallies().size());
   const Tally* tally = nullptr;
   for (const Reading& reading : result.readings) {
-    tally = find_tally(ledger, reading.port, tally);
-    visits_[tally - ledger.tallies().data()] = {result.number, reading.instant, reading.present};
+    tally = ledger_.find(reading.port, tally);
+    Visit& visit = visit_of(*tally);
+    visit = {result.number, reading.instant, reading.present, visit.overruns};
+  }
+  events_.committed();
+  details_.committed();
+  if (std::exchange(last_topology_, result.topology) != result.topology) {
+    forget_other_shards(*result.topology);
+  }
+}
+
+// What a port counts while its link is another shard's is recorded there.
+void Differ::forget_other_shards(const Topology& topology) {
+  if (shard_.count == 1) return;
+  for (const Tally& tally : ledger_.tallies()) {
+    const Port* port = topology.port(tally.port);
+    if (!port || is_in_shard(tally.port, *port, shard_)) continue;
+    visit_of(tally).present = {};
+    details_.forget(tally.port);
   }
 }
 

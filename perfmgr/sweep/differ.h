@@ -1,6 +1,7 @@
 #pragma once
 
-#include "perfmgr/sweep/result.h"
+#include "perfmgr/sweep/counter_events.h"
+#include "perfmgr/sweep/detail_differ.h"
 
 namespace perfmgr::sweep {
 
@@ -8,25 +9,35 @@ namespace perfmgr::sweep {
 // sweep that is lost on its way to the disk only makes the next sample longer.
 class Differ {
  public:
-  // Adds the baselines, the samples, and the events about counters to the record.
-  void difference(const Result& result, const Ledger& ledger, const RunInfo& run,
-                  SweepRecord& record) const;
+  // Goes on from what is stored. The ledger must outlive this.
+  Differ(const Ledger& ledger, std::vector<DetailReading> details, const Topology& topology,
+         Shard shard);
+
+  // Adds the baselines, the samples, the details and the events about counters to the record.
+  void difference(const Result& result, const RunInfo& run, SweepRecord& record);
 
   // The record made from this result is in the ledger.
-  void committed(const Result& result, const Ledger& ledger);
+  void committed(const Result& result);
 
  private:
   // When this run last read a port.
   struct Visit {
     uint64_t sweep = 0;  // 0 if it has not
     Instant instant;
-    CounterSet present = kSweptCounters;
+    CounterSet present = kSweptCounters;  // what the next reading can be compared in
+    uint8_t overruns = 0;                 // samples with more data than its link can carry
   };
+  class Step;
 
-  void set_duration(const Result& result, const Reading& reading, const Tally& tally, Visit visit,
-                    const RunInfo& run, Sample& sample) const;
+  Visit& visit_of(const Tally& tally) { return visits_[&tally - ledger_.tallies().data()]; }
+  void forget_other_shards(const Topology& topology);
 
+  const Ledger& ledger_;
+  Shard shard_;
   std::vector<Visit> visits_;  // beside the ledger's tallies
+  std::shared_ptr<const Topology> last_topology_;
+  DetailDiffer details_;
+  CounterEvents events_;
 };
 
 }  // namespace perfmgr::sweep

@@ -17,19 +17,23 @@ std::optional<Result> Driver::run_until(Instant limit, const std::stop_token& st
       begin(now);
       now = clock_.now();
     }
-    // Each request gets its own time: a burst of them takes a millisecond.
-    for (; port_problem_.empty() && sweeper_.next_request(request_, now); now = clock_.now()) {
-      if (!transport_.send(request_.mad, request_.to, request_.timeout)) {
-        lose_port(kDeviceFailed, now);
-      }
-    }
+    now = send_requests(now);
     if (sweeper_.note_progress(now)) continue;
-    if (sweeper_.may_close(now)) return close(now);
+    if (sweeper_.may_close(now)) return close(now, stop);
     if (now >= limit || stop.stop_requested()) return {};
     const Instant next = sweeping_ ? Instant::max() : next_start();
     wait(std::min({limit, next, port_problem_.empty() ? sweeper_.wake_at(now) : Instant::max()}),
          stop);
   }
+}
+
+// Each request gets its own time: a burst of them takes a millisecond.
+Instant Driver::send_requests(Instant now) {
+  for (; port_problem_.empty() && sweeper_.next_request(request_, now); now = clock_.now()) {
+    if (!transport_.send(request_.mad, request_.to, request_.timeout))
+      lose_port(kDeviceFailed, now);
+  }
+  return now;
 }
 
 void Driver::wait(Instant deadline, const std::stop_token& stop) {
@@ -71,14 +75,28 @@ void Driver::begin(Instant now) {
   check_local_port(now);
 }
 
-Result Driver::close(Instant now) {
+Result Driver::close(Instant now, const std::stop_token& stop) {
   if (port_problem_.empty() && sweeper_.lost_requests()) check_local_port(now);
   follow_wall_clock();
   sweeping_ = false;
   Result result = sweeper_.close(now, *epoch_);
+  if (last_) read_remaining_details(result, stop);
   result.events.insert(result.events.end(), events_.begin(), events_.end());
   events_.clear();
   return result;
+}
+
+void Driver::read_remaining_details(Result& result, const std::stop_token& stop) {
+  // Devices that ignore an attribute cost a timeout each, and a run from cron has to end.
+  constexpr std::chrono::seconds kLongest{3};
+  const Instant limit = clock_.now() + kLongest;
+  sweeper_.read_remaining_details(clock_.now());
+  while (port_problem_.empty() && !stop.stop_requested()) {
+    const Instant now = send_requests(clock_.now());
+    if (now >= limit || !sweeper_.has_remaining_details()) break;
+    wait(std::min(limit, sweeper_.wake_at(now)), stop);
+  }
+  sweeper_.collect_details(result, *epoch_);
 }
 
 void Driver::check_local_port(Instant now) {

@@ -21,16 +21,18 @@ class Driver {
   Milliseconds until_next_sweep() const;
   // Starts the next sweep as soon as none is open.
   void sweep_now() { last_start_.reset(); }
-  // The next sweep is the last, so it waits for every port rather than leave some to the next.
+  // The next sweep is the last, so it waits for every port and for what is read beside sweeps.
   void make_next_last() { last_ = true; }
 
  private:
   Instant next_start() const;
   void begin(Instant now);
   void lose_port(std::string problem, Instant now);
+  Instant send_requests(Instant now);
   void wait(Instant deadline, const std::stop_token& stop);
   bool receive(Instant deadline);
-  Result close(Instant now);
+  Result close(Instant now, const std::stop_token& stop);
+  void read_remaining_details(Result& result, const std::stop_token& stop);
   void check_local_port(Instant now);
   void follow_wall_clock();
 

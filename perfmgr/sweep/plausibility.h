@@ -1,31 +1,45 @@
 #pragma once
 
-#include "fabric/sample.h"
+#include "fabric/sweep_record.h"
 
 // Whether readings can be what they claim to be.
 namespace perfmgr::sweep {
 
 inline constexpr CounterSet kDataCounters{Counter::XmitBytes, Counter::RcvBytes};
 
+constexpr CounterSet recorded_in(Mode mode) {
+  return mode == Mode::Health ? kErrorCounters : kSweptCounters;
+}
+
+// The most that a link can carry in that time, at so many words a second.
+double capacity(double words_per_second, Instant::duration time);
+
 // Whether a link could carry so much in that time. True if its speed, in words a second, is 0.
 bool fits_link(uint64_t words, double words_per_second, Instant::duration time);
-
-CounterSet at_ceiling(const Reading& reading, CounterSet among);
 
 // How a port's counters moved, among those that both readings took from the same attribute.
 struct Movement {
   CounterSet compared;
   CounterSet grew;
   CounterSet fell;
+
+  Movement among(CounterSet some) const { return {compared & some, grew & some, fell & some}; }
 };
 
-Movement compare(const Reading& before, const Reading& after);
+// `before` is a Reading or a Tally.
+template <typename Earlier>
+Movement compare(const Earlier& before, const Reading& after) {
+  const CounterSet moved_source = (before.wide - after.wide) | (after.wide - before.wide);
+  const CounterSet compared = (before.present & after.present) - moved_source;
+  uint32_t grew = 0, fell = 0;
+  for (size_t i = 0; i < kSweptCount; ++i) {
+    if (after.values.values[i] == before.values.values[i]) continue;  // as most errors are
+    (after.values.values[i] > before.values.values[i] ? grew : fell) |= 1U << i;
+  }
+  return {compared, CounterSet::from_bits(grew) & compared, CounterSet::from_bits(fell) & compared};
+}
 
 // Whether several error counters leapt at once, as they do when a reply's data is noise.
 bool errors_leapt(const Reading& before, const Reading& after, const Movement& movement);
-
-// Whether data grew faster than the link can carry it. `slack` is the doubt in the two instants.
-bool outruns_link(const Reading& before, const Reading& after, const Movement& movement,
-                  double words_per_second, Instant::duration slack);
 
 }  // namespace perfmgr::sweep

@@ -1,8 +1,19 @@
 #pragma once
 
 #include "fabric/sweep_record.h"
+#include "perfmgr/pma/attributes.h"
 
 namespace perfmgr::sweep {
+
+// One of the attributes that are read beside the sweep.
+struct DetailRead {
+  PortKey port;
+  PmaAttribute attribute{};
+  Time time;
+  Instant instant;
+  pma::Details details;
+  bool all_new = false;  // its parent counters have just left 0, and account for all of it
+};
 
 // What a sweep read. Readings are cumulative, so dropping a whole result loses no count.
 struct Result {
@@ -10,13 +21,13 @@ struct Result {
   SweepStats stats;
   std::shared_ptr<const Topology> topology;
   std::vector<Reading> readings;  // verified, in the order of the plan
-  std::vector<DetailSample> details;
+  std::vector<DetailRead> details;
   std::vector<Event> events;
   std::vector<Guid> silent;
 };
 
-// Events and details are not cumulative, so those of a dropped result are kept for the next, up to
-// a number that bounds the memory that a dead disk can cost.
+// The next sweep does not repeat events and details, so those of a dropped result are kept for it,
+// up to a number that bounds the memory that a dead disk can cost.
 template <typename Item>
 void append_bounded(std::vector<Item>& kept, const std::vector<Item>& more) {
   constexpr size_t kMostKept = 100'000;

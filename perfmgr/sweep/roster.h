@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "perfmgr/pma/attributes.h"
+#include "perfmgr/sweep/plausibility.h"
 #include "perfmgr/sweep/scope.h"
 
 namespace perfmgr::sweep {
@@ -45,6 +46,7 @@ struct Device {
   // Another device may be answering at its LID, until a NodeInfo asked after this says otherwise.
   std::optional<Instant> doubted;
   bool confirming = false;
+  Instant confirmed = Instant::min();  // when the last NodeInfo that had its GUID was asked for
 };
 
 struct PolledPort {
@@ -68,6 +70,7 @@ struct PolledPort {
   Instant::duration spread{}, last_spread{};
   Instant lenient_until = Instant::min();   // it disagreed with its far end, and was checked
   Instant speeding_until = Instant::min();  // it outran its link, with the right GUID
+  Movement movement;                        // from `last` to `reading`, once that is complete
   Reading reading;
   Reading last;  // verified; its instant is Instant::min() if an earlier run read it
 };

@@ -4,6 +4,11 @@
 
 namespace perfmgr::sweep {
 
+bool is_in_shard(PortKey key, const Port& port, Shard shard) {
+  const PortKey link = std::min(key, port.far_end.value_or(key));
+  return stable_hash(link) % shard.count + 1 == shard.number;
+}
+
 bool Scope::covers(const Node& node, const Port& port) const {
   if (!adapters && !node.is_switch()) return false;
   if (judged && !judged->node(node.guid)) return false;
@@ -11,9 +16,7 @@ bool Scope::covers(const Node& node, const Port& port) const {
   if (!excluded.empty() && (excluded.contains(key) || excluded.contains({node.guid, 0}))) {
     return false;
   }
-  // Both ends of a link pick the same end, so they fall to the same shard.
-  const PortKey link = std::min(key, port.far_end.value_or(key));
-  return stable_hash(link) % shard.count + 1 == shard.number;
+  return is_in_shard(key, port, shard);
 }
 
 }  // namespace perfmgr::sweep

@@ -7,6 +7,9 @@
 
 namespace perfmgr::sweep {
 
+// Both ends of a link fall to the same shard.
+bool is_in_shard(PortKey key, const Port& port, Shard shard);
+
 // Which ports this daemon reads.
 struct Scope {
   Shard shard;

@@ -18,16 +18,12 @@ constexpr std::pair<Counter, PmaAttribute> kDetailsOf[] = {
     {Counter::XmitDiscards, PortXmitDiscardDetails},
 };
 
-// Details that are first read when their parents leave 0 are new only if the parents account for
-// them: clearing a parent leaves its details as they were.
-bool are_all_new(std::span<const pma::DetailValue> details, PmaAttribute attribute,
-                 const Reading& reading) {
-  uint64_t counted = 0, explained = 0;
-  for (const pma::DetailValue& detail : details) counted += detail.value;
+uint64_t parents_of(PmaAttribute attribute, const Reading& reading) {
+  uint64_t sum = 0;
   for (const auto& [parent, its_details] : kDetailsOf) {
-    if (its_details == attribute) explained += reading.values[parent];
+    if (its_details == attribute) sum += reading.values[parent];
   }
-  return counted <= explained;
+  return sum;
 }
 
 }  // namespace
@@ -41,21 +37,18 @@ SidePolls::Support& SidePolls::support(PortIndex port, PmaAttribute attribute) {
   return support_[roster_.ports[port].device][slot_of(attribute)];
 }
 
-uint64_t SidePolls::key_of(PortIndex port, PmaAttribute attribute) {
-  return uint64_t{port} << 8 | slot_of(attribute);
-}
-
-void SidePolls::notice(PortIndex index, const Movement& movement) {
-  const CounterSet moved = (movement.grew | movement.fell) & kErrorCounters;
+void SidePolls::notice(PortIndex index) {
+  const PolledPort& port = roster_.ports[index];
+  const CounterSet moved = (port.movement.grew | port.movement.fell) & kErrorCounters;
   ports_.resize(roster_.ports.size());
   const bool first_sight = !std::exchange(ports_[index].noticed, true);
   if (moved.empty() && !first_sight) return;
-  if (moved.has(Counter::LinkDowned)) ports_[index].rs_fec.reset();
-  const Reading& reading = roster_.ports[index].last;
   for (const auto& [parent, attribute] : kDetailsOf) {
-    if (first_sight ? reading.values[parent] == 0 : !moved.has(parent)) continue;
-    const auto [entry, added] = last_.try_emplace(key_of(index, attribute));
-    if (added && !first_sight) entry->second.instant = reading.instant - settings_.interval;
+    const bool needs_baseline = first_sight && port.reading.values[parent] != 0;
+    if (!moved.has(parent) && !needs_baseline) continue;
+    if (moved.has(parent) && parents_of(attribute, port.last) == 0) {
+      ports_[index].left_zero |= bit_of(attribute);
+    }
     want(index, attribute);
   }
 }
@@ -67,6 +60,7 @@ void SidePolls::forget(DeviceIndex device) {
 void SidePolls::schedule() {
   if (roster_.ports.empty()) return;
   allowance_ = kAllowance;
+  most_in_flight_ = kMostInFlight;
   const size_t backlog = waiting_.size();
   const double ports = double(roster_.ports.size());
   slow_credit_ += ports * seconds_in(settings_.interval) / seconds_in(settings_.optional.interval);
@@ -76,6 +70,21 @@ void SidePolls::schedule() {
   if (settings_.mode == Mode::Profile && backlog < kTickProbes) want_ticks();
   slow_share_ = waiting_.size() - backlog;
   allowance_ += slow_share_;
+}
+
+void SidePolls::schedule_all(Instant now) {
+  // A tick would come too late for the topology.
+  std::erase_if(waiting_, [&](const auto& errand) {
+    ports_[errand.first].waiting &= ~bit_of(PortSamplesControl);
+    return errand.second == PortSamplesControl;
+  });
+  // Each run starts somewhere else, in case there is never time for all.
+  const size_t ports = roster_.ports.size();
+  const size_t first = now.time_since_epoch().count();
+  for (size_t i = 0; i < ports; ++i) want_optional((first + i) % ports);
+  slow_share_ = waiting_.size();
+  allowance_ = details_.size() + waiting_.size();
+  most_in_flight_ = kLargestWindow;
 }
 
 void SidePolls::want_ticks() {
@@ -114,7 +123,7 @@ void SidePolls::want_optional(PortIndex index) {
 
 void SidePolls::want(PortIndex index, PmaAttribute attribute) {
   ports_.resize(roster_.ports.size());
-  const uint8_t bit = 1 << slot_of(attribute);
+  const uint8_t bit = bit_of(attribute);
   if (ports_[index].waiting & bit || support(index, attribute) == Support::Lacking) return;
   ports_[index].waiting |= bit;
   const bool detail = attribute == PortRcvErrorDetails || attribute == PortXmitDiscardDetails;
@@ -124,8 +133,8 @@ void SidePolls::want(PortIndex index, PmaAttribute attribute) {
 bool SidePolls::next_request(pma::Request& request, Ticket& ticket, Instant now) {
   // Details go first, but leave the slow polls their share of the allowance.
   return (allowance_ > std::min(waiting_.size(), slow_share_) &&
-          next_from(details_, kMostInFlight, request, ticket, now)) ||
-         next_from(waiting_, kMostInFlight * 3 / 4, request, ticket, now);
+          next_from(details_, most_in_flight_, request, ticket, now)) ||
+         next_from(waiting_, most_in_flight_ * 3 / 4, request, ticket, now);
 }
 
 bool SidePolls::next_from(Queue& queue, size_t most_in_flight, pma::Request& request,
@@ -141,10 +150,10 @@ bool SidePolls::next_from(Queue& queue, size_t most_in_flight, pma::Request& req
     if (askable && (known == Support::Trying || device.doubted || !poll_.has_room(device)))
       return false;
     queue.pop_front();
-    ports_[index].waiting &= ~(1 << slot_of(attribute));
+    ports_[index].waiting &= ~bit_of(attribute);
     if (!askable) continue;
 
-    ticket = {Ticket::Owner::SidePolls, device.epoch, known == Support::IgnoredOnce,
+    ticket = {Ticket::Owner::SidePolls, device.epoch, known == Support::FailedOnce,
               known != Support::Supported, index};
     if (ticket.doubtful) known = Support::Trying;
     pma::make_get(request.mad, attribute, roster_.ports[index].last.port.number);
@@ -165,68 +174,54 @@ void SidePolls::handle(const Ticket& ticket, pma::Result result, const pma::Mad&
   poll_.release(index);
 
   Support& known = support(ticket.index, attribute);
-  if (known == Support::Trying) known = ticket.misses ? Support::IgnoredOnce : Support::Untried;
+  if (known == Support::Trying) known = ticket.misses ? Support::FailedOnce : Support::Untried;
   if (ticket.epoch != device.epoch || device.doubted || !device.capabilities) return;
   if (result == pma::Result::Good) {
     known = Support::Supported;
-    if (attribute == PortSamplesControl) {
-      const uint8_t tick = pma::decode_tick(pma::pma_data(reply));
-      if (view_.topology()->node(device.key.node)->wait_tick != tick) {
-        ticks_.emplace_back(device.key.node, tick);
-      }
-    } else if (attribute == PortExtendedSpeedsCounters) {
-      take_fec(ticket.index, reply, now);
-    } else {
-      take_details(ticket.index, attribute, reply, now);
-    }
+    attribute == PortSamplesControl ? take_tick(device, reply)
+                                    : take_details(ticket.index, attribute, reply, now);
   } else if (known != Support::Supported) {
-    if (result == pma::Result::Unsupported || result == pma::Result::Refused) {
-      known = Support::Lacking;
-    } else if (result == pma::Result::TimedOut) {
-      known = ticket.misses ? Support::Lacking : Support::IgnoredOnce;
-    }
+    // A refusal may be about that port alone, such as the one to an aggregation node.
+    const bool failed = result == pma::Result::TimedOut || result == pma::Result::Refused;
+    if (failed) known = ticket.misses ? Support::Lacking : Support::FailedOnce;
+    if (result == pma::Result::Unsupported) known = Support::Lacking;
   }
 }
 
-// Only the port's FEC mode says which of two layouts the reply has.
-void SidePolls::take_fec(PortIndex index, const pma::Mad& reply, Instant now) {
-  const Device& device = roster_.devices[roster_.ports[index].device];
-  if (!device.capabilities->rs_fec) ports_[index].rs_fec = false;
-  if (ports_[index].rs_fec) return take_details(index, PortExtendedSpeedsCounters, reply, now);
-  smps_.ask(device.lid, pma::SmpAttribute::PortInfoExtended, roster_.ports[index].last.port.number,
-            [this, index, reply, now](const SmpQueue::Answer& answer) {
-              if (!answer.good() && answer.result != pma::Result::Unsupported) return;
-              ports_[index].rs_fec = answer.good() && pma::decode_rs_fec_active(answer.data());
-              take_details(index, PortExtendedSpeedsCounters, reply, now);
-            });
+void SidePolls::take_tick(const Device& device, const pma::Mad& reply) {
+  const uint8_t tick = pma::decode_tick(pma::pma_data(reply));
+  if (view_.topology()->node(device.key.node)->wait_tick != tick) {
+    ticks_.emplace_back(device.key.node, tick);
+  }
 }
 
 void SidePolls::take_details(PortIndex index, PmaAttribute attribute, const pma::Mad& reply,
                              Instant now) {
-  const bool rs_fec = attribute == PortExtendedSpeedsCounters && *ports_[index].rs_fec;
-  const auto values = pma::decode_details(attribute, pma::pma_data(reply), rs_fec);
-  Last& last = last_[key_of(index, attribute)];
-  if (std::exchange(last.rs_fec, rs_fec) != rs_fec ||
-      (last.values.empty() && !are_all_new(values, attribute, roster_.ports[index].last))) {
-    last.instant.reset();  // this reading is a baseline
+  const PolledPort& port = roster_.ports[index];
+  const Device& device = roster_.devices[port.device];
+  DetailRead read{.port = port.last.port, .attribute = attribute, .instant = now};
+  read.details = pma::decode_details(attribute, pma::pma_data(reply), device.capabilities->rs_fec);
+  // Clearing a parent leaves its details as they were, so they are new only if it accounts for
+  // them.
+  uint64_t counted = 0;
+  for (const pma::DetailValue& detail : read.details.values) counted += detail.value;
+  read.all_new =
+      (ports_[index].left_zero & bit_of(attribute)) && counted <= parents_of(attribute, port.last);
+  ports_[index].left_zero &= ~bit_of(attribute);
+  reads_.push_back({std::move(read), port.device, device.epoch});
+}
+
+std::vector<DetailRead> SidePolls::take_reads() {
+  std::vector<DetailRead> trusted;
+  for (auto& [read, index, epoch] : std::exchange(reads_, {})) {
+    const Device& device = roster_.devices[index];
+    if (device.epoch == epoch && !device.doubted) {
+      trusted.push_back(std::move(read));
+    } else {
+      want(roster_.find_port(read.port), read.attribute);
+    }
   }
-  last.values.resize(values.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    const auto [counter, at_ceiling, value] = values[i];
-    const uint64_t before = std::exchange(last.values[i], value);
-    // Fast links correct blocks all the time, and a healthy fabric's file should not grow.
-    const bool routine = settings_.mode == Mode::Health && counter == Counter::FecCorrectedBlocks;
-    if (!last.instant || value == before || routine) continue;
-    const auto duration = std::chrono::ceil<Milliseconds>(now - *last.instant);
-    growth_.push_back({{.port = roster_.ports[index].last.port,
-                        .duration = std::max(duration, Milliseconds(1)),
-                        .counter = counter,
-                        .cleared = value < before,
-                        .saturated = at_ceiling,
-                        .delta = value < before ? value : value - before},
-                       now});
-  }
-  last.instant = now;
+  return trusted;
 }
 
 }  // namespace perfmgr::sweep

@@ -14,7 +14,10 @@ void SmpQueue::ask(Lid lid, pma::SmpAttribute attribute, uint8_t port, Callback 
 bool SmpQueue::next_request(pma::Request& request, Ticket& ticket) {
   if (waiting_.empty() || in_flight_.size() >= settings_.max_smps) return false;
   request = waiting_.front().request;
-  request.timeout = settings_.timeout;
+  // By LID it goes to a device that has just answered, and may be slow. A directed one often goes
+  // to a dead device, and has to say so soon.
+  const bool by_lid = pma::question_of(request.mad).mad_class == pma::MadClass::LidRoutedSmp;
+  request.timeout = timeout_after(by_lid ? waiting_.front().tries + 1 : 0, settings_.timeout);
   ticket = {.owner = Ticket::Owner::Smps, .index = next_index_++};
   in_flight_.emplace(ticket.index, std::move(waiting_.front()));
   waiting_.pop_front();

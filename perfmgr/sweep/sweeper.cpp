@@ -5,6 +5,8 @@ namespace {
 
 using State = PolledPort::State;
 
+// Once the walk is over, how long screening waits for the last readings.
+constexpr Milliseconds kScreenAfter{10};
 // Once the walk is over, how long an overdue sweep waits for the last answers.
 constexpr Milliseconds kLastAnswers{30};
 // How long a sweep that has its readings waits to learn what the links are doing. A look
@@ -132,12 +134,10 @@ void Sweeper::dispatch(const Ticket& ticket, pma::Result result, const pma::Mad&
 }
 
 void Sweeper::read(PortIndex index, Instant now) {
-  const PolledPort& port = roster_.ports[index];
-  const auto moved = [&](Counter counter) {
-    return (port.last.present & port.reading.present).has(counter) &&
-           port.reading.values[counter] != port.last.values[counter];
-  };
-  if (moved(Counter::LinkDowned) || (!port.up && moved(Counter::RcvPackets))) {
+  PolledPort& port = roster_.ports[index];
+  port.movement = compare(port.last, port.reading);
+  const CounterSet moved = port.movement.grew | port.movement.fell;
+  if (moved.has(Counter::LinkDowned) || (!port.up && moved.has(Counter::RcvPackets))) {
     inspector_.look_at(port.reading.port);
   }
   vetting_.judge(index, now);
@@ -150,6 +150,7 @@ void Sweeper::unanswered(DeviceIndex device) {
 
 Instant Sweeper::wake_at(Instant now) const {
   Instant wake = std::min(transactions_.next_expiry(), open_ ? close_at() : Instant::max());
+  if (awaits_screening()) wake = std::min(wake, *walked_ + kScreenAfter);
   if (window_full()) return wake;
   return std::min(wake, now < throttle_.next_send() ? throttle_.next_send() : poll_.wake_at());
 }
@@ -171,7 +172,13 @@ bool Sweeper::note_progress(Instant now) {
     return true;
   }
   if (roster_.pending() == 0) read_ = now;
-  return false;
+  if (!awaits_screening() || (!read_ && now < *walked_ + kScreenAfter)) return false;
+  vetting_.screen();
+  return true;
+}
+
+bool Sweeper::awaits_screening() const {
+  return open_ && walked_ && !stats_.local_port_down && !vetting_.has_screened();
 }
 
 Instant Sweeper::close_at() const {
@@ -188,15 +195,16 @@ Result Sweeper::close(Instant now, Time epoch) {
   result.stats.late = walked_.value_or(now) > due_;
   result.stats.window = throttle_.window();
   result.stats.ports_planned = roster_.planned_ports();
-  vetting_.hold_siblings();
+  vetting_.end_sweep();
   collect_readings(result, epoch);
+  collect_details(result, epoch);
   open_ = false;
   poll_.abandon_walk();
   side_polls_.publish_ticks();
   refresh(now);
   result.topology = view_.topology();
+  collect_events(result, now, epoch);
   if (!result.stats.local_port_down) {
-    collect_silence(result, time_of(now, epoch));
     vetting_.settle_doubts();
     side_polls_.schedule();
   }
@@ -211,46 +219,29 @@ void Sweeper::collect_readings(Result& result, Time epoch) {
       Reading& reading = roster_.ports[index].reading;
       reading.time = time_of(reading.instant, epoch);
       result.readings.push_back(reading);
-      side_polls_.notice(index, vetting_.accept(index));
+      side_polls_.notice(index);
+      vetting_.accept(index);
     }
   }
   result.stats.ports_read = result.readings.size();
-  for (auto& [sample, instant] : side_polls_.take_growth()) {
-    sample.time = time_of(instant, epoch);
-    result.details.push_back(sample);
-  }
-  for (const PortKey port : vetting_.take_over_line_rate()) {
-    result.events.push_back({result.stats.started,
-                             EventKind::OverLineRate,
-                             port,
-                             {},
-                             "its data counter grew faster than its link can carry"});
+}
+
+void Sweeper::collect_details(Result& result, Time epoch) {
+  for (DetailRead& read : side_polls_.take_reads()) {
+    read.time = time_of(read.instant, epoch);
+    result.details.push_back(std::move(read));
   }
 }
 
-void Sweeper::collect_silence(Result& result, Time time) {
+void Sweeper::collect_events(Result& result, Instant now, Time epoch) {
+  for (const PortKey port : vetting_.take_over_line_rate()) {
+    const char* detail = "its data counter grew faster than its link can carry";
+    result.events.push_back({result.stats.started, EventKind::OverLineRate, port, {}, detail});
+  }
   // With our own cable out, nobody else is to blame.
   const Port* own = result.topology->port(result.topology->origin);
-  if (own && !own->up()) return;
-  for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) {
-    const Device& device = roster_.devices[index];
-    if (device.silent) {
-      result.silent.push_back(device.key.node);
-      // A second probe gives a look the time to find that it is gone instead.
-      if (device.backoffs > 1 && announced_silent_.insert(index).second) {
-        result.events.push_back(
-            {time,
-             EventKind::Silent,
-             device.key,
-             {},
-             "its link is up, but it answers no counter query, or no NodeInfo to confirm one"});
-      }
-    } else if (!announced_silent_.empty() && device.capabilities && !device.doubted &&
-               announced_silent_.erase(index)) {
-      result.events.push_back({time, EventKind::Answering, device.key, {}, "it answers again"});
-    }
-  }
-  result.stats.silent_devices = result.silent.size();
+  if (result.stats.local_port_down || (own && !own->up())) return;
+  silence_.report(roster_, now, time_of(now, epoch), result);
 }
 
 }  // namespace perfmgr::sweep

@@ -2,6 +2,7 @@
 
 #include "perfmgr/sweep/result.h"
 #include "perfmgr/sweep/side_polls.h"
+#include "perfmgr/sweep/silence_watch.h"
 #include "perfmgr/sweep/vetting.h"
 
 namespace perfmgr::sweep {
@@ -48,15 +49,22 @@ class Sweeper final : CounterPoll::Listener {
   // `epoch` is the wall-clock time of Instant's zero.
   Result close(Instant now, Time epoch);
 
+  // After a run's last sweep, since there is no time between sweeps left to read them in: asks for
+  // every port's optional counters, and gives them and the details once they are in.
+  void read_remaining_details(Instant now) { side_polls_.schedule_all(now); }
+  bool has_remaining_details() const { return !side_polls_.idle(); }
+  void collect_details(Result& result, Time epoch);
+
  private:
   void read(PortIndex port, Instant now) override;
   void unanswered(DeviceIndex device) override;
 
   void dispatch(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
   void refresh(Instant now);
+  bool awaits_screening() const;
   Instant close_at() const;
   void collect_readings(Result& result, Time epoch);
-  void collect_silence(Result& result, Time time);
+  void collect_events(Result& result, Instant now, Time epoch);
 
   Settings settings_;
   std::shared_ptr<const Scope> scope_;
@@ -68,15 +76,15 @@ class Sweeper final : CounterPoll::Listener {
   SmpQueue smps_{settings_};
   CounterPoll poll_{settings_, roster_, throttle_, *this};
   Inspector inspector_{settings_, view_, smps_};
-  Vetting vetting_{roster_, poll_, smps_, inspector_};
-  SidePolls side_polls_{settings_, roster_, poll_, smps_, view_};
+  Vetting vetting_{settings_, roster_, poll_, smps_, inspector_};
+  SidePolls side_polls_{settings_, roster_, poll_, view_};
+  SilenceWatch silence_;
 
   bool open_ = false;
   uint64_t number_ = 0;
   SweepStats stats_;
   Instant started_, due_;
   std::optional<Instant> walked_, read_, limit_;
-  std::unordered_set<DeviceIndex> announced_silent_;
 };
 
 }  // namespace perfmgr::sweep

@@ -13,8 +13,6 @@ constexpr Milliseconds kWatchdogMargin{1000};
 
 }  // namespace
 
-Transactions::Transactions() { slots_.reserve(kLargestWindow); }
-
 size_t Transactions::in_flight() const { return slots_.size() - free_.size(); }
 
 // An ID is its slot's number plus a multiple of the largest window.

@@ -7,6 +7,11 @@
 
 namespace perfmgr::sweep {
 
+// A timeout doubles on each of the first two retries.
+constexpr Milliseconds timeout_after(unsigned misses, Milliseconds usual) {
+  return usual * (misses < 2 ? 1 << misses : 4);
+}
+
 // What a request in flight was for.
 struct Ticket {
   enum class Owner : uint8_t { Counters, SidePolls, Smps };
@@ -23,8 +28,6 @@ struct Ticket {
 // The requests in flight, by transaction ID.
 class Transactions {
  public:
-  Transactions();
-
   size_t in_flight() const;
   size_t doubtful() const { return doubtful_; }
 

@@ -1,9 +1,9 @@
 #include "perfmgr/sweep/vetting.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "discovery/smp_attributes.h"
+#include "perfmgr/sweep/evidence.h"
 
 namespace perfmgr::sweep {
 namespace {
@@ -12,26 +12,10 @@ using State = PolledPort::State;
 
 // A port that counts oddly for reasons of its own is not asked about in every sweep.
 constexpr std::chrono::hours kLeniency{1};
-constexpr Milliseconds kSameMoment{100};
 
-double growth(const PolledPort& port, Counter counter) {
-  return double(port.reading.values[counter] - port.last.values[counter]);
-}
-
-// Without 64-bit traffic from the same moment to go by, another port's old errors would pass for
-// new ones, and its stuck counters for a burst.
-bool grew_unwitnessed(const PolledPort& port, Instant now) {
-  if (port.reading.wide.has(Counter::XmitBytes) && port.last.instant != Instant::min() &&
-      now - port.reading.instant <= kSameMoment) {
-    return false;
-  }
-  const CounterSet grew = compare(port.last, port.reading).grew;
-  return !((grew & kErrorCounters) | at_ceiling(port.reading, grew)).empty();
-}
-
-bool has_wide_growth(const PolledPort& port) {
-  return (port.reading.wide & port.last.wide).has(Counter::XmitBytes) &&
-         port.last.instant != Instant::min();
+bool follows_last(const PolledPort& port, Instant now) {
+  return port.movement.fell.empty() && !errors_leapt(port.last, port.reading, port.movement) &&
+         (now < port.speeding_until || !outruns_link(port));
 }
 
 }  // namespace
@@ -55,82 +39,110 @@ void Vetting::judge(PortIndex index, Instant now) {
   const bool new_source =
       !port.last.present.empty() && !(port.reading.present - port.last.present).empty();
   if (device.doubted || new_source || grew_unwitnessed(port, now)) return hold(index);
-  if (disagrees_with_far_end(port, now)) {
-    port.lenient_until = roster_.ports[port.far_end].lenient_until = now + kLeniency;
-    hold(port.far_end);
-    return hold(index);
+  if (port.far_end != kNone && now >= port.lenient_until) {
+    PolledPort& far = roster_.ports[port.far_end];
+    if (can_witness(port, far) && ends_disagree(port, far)) {
+      port.lenient_until = far.lenient_until = now + kLeniency;
+      hold(port.far_end);
+      return hold(index);
+    }
   }
-  roster_.set_state(port, State::Done);
-}
-
-bool Vetting::follows_last(const PolledPort& port, Instant now) const {
-  const Reading& before = port.last;
-  const Movement movement = compare(before, port.reading);
-  return movement.fell.empty() && !errors_leapt(before, port.reading, movement) &&
-         (now < port.speeding_until ||
-          !outruns_link(before, port.reading, movement, port.words_per_second,
-                        port.spread + port.last_spread));
-}
-
-// What one end sent, the other received, but for what passed between their readings.
-bool Vetting::disagrees_with_far_end(const PolledPort& port, Instant now) const {
-  if (port.far_end == kNone || now < port.lenient_until || port.words_per_second == 0) return false;
-  const PolledPort& far = roster_.ports[port.far_end];
-  if (far.state != State::Done || !has_wide_growth(port) || !has_wide_growth(far)) return false;
-  const auto skew = std::chrono::abs(port.reading.instant - far.reading.instant) + port.spread +
-                    far.spread + std::chrono::abs(port.last.instant - far.last.instant) +
-                    port.last_spread + far.last_spread + std::chrono::microseconds(100);
-  const double unseen = port.words_per_second * std::chrono::duration<double>(skew).count();
-  const auto differ = [&](const PolledPort& sender, const PolledPort& receiver) {
-    const double sent = growth(sender, Counter::XmitBytes);
-    const double received = growth(receiver, Counter::RcvBytes);
-    constexpr double kDroppedShare = 0.02;
-    return std::abs(sent - received) > unseen + kDroppedShare * std::min(sent, received);
-  };
-  return differ(port, far) || differ(far, port);
+  pass(index);
 }
 
 void Vetting::judge_second_reading(PortIndex index, const Reading& first, Instant now) {
   PolledPort& port = roster_.ports[index];
-  if (follows_last(port, now)) return roster_.set_state(port, State::Done);
+  if (follows_last(port, now)) return pass(index);
   // The two must agree, at any speed: a port that outruns its link does so between them too.
   const Movement since = compare(first, port.reading);
   if (!since.fell.empty() || errors_leapt(first, port.reading, since)) {
     return roster_.set_state(port, State::Idle);
   }
-  const Movement movement = compare(port.last, port.reading);
-  if (now >= port.speeding_until &&
-      outruns_link(port.last, port.reading, movement, port.words_per_second,
-                   port.spread + port.last_spread)) {
+  if (now >= port.speeding_until && outruns_link(port)) {
     port.speeding_until = now + kLeniency;
-    over_line_rate_.push_back(port.reading.port);
+    over_line_rate_.emplace_back(index, port.words_per_second);
+    inspector_.look_at(port.reading.port);  // it may have retrained with LinkDowned stuck
   }
-  roster_.set_state(port, State::Done);
+  pass(index);
+}
+
+std::vector<PortKey> Vetting::take_over_line_rate() {
+  std::vector<PortKey> keys;
+  for (const auto& [index, outrun] : std::exchange(over_line_rate_, {})) {
+    PolledPort& port = roster_.ports[index];
+    if (port.words_per_second > outrun) {
+      port.speeding_until = Instant::min();
+    } else {
+      keys.push_back(port.reading.port);
+    }
+  }
+  return keys;
+}
+
+void Vetting::pass(PortIndex index) {
+  roster_.set_state(roster_.ports[index], State::Done);
+  if (screened_) screen(roster_.ports[index].device);
+}
+
+void Vetting::screen() {
+  // SMPs share their lane with the subnet manager. Devices beyond the allowance take turns.
+  constexpr double kDevicesPerSecond = 64;
+  const auto most =
+      size_t(std::clamp(kDevicesPerSecond * seconds_in(settings_.interval), 16.0, 1024.0));
+  // Where NodeInfo by LID never gets through, a mere precaution must not stop the recording.
+  screen_allowance_ = ever_confirmed_ ? most - std::min(confirming_, most) : 0;
+  screened_ = true;
+  const size_t devices = roster_.devices.size();
+  for (size_t seen = 0; seen < devices && screen_allowance_ > 0; ++seen) {
+    screen_cursor_ = (screen_cursor_ + 1) % devices;
+    screen(screen_cursor_);
+  }
+}
+
+void Vetting::screen(DeviceIndex index) {
+  if (screen_allowance_ == 0 || !is_mistakable(roster_.devices[index])) return;
+  --screen_allowance_;
+  hold_done(index);
+}
+
+// One port that only this device could have given vouches for its others.
+bool Vetting::is_mistakable(const Device& device) const {
+  bool has_news = false;
+  for (const PortIndex index : device.ports) {
+    const PolledPort& port = roster_.ports[index];
+    if (port.state != State::Done || port.reading.instant + port.spread <= device.confirmed)
+      continue;
+    if (is_unmistakable(port, port.far_end == kNone ? nullptr : &roster_.ports[port.far_end])) {
+      return false;
+    }
+    const Movement& movement = port.movement;
+    const CounterSet news =
+        movement.grew | movement.fell | (port.reading.present - movement.compared);
+    has_news |= !(news & recorded_in(settings_.mode)).empty();
+  }
+  return has_news;
 }
 
 void Vetting::doubt(DeviceIndex index, Instant now) {
-  Device& device = roster_.devices[index];
-  device.doubted = now;
-  for (const PortIndex port : device.ports) {
-    if (roster_.ports[port].state == State::Done) hold(port);
-  }
+  roster_.devices[index].doubted = now;
+  hold_done(index);
 }
 
 void Vetting::audit() {
   constexpr size_t kDevicesPerSweep = 2;
   for (size_t i = 0; i < std::min(kDevicesPerSweep, roster_.devices.size()); ++i) {
+    if (confirming_ >= settings_.max_smps) return;  // readings are waiting for theirs
     audit_cursor_ = (audit_cursor_ + 1) % roster_.devices.size();
     if (roster_.devices[audit_cursor_].capabilities) confirm(audit_cursor_);
   }
 }
 
-void Vetting::hold_siblings() {
-  for (const Device& device : roster_.devices) {
-    const auto held = [&](PortIndex port) { return roster_.ports[port].state == State::Held; };
-    if (!device.confirming || std::ranges::none_of(device.ports, held)) continue;
-    for (const PortIndex port : device.ports) {
-      if (roster_.ports[port].state == State::Done) hold(port);
-    }
+void Vetting::end_sweep() {
+  screened_ = false;
+  const auto held = [&](PortIndex port) { return roster_.ports[port].state == State::Held; };
+  for (DeviceIndex index = 0; confirming_ > 0 && index < roster_.devices.size(); ++index) {
+    const Device& device = roster_.devices[index];
+    if (device.confirming && std::ranges::any_of(device.ports, held)) hold_done(index);
   }
 }
 
@@ -144,6 +156,12 @@ void Vetting::settle_doubts() {
 void Vetting::hold(PortIndex index) {
   roster_.set_state(roster_.ports[index], State::Held);
   confirm(roster_.ports[index].device);
+}
+
+void Vetting::hold_done(DeviceIndex index) {
+  for (const PortIndex port : roster_.devices[index].ports) {
+    if (roster_.ports[port].state == State::Done) hold(port);
+  }
 }
 
 void Vetting::confirm(DeviceIndex index) {
@@ -188,6 +206,8 @@ void Vetting::release_held(DeviceIndex index, Instant asked) {
   Device& device = roster_.devices[index];
   if (device.doubted > asked) return;
   device.doubted.reset();
+  device.confirmed = asked;
+  ever_confirmed_ = true;
   if (!device.silent) device.backoffs = 0;
   for (const PortIndex held : device.ports) {
     PolledPort& port = roster_.ports[held];
@@ -199,7 +219,7 @@ void Vetting::release_held(DeviceIndex index, Instant asked) {
     }
     surprise->second.confirmed = true;
     // It may have been rebooted into other firmware.
-    if (!compare(port.last, port.reading).fell.empty()) device.capabilities.reset();
+    if (!port.movement.fell.empty()) device.capabilities.reset();
     poll_.read_again(held);
   }
 }
@@ -214,16 +234,14 @@ void Vetting::drop_held(DeviceIndex index, Instant now) {
   }
 }
 
-Movement Vetting::accept(PortIndex index) {
+void Vetting::accept(PortIndex index) {
   PolledPort& port = roster_.ports[index];
-  const Movement movement = compare(port.last, port.reading);
   Device& device = roster_.devices[port.device];
   device.silent = false;
   device.failed_readings = 0;
   port.last = port.reading;
   port.last_spread = port.spread;
   roster_.set_state(port, State::Idle);
-  return movement;
 }
 
 }  // namespace perfmgr::sweep

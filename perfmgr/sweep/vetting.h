@@ -5,7 +5,6 @@
 
 #include "perfmgr/sweep/counter_poll.h"
 #include "perfmgr/sweep/inspector.h"
-#include "perfmgr/sweep/plausibility.h"
 
 namespace perfmgr::sweep {
 
@@ -14,8 +13,9 @@ namespace perfmgr::sweep {
 // with a surprising value is also read again, since a damaged reply would look like a clear.
 class Vetting {
  public:
-  Vetting(Roster& roster, CounterPoll& poll, SmpQueue& smps, Inspector& inspector)
-      : roster_(roster), poll_(poll), smps_(smps), inspector_(inspector) {}
+  Vetting(const Settings& settings, Roster& roster, CounterPoll& poll, SmpQueue& smps,
+          Inspector& inspector)
+      : settings_(settings), roster_(roster), poll_(poll), smps_(smps), inspector_(inspector) {}
 
   // Moves a port that has just been read on to Done or Held.
   void judge(PortIndex port, Instant now);
@@ -25,28 +25,36 @@ class Vetting {
 
   // Checks the next few devices' GUIDs, for a move that no reading gave away.
   void audit();
+  // Once a sweep, when most readings are in: holds those that look right but that another device
+  // could have given just as well. Later ones are screened as they come.
+  void screen();
+  bool has_screened() const { return screened_; }
   // Before a sweep closes: while one reading of a device is held, so are its others.
-  void hold_siblings();
+  void end_sweep();
   // Confirms the doubted devices that have no reading held, so that side polls can go on.
   void settle_doubts();
   bool idle() const { return confirming_ == 0; }
 
-  // Makes a reading that is Done the port's last verified one, and says how it moved.
-  Movement accept(PortIndex port);
+  // Makes a reading that is Done the port's last verified one.
+  void accept(PortIndex port);
 
-  // Ports that were found to count faster than their link, since the last call.
-  std::vector<PortKey> take_over_line_rate() { return std::exchange(over_line_rate_, {}); }
+  // Ports that were found to count faster than their link since the last call, unless the link has
+  // turned out to be faster meanwhile.
+  std::vector<PortKey> take_over_line_rate();
 
  private:
-  bool follows_last(const PolledPort& port, Instant now) const;
-  bool disagrees_with_far_end(const PolledPort& port, Instant now) const;
   void judge_second_reading(PortIndex port, const Reading& first, Instant now);
+  void pass(PortIndex port);
+  void screen(DeviceIndex device);
+  bool is_mistakable(const Device& device) const;
   void hold(PortIndex port);
+  void hold_done(DeviceIndex device);
   void confirm(DeviceIndex device);
   void take_identity(DeviceIndex device, const SmpQueue::Answer& answer);
   void release_held(DeviceIndex device, Instant asked);
   void drop_held(DeviceIndex device, Instant now);
 
+  const Settings& settings_;
   Roster& roster_;
   CounterPoll& poll_;
   SmpQueue& smps_;
@@ -58,8 +66,11 @@ class Vetting {
     uint8_t epoch = 0;
   };
   std::unordered_map<PortIndex, Surprise> surprises_;
-  std::vector<PortKey> over_line_rate_;
-  DeviceIndex audit_cursor_ = 0;
+  std::vector<std::pair<PortIndex, float>> over_line_rate_;  // with the words a second it outran
+  DeviceIndex audit_cursor_ = 0, screen_cursor_ = 0;
+  bool screened_ = false;
+  bool ever_confirmed_ = false;
+  size_t screen_allowance_ = 0;
   size_t confirming_ = 0;
 };
 

@@ -85,6 +85,15 @@ TEST_CASE("every width and speed from SDR to XDR is told apart") {
   CHECK(rate_of(with(info, {{IB_PORT_CAPMASK_F, 0}})) == "4xQDR");
 }
 
+TEST_CASE("XDR is supported and enabled by the bits that rdma-core 65 reads") {
+  Data info = qdr_port({{IB_PORT_STATE_F, 1}, {IB_PORT_CAPMASK2_F, 0x0800}});
+  info[56] = 0x08;  // LinkSpeedExtSupported2
+  CHECK(decode_port_info(1, info, info).supported.best().speed == Speed::XDR);
+  CHECK(decode_port_info(1, info, info).enabled.best().speed == Speed::Unknown);
+  info[56] |= 0x01;  // LinkSpeedExtEnabled2
+  CHECK(decode_port_info(1, info, info).enabled.best().speed == Speed::XDR);
+}
+
 TEST_CASE("a switch port takes its LID and capabilities from port 0") {
   const Data info = qdr_port({{IB_PORT_LID_F, 0},
                               {IB_PORT_CAPMASK_F, 0},

@@ -46,10 +46,10 @@ pma::Incoming answer(const pma::Mad& request, std::span<const uint8_t>& input) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::span input(data, size);
-  const auto topology = switch_and_two_hosts();
+  static const auto topology = switch_and_two_hosts();
   const sweep::Settings settings{.optional = {true, true, true, Milliseconds(1)}};
   Ledger ledger;
-  sweep::Differ differ;
+  sweep::Differ differ(ledger, {}, *topology, {});
   sweep::Sweeper sweeper(settings, topology, *topology, ledger, std::make_shared<sweep::Scope>());
   std::deque<pma::Mad> asked;
   Instant now;
@@ -60,18 +60,21 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         assert(pma::is_get(request.mad));
         asked.push_back(request.mad);
       }
-      sweeper.note_progress(now);
+      if (sweeper.note_progress(now)) continue;
       sweeper.handle_silence(now);
-      if (asked.empty()) continue;
+      if (asked.empty()) {
+        now = std::max(now, sweeper.wake_at(now));
+        continue;
+      }
       sweeper.handle(answer(asked.front(), input), now);
       asked.pop_front();
     }
     const sweep::Result result = sweeper.close(now, Time());
     SweepRecord record;
-    differ.difference(result, ledger, {}, record);
+    differ.difference(result, {}, record);
     for (const Baseline& baseline : record.baselines) ledger.apply(baseline);
     for (const Sample& sample : record.samples) ledger.apply(sample);
-    differ.committed(result, ledger);
+    differ.committed(result);
     for (const Reading& reading : result.readings) {
       for (const Counter counter : reading.present) {
         assert(ledger.find(reading.port)->values[counter] == reading.values[counter]);

@@ -88,9 +88,10 @@ TEST_CASE("FEC blocks are counted by lane unless the link has Reed-Solomon codin
   Bench bench;
   const PortKey port = bench.host(1);
   bench.fabric.add(port, FecUncorrectableBlocks, 5);
-  CHECK(bench.smp(port, IB_ATTR_PORT_INFO_EXT, 1).field(IB_PORT_EXT_FEC_MODE_ACTIVE_F) == 4);
+  CHECK(
+      bench.get(port, IB_GSI_PORT_EXT_SPEEDS_COUNTERS).field(IB_PESC_PORT_FEC_UNCORR_BLOCK_CTR_F) ==
+      5);
   bench.fabric.set_rate(port, {4, Speed::FDR});
-  CHECK(bench.smp(port, IB_ATTR_PORT_INFO_EXT, 1).field(IB_PORT_EXT_FEC_MODE_ACTIVE_F) == 0);
   Reply reply = bench.get(port, IB_GSI_PORT_EXT_SPEEDS_COUNTERS);
   CHECK(reply.field(IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F) == 3);
   CHECK(reply.field(IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE1_F) == 2);
@@ -179,32 +180,19 @@ TEST_CASE("PortInfo shows state, width and speed, with a switch's LID on port 0 
   CHECK(reply.field(IB_PORT_LINK_SPEED_EXT_ACTIVE_F) == 2);
   CHECK(reply.field(IB_PORT_LINK_SPEED_EXT_ENABLED_F) == 7);
 
-  bench.fabric.set_rate(port, {4, Speed::FDR10});
-  CHECK(bench.smp(port, IB_ATTR_MLNX_EXT_PORT_INFO, port.number)
-            .field(IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) == 1);
   bench.fabric.link_down(port);
   CHECK(bench.smp(port, IB_ATTR_PORT_INFO, port.number).field(IB_PORT_STATE_F) == 1);
 }
 
-TEST_CASE("requests with the wrong key go unanswered") {
+TEST_CASE("SMPs with the wrong M_Key go unanswered") {
   Settings settings = silent();
   settings.m_key = 0xABCDEF;
-  settings.limited_adapters = true;
   Bench bench(settings);
   const PortKey host = bench.host(1);
   CHECK(bench.smp(host, IB_ATTR_NODE_INFO).timed_out);
   pma::Mad keyed = bench.request(IB_SMI_CLASS, IB_ATTR_NODE_INFO);
   mad_set_field64(keyed.data(), 0, IB_MAD_MKEY_F, settings.m_key);
   CHECK_FALSE(bench.ask(keyed, {.lid = bench.lid(host), .qp = 0}).timed_out);
-
-  const auto answers = [&](PortKey port, uint16_t p_key) {
-    return !bench.ask(bench.counter_request(port), {.lid = bench.lid(port), .p_key = p_key})
-                .timed_out;
-  };
-  CHECK(answers(host, 0xFFFF));
-  CHECK_FALSE(answers(host, 0x7FFF));
-  CHECK(answers(bench.far_end(host), 0x7FFF));
-  CHECK_FALSE(answers(bench.far_end(host), 0x8001));
 }
 
 }  // namespace

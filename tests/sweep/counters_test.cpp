@@ -108,90 +108,6 @@ TEST_CASE("data that outruns its link is stored once the GUID is confirmed, with
   CHECK(lab.samples(lab.host(4)).back().gap);
 }
 
-TEST_CASE("each device's own tick is recorded") {
-  Lab lab;
-  const auto topology = lab.record(3).topology;
-  CHECK(topology->node(lab.switch_node(0))->wait_tick == 7);
-}
-
-TEST_CASE("details are fetched when their parent counter moves, and only then") {
-  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Idle}});
-  const PortKey fresh = lab.far_end(lab.host(1)), worn = lab.far_end(lab.host(2));
-  const auto discard = [&](PortKey port, uint64_t count) {
-    lab.fabric.add(port, XmitDiscards, count);
-    lab.fabric.add(port, HeadOfQueueDiscards, count);
-  };
-  discard(worn, 500);
-  lab.record(5);
-  CHECK(lab.fabric.requests(PmaAttribute::PortXmitDiscardDetails) == 1);  // worn's baseline
-  discard(fresh, 7);
-  discard(worn, 9);
-  lab.record(5);
-  CHECK(lab.details(fresh) == std::map<Counter, uint64_t>{{HeadOfQueueDiscards, 7}});
-  CHECK(lab.details(worn) == std::map<Counter, uint64_t>{{HeadOfQueueDiscards, 9}});
-  CHECK(lab.fabric.requests(PmaAttribute::PortXmitDiscardDetails) == 3);
-  CHECK(lab.fabric.requests(PmaAttribute::PortRcvErrorDetails) == 0);
-}
-
-TEST_CASE("optional counters are read slowly from the devices that have them") {
-  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Silent}});
-  lab.sweep.optional = {.fec = true, .vl_wait = true, .congestion_control = true, .interval = 5s};
-  const PortKey port = lab.far_end(lab.host(1));
-  lab.record(8);
-  const std::map<Counter, uint64_t> added{
-      {FecUncorrectableBlocks, 2}, {RcvBecn, 3}, {XmitTimeCongested, 4}, {Vl0XmitWait, 5}};
-  for (const auto& [counter, count] : added) lab.fabric.add(port, counter, count);
-  lab.record(8);
-  CHECK(lab.details(port) == added);
-  CHECK(lab.fabric.requests(PmaAttribute::PortRcvConCtrl) <= 4 * lab.ports().size());
-}
-
-TEST_CASE("a device that lacks an optional attribute is asked for it at most twice") {
-  const bool by_silence = GENERATE(false, true);
-  Lab lab;
-  lab.fabric.set_faults({.lacks_optional = true, .unsupported_is_silence = by_silence});
-  lab.sweep.optional.interval = 1s;
-  CHECK(lab.record(20).stats.timeouts == 0);
-  const size_t most = lab.topology.nodes().size() * (by_silence ? 2 : 1);
-  CHECK(lab.fabric.requests(PmaAttribute::PortExtendedSpeedsCounters) == most);
-  CHECK(lab.fabric.requests(PmaAttribute::PortSamplesControl) == most);
-  CHECK(lab.inexact_counts() == kNoFaults);
-}
-
-TEST_CASE("the host driver's answers to attributes that it lacks are never taken for details") {
-  Lab lab({.hardware = Hardware::HostDriver});
-  lab.sweep.optional.interval = 1s;
-  lab.record(3);
-  lab.fabric.add(lab.host(1), RcvErrors, 9);
-  lab.record(3);
-  CHECK(lab.stored(lab.host(1), RcvErrors) == 9);
-  CHECK(lab.details(lab.host(1)).empty());
-}
-
-TEST_CASE("old details under a parent that was cleared are not taken for new") {
-  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Idle}});
-  const PortKey port = lab.far_end(lab.host(1));
-  lab.fabric.add(port, HeadOfQueueDiscards, 40'000);
-  lab.record(2);
-  for (int i = 0; i < 2; ++i) {
-    lab.fabric.add(port, XmitDiscards, 1);
-    lab.fabric.add(port, HeadOfQueueDiscards, 1);
-    lab.record(3);
-  }
-  CHECK(lab.details(port) == std::map<Counter, uint64_t>{{HeadOfQueueDiscards, 1}});
-}
-
-TEST_CASE("a flap between two FEC readings loses no block") {
-  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Silent}});
-  lab.sweep.optional.interval = 5s;
-  const PortKey port = lab.far_end(lab.host(1));
-  lab.record(8);
-  lab.fabric.add(port, FecUncorrectableBlocks, 6);
-  lab.fabric.flap(port, 1, 1ms, 1s);
-  lab.record(12);
-  CHECK(lab.details(port)[FecUncorrectableBlocks] == 6);
-}
-
 TEST_CASE("a port that keeps outrunning its link is still recorded in every sweep") {
   Lab lab;
   lab.record();
@@ -203,4 +119,44 @@ TEST_CASE("a port that keeps outrunning its link is still recorded in every swee
   lab.fabric.set_faults(lab.host(4).node, sim::ReplyFaults{.delay = 20ms});
   lab.record(4);
   CHECK(lab.samples(lab.host(4)).size() == 4);
+}
+
+TEST_CASE("a sample with more data than its link can carry is flagged, unless that is its habit") {
+  Lab lab({.traffic = {.workload = sim::Workload::Silent}});
+  constexpr uint64_t kWordsInTwoSeconds = 12'500'000'000;
+  lab.record();
+  for (int sweep = 0; sweep < 5; ++sweep) {
+    lab.fabric.add(lab.host(4), XmitBytes, kWordsInTwoSeconds);
+    lab.record();
+    CHECK(lab.samples(lab.host(4)).back().gap == (sweep < 3));
+  }
+  CHECK(lab.stored(lab.host(4), XmitBytes) == 5 * kWordsInTwoSeconds);
+}
+
+TEST_CASE("data that outruns a link which has become faster corrects the link's rate") {
+  Lab lab({.traffic = {.workload = sim::Workload::Silent}});
+  const PortKey port = lab.host(4);
+  lab.record(2);
+  lab.fabric.set_rate(port, {4, Speed::NDR});
+  lab.fabric.add(port, XmitBytes, 12'000'000'000);
+  CHECK(lab.record().topology->port(port)->rate.speed == Speed::NDR);
+  CHECK_FALSE(lab.samples(port).back().gap);
+  CHECK(lab.events(EventKind::OverLineRate).empty());
+}
+
+TEST_CASE("a tool that keeps clearing counters makes few events, but every sample is flagged") {
+  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Silent}},
+          sim::fat_tree(8, 4));
+  const bool everywhere = GENERATE(false, true);
+  const std::vector<PortKey> ports = everywhere ? lab.ports() : std::vector{lab.host(2)};
+  for (int round = 0; round < 5; ++round) {
+    for (const PortKey port : ports) lab.fabric.add(port, SymbolErrors, 5);
+    lab.record();
+    for (const PortKey port : ports) lab.fabric.clear(port, SymbolErrors);
+    lab.record();
+    CHECK(lab.samples(lab.host(2)).back().cleared.has(SymbolErrors));
+  }
+  const auto events = lab.events(EventKind::Cleared);
+  REQUIRE(events.size() == (everywhere ? 5 : 3));
+  CHECK(events[0].detail.starts_with(everywhere ? "counters of 384 ports" : "cleared by"));
 }

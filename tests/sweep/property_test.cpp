@@ -32,14 +32,11 @@ class Mischief {
     lab_.record(20);
   }
 
-  // Returns whether a swap of LIDs that no counter gave away left a wrong total. Every other total
-  // must be right.
-  bool check() {
+  void check() {
     const SweepStats last = lab_.run().record_last().stats;
     REQUIRE(last.ports_read == ports_.size());
     REQUIRE(lab_.fabric.requests().not_gets == 0);
     const std::vector<Summary> totals = lab_.totals();
-    bool fooled = false;
     for (size_t i = 0; i < ports_.size(); ++i) {
       const PortKey port = ports_[i];
       for (const Counter counter : lab_.fabric.last_read(port).present) {
@@ -50,23 +47,15 @@ class Mischief {
                                : sum == truth && !totals[i].cleared.has(counter);
         INFO(to_string(port.node) << ":" << int(port.number) << " " << info(counter).name << " is "
                                   << sum << " of " << truth);
-        REQUIRE((right || swappable(port)));
-        fooled |= !right;
+        REQUIRE(right);
       }
     }
-    return fooled;
   }
 
  private:
   size_t below(size_t limit) { return random_() % limit; }
   double sometimes(double most) { return below(3) == 0 ? most * double(below(100)) / 100 : 0; }
   PortKey any_port() { return ports_[below(ports_.size())]; }
-  static bool swappable(PortKey port) { return stable_hash({port.node, 1}) % 2 == 0; }
-  PortKey swappable_port() {
-    for (;;) {
-      if (const PortKey port = any_port(); swappable(port)) return port;
-    }
-  }
   // Only some nodes are ever cleared, so that the rest must stay exact to the end.
   PortKey clearable_port() {
     for (;;) {
@@ -103,8 +92,7 @@ class Mischief {
       case 3:
         return fabric.flap(port, 2, 700ms, 2s);
       case 4:
-        if (swappable(port)) fabric.swap_lids(port, swappable_port());
-        return;
+        return fabric.swap_lids(port, any_port());
       case 5:
         if (++moves_ < 10'000) fabric.move_lid(port);
         return;
@@ -164,24 +152,20 @@ class Mischief {
   unsigned moves_ = 0;
 };
 
-bool is_fooled(uint64_t seed, size_t sweeps) {
+void play_and_check(uint64_t seed, size_t sweeps) {
   log::set_level(log::Level::Error);
   INFO("seed " << seed);
   Mischief mischief(seed);
   mischief.play(sweeps);
-  return mischief.check();
+  mischief.check();
 }
 
 }  // namespace
 
 TEST_CASE("random faults lose no count and invent none") {
-  CHECK_FALSE(is_fooled(GENERATE(range(1, 21)), 300));
+  play_and_check(GENERATE(range(1, 21)), 300);
 }
 
-TEST_CASE("in a million sweeps of random faults, only a hidden swap leaves a wrong total",
-          "[.long]") {
-  unsigned fooled = 0;
-  for (uint64_t seed = 1000; seed < 2000; ++seed) fooled += is_fooled(seed, 1000);
-  WARN(fooled << " of 1000 runs were fooled by a swap");
-  CHECK(fooled <= 10);
+TEST_CASE("a million sweeps of random faults lose no count and invent none", "[.long]") {
+  play_and_check(GENERATE(range(1000, 2000)), 1000);
 }

@@ -59,6 +59,15 @@ TEST_CASE("a link that retrains, a re-cabling and a new description become event
         lab.far_end(lab.host(8)));
 }
 
+TEST_CASE("a new adapter on a known cable is recorded without a scan") {
+  Lab lab;
+  lab.record(2);
+  const Guid added = lab.fabric.add_adapter(lab.far_end(lab.host(5)), "newcomer mlx5_0");
+  lab.record(5);
+  CHECK(lab.events(NodeAppeared).size() == 1);
+  CHECK_FALSE(lab.samples({added, 1}).empty());
+}
+
 TEST_CASE("a partial scan removes nothing") {
   Lab lab;
   lab.record();
@@ -106,6 +115,67 @@ TEST_CASE("a swap in which no counter decreases is caught by the far ends") {
   CHECK(lab.samples(one).at(1).deltas[Counter::XmitBytes] == 100'000'000);
   CHECK(lab.events(Cleared).empty());
   CHECK(lab.inexact_counts() == kNoFaults);
+}
+
+TEST_CASE("a swap between look-alikes puts no count on the wrong port") {
+  const auto hardware = GENERATE(Hardware::Modern, Hardware::Legacy);
+  Lab lab({.hardware = hardware, .traffic = {.workload = sim::Workload::Silent}},
+          sim::fat_tree(8, 2));
+  const PortKey one = lab.host(20), other = lab.host(25);
+  lab.record(2);
+  lab.fabric.add(one, Counter::XmitPackets, 10);
+  lab.fabric.add(other, Counter::XmitPackets, 30);
+  lab.fabric.swap_lids(one, other);
+  lab.record(30);
+  CHECK(lab.stored(one, Counter::XmitPackets) == 10);
+  CHECK(lab.stored(other, Counter::XmitPackets) == 30);
+  CHECK(lab.events(Cleared).empty());
+}
+
+TEST_CASE("devices are confirmed only if they could be mistaken, and only so many a second") {
+  const bool worn = GENERATE(false, true);
+  Lab lab({.traffic = {.workload = sim::Workload::Idle}, .wear = {.old_traffic = worn}},
+          sim::fat_tree(8, 8));
+  lab.record(3);
+  const uint64_t before = lab.fabric.requests().lid_routed_smps;
+  CHECK(lab.record().stats.ports_read == lab.ports().size());
+  const uint64_t audited = 2;
+  CHECK(lab.fabric.requests().lid_routed_smps - before == audited + (worn ? 0 : 64));
+}
+
+TEST_CASE("when another subnet manager takes over, every device is confirmed in that sweep") {
+  Lab lab({.traffic = {.workload = sim::Workload::Silent}}, sim::fat_tree(8, 2));
+  lab.record(2);
+  const Lid lid = lab.lid(lab.host(20));
+  lab.fabric.swap_lids(lab.host(20), lab.host(25));
+  lab.fabric.set_manager(Lid{7});
+  lab.record();
+  CHECK(lab.lid(lab.host(25)) == lid);
+}
+
+TEST_CASE("what a port counts while its link is another shard's is left to that shard") {
+  const bool restart = GENERATE(false, true);
+  Lab lab({.traffic = {.workload = sim::Workload::Silent}});
+  const Shard shard = lab.settings.run.shard = {1, 2};
+  const auto is_ours = [&](PortKey end) {
+    return sweep::is_in_shard(end, *lab.topology.port(end), shard);
+  };
+  // A switch's port is the lower end of a host's link, so it decides the shard.
+  size_t here = 1, there = 1;
+  while (!is_ours(lab.host(here))) ++here;
+  while (is_ours(lab.host(there))) ++there;
+  const PortKey host = lab.host(here);
+  const auto count_on = [&](PortKey switch_port, uint64_t errors) {
+    lab.fabric.recable(host, switch_port);
+    restart ? lab.crash() : lab.run().rescan();
+    lab.record(3);
+    lab.fabric.add(host, Counter::SymbolErrors, errors);
+    lab.record(3);
+  };
+  count_on(lab.far_end(host), 1);
+  count_on(lab.far_end(lab.host(there)), 10);
+  count_on(lab.far_end(host), 100);
+  CHECK(lab.stored(host, Counter::SymbolErrors) == 101);
 }
 
 TEST_CASE("a swap that no counter gives away is found by the audit") {

@@ -71,6 +71,21 @@ TEST_CASE("silent devices are backed off and do not delay other ports") {
   CHECK(samples.at(1).duration > 40s);
 }
 
+TEST_CASE("a device that comes and goes makes few events, and the last says how it ended") {
+  Lab lab({.traffic = {.workload = sim::Workload::Silent}}, sim::fat_tree(4, 1));
+  lab.settings.run.interval = 10s;
+  for (int spell = 0; spell < 10; ++spell) {
+    lab.fabric.set_faults(lab.host(3).node, sim::ReplyFaults{.silent_pma = true});
+    REQUIRE(lab.record(6).silent.size() == 1);
+    lab.fabric.set_faults(lab.host(3).node, std::nullopt);
+    REQUIRE(lab.record(8).silent.empty());
+  }
+  CHECK(lab.events(EventKind::Silent).size() == 2);
+  CHECK(lab.events(EventKind::Answering).size() == 1);
+  lab.record(90);
+  CHECK(lab.events(EventKind::Answering).size() == 2);
+}
+
 TEST_CASE("a slow switch falls behind alone, and every port of it is still read") {
   Lab lab({.hardware = Hardware::Extended}, sim::fat_tree(8, 2));
   lab.settings.run.interval = 200ms;

@@ -1,0 +1,1 @@
+perfmgr_test(umad perfmgr_pma ${CMAKE_DL_LIBS})
