@@ -6,6 +6,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PERFMGR_BUILD", ROOT / "build")).resolve()
 
+# opensm and infiniband-diags are there, and Debian leaves it out of an ordinary user's path.
+os.environ["PATH"] += ":/usr/sbin"
+
 
 def built(path: str, target: str) -> str:
     if not (BUILD / path).exists():
