@@ -70,6 +70,17 @@ export function words(identifier: string): string {
   return identifier.replaceAll("_", " ");
 }
 
+// "Saturated" beside a chart of traffic would read as a full link.
+const EVENT_NAMES: Record<string, string> = {
+  saturated: "Counter stuck",
+  cleared: "Counters cleared",
+  lid_changed: "LID changed",
+};
+
+export function eventName(kind: string): string {
+  return EVENT_NAMES[kind] ?? sentence(words(kind));
+}
+
 export function sentence(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

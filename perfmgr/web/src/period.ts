@@ -45,13 +45,22 @@ export function latest(status: Status): number {
   return Date.parse(status.last_sweep) + Math.ceil((status.sweep_seconds ?? 0) * SECOND) + 1;
 }
 
-/** Throws if the URL's period makes no sense. */
+/** When the kept history begins. Hourly rollups start on the hour before the first sample. */
+function earliest({ samples_since, hours_since }: Status): number {
+  const [samples, hours] = [Date.parse(samples_since ?? ""), Date.parse(hours_since ?? "")];
+  return (samples >= hours + HOUR ? hours : samples) || 0;
+}
+
+/** A preset does not reach back beyond the history. Throws if the URL's period makes no sense. */
 export function chosenPeriod({ params }: Route, status: Status): Period {
   const [, count, unit = ""] = /^(\d{1,4})([smhd])$/.exec(params.last ?? DEFAULT_LAST) ?? [];
   const until = params.until ? Date.parse(params.until) : latest(status);
   const since = params.since
     ? Date.parse(params.since)
     : until - Number(count) * (UNITS[unit] ?? 0);
-  if (since < until) return { since, until };
-  throw new Error("The period in this address cannot be read. Choose one above.");
+  if (!(since < until)) {
+    throw new Error("The period in this address cannot be read. Choose one above.");
+  }
+  const start = Math.min(earliest(status), until - MINUTE);
+  return { since: params.since ? since : Math.max(since, start), until };
 }

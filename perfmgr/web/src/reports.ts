@@ -36,6 +36,8 @@ export interface Status {
   ports_planned: Figure;
   ports_read: Figure;
   local_port_down: boolean | null;
+  samples_since: string | null;
+  hours_since: string | null;
 }
 
 export interface Incident extends FarEnd {

@@ -1,4 +1,4 @@
-// A daemon that is recording a fabric whose descriptions look like markup.
+// A daemon with a token, on a fabric with a pulled cable and descriptions that look like markup.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,12 +9,14 @@ const SWITCH = "<b id=planted>leaf</b>,&amp;";
 const HOSTS = ["<img id=planted src=x>", "</script><i id=planted>", "=1+1,'\\ #?&%"];
 const SWITCH_GUID = "0x0002c90200000010";
 
-function dump(): string {
+const TOKEN = "0123456789abcdef:with-a-colon";
+
+function dump(hosts: string[]): string {
   const [leaf, host] = ["S-0002c90200000010", (index: number) => `H-0002c903000000${index + 1}0`];
   return [
     `Switch 36 "${leaf}" # "${SWITCH}"`,
-    ...HOSTS.map((_, index) => `[${index + 1}] "${host(index)}"[1]`),
-    ...HOSTS.map(
+    ...hosts.map((_, index) => `[${index + 1}] "${host(index)}"[1]`),
+    ...hosts.map(
       (text, index) => `\nCa 1 "${host(index)}" # "${text}"\n[1] "${leaf}"[${index + 1}]`,
     ),
     "",
@@ -26,7 +28,11 @@ describe("a running daemon", () => {
 
   before(async () => {
     const topology = join(site.folder, "site.topo");
-    writeFileSync(topology, dump());
+    writeFileSync(topology, dump([...HOSTS, "unplugged"]));
+    await site.record(`--simulate=${topology}`, "--interval=1s", "--backfill=1m");
+    writeFileSync(topology, dump(HOSTS));
+    const token = join(site.folder, "token");
+    writeFileSync(token, TOKEN);
     // Names made from descriptions have no markup left, but a mapped name keeps it.
     const names = join(site.folder, "names");
     writeFileSync(names, `${SWITCH_GUID} "${SWITCH}"\n`);
@@ -35,8 +41,9 @@ describe("a running daemon", () => {
       `--simulate=${topology}`,
       `--node-name-map=${names}`,
       "--interval=1s",
-      "--backfill=1m",
+      `--token-file=${token}`,
     );
+    site.token = TOKEN;
   });
   after(() => site.close());
 
@@ -66,6 +73,21 @@ describe("a running daemon", () => {
         await settled(page);
         assert.equal(await planted(), 0);
       }
+    }));
+
+  it("shows nothing without the token", async () => {
+    site.token = "another-token-altogether";
+    await site.visit("overview", (page) => shows(page, "The token is missing or wrong"));
+    site.token = TOKEN;
+  });
+
+  it("leads from the count of ports to a link that is down", () =>
+    site.visit("overview", async (page) => {
+      await panel(page, "Ports up").getByRole("link", { name: "2 down" }).click();
+      await shows(panel(page, "Links"), "1 link down");
+      await panel(page, "Links").getByRole("link", { name: "unplugged" }).click();
+      await shows(panel(page, "Link"), /^Down$/);
+      await shows(panel(page, "Events"), "Link down");
     }));
 
   it("follows the recording, and says when the server is gone", () =>

@@ -17,6 +17,8 @@ export class Site {
   private server?: ChildProcess;
   private browser?: Browser;
   url = "";
+  /** What the browser answers when it is asked for a password. */
+  token?: string;
 
   /** Runs the daemon to its end, and gives its log. */
   async record(...options: string[]): Promise<string> {
@@ -43,7 +45,10 @@ export class Site {
   async visit(route: string, use: (page: Page) => Promise<void>): Promise<void> {
     const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
     this.browser ??= await chromium.launch({ executablePath, timeout: PATIENCE });
-    const page = await this.browser.newPage({ viewport: { width: 1440, height: 900 } });
+    const page = await this.browser.newPage({
+      viewport: { width: 1440, height: 900 },
+      httpCredentials: this.token ? { username: "anyone", password: this.token } : undefined,
+    });
     page.setDefaultTimeout(PATIENCE);
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));

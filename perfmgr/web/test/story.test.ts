@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
+import { HOUR, iso } from "../src/period";
 import { panel, parameter, Site, settled, shows } from "./site";
 
 const STORY = /Simulated job on (.+): a good run .*, a slow run from (\S+) to (\S+)/;
@@ -39,7 +40,7 @@ describe("a recording with no daemon", () => {
       await link.click();
       for (const end of ends) await shows(panel(page, "Link"), end);
       await shows(panel(page, "Link"), "1x HDR");
-      await shows(panel(page, "Errors by counter"), "symbol errors");
+      await shows(panel(page, "Errors by counter"), "symbol_errors");
       await shows(panel(page, "Events"), "from 4xHDR to 1xHDR");
       await panel(page, "History").locator("canvas").nth(2).waitFor();
     }));
@@ -147,13 +148,36 @@ describe("a recording with no daemon", () => {
     }));
 
   it("shows a stuck counter and unrecorded time as unknown, not as zero", () =>
-    site.visit("link?port=node00001&last=2h", async (page) => {
+    site.visit(`link?port=node00001&since=${iso(Date.now() - 2 * HOUR)}`, async (page) => {
       await settled(page);
       const chart = page.getByRole("img", { name: "Stall over time" });
       await chart.press("ArrowRight");
       await shows(page.getByRole("status"), "node00001 mlx5_0:1: unknown");
       await chart.press("Shift+ArrowRight");
       await shows(page.getByRole("status"), "node00001 mlx5_0:1: stuck");
+    }));
+
+  it("starts a preset where the history does", () =>
+    site.visit("overview?last=30d", async (page) => {
+      await settled(page);
+      assert.match((await page.locator("summary").getAttribute("title")) ?? "", /^(59m|1h)/);
+    }));
+
+  it("fits every view into a narrow window", () =>
+    site.visit("overview", async (page) => {
+      await page.setViewportSize({ width: 420, height: 900 });
+      for (const route of [
+        "overview",
+        "map",
+        "heat",
+        "job?hosts=node00001",
+        "link?port=node00001",
+      ]) {
+        await page.goto(`${site.url}#/${route}`);
+        await settled(page);
+        await page.waitForFunction(() => document.documentElement.scrollWidth <= innerWidth);
+      }
+      assert.ok(((await page.locator(".end").first().boundingBox())?.width ?? 0) > 300);
     }));
 
   it("says what is wrong with an address", async () => {

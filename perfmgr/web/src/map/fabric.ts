@@ -1,4 +1,4 @@
-import { portName } from "../format";
+import { countOf, portName } from "../format";
 import { higher, parseReading, type Reading, UNKNOWN } from "../reading";
 import type { SwitchRow } from "../reports";
 import { portKey, viewUrl } from "../route";
@@ -60,6 +60,11 @@ export function parseFabric(rows: SwitchRow[]): Switch[] {
       .reduce(higher, UNKNOWN);
   }
   return switches;
+}
+
+export function census(switches: Switch[]): string {
+  const hosts = switches.reduce((sum, one) => sum + one.hosts.length, 0);
+  return `${countOf(switches.length, "switch", "switches")}, ${countOf(hosts, "host port")}`;
 }
 
 export function linksOf(one: Switch): Link[] {

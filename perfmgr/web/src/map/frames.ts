@@ -1,7 +1,7 @@
 import { HOUR, iso, MINUTE, type Period, SECOND } from "../period";
 
 export const WHOLE_PERIOD = "all";
-const LAST_FRAME = "end";
+export const LAST_FRAME = "end";
 const MOST_FRAMES = 120;
 // From five minutes up these are whole rollups, which the server reads fastest.
 const STEPS = [

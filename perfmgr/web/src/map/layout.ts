@@ -1,4 +1,5 @@
 // Places the core above the pods, each tier in a row, and each switch's hosts below it.
+import { clamp } from "../numbers";
 import type { Box } from "../ui/canvas";
 import { type Link, neighbours, type Switch } from "./fabric";
 import { chunks, type Plan, type Pod } from "./pods";
@@ -29,8 +30,6 @@ const PITCHES = [132, 110, 92, 76, 64, 56, 48, 40, 34, 29, 25, 21, 18, 15, 13, 1
 const SMALLEST_IN_ONE_ROW = 21;
 // A pod that has the map to itself should have room for names.
 const SMALLEST_NAMED = 40;
-
-const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
 
 function tiersOf(switches: Switch[]): Switch[][] {
   const tiers = [...new Set(switches.map((one) => one.tier))].sort((a, b) => b - a);

@@ -1,3 +1,4 @@
+import { clamp } from "../numbers";
 import type { Reading } from "../reading";
 import { type Box, font } from "../ui/canvas";
 import { hatching, type Palette } from "../ui/palette";
@@ -191,7 +192,7 @@ export class Painter {
     const box = root && (layout.cells.get(root) ?? layout.tiles.get(root.near.owner));
     if (!box) return;
     this.outline(box, this.ink.accent, 3);
-    const x = Math.min(Math.max(centre(box), 20), pen.canvas.width / devicePixelRatio - 20);
+    const x = clamp(centre(box), 20, pen.canvas.width / devicePixelRatio - 20);
     pen.fillStyle = this.ink.accent;
     pen.beginPath();
     pen.roundRect(x - 20, box.y - 20, 40, 16, 4);

@@ -5,7 +5,7 @@ import { type Box, holds, prepare } from "../ui/canvas";
 import { type Child, h, onResize } from "../ui/dom";
 import type { Palette } from "../ui/palette";
 import { Tooltip } from "../ui/tooltip";
-import { endName, isDown, type Link, linksOf, linkUrl, type Switch } from "./fabric";
+import { census, endName, isDown, type Link, linksOf, linkUrl, type Switch } from "./fabric";
 import { type Card, type Layout, layOut } from "./layout";
 import { Painter } from "./painter";
 import type { Plan } from "./pods";
@@ -173,8 +173,10 @@ export class Picture {
 
 function podTarget(card: Card): Target | undefined {
   if (!card.pod) return undefined;
-  const hosts = card.switches.reduce((sum, one) => sum + one.hosts.length, 0);
-  const size = `${countOf(card.switches.length, "switch", "switches")}, ${countOf(hosts, "host port")}`;
   const url = changedUrl({ pod: card.switches[0]?.guid, switch: undefined });
-  return { box: card, lines: [h("b", {}, card.title), size, "Click to enlarge"], url };
+  return {
+    box: card,
+    lines: [h("b", {}, card.title), census(card.switches), "Click to enlarge"],
+    url,
+  };
 }

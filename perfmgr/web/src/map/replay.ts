@@ -2,7 +2,7 @@ import { periodText } from "../format";
 import type { Period } from "../period";
 import { changedUrl, go, slide } from "../route";
 import { h } from "../ui/dom";
-import { atOf, frameIndex, WHOLE_PERIOD } from "./frames";
+import { atOf, frameIndex, LAST_FRAME, WHOLE_PERIOD } from "./frames";
 
 const FRAME_TIME = 450;
 
@@ -45,6 +45,11 @@ export class Replay {
     return period;
   }
 
+  /** The frame that will be asked for next, if that is known. */
+  upcoming(): Period | undefined {
+    return this.playing ? this.frames[this.index + 1] : undefined;
+  }
+
   drawn(): void {
     const { wanted } = this;
     this.loading = false;
@@ -82,7 +87,7 @@ export class Replay {
 
   private toggleWhole(): void {
     this.setPlaying(false);
-    go(changedUrl({ at: this.whole.ariaPressed === "true" ? undefined : WHOLE_PERIOD }));
+    go(changedUrl({ at: this.whole.ariaPressed === "true" ? LAST_FRAME : WHOLE_PERIOD }));
   }
 
   private setPlaying(playing: boolean): void {

@@ -3,11 +3,11 @@ import type { Period } from "../period";
 import { readingOf } from "../reading";
 import { Chart } from "../ui/chart";
 import { fill, h } from "../ui/dom";
+import { ERROR_AXIS, fabricHistory, MEAN_STALL_AXIS, STALL_AXIS } from "../ui/plots";
 import { Remembered } from "../ui/remembered";
 import { seriesOf } from "../ui/series";
 import { failure } from "../ui/states";
 import type { Request } from "../view";
-import { ERROR_AXIS, fabricHistory, STALL_AXIS } from "../views/plots";
 
 const KINDS = {
   utilisation: {
@@ -20,7 +20,7 @@ const KINDS = {
     label: "Mean stall",
     counters: "xmit_wait",
     key: "stall",
-    axis: { ...STALL_AXIS, floor: 0.001 },
+    axis: MEAN_STALL_AXIS,
   },
   errors: { label: "Errors", counters: "errors", key: "errors", axis: ERROR_AXIS },
 } as const;

@@ -1,5 +1,6 @@
 import uPlot from "uplot";
 import { periodText, tickText } from "../format";
+import { clamp } from "../numbers";
 import type { Period } from "../period";
 import { readingText } from "../reading";
 import { font } from "./canvas";
@@ -7,8 +8,8 @@ import { drawHighlight, drawMarks, drawUnknown, type Mark } from "./chart_overla
 import { fill, h, onResize } from "./dom";
 import { edgesOf, readingAt, type Series } from "./series";
 import { themed } from "./theme";
-import { zoomTo } from "./time_control";
 import { Tooltip } from "./tooltip";
+import { SHORTEST_DRAG, zoomTo } from "./zoom";
 
 export interface ChartData {
   period: Period;
@@ -20,7 +21,6 @@ export interface ChartData {
   highlight?: Period;
 }
 
-const SHORTEST_DRAG = 6;
 // Less than any step, in milliseconds.
 const JUST = 0.25;
 
@@ -146,7 +146,7 @@ export class Chart {
     if (!by || !this.plot) return;
     event.preventDefault();
     const index = this.cursor + by * (event.shiftKey ? 10 : 1);
-    const time = this.edges[Math.min(Math.max(index, 0), this.edges.length - 2)] ?? 0;
+    const time = this.edges[clamp(index, 0, this.edges.length - 2)] ?? 0;
     this.plot.setCursor({ left: this.plot.valToPos(time, "x"), top: 0 });
     this.describe(time, 0);
   }

@@ -1,5 +1,7 @@
 // What a chart shows besides its lines. uPlot's canvas is in device pixels.
+
 import type uPlot from "uplot";
+import { clamp } from "../numbers";
 import type { Period } from "../period";
 import { font } from "./canvas";
 import { hatching } from "./palette";
@@ -15,8 +17,7 @@ const STRIP = 15;
 
 function extent(plot: uPlot, period: Period): [number, number] {
   const { left, width } = plot.bbox;
-  const at = (time: number) =>
-    Math.min(Math.max(plot.valToPos(time, "x", true), left), left + width);
+  const at = (time: number) => clamp(plot.valToPos(time, "x", true), left, left + width);
   return [at(period.since), at(period.until)];
 }
 

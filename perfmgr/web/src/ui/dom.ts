@@ -21,6 +21,11 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** A report's sentences, in which commands stand between backquotes. */
+export function prose(text: string): Child {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
 /** Replaces the children. The keyboard's focus stays on the control in the same place. */
 export function fill(parent: HTMLElement, ...children: Child[]): void {
   const controls = () => [...parent.querySelectorAll<HTMLElement>("a, button, select, [tabindex]")];

@@ -1,5 +1,6 @@
 import type { Report } from "../api";
 import { periodText, portName, tickText } from "../format";
+import { clamp } from "../numbers";
 import { HOUR, MINUTE, type Period, periodOf, SECOND } from "../period";
 import { parseReading, readingText } from "../reading";
 import type { HeatRow } from "../reports";
@@ -8,8 +9,8 @@ import { font, prepare, shortened } from "./canvas";
 import { fill, h, onResize } from "./dom";
 import { hatching, type Palette, scaleLegend } from "./palette";
 import { themed } from "./theme";
-import { zoomTo } from "./time_control";
 import { Tooltip } from "./tooltip";
+import { SHORTEST_DRAG, zoomTo } from "./zoom";
 
 export interface HeatData {
   report: Report<"heat">;
@@ -21,7 +22,6 @@ export interface HeatData {
 
 const AXIS = 20;
 const LOWEST_LABELLED = 12;
-const SHORTEST_DRAG = 6;
 const TICK_STEPS = [
   ...[1, 5, 15, 30].map((count) => count * SECOND),
   ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE),
@@ -31,7 +31,7 @@ const TICK_STEPS = [
 const nameOf = (row: HeatRow) => portName(row.name, row.port ?? null);
 const farName = (row: HeatRow) =>
   row.far_name ? `→ ${portName(row.far_name, row.far_port ?? null)}` : "";
-const clamp = (value: number, size: number) => Math.min(Math.max(Math.floor(value), 0), size - 1);
+const indexIn = (items: unknown[], place: number) => clamp(Math.floor(place), 0, items.length - 1);
 
 /** Rows against time. Click a row to open it; drag to zoom. */
 export class HeatGrid {
@@ -76,7 +76,7 @@ export class HeatGrid {
 
   private x(time: number): number {
     const { since, until } = this.period;
-    const share = Math.min(Math.max((time - since) / (until - since), 0), 1);
+    const share = clamp((time - since) / (until - since), 0, 1);
     return Math.round(this.left + share * (this.frame.clientWidth - this.left));
   }
 
@@ -99,7 +99,7 @@ export class HeatGrid {
     const { report, palette } = this.data;
     const rows = report.heat;
     const fitting = Math.floor((innerHeight - 270) / rows.length);
-    this.rowHeight = Math.min(Math.max(fitting, rows.length > 128 ? 2 : LOWEST_LABELLED + 1), 26);
+    this.rowHeight = clamp(fitting, rows.length > 128 ? 2 : LOWEST_LABELLED + 1, 26);
     const pen = prepare(this.canvas, width, AXIS + rows.length * this.rowHeight);
     pen.font = font(11);
     this.drawNames(pen, rows, width);
@@ -156,10 +156,10 @@ export class HeatGrid {
   private point(row: number, column: number): void {
     if (!this.data) return;
     const { report, palette } = this.data;
-    this.cursor.row = clamp(row, report.heat.length);
+    this.cursor.row = indexIn(report.heat, row);
     const entry = report.heat[this.cursor.row];
     if (!entry) return;
-    this.cursor.column = clamp(column, entry.readings.length);
+    this.cursor.column = indexIn(entry.readings, column);
     const [step, y] = [this.step(this.cursor.column), AXIS + this.cursor.row * this.rowHeight];
     const reading = parseReading(entry.readings[this.cursor.column]);
     const figure = h("b", {}, readingText(reading, palette.metric.format));

@@ -3,8 +3,8 @@ import type { Reports } from "../reports";
 import { type Child, fill, h } from "./dom";
 import { failure } from "./states";
 
-// The header says this once for the whole page.
-const SIMULATED = "The data is simulated.";
+/** What is true of every report, such as that it is one shard's. The header says it once. */
+export const pageNotes = new Set<string>();
 
 /** A titled box that shows a report, or that it is loading, or why it failed. */
 export class Panel {
@@ -28,7 +28,7 @@ export class Panel {
     // Putting a picture back would take the focus and the pointer from it.
     if (content !== this.body.firstChild) fill(this.body, content);
     this.notes.textContent = notes
-      .filter((note) => note !== SIMULATED)
+      .filter((note) => !pageNotes.has(note))
       .join(" ")
       .replaceAll("; see --limit", "");
   }

@@ -9,9 +9,9 @@ import { fill, h } from "../ui/dom";
 import { HeatGrid } from "../ui/heat_grid";
 import { Palette } from "../ui/palette";
 import { Panel } from "../ui/panel";
+import { stepText } from "../ui/plots";
 import { placeholder } from "../ui/states";
 import type { Request, View } from "../view";
-import { stepText } from "./plots";
 
 const TIERS = ["Hosts", "Tier 1", "Tier 2", "Tier 3"];
 const FAR_ENDS = "far";

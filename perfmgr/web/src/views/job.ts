@@ -7,9 +7,10 @@ import type { Job, Peer } from "../reports";
 import { changedUrl } from "../route";
 import { Chart } from "../ui/chart";
 import { Entry, metricChoices } from "../ui/controls";
-import { type Child, fill, h } from "../ui/dom";
+import { type Child, fill, h, prose } from "../ui/dom";
 import { HeatGrid } from "../ui/heat_grid";
 import { Panel } from "../ui/panel";
+import { HISTORY, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
 import { type Column, figure, portLink, table, tile } from "../ui/table";
@@ -17,7 +18,6 @@ import { badge, type Tone } from "../ui/tones";
 import type { Request, View } from "../view";
 import { loadHeat } from "./heat";
 import { episodeFacts, episodeLink, errorTable, eventTable } from "./lists";
-import { HISTORY, stepText, TRAFFIC_AXIS } from "./plots";
 
 const VERDICTS: Record<Job["verdict"], [Tone, string]> = {
   fabric: ["critical", "The fabric slowed it"],
@@ -50,7 +50,7 @@ function verdict(job: Job): Child {
   return [
     h("p", { class: "verdict" }, badge(...VERDICTS[job.verdict])),
     h("p", {}, h("b", {}, job.summary)),
-    job.text?.map((paragraph) => h("p", {}, paragraph)),
+    job.text?.map((paragraph) => h("p", {}, prose(paragraph))),
     h(
       "div",
       { class: "tiles" },

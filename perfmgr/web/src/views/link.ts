@@ -1,5 +1,5 @@
 import { ask, type Report } from "../api";
-import { percent, portName, sentence, words } from "../format";
+import { eventName, percent, portName, sentence } from "../format";
 import { iso, spanOf } from "../period";
 import { type Reading, readingOf } from "../reading";
 import type { Point, Port } from "../reports";
@@ -8,13 +8,13 @@ import { Chart } from "../ui/chart";
 import { Entry } from "../ui/controls";
 import { type Child, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
+import { ERROR_AXIS, HISTORY, STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
 import { facts, portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
 import type { Request, View } from "../view";
 import { errorTable, eventTable, incidentList } from "./lists";
-import { ERROR_AXIS, HISTORY, STALL_AXIS, stepText, TRAFFIC_AXIS } from "./plots";
 
 const MOST_PORTS = 200;
 const MOST_EVENTS = 200;
@@ -158,8 +158,7 @@ export class LinkView implements View {
     if (!report || signal.aborted) return;
     const marks = (happened?.events ?? []).map(({ time, kind, detail }) => ({
       time: Date.parse(time),
-      label:
-        sentence(words(kind)) + (detail && detail.length <= LONGEST_LABEL ? `: ${detail}` : ""),
+      label: eventName(kind) + (detail && detail.length <= LONGEST_LABEL ? `: ${detail}` : ""),
     }));
     const both = (read: (point: Point) => Reading) => ({
       period,

@@ -1,11 +1,20 @@
 // Lists that several views show.
-import { count, moment, periodText, portName, seconds, sentence, words } from "../format";
+import {
+  count,
+  eventName,
+  moment,
+  periodText,
+  portName,
+  seconds,
+  sentence,
+  words,
+} from "../format";
 import { episodeKey } from "../map/spotlight";
 import { HOUR, iso, type Period, periodOf, pinned, widened } from "../period";
 import { readingOf, readingText } from "../reading";
 import type { Episode, ErrorCount, FabricEvent, Incident } from "../reports";
 import { portKey, viewUrl } from "../route";
-import { type Child, h } from "../ui/dom";
+import { type Child, h, prose } from "../ui/dom";
 import { placeholder } from "../ui/states";
 import { facts, figure, portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
@@ -42,7 +51,7 @@ export function incidentList(incidents: Incident[], period: Period): Child {
         h("small", {}, `${ended ? "" : "since "}${moment(Date.parse(incident.since))}${ended}`),
       ),
       h("p", { class: "faint" }, incident.evidence),
-      !incident.closed && h("p", {}, incident.advice),
+      !incident.closed && h("p", {}, prose(incident.advice)),
     );
   };
   return h("ul", { class: "list" }, incidents.map(item));
@@ -73,7 +82,7 @@ export function episodeFacts(episode: Episode): HTMLElement {
     ["Senders", episode.senders],
     ["Held up", episode.held_up],
     ["Evidence", episode.evidence],
-    ["Advice", episode.advice],
+    ["Advice", episode.advice && prose(episode.advice)],
   ]);
 }
 
@@ -104,7 +113,7 @@ export function eventTable(events: FabricEvent[]): HTMLElement {
       { heading: "Time", cell: (event) => h("time", {}, moment(Date.parse(event.time))) },
       {
         heading: "Event",
-        cell: (event) => h("span", { class: "whole" }, sentence(words(event.kind))),
+        cell: (event) => h("span", { class: "whole" }, eventName(event.kind)),
       },
       { heading: "Where", cell: (event) => portLink(event.node_guid, event.port, event.name) },
       { heading: "Detail", cell: (event) => event.detail },
@@ -113,12 +122,16 @@ export function eventTable(events: FabricEvent[]): HTMLElement {
   );
 }
 
+/** Each port's counters stand together, and ports keep the order in which they first came. */
 export function errorTable(errors: ErrorCount[]): HTMLElement {
+  const first = ({ node_guid, port }: ErrorCount) =>
+    errors.findIndex((row) => row.node_guid === node_guid && row.port === port);
+  const byPort = (a: ErrorCount, b: ErrorCount) => first(a) - first(b);
   return table(
-    errors,
+    [...errors].sort(byPort),
     [
       { heading: "Counted at", cell: (row) => portLink(row.node_guid, row.port, row.name) },
-      { heading: "Counter", cell: (row) => words(row.counter) },
+      { heading: "Counter", cell: (row) => h("code", {}, row.counter) },
       { heading: "Count", cell: (row) => figure(readingOf(row, "count"), count), numeric: true },
     ],
     "No error count is known to have grown.",

@@ -1,14 +1,14 @@
 import type { Report } from "../api";
-import { countOf, periodText } from "../format";
-import { parseFabric, type Switch } from "../map/fabric";
-import { framesOf } from "../map/frames";
+import { periodText } from "../format";
+import { census, parseFabric } from "../map/fabric";
+import { framesOf, WHOLE_PERIOD } from "../map/frames";
 import { hottestLinks, switchDetails } from "../map/inspector";
 import { Picture } from "../map/picture";
 import { narrowed, type Plan, type Pod, planOf } from "../map/pods";
 import { Replay } from "../map/replay";
 import { findEpisode, spotlightOf } from "../map/spotlight";
 import { Timeline } from "../map/timeline";
-import { type Metric, metricNamed } from "../metric";
+import { ERRORS, type Metric, metricNamed } from "../metric";
 import { latest, type Period, SECOND, spanOf } from "../period";
 import type { Episode } from "../reports";
 import { changedUrl, go } from "../route";
@@ -93,7 +93,9 @@ export class MapView implements View {
       ...wanted,
       until: episode ? Math.min(wanted.until, latest(status)) : wanted.until,
     };
-    const at = params.at ?? (episode && middleOfEpisode(episode, interval));
+    // Errors are rare, so the last frame alone would hide most bad cables.
+    const usual = metric === ERRORS ? WHOLE_PERIOD : undefined;
+    const at = params.at ?? (episode ? middleOfEpisode(episode, interval) : usual);
     const frame = this.replay.show(span, framesOf(span, interval), at);
     await Promise.all([
       this.showFrame(request, frame, episode, listed).then(
@@ -134,6 +136,9 @@ export class MapView implements View {
     this.links.offerCsv("top", { ...about, per: "link", limit: 0 });
     const report = await this.map.during(signal, this.frames.ask(about));
     if (!report) return signal.aborted || this.links.show(placeholder("Unknown."));
+    // The server works on the next frame while this one is drawn and looked at.
+    const upcoming = this.replay.upcoming();
+    if (upcoming) void this.frames.ask({ ...about, ...spanOf(upcoming) });
     const fabric = parseFabric(report.switches);
     const whole = planOf(fabric);
     const pod = whole.pods.find(({ switches }) => switches.some((one) => one.guid === params.pod));
@@ -161,11 +166,6 @@ export class MapView implements View {
     );
     return true;
   }
-}
-
-function census(switches: Switch[]): string {
-  const hosts = switches.reduce((sum, one) => sum + one.hosts.length, 0);
-  return `${countOf(switches.length, "switch", "switches")}, ${countOf(hosts, "host port")}`;
 }
 
 function litText({ victim_count }: Episode, lit: number): HTMLElement {

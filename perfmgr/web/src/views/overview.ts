@@ -17,13 +17,13 @@ import { portKey, viewUrl } from "../route";
 import { Chart } from "../ui/chart";
 import { type Child, fill, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
+import { fabricHistory, MEAN_STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
 import { figure, tile } from "../ui/table";
 import { badge, recorderState } from "../ui/tones";
 import type { Request, View } from "../view";
 import { episodeList, eventTable, incidentList } from "./lists";
-import { fabricHistory, STALL_AXIS, stepText, TRAFFIC_AXIS } from "./plots";
 
 const RANKINGS: { title: string; metric: Metric; read: (row: Ranked) => Reading }[] = [
   {
@@ -66,7 +66,9 @@ function recorderTile(status: Status): HTMLElement {
 
 function fabricTile({ ports, ports_up, switches, adapters }: Status): HTMLElement {
   const nodes = `${countOf(switches, "switch", "switches")}, ${countOf(adapters, "adapter")}`;
-  return tile("Ports up", `${count(ports_up)} of ${count(ports)}`, nodes);
+  const down = h("a", { href: viewUrl("map") }, `${count(ports - ports_up)} down`);
+  const detail = [ports_up < ports && [down, " · "], nodes];
+  return tile("Ports up", `${count(ports_up)} of ${count(ports)}`, detail);
 }
 
 function healthTile(health: Reports["health"] | undefined): HTMLElement {
@@ -163,7 +165,7 @@ export class Overview implements View {
     await this.stall.load(signal, "history", params, (report) => {
       this.stall.caption.textContent = `share of time that the mean switch port waited, ${stepText(report)}`;
       const stall = seriesOf("Stall", report.history, (point) => readingOf(point, "stall"));
-      return this.stallChart.show({ period, series: [stall], ...STALL_AXIS, floor: 0.001 });
+      return this.stallChart.show({ period, series: [stall], ...MEAN_STALL_AXIS });
     });
   }
 }

@@ -1,21 +1,12 @@
 import { dateTime, duration, periodText } from "../format";
-import { DEFAULT_LAST, isLive, latest, type Period, pinned, SECOND, widened } from "../period";
+import { DEFAULT_LAST, isLive, latest, type Period, pinned, widened } from "../period";
 import type { Status } from "../reports";
 import { changedUrl, go, type Route } from "../route";
-import { choices, form } from "./controls";
-import { fill, h } from "./dom";
+import { choices, form } from "../ui/controls";
+import { fill, h } from "../ui/dom";
+import { WITHIN_PERIOD, zoomTo } from "../ui/zoom";
 
 const PRESETS = ["5m", "15m", "1h", "6h", "24h", "7d", "30d"];
-// These name a part of the period, so they go when it does.
-const WITHIN_PERIOD = { at: undefined, episode: undefined };
-
-export function zoomTo({ since, until }: Period): void {
-  const whole = {
-    since: Math.floor(since / SECOND) * SECOND,
-    until: Math.ceil(until / SECOND) * SECOND,
-  };
-  go(changedUrl({ ...pinned(whole), ...WITHIN_PERIOD }));
-}
 
 function lastUrl(last: string): string {
   return changedUrl({ last, since: undefined, until: undefined, ...WITHIN_PERIOD });

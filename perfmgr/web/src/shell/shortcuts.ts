@@ -1,8 +1,8 @@
 import { go, viewUrl } from "../route";
+import { h } from "../ui/dom";
+import { toggleTheme } from "../ui/theme";
 import { VIEWS } from "../views/all";
-import { h } from "./dom";
 import type { Header } from "./header";
-import { toggleTheme } from "./theme";
 
 const HELP = [
   ["1 – 5", "Overview, map, heat map, link, job"],

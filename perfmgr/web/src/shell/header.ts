@@ -1,21 +1,25 @@
+import type { Report } from "../api";
 import { SECOND } from "../period";
-import type { Status } from "../reports";
 import { type Route, viewUrl } from "../route";
+import { fill, h } from "../ui/dom";
+import { pageNotes } from "../ui/panel";
+import { toggleTheme } from "../ui/theme";
+import { badge, recorderState } from "../ui/tones";
 import { VIEWS } from "../views/all";
-import { fill, h } from "./dom";
 import { Search } from "./search";
 import { showShortcuts } from "./shortcuts";
-import { toggleTheme } from "./theme";
 import { TimeControl } from "./time_control";
-import { badge, recorderState } from "./tones";
 
 const COPY = "Copy link";
+// This note has a badge instead.
+const SIMULATED = "The data is simulated.";
 
 export class Header {
   readonly time = new TimeControl();
   readonly search = new Search();
   private readonly tabs = h("nav", { "aria-label": "Views" });
   private readonly state = h("span", { class: "state" });
+  private readonly notes = h("small");
   private readonly copy = h("button", { onclick: () => this.copyLink() }, COPY);
 
   readonly element = h(
@@ -34,27 +38,32 @@ export class Header {
       ),
       h("button", { title: "Keys", "aria-label": "Keys", onclick: showShortcuts }, "?"),
     ),
-    h("div", {}, this.time.element, this.copy, this.state),
+    h("div", {}, this.time.element, this.copy, this.notes, this.state),
   );
 
-  show(route: Route, status: Status): void {
+  show(route: Route, status: Report<"status">): void {
     const tab = ({ name, label }: (typeof VIEWS)[number]) =>
       h("a", { href: viewUrl(name), "aria-current": name === route.view && "page" }, label);
     fill(this.tabs, VIEWS.map(tab));
     const { tone, label } = recorderState(status);
     fill(this.state, status.simulated && badge("plain", "Simulated data"), badge(tone, label));
     this.state.title = status.summary;
+    pageNotes.clear();
+    for (const note of status.notes) pageNotes.add(note);
+    this.notes.textContent = status.notes.filter((note) => note !== SIMULATED).join(" ");
   }
 
   /** A link in a ticket must show the same period next week. */
   private async copyLink(): Promise<void> {
     this.time.pin();
+    // Not `href`, which may hold the token.
+    const link = location.origin + location.pathname + location.hash;
     try {
-      await navigator.clipboard.writeText(location.href);
+      await navigator.clipboard.writeText(link);
       this.copy.textContent = "Copied";
     } catch {
       // Browsers keep the clipboard from pages on plain HTTP, except on localhost.
-      prompt("Copy this link:", location.href);
+      prompt("Copy this link:", link);
     }
     setTimeout(() => this.copy.replaceChildren(COPY), 2 * SECOND);
   }

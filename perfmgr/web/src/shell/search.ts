@@ -2,8 +2,8 @@ import { ask } from "../api";
 import { count } from "../format";
 import type { FoundNode } from "../reports";
 import { go, viewUrl } from "../route";
-import { type Child, fill, h } from "./dom";
-import { failure, placeholder } from "./states";
+import { type Child, fill, h } from "../ui/dom";
+import { failure, placeholder } from "../ui/states";
 
 const SHOWN = 10;
 const TYPING_PAUSE = 120;

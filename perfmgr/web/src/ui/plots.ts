@@ -6,6 +6,8 @@ import type { Status } from "../reports";
 export const HISTORY = { counters: "xmit_bytes,rcv_bytes,xmit_wait,errors", points: 360 };
 export const TRAFFIC_AXIS = { format: byteRate, floor: 1e6 };
 export const STALL_AXIS = { format: percent, floor: 0.01 };
+// One port in ten thousand that is always stalled is worth seeing.
+export const MEAN_STALL_AXIS = { format: percent, floor: 0.0001 };
 export const ERROR_AXIS = {
   format: (value: number) => (Number.isInteger(value) ? count(value) : ""),
   floor: 4,
