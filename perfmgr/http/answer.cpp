@@ -17,7 +17,7 @@ Answer::Answer(const Request& request, Reply& reply, Instant asked, Milliseconds
 }
 
 bool Answer::cancelled() const {
-  if (gives_way) give_way();
+  if (std::chrono::steady_clock::now() < asked_ + patience) give_way();
   return stop_.stop_requested() || reply_.abandoned();
 }
 

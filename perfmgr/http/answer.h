@@ -17,11 +17,11 @@ class Answer final : public reports::Output {
   // May be changed until something is written.
   Head head;
   uint64_t size_limit = UINT64_MAX;
-  bool gives_way = false;
+  Milliseconds patience{};  // how long after it was asked for it still gives way to the sweep
 
   Instant deadline() const { return asked_ + time_allowed_; }
   // Whether the client has gone or the server is stopping. Call it often: this is where an answer
-  // that `gives_way` pauses for the sweep.
+  // pauses for the sweep.
   bool cancelled() const;
   // Throws Refusal if it is cancelled() or out of time.
   void check() const;

@@ -61,6 +61,15 @@ bool Request::accepts_gzip() const {
   return false;
 }
 
+std::optional<Milliseconds> Request::scrape_timeout() const {
+  constexpr double kLongestSeconds = 86'400;
+  const std::string_view text = header("x-prometheus-scrape-timeout-seconds");
+  double seconds = 0;
+  std::from_chars(text.begin(), text.end(), seconds);
+  if (seconds > 0 && seconds < kLongestSeconds) return Milliseconds(int64_t(seconds * 1000));
+  return std::nullopt;
+}
+
 Head Refusal::head() const {
   Head head{status};
   if (status == Status::Unauthorized) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/time.h"
 
 namespace perfmgr::http {
 
@@ -22,6 +23,8 @@ struct Request {
   // Empty if there is none.
   std::string_view header(std::string_view name) const;
   bool accepts_gzip() const;
+  // How long Prometheus says that it will wait.
+  std::optional<Milliseconds> scrape_timeout() const;
 };
 
 enum class Status : unsigned {

@@ -72,7 +72,9 @@ class Server::Router {
 
   void respond(const Request& request, Reply& reply, Instant asked, const std::stop_token& stop) {
     Answer answer(request, reply, asked, limits_.query_timeout, stop);
-    answer.gives_way = is_query(request) || is_scrape(request);
+    if (is_query(request) || is_scrape(request)) {
+      answer.patience = request.scrape_timeout().value_or(2 * limits_.query_timeout) / 2;
+    }
     if (const std::optional<Refusal> refusal = attempt(request, answer)) {
       log::debug("{} was refused: {}", request.path, refusal->what());
       const auto [head, body] = explain(*refusal, request);

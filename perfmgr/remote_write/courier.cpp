@@ -84,9 +84,7 @@ void Courier::deliver(http_client::Client& client, const WriteRequest& request,
   const std::string body = compressed(request.bytes);
   for (Milliseconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const http_client::Response response = client.post(body, headers_, stop);
-    // VictoriaMetrics answers a mistyped path with 400 too, but then refuses even an empty request.
-    const bool refused = may_be_about_samples(response.status) &&
-                         client.post(compressed(""), headers_, stop).accepted();
+    const bool refused = may_be_about_samples(response.status) && is_receiver(client, stop);
     if (stop.stop_requested()) return;
     account(response, refused, request.samples);
     if (response.accepted() || refused) return;
@@ -95,6 +93,11 @@ void Courier::deliver(http_client::Client& client, const WriteRequest& request,
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, stop, wait, [] { return false; });
   }
+}
+
+// VictoriaMetrics answers a mistyped path with 400, but then refuses even an empty request.
+bool Courier::is_receiver(http_client::Client& client, const std::stop_token& stop) const {
+  return totals().samples_sent > 0 || client.post(compressed(""), headers_, stop).accepted();
 }
 
 void Courier::account(const http_client::Response& response, bool refused, size_t samples) {

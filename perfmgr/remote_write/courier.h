@@ -31,6 +31,7 @@ class Courier {
   void work(const std::stop_token& stop);
   void deliver(http_client::Client& client, const WriteRequest& request,
                const std::stop_token& stop);
+  bool is_receiver(http_client::Client& client, const std::stop_token& stop) const;
   // Counts and logs a response. `refused` says that the fault is in the samples.
   void account(const http_client::Response& response, bool refused, size_t samples);
 

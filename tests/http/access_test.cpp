@@ -85,6 +85,14 @@ TEST_CASE("parameters are decoded as a form's are") {
   }
 }
 
+TEST_CASE("Prometheus's timeout is read, and nonsense in its place is none") {
+  const auto timeout = [](const char* text) {
+    return Request{.headers = {{"x-prometheus-scrape-timeout-seconds", text}}}.scrape_timeout();
+  };
+  CHECK(timeout("9.5") == Milliseconds(9500));
+  for (const char* text : {"", "soon", "-1", "nan", "1e300"}) CHECK_FALSE(timeout(text));
+}
+
 TEST_CASE("gzip is used only where it is accepted") {
   const auto accepts = [](const char* value) {
     return Request{.headers = {{"accept-encoding", value}}}.accepts_gzip();

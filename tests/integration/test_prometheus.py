@@ -56,6 +56,27 @@ class Totals(harness.TestCase):
         self.assertEqual(len(list(harness.wire.requests(fabric.folder))), before)
 
 
+class Details(harness.TestCase):
+    def test_fec_counts_are_those_of_the_database(self):
+        options = ["--simulate", "fattree:4:2", "--interval", "1h", "--backfill", "12h"]
+        daemon = self.work.start_daemon(*options, "--listen", 0)
+        url = listening_url(daemon)
+
+        def agreed():
+            series = scrape(url).items()
+            served = sum(value for name, value in series if "fec_corrected_blocks" in name)
+            rows = self.work.query_json("errors", "*", "--since", "2d", "--limit", 0)["details"]
+            return (
+                0
+                < served
+                == sum(r["count"] for r in rows if r["counter"] == "fec_corrected_blocks")
+            )
+
+        daemon.wait_until(lambda: scrape(url).get("perfmgr_sweeps_total", 0) > 11)
+        daemon.wait_until(agreed, "the same FEC counts in both")
+        self.work.run("promtool", "check", "metrics", input=get(url + "/metrics").text)
+
+
 class Scraped(harness.TestCase):
     """A fabric with errors everywhere, stuck counters and a pulled cable fills every panel."""
 

@@ -96,6 +96,17 @@ class Receivers(harness.TestCase):
         join = "* on(guid,port) group_left(uplink) infiniband_switch_uplink_info offset 2h"
         self.assertTrue(prometheus.query(f"rate({sent}[5m] offset 2h) {join} > 0"))
 
+    def test_a_backlog_that_prometheus_finds_too_old_does_not_hold_up_the_rest(self):
+        prometheus = Prometheus(self.work, {}, "--web.enable-remote-write-receiver").start()
+        options = [*SIMULATED, "--sweeps", 1, "--remote-write", prometheus.url + "/api/v1/write"]
+        self.work.record(*options, db=self.work.folder / "punctual.db")
+        self.work.write("perfmgr.yaml", "remote-write-labels: {instance: late}\n")
+        history = ["--config", "perfmgr.yaml", "--backfill", "90m", "--interval", "1m"]
+        self.assertIn("out of bounds", self.work.record(*options, *history).stderr)
+        sent = 'infiniband_switch_port_transmit_data_bytes_total{instance="late"}'
+        counts = prometheus.query(f"min(count_over_time({sent}[2h]))")
+        self.assertIn(int(counts[0]["value"][1]), range(30, 70))
+
     def test_a_mistyped_path_loses_no_sample(self):
         victoria = VictoriaMetrics(self.work).start()
         options = [*SIMULATED, "--interval", "1m", "--remote-write"]

@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import dataclasses
 import re
-import socket
 import statistics
 import subprocess
 import time
@@ -62,15 +61,9 @@ class Daemon:
         return float(seconds), int(size)
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
 @contextlib.contextmanager
 def daemon(source: Fabric | str, *options: str) -> Iterator[Daemon]:
-    port = free_port()
+    port = common.free_port()
     fabric, flags = (source, []) if isinstance(source, Fabric) else (None, ["--simulate", source])
     with common.scratch_folder() as folder:
         command = [common.program("perfmgrd"), "--db", "f.db", "--listen", port, *flags, *options]
@@ -81,8 +74,8 @@ def daemon(source: Fabric | str, *options: str) -> Iterator[Daemon]:
 
 
 def scrapes(source: Fabric | str) -> Rows:
-    with daemon(source, "--interval", "1s") as served:
-        ports = served.wait_for(lambda health: health["sweeps_total"] >= 3)["ports_planned"]
+    with daemon(source) as served:
+        ports = served.wait_for(lambda health: health["sweeps_total"] >= 2)["ports_planned"]
         rows = [(f"Peak memory at {ports:,.0f} ports, before any scrape", memory(served.pid))]
         for name, path, options in (
             ("Full scrape", "/metrics", PLAIN),
@@ -96,7 +89,10 @@ def scrapes(source: Fabric | str) -> Rows:
 
 def load(source: Fabric | str, seconds: float) -> Rows:
     with daemon(source, "--interval", "1s") as served, ThreadPoolExecutor(8) as clients:
-        before = served.wait_for(lambda health: health["sweeps_total"] >= 3)
+        # The first few are slower, with or without clients.
+        served.wait_for(lambda health: health["sweeps_total"] >= 8)
+        alone = statistics.median(served.fetch("/metrics", *GZIP)[0] for _ in range(3))
+        before = served.health()
         end = time.monotonic() + seconds
 
         def keep_asking(path: str) -> int:
@@ -111,6 +107,7 @@ def load(source: Fabric | str, seconds: float) -> Rows:
         after = served.health()
         grew = {name: round(after[name] - before[name]) for name in before}
         return [
+            ("A full scrape, gzip, between sweeps at 1 s", f"{alone:.2f} s"),
             (
                 f"Asked without pause by {len(paths)} clients",
                 f"{sum(answers[:2])} scrapes, {sum(answers[2:])} queries",
@@ -132,7 +129,7 @@ def load(source: Fabric | str, seconds: float) -> Rows:
 
 
 def remote_write(source: Fabric | str, folder: Path, sweeps: int) -> Rows:
-    address = f"127.0.0.1:{free_port()}"
+    address = f"127.0.0.1:{common.free_port()}"
     victoria = ["victoria-metrics", f"-httpListenAddr={address}", "-loggerLevel=ERROR"]
     with (
         common.running([*victoria, f"-storageDataPath={folder / 'victoria'}"]) as receiver,
@@ -169,7 +166,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topology", default="fattree:36:31")
     parser.add_argument("--simulate", action="store_true", help="without ibsim, and so OpenSM")
-    parser.add_argument("--seconds", type=float, default=60, help="of load, and of remote write")
+    parser.add_argument("--seconds", type=float, default=30, help="of load, and of remote write")
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
     parts = options.only or parts
