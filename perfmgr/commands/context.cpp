@@ -54,8 +54,10 @@ void refuse_stray_time(const Context& context, std::span<const std::string> sele
 void check_port_numbers(storage::Reader& reader, std::span<const naming::Selection> selections,
                         const std::function<std::string(Guid)>& name) {
   uint8_t count = 0;
+  std::optional<Guid> previous;
   for (const naming::Selection& selection : selections) {
     if (!selection.port) return;
+    if (std::exchange(previous, selection.node) == selection.node) continue;  // its lowest will do
     const Topology topology = reader.topology(Period::everything().until, {&selection.node, 1});
     count = topology.nodes().empty() ? 0 : topology.nodes()[0].port_count;
     if (count == 0 || *selection.port <= count) return;

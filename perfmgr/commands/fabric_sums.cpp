@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "perfmgr/commands/unrecorded.h"
 #include "storage/reader.h"
 
 namespace perfmgr::commands {
@@ -21,36 +22,6 @@ bool is_worth_it(size_t ports, Period period, CounterSet counters) {
 }
 
 void move_mean(double& mean, double value, size_t count) { mean += (value - mean) / double(count); }
-
-// One silent device is too few to show in the time that the sums cover, so events tell of it.
-std::vector<Period> silences_in(Context& context, Period period) {
-  using enum EventKind;
-  // A device is announced as silent only after a second probe.
-  const Milliseconds delay = 3 * context.status().run.interval;
-  const std::vector<Guid>& still_silent = context.status().silent;
-  std::unordered_map<Guid, Period> open;
-  std::vector<Period> silences;
-  for (const Event& event : context.reader().events(
-           Period::everything(), {.kinds = {Silent, Answering, NodeGone, Started}})) {
-    if (event.kind == Silent) {
-      // A run from cron announces it afresh, and never that it is over.
-      open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
-          event.time;
-    } else if (event.kind == Started) {
-      for (const auto& entry : std::exchange(open, {}))
-        silences.push_back({entry.second.since, event.time});
-    } else if (const auto ended = open.extract(event.subject->node)) {
-      silences.push_back({ended.mapped().since, event.time});
-    }
-  }
-  for (const Guid node : still_silent) {
-    const Time since = context.status().excerpt ? Time() : context.status().last_sweep->started;
-    open.try_emplace(node, Period{since, {}}).first->second.until = Period::everything().until;
-  }
-  for (const auto& entry : open) silences.push_back(entry.second);
-  std::erase_if(silences, [&](Period silence) { return !silence.overlaps(period); });
-  return silences;
-}
 
 }  // namespace
 

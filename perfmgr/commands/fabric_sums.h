@@ -29,7 +29,7 @@ class FabricSums {
            Usage& usage) const;
 
   Context& context_;
-  std::vector<Period> silences_;  // in which some device gave no counters
+  std::vector<Period> silences_;  // one silent device is too few to show in the sums
   std::array<Side, 2> sides_;     // switches, others
 };
 

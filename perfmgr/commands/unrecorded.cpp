@@ -26,6 +26,13 @@ Milliseconds gaps_in(Period period, std::vector<storage::Recording> recordings) 
   return gaps;
 }
 
+// For a device that is silent and has no event: it fell so either just now, or long ago.
+Time start_of_unannounced(Context& context, Milliseconds delay) {
+  const Time last = context.status().last_sweep->started;
+  const std::vector<SweepStats> sweeps = context.reader().sweeps({last - 2 * delay, last});
+  return sweeps.empty() || sweeps.front().silent_devices > 0 ? Time() : last - delay;
+}
+
 }  // namespace
 
 bool was_watched(Context& context, Period period) {
@@ -44,6 +51,37 @@ bool was_watched(Context& context, Period period) {
                              format_duration(std::chrono::round<std::chrono::seconds>(gaps))));
   }
   return true;
+}
+
+std::vector<Period> silences_in(Context& context, Period period) {
+  using enum EventKind;
+  constexpr Time kEnd = Period::everything().until;
+  // A device is announced as silent only after a second probe.
+  const Milliseconds delay = 3 * context.status().run.interval;
+  std::unordered_map<Guid, Period> open;
+  std::vector<Period> silences;
+  for (const Event& event : context.reader().events(
+           {period.since - 24h, kEnd}, {.kinds = {Silent, Answering, NodeGone, Started}})) {
+    if (event.kind == Silent) {
+      // A run from cron announces it afresh, and never that it is over.
+      open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
+          event.time;
+    } else if (event.kind == Started) {
+      for (const auto& entry : std::exchange(open, {}))
+        silences.push_back({entry.second.since, event.time});
+    } else if (const auto ended = open.extract(event.subject->node)) {
+      silences.push_back({ended.mapped().since, event.time});
+    } else if (event.kind == Answering) {
+      silences.push_back({Time(), event.time});
+    }
+  }
+  for (const Guid node : context.status().silent) {
+    if (!open.contains(node)) open[node].since = start_of_unannounced(context, delay);
+    open[node].until = kEnd;
+  }
+  for (const auto& entry : open) silences.push_back(entry.second);
+  std::erase_if(silences, [&](Period silence) { return !silence.overlaps(period); });
+  return silences;
 }
 
 void note_if_before_recording(Context& context, Time time) {

@@ -8,6 +8,9 @@ namespace perfmgr::commands {
 // Whether a change in the period could have been seen. Notes why not, or how much is missing.
 bool was_watched(Context& context, Period period);
 
+// The times at which some device gave no counters, if they reach into the period.
+std::vector<Period> silences_in(Context& context, Period period);
+
 // Notes it if the earliest record has to stand in for that time.
 void note_if_before_recording(Context& context, Time time);
 

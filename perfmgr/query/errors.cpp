@@ -114,14 +114,16 @@ storage::Totals totals_in_tenure(Context& context, std::span<const End> ends,
   return totals;
 }
 
-// Every fast link corrects blocks all the time, so those are shown only for chosen ports.
-CounterChoice chosen_counters(const Arguments& arguments) {
+// Every fast link corrects blocks all the time, so those are shown only for a few chosen ports.
+CounterChoice chosen_counters(const Arguments& arguments, size_t ends) {
+  constexpr size_t kEndsOfOneSwitch = 256;
   if (arguments.has("counters")) return parse_counter_choice(arguments.all("counters"));
   CounterChoice choice{.error_sum = true};
   for (size_t i = kSweptCount; i < kCounterCount; ++i) {
     const auto counter = static_cast<Counter>(i);
     if (info(counter).kind == CounterKind::Error &&
-        (counter != Counter::FecCorrectedBlocks || arguments.has("selector"))) {
+        (counter != Counter::FecCorrectedBlocks ||
+         (arguments.has("selector") && ends <= kEndsOfOneSwitch))) {
       choice.counters.push_back(counter);
     }
   }
@@ -129,11 +131,11 @@ CounterChoice chosen_counters(const Arguments& arguments) {
 }
 
 Report answer(Context& context) {
-  const CounterChoice choice = chosen_counters(context.arguments());
   const Period period = context.period();
   context.recorded_part(period);
   // A bad cable shows at the end that receives.
   const std::vector<End> ends = ends_of(Scope(context, period), true);
+  const CounterChoice choice = chosen_counters(context.arguments(), ends.size());
   storage::SampleQuery query{.period = period, .counters = choice.swept()};
   for (const End& end : ends) query.ports.push_back(end.port);
 

@@ -1,6 +1,7 @@
 #include "perfmgr/query/event_marks.h"
 
 #include <algorithm>
+#include <set>
 
 #include "perfmgr/query/event_rows.h"
 #include "storage/reader.h"
@@ -9,7 +10,8 @@ namespace perfmgr::query {
 
 using namespace commands;
 
-EventMarks::EventMarks(Context& context, const Scope& scope, Period period)
+EventMarks::EventMarks(Context& context, const Groups& groups, const Scope& scope, Period period,
+                       Milliseconds step)
     : context_(context), scope_(scope) {
   using enum EventKind;
   storage::EventFilter filter;
@@ -19,7 +21,21 @@ EventMarks::EventMarks(Context& context, const Scope& scope, Period period)
     all_ = context.reader().events(period, {.kinds = {Started, Stopped, LocalPortDown, LocalPortUp,
                                                       ClockStepped, RecordingResumed}});
   }
-  for (Event& event : context.reader().events(period, filter)) all_.push_back(std::move(event));
+  // A row shows each kind once, so a flood is thinned as it is read.
+  const bool all_in_one = groups.per() == Per::All && !context.arguments().has("selector") &&
+                          !context.arguments().has("type");
+  std::set<std::tuple<EventKind, std::optional<PortKey>, std::optional<PortKey>>> seen;
+  int64_t seen_in = 0;
+  for (const Period day : days_with_events(context, period)) {
+    for (const Event& found : context.reader().events(day, filter)) {
+      Event event{found.time, found.kind, found.subject, found.other};
+      if (all_in_one) event.subject = event.other = std::nullopt;
+      if (const int64_t row = event.time.time_since_epoch() / step;
+          std::exchange(seen_in, row) != row)
+        seen.clear();
+      if (seen.emplace(event.kind, event.subject, event.other).second) all_.push_back(event);
+    }
+  }
   std::ranges::stable_sort(all_, {}, &Event::time);
   for (const Event& event : all_) {
     (event.subject ? by_node_[event.subject->node] : of_recorder_).push_back(&event);

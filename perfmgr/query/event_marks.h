@@ -1,14 +1,15 @@
 #pragma once
 
 #include "fabric/event.h"
-#include "perfmgr/commands/scope.h"
+#include "perfmgr/commands/groups.h"
 
 namespace perfmgr::query {
 
 // Hands out the events of one group of ports after another, as their rows go by.
 class EventMarks {
  public:
-  EventMarks(commands::Context& context, const commands::Scope& scope, Period period);
+  EventMarks(commands::Context& context, const commands::Groups& groups,
+             const commands::Scope& scope, Period period, Milliseconds step);
 
   void start(std::span<const uint32_t> positions);
   // Each kind once, in the order that it first happened.

@@ -70,22 +70,34 @@ std::vector<Event> read_events(Context& context, Period period,
   return events;
 }
 
-Table events_table(Context& context, std::vector<Event> events) {
-  context.check_rows(events.size());
-  Table table{.key = "events",
-              .columns = {{"time"},
-                          {"kind", Unit::None, "event"},
-                          {"", Unit::Port, "where"},
-                          {"other", Unit::Port},
-                          {"detail"}}};
-  table.stream = [&context, events = std::move(events)](RowSink& sink) {
-    for (const Event& event : events) {
-      sink.add(Row{event.time, Cell(to_string(event.kind)).with(tone_of(event.kind)),
-                   context.named(event.subject, event.time), context.named(event.other, event.time),
-                   event.detail});
-    }
-  };
-  return table;
+std::vector<Period> days_with_events(Context& context, Period period) {
+  constexpr Milliseconds kDay = std::chrono::days(1);
+  const std::optional<Period>& kept = context.status().events;
+  if (!kept) return {};
+  std::vector<Period> days;
+  for (Time since = std::max(period.since, kept->since); since < period.until; since += kDay) {
+    const bool last = since + kDay > kept->until;
+    days.push_back({since, last ? period.until : std::min(since + kDay, period.until)});
+    if (last) break;
+  }
+  return days;
+}
+
+Table events_table() {
+  return {.key = "events",
+          .columns = {{"time"},
+                      {"kind", Unit::None, "event"},
+                      {"", Unit::Port, "where"},
+                      {"other", Unit::Port},
+                      {"detail"}}};
+}
+
+void write_events(Context& context, std::span<const Event> events, RowSink& sink) {
+  for (const Event& event : events) {
+    sink.add(Row{event.time, Cell(to_string(event.kind)).with(tone_of(event.kind)),
+                 context.named(event.subject, event.time), context.named(event.other, event.time),
+                 event.detail});
+  }
 }
 
 }  // namespace perfmgr::query

@@ -19,6 +19,12 @@ std::vector<Event> read_events(commands::Context& context, Period period,
                                std::span<const naming::Selection> selections,
                                std::vector<EventKind> kinds = {}, size_t limit = SIZE_MAX);
 
-reports::Table events_table(commands::Context& context, std::vector<Event> events);
+// The part of the period that has events, in days, so that years of them need not be held at once.
+std::vector<Period> days_with_events(commands::Context& context, Period period);
+
+// It has no rows until it is given a stream that calls write_events.
+reports::Table events_table();
+void write_events(commands::Context& context, std::span<const Event> events,
+                  reports::RowSink& sink);
 
 }  // namespace perfmgr::query

@@ -40,20 +40,35 @@ std::vector<EventKind> parse_kinds(std::span<const std::string> lists) {
   return kinds;
 }
 
-Report answer(Context& context) {
-  const std::vector<EventKind> kinds = parse_kinds(context.arguments().all("kind"));
-  const Period period = context.period();
+std::function<void(RowSink&)> stream_events(Context& context, Period period,
+                                            const std::vector<EventKind>& kinds) {
   const size_t limit = context.limit(0);
+  const size_t most = std::min(limit, context.environment().limits.rows);
   const std::vector<naming::Selection> selections = context.selections(period);
+  if (most == SIZE_MAX) {
+    return [=, &context](RowSink& sink) {
+      for (const Period day : days_with_events(context, period)) {
+        write_events(context, read_events(context, day, selections, kinds), sink);
+      }
+    };
+  }
   // One more than is wanted shows whether any were left out.
-  const size_t most = std::min({limit, context.environment().limits.rows, SIZE_MAX - 1}) + 1;
-  std::vector<Event> events = read_events(context, period, selections, kinds, most);
+  std::vector<Event> events = read_events(context, period, selections, kinds, most + 1);
   if (events.size() > limit) {
     events.erase(events.begin());
     context.note(fmt::format("These are the latest {}; there are more.", count_of(limit, "event")));
   }
+  context.check_rows(events.size());
+  return [&context, events = std::move(events)](RowSink& sink) {
+    write_events(context, events, sink);
+  };
+}
+
+Report answer(Context& context) {
+  const std::vector<EventKind> kinds = parse_kinds(context.arguments().all("kind"));
+  const Period period = context.period();
   Report report = report_about(period);
-  report.tables.push_back(events_table(context, std::move(events)));
+  report.tables.emplace_back(events_table()).stream = stream_events(context, period, kinds);
   report.tables[0].when_empty = was_watched(context, period)
                                     ? "No events were recorded from " + period_text(period) + "."
                                     : "The events from " + period_text(period) + " are unknown.";

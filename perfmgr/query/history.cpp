@@ -94,7 +94,7 @@ class History {
   }
 
   void stream(RowSink& sink) {
-    EventMarks marks(context_, scope_, query_.period);
+    EventMarks marks(context_, groups_, scope_, query_.period, query_.step);
     size_t current = SIZE_MAX;
     Row subject;
     read_series(context_, scope_, groups_, query_, [&](size_t group, const Point& point) {

@@ -140,7 +140,11 @@ Report changes_in(Context& context, Period period, std::span<const naming::Selec
   }
   Report report = report_about(period);
   report.summary = "How the fabric differs, from " + period_text(period);
-  Table& table = report.tables.emplace_back(events_table(context, std::move(changes)));
+  Table& table = report.tables.emplace_back(events_table());
+  context.check_rows(changes.size());
+  table.stream = [&context, changes = std::move(changes)](RowSink& sink) {
+    write_events(context, changes, sink);
+  };
   table.key = "changes";
   table.columns[0].audience = Audience::Programs;
   table.when_empty = was_watched(context, period)

@@ -92,6 +92,23 @@ TEST_CASE("SQL sees a map that is given to the query, and leaves the stored name
   CHECK(names("samples", "node") == "leaf");
 }
 
+TEST_CASE("events of several days come once each, in order, and mark their rows") {
+  Recording recording;
+  for (int day = 0; day < 4; ++day) {
+    recording.set_link(2, kHdr, day % 2 ? PortState::Down : PortState::Active);
+    recording.sweep(2);
+    recording.now += 24h - 20s;
+  }
+  const Given week{{"since", "7d"}};
+  const Json events = recording.json(events_command(), week)["events"];
+  REQUIRE(events.size() == 3);
+  for (int day = 1; day < 4; ++day) CHECK(events[day - 1]["time"] == Recording::at(day * 86400));
+  const Json rows = recording.json(history_command(), {{"since", "7d"}, {"step", "1d"}})["history"];
+  REQUIRE(rows.size() == 4);
+  CHECK(rows[2]["events"] == Json{"link_up"});
+  CHECK(rows[3]["events"] == Json{"link_down"});
+}
+
 TEST_CASE("a slip in a selector or a time is met with what was meant") {
   Recording recording;
   recording.sweep(2);
