@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <filesystem>
@@ -59,6 +60,15 @@ std::string way_in(std::filesystem::path path) {
       known->gr_name);
 }
 
+// One run as root must not lock the service's user out.
+void give_to_owner_of_folder(const Descriptor& file, const std::string& path) {
+  struct stat folder {};
+  if (geteuid() != 0 || stat(std::filesystem::absolute(path).parent_path().c_str(), &folder) != 0) {
+    return;
+  }
+  [[maybe_unused]] const int given = fchown(file.get(), folder.st_uid, folder.st_gid);
+}
+
 void require_readable_file(const std::string& path) {
   struct stat file {};
   if (stat(path.c_str(), &file) != 0 && errno == ENOENT) {
@@ -106,6 +116,7 @@ void create_or_recognise(const std::string& path) {
   const Descriptor created(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kFileMode));
   if (created) {
     fchmod(created.get(), kFileMode);
+    give_to_owner_of_folder(created, path);
     return;
   }
   if (errno != EEXIST) {

@@ -125,18 +125,19 @@ class Faults(harness.TestCase):
         self.assert_no_time_is_lost(self.work.db)
 
     @unittest.skipUnless(os.geteuid() == 0, "needs root")
-    def test_a_reader_that_is_root_leaves_the_files_to_their_owner(self):
+    def test_root_leaves_every_file_to_the_owner_of_the_folder(self):
+        os.chown(self.work.folder, NOBODY, NOBODY)
         self.work.record(*SIMULATE, "--interval", "100ms", "--sweeps", 2)
         self.work.run("sqlite3", self.work.db, "SELECT 1 FROM state")  # which removes the log
-        os.chown(self.work.db, NOBODY, NOBODY)
         self.work.query("status")
-        for suffix in ("-wal", "-shm"):
+        for suffix in ("", "-wal", "-shm", "-lock"):
             self.assertEqual(os.stat(f"{self.work.db}{suffix}").st_uid, NOBODY)
 
     def test_a_copy_that_was_cut_short_is_refused_with_the_next_step(self):
         self.work.record(*SIMULATE, "--interval", "100ms", "--sweeps", 2)
         os.truncate(self.work.db, os.path.getsize(self.work.db) // 2)
-        self.assertIn("copy it again", self.work.query("status", check=False).stderr)
+        words = [harness.program("perfmgr-query"), "--db", self.work.db, "status"]
+        self.assertIn("copy it again", self.work.run(*words, check=False).stderr)
 
     def test_sweeps_go_on_while_the_disk_is_frozen(self):
         disk, image = self.work.folder / "disk", self.work.folder / "image"

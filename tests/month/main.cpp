@@ -77,7 +77,8 @@ recorder::Settings settings_from(const Arguments& arguments) {
   storage::Retention& retention = settings.retention;
   retention.max_bytes = parse_size(arguments.get_or("max-size", "0"));
   if (const auto keep = arguments.get("keep")) {
-    retention.minutes = retention.hours = retention.events = parse_duration(*keep);
+    retention.hours = retention.events = parse_duration(*keep);
+    retention.minutes = retention.hours / 2;
   }
   return settings;
 }
@@ -129,6 +130,6 @@ int main(int argc, char** argv) {
           {.name = "days", .value_name = "N", .help = "Up to last midnight", .required = true},
           {.name = "db", .value_name = "FILE", .help = "To create", .required = true},
           {.name = "max-size", .value_name = "SIZE", .help = "As for perfmgrd"},
-          {.name = "keep", .value_name = "DURATION", .help = "For all but samples"}}};
+          {.name = "keep", .value_name = "DURATION", .help = "Hours and events; minutes half"}}};
   return perfmgr::run_program(program, argc, argv, perfmgr::test::record);
 }

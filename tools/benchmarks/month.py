@@ -15,7 +15,7 @@ Figures = dict[str, int]
 
 MB = 1_000_000
 SIZES = ("memory", "log", "file")
-CAP = 8 * MB
+CAP = 10 * MB
 
 
 def record(database: Path, topology: str, days: int, *flags: str) -> tuple[list[Figures], Figures]:
