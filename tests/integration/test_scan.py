@@ -23,8 +23,9 @@ class ChassisGrouping(harness.TestCase):
         self.fabric = self.work.ibsim(self.work.write("chassis.net", ONE_CHASSIS))
 
     def test_the_library_forms_no_chassis_once_told_not_to(self):
+        # It forms one for each system GUID.
         count = [harness.BUILD / "tests/count_chassis"]
-        self.assertEqual(self.work.run(*count, fabric=self.fabric).stdout, "1\n")
+        self.assertEqual(self.work.run(*count, fabric=self.fabric).stdout, "3\n")
         self.assertEqual(self.work.run(*count, "skip", fabric=self.fabric).stdout, "0\n")
 
     def test_the_daemon_takes_the_place_of_libibmad_and_still_records_system_guids(self):
