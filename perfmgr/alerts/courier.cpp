@@ -1,6 +1,7 @@
 #include "perfmgr/alerts/courier.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/log.h"
 #include "perfmgr/alerts/delivery.h"
@@ -20,6 +21,8 @@ void log_change(const Route& route, const std::string& before, const std::string
     log::info("The alert route '{}' works again.", route.name);
   } else {
     log::warning("The alert route '{}' failed, and will be tried again: {}", route.name, problem);
+    if (route.kind == RouteKind::Command && std::getenv("INVOCATION_ID"))
+      log::info("{}", kSandboxNote);
   }
 }
 

@@ -21,6 +21,9 @@ class Sender {
   std::optional<http_client::Client> client_;
 };
 
+inline constexpr std::string_view kSandboxNote =
+    "Under the systemd service, a command has no /home, no sudo and a /tmp of its own.";
+
 // Sends a test through any kind of route.
 Outcome try_route(const Route& route);
 

@@ -4,11 +4,9 @@
 
 #include "base/units.h"
 #include "perfmgr/commands/format.h"
-#include "perfmgr/commands/scope.h"
 #include "perfmgr/health/clear_script.h"
-#include "perfmgr/health/freshness.h"
 #include "perfmgr/health/incident_tables.h"
-#include "perfmgr/health/wording.h"
+#include "perfmgr/health/verdict.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/health_incidents.h"
 #include "storage/health_state.h"
@@ -20,18 +18,9 @@ namespace {
 using commands::Context;
 using reports::Report;
 
-constexpr int kUnknown = 3;
 constexpr std::array<std::string_view, 4> kStatuses{"ok", "warning", "critical", "unknown"};
 constexpr std::array<std::string_view, 4> kShouted{"OK", "WARNING", "CRITICAL", "UNKNOWN"};
 constexpr size_t kDefaultLimit = 200;
-
-struct Verdict {
-  int code = kUnknown;
-  std::string text;
-  std::optional<size_t> critical, warning, silenced;
-  std::optional<SweepStats> sweep;
-  std::optional<Milliseconds> age;
-};
 
 std::optional<Targets> chosen_targets(Context& context, Period period) {
   if (!context.arguments().has("selector")) return {};
@@ -40,95 +29,6 @@ std::optional<Targets> chosen_targets(Context& context, Period period) {
     targets.add({found.node, found.port.value_or(0)});
   }
   return targets;
-}
-
-Milliseconds oldest_allowed(Context& context) {
-  const Milliseconds cadence = storage::read_health_state(context.reader().database()).cadence;
-  return context.duration("max-age").value_or(allowed_age(context.status(), cadence));
-}
-
-// Why the recording says nothing about the present; empty if it does.
-std::string doubt(Context& context, const Verdict& verdict) {
-  const storage::Status& status = context.status();
-  if (!verdict.sweep) return "no sweep has been recorded yet";
-  const Milliseconds allowed = oldest_allowed(context);
-  if (*verdict.age < -allowed) return "the last sweep is dated in the future; check the clock";
-  if (*verdict.age > allowed) {
-    return fmt::format("the last sweep was {} ago, and {}", format_duration(*verdict.age),
-                       status.recording      ? "perfmgrd is running but stores nothing; see its log"
-                       : status.run.one_shot ? "perfmgrd has not been run since"
-                                             : "perfmgrd is not running");
-  }
-  if (verdict.sweep->ports_read == 0 && verdict.critical == 0U) {
-    return "no port answered the last sweep; check the local port and the subnet manager";
-  }
-  return {};
-}
-
-std::string tally_text(const Verdict& verdict) {
-  std::string text;
-  for (const auto& [count, word] :
-       {std::pair(*verdict.critical, "critical"), std::pair(*verdict.warning, "warning"),
-        std::pair(*verdict.silenced, "silenced")}) {
-    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, word);
-  }
-  return text;
-}
-
-std::string coverage_text(const SweepStats& sweep) {
-  const std::string read = reports::count_of(sweep.ports_read, "port") + " read";
-  if (sweep.ports_read >= sweep.ports_planned) return read;
-  return fmt::format("{}, and {} unanswered", read,
-                     reports::count_of(sweep.ports_planned - sweep.ports_read, "port"));
-}
-
-// Ports that are excluded or another shard's have no incidents here, whatever their state.
-void allow_for_unread_ports(Context& context, Verdict& verdict) {
-  const commands::Scope scope(context, context.arguments().all("selector"), Period::everything());
-  const Ledger ledger = context.reader().ledger(scope.keys());
-  // Health mode does not store every reading.
-  const Time fresh = context.status().run.mode == Mode::Profile
-                         ? verdict.sweep->started - oldest_allowed(context)
-                         : Time();
-  size_t unread = 0;
-  for (size_t i = 0; i < scope.size(); ++i) {
-    const Tally* tally = ledger.find(scope.keys()[i]);
-    unread += !tally || (scope.port(i).up() && tally->time < fresh);
-  }
-  if (unread == scope.size()) {
-    verdict.code = kUnknown;
-    verdict.text =
-        "this database reads none of the selected ports; check perfmgrd's --shard and --exclude";
-  } else if (unread > 0) {
-    verdict.text += fmt::format(", but not {} of the {} selected", unread, scope.size());
-  }
-}
-
-// `open` has the worst first.
-Verdict verdict_on(Context& context, std::span<const Incident> open) {
-  const Time now = context.environment().now;
-  Verdict verdict{.critical = 0, .warning = 0, .silenced = 0, .sweep = context.status().last_sweep};
-  for (const Incident& incident : open) {
-    ++*(incident.silenced(now)                      ? verdict.silenced
-        : incident.severity() == Severity::Critical ? verdict.critical
-                                                    : verdict.warning);
-  }
-  if (verdict.sweep) verdict.age = now - verdict.sweep->started - verdict.sweep->took;
-  verdict.text = doubt(context, verdict);
-  if (!verdict.text.empty()) {
-    if (!open.empty()) context.note("These incidents are as of the last sweep.");
-  } else if (open.empty() || open.front().silenced(now)) {
-    verdict.code = 0;
-    verdict.text = fmt::format("{}; {}", open.empty() ? "no incidents" : tally_text(verdict),
-                               coverage_text(*verdict.sweep));
-    if (open.empty() && context.arguments().has("selector"))
-      allow_for_unread_ports(context, verdict);
-  } else {
-    verdict.code = static_cast<int>(open.front().severity());
-    verdict.text = fmt::format("{}; {} on {}", tally_text(verdict), to_string(open.front().rule()),
-                               where(open.front(), context.names()));
-  }
-  return verdict;
 }
 
 std::string performance_data(const Verdict& verdict) {

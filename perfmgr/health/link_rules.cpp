@@ -11,6 +11,7 @@ namespace {
 // This many links of a switch with the same shortfall, from the start, were built that way: with
 // older cables, or with adapters that claim 4xHDR and are sold as HDR100.
 constexpr size_t kAlikeByDesign = 3;
+constexpr size_t kLinksInAnOutage = 3;
 
 bool slower(LinkRate a, LinkRate b) {
   return a.data_bytes_per_second() < b.data_bytes_per_second();
@@ -77,6 +78,29 @@ bool is_left_out(const Cable& cable, const Names& names) {
   return gone != names.end() && gone->second.replaced_by;
 }
 
+// Switches that lose power together stop answering at once, but count as gone only when every link
+// to them has been found down, which takes minutes if they are many. These are the links that lead
+// to such switches. A few prove nothing, since one dead cable can leave a switch without a route.
+std::unordered_set<PortKey> links_into_an_outage(const Hearing& hearing,
+                                                 std::span<const Cable> down) {
+  if (down.size() < kLinksInAnOutage) return {};
+  std::unordered_set<Guid> unread;
+  for (const Cable& cable : down) {
+    for (const PortKey end : {cable.near.key(), cable.far->key()}) {
+      if (hearing.ledger.find(end)) unread.insert(end.node);
+    }
+  }
+  for (const Sample& sample : hearing.record.samples) unread.erase(sample.port.node);
+  std::unordered_set<PortKey> links;
+  for (const Cable& cable : down) {
+    if (unread.contains(cable.near.node->guid) || unread.contains(cable.far->node->guid)) {
+      links.insert(cable.near.key());
+    }
+  }
+  if (links.size() < kLinksInAnOutage) links.clear();
+  return links;
+}
+
 void judge_down(Hearing& hearing, const Cable& cable, std::string evidence,
                 std::optional<Milliseconds> wait) {
   const Subject subject = cable.subject();
@@ -138,9 +162,17 @@ Survey survey_links(const Topology& before, const Topology& topology, const Name
 }
 
 void judge_links(Hearing& hearing, const Survey& survey) {
-  // A link that a single look finds down is far more likely to be dead than to be in a bounce.
-  const auto wait = hearing.from_cron ? std::optional(Milliseconds()) : std::nullopt;
-  for (const Cable& cable : survey.down) judge_down(hearing, cable, "the link is down", wait);
+  const auto outage = links_into_an_outage(hearing, survey.down);
+  for (const Cable& cable : survey.down) {
+    std::optional<Milliseconds> wait;
+    if (outage.contains(cable.near.key())) {
+      wait = std::max(hearing.rules.settings().reboot_time,
+                      hearing.rules.of(Rule::LinkDown, cable.subject()).after);
+    }
+    // A link that a single look finds down is far more likely to be dead than to be in a bounce.
+    if (hearing.from_cron) wait = Milliseconds();
+    judge_down(hearing, cable, "the link is down", wait);
+  }
   // Moving dozens of cables takes a while.
   for (const Cable& cable : survey.left_out) {
     judge_down(hearing, cable, "the link has not come up since its switch was replaced",

@@ -106,7 +106,8 @@ SweepRecord Bench::next_record(Milliseconds after) {
   record.names = names_;
   record.events = discovery::changes(*store_->topology(), *record.topology, now);
   for (const Node& node : record.topology->nodes()) {
-    if (!node.present || record.stats.local_port_down) continue;
+    const bool silent = std::ranges::count(record.silent, node.guid) > 0;
+    if (!node.present || silent || record.stats.local_port_down) continue;
     for (const Port& port : node.ports) read_port({node.guid, port.number}, record);
   }
   record.stats.ports_read = record.stats.ports_planned =

@@ -128,6 +128,20 @@ TEST_CASE("a dead cable is named even though it leaves a switch without a route"
   CHECK(bench.only().subject == bench.uplink(4));
 }
 
+TEST_CASE("an outage that is discovered link by link is not a storm of dead cables") {
+  Bench bench;
+  bench.sweep();
+  for (uint8_t i = 0; i < 4; ++i) bench.extra.silent.push_back(bench.far(bench.uplink(16, i)).node);
+  for (uint8_t i = 0; i < 3; ++i) bench.set_link(bench.uplink(16, i), false);
+  const auto links_down = [&] {
+    return std::ranges::count(bench.open(), Rule::LinkDown, &Incident::rule);
+  };
+  bench.sweeps(10min);
+  CHECK(links_down() == 0);
+  bench.sweeps(10min);
+  CHECK(links_down() == 3);
+}
+
 TEST_CASE("a link between switches flaps at its third drop") {
   Bench bench;
   bench.sweep();

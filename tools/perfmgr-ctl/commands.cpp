@@ -1,6 +1,9 @@
 #include "tools/perfmgr-ctl/commands.h"
 
 #include <fmt/format.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -42,7 +45,14 @@ Context context_for(const Arguments& arguments) {
 }
 
 storage::Database open_for_writing(const Context& context) {
-  return storage::open_database(context.environment().database, storage::Access::Write);
+  const std::string& path = context.environment().database;
+  struct stat file {};
+  if (access(path.c_str(), W_OK) != 0 && errno == EACCES && stat(path.c_str(), &file) == 0) {
+    const passwd* owner = getpwuid(file.st_uid);
+    throw Error("You may not change {}. Run this as its owner: sudo -u {} perfmgr-ctl ...", path,
+                owner ? owner->pw_name : fmt::format("'#{}'", file.st_uid));
+  }
+  return storage::open_database(path, storage::Access::Write);
 }
 
 // "2 switches and 64 adapters"
@@ -169,6 +179,9 @@ int test_alert(const Arguments& arguments) {
     fmt::print("{}: {}\n", route.name, outcome.delivered() ? "sent" : "FAILED: " + outcome.problem);
     std::fflush(stdout);
     if (!outcome.delivered()) exit_code = 1;
+  }
+  if (std::ranges::count(settings.routes, alerts::RouteKind::Command, &alerts::Route::kind) > 0) {
+    fmt::print(stderr, "Note: {}\n", alerts::kSandboxNote);
   }
   if (settings.routes.size() == 1) {
     fmt::print("Incidents go to the log alone. Add routes under 'alerts:' in {}.\n",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 #include <utility>
 
 #include "base/log.h"
@@ -66,10 +67,14 @@ class World {
   SweepStats sweep() {
     if (clock.wall() >= next_scan_) {
       next_scan_ += kRescanEvery;
-      fabric.catch_up();
-      run_->rescan();
+      rescan();
     }
     return run_->record().stats;
+  }
+
+  void rescan() {
+    fabric.catch_up();
+    run_->rescan();
   }
 
   void restart() {
@@ -207,9 +212,11 @@ Detection plant(const Fault& fault, const Setup& setup) {
 std::vector<Phase> run_storm(size_t bad_cables, const Setup& setup) {
   World world(setup, 0);
   std::vector<Phase> phases;
+  std::set<PortKey> bad;
   const auto run = [&](std::string_view name, int sweeps) {
     Phase& phase = phases.emplace_back(Phase{name});
     while (sweeps-- > 0) {
+      for (const PortKey port : bad) world.fabric.add(port, Counter::SymbolErrors, 200);
       const std::clock_t start = std::clock();
       world.sweep();
       phase.last_seconds = double(std::clock() - start) / CLOCKS_PER_SEC;
@@ -220,16 +227,19 @@ std::vector<Phase> run_storm(size_t bad_cables, const Setup& setup) {
   };
   run("healthy", 6);
   const std::vector<PortKey> trunks = world.ports(Site::SwitchLink);
-  for (size_t i = 0; i < bad_cables; ++i)
-    world.fabric.set_bit_error_rate(world.dice.pick(trunks), 1e-10);
+  while (bad.size() < std::min(bad_cables, trunks.size())) bad.insert(world.dice.pick(trunks));
   run("bad cables", 6);
   const std::vector<PortKey> hosts = world.ports(Site::HostLink);
+  std::set<Guid> dark;
   for (const PortKey host : std::span(hosts).subspan(hosts.size() / 2)) {
-    const Node& leaf = *world.topology.node(world.topology.port(host)->far_end->node);
-    world.fabric.power_off(leaf.guid);
-    for (const Port& port : leaf.ports) world.fabric.power_off(port.far_end->node);
+    for (const Port& port : world.topology.node(world.topology.port(host)->far_end->node)->ports) {
+      if (world.topology.node(port.far_end->node)->is_switch()) dark.insert(port.far_end->node);
+    }
   }
-  run("and half dark", 8);
+  for (const Guid node : dark) world.fabric.power_off(node);
+  run("and half dark", 10);
+  world.rescan();
+  run("after a scan", 6);
   return phases;
 }
 

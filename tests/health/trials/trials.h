@@ -44,7 +44,7 @@ struct Phase {
   double last_seconds = 0;
 };
 
-// An idle fabric that is healthy, then has that many bad cables, then loses half of its switches.
+// An idle fabric that is healthy, then has that many bad cables, then loses half of its pods.
 std::vector<Phase> run_storm(size_t bad_cables, const Setup& setup);
 
 }  // namespace perfmgr::health::trials
