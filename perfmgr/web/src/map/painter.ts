@@ -39,8 +39,6 @@ export class Painter {
     const { pen, layout } = this;
     for (const card of layout.cards) this.card(card);
     if (layout.wired) this.quietWires();
-    if (spotlight) this.episodeWires(spotlight);
-    else this.hotWires();
     for (const [link, cell] of layout.cells) {
       pen.globalAlpha = !spotlight || spotlight.victims.has(link) ? 1 : DIMMED;
       this.box(cell, linkReading(link));
@@ -48,6 +46,9 @@ export class Painter {
     }
     for (const card of layout.cards) this.tiles(card, spotlight);
     pen.globalAlpha = 1;
+    // Behind the tiles they would look dashed, like cables that are down.
+    if (spotlight) this.episodeWires(spotlight);
+    else this.hotWires();
     for (const card of layout.cards) this.title(card);
     if (spotlight) this.episodeMarks(spotlight);
   }

@@ -22,7 +22,7 @@ const KINDS = {
     key: "stall",
     axis: MEAN_STALL_AXIS,
   },
-  errors: { label: "Errors", counters: "errors", key: "errors", axis: ERROR_AXIS },
+  errors: { label: "Errors at switches", counters: "errors", key: "errors", axis: ERROR_AXIS },
 } as const;
 
 /** The switch ports added up, under the slider, to show where in time to look. */

@@ -124,7 +124,7 @@ export class HeatGrid {
     for (const text of columns) {
       const widest = Math.min(
         Math.max(...rows.map((row) => pen.measureText(text(row)).width)),
-        width / 5,
+        width / (2.5 * columns.length),
       );
       pen.fillStyle = themed(text === columns[0] ? "text" : "faint");
       for (const [index, row] of rows.entries()) {

@@ -37,7 +37,8 @@ const RANKINGS: { title: string; metric: Metric; read: (row: Ranked) => Reading 
 
 function ranking(rows: Ranked[], { metric, read }: (typeof RANKINGS)[number]): Child {
   if (rows.length === 0) return placeholder(`No link is known to have had any ${metric.key}.`);
-  const full = metric === ERRORS ? Math.max(...rows.map((row) => read(row).value ?? 0)) : 1;
+  const most = Math.max(...rows.map((row) => read(row).value ?? 0));
+  const level = metric === ERRORS ? (value: number) => value / most : metric.level;
   const item = (row: Ranked) =>
     h(
       "li",
@@ -48,7 +49,7 @@ function ranking(rows: Ranked[], { metric, read }: (typeof RANKINGS)[number]): C
         portName(row.name, row.port),
         h("small", {}, portName(row.far_name, row.far_port)),
       ),
-      h("meter", { value: (read(row).value ?? 0) / full, "aria-hidden": "true" }),
+      h("meter", { value: level(read(row).value ?? 0), "aria-hidden": "true" }),
       figure(read(row), metric.format),
     );
   return h("ol", { class: "ranking" }, rows.map(item));
