@@ -56,7 +56,7 @@ _perfmgr_candidates() {
   elif [[ -n $value ]]; then
     _perfmgr_choices "$previous" "$help" || true
   elif [[ $current == -* || -z $commands ]]; then
-    sed -nE 's/^  (-h, )?(--[a-z-]+).*/\2/p' <<<"$help"
+    sed -nE 's/^  (-h, )?(--[a-z0-9-]+).*/\2/p' <<<"$help"
   elif [[ -z $command ]]; then
     echo "$commands"
   elif [[ ${help%%$'\n'*} == *SELECTOR* ]]; then

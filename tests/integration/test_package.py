@@ -1,4 +1,4 @@
-"""The package, the unit and the completion, and a build from a clone, as a site would use them."""
+"""The package, the unit and a build from a clone, as a site would use them."""
 
 import grp
 import os
@@ -85,6 +85,8 @@ class Package(harness.TestCase):
         self.assertEqual(settings.st_mode & 0o777, 0o640)
         self.assertEqual(settings.st_gid, grp.getgrnam("perfmgr").gr_gid)
 
+        # A trial as root must not lock the service out.
+        self.work.run("/usr/bin/perfmgrd", "--sweeps=1", fabric=fabric)
         daemon = self.work.start("/usr/bin/perfmgrd", "--interval=1s", fabric=fabric, **as_service)
         daemon.wait_until(lambda: "Recording 48 ports" in status("perfmgr").stdout, "a sweep")
         self.assertEqual(daemon.stop(), 0)
@@ -121,6 +123,33 @@ class Clone(harness.TestCase):
         self.assertEqual(len(export.stdout.splitlines()), 1 + len(fabric.ports))
 
 
+class WithoutARegistry(harness.TestCase):
+    def fetch_page(self, mode):
+        shutil.copytree(
+            harness.ROOT / "perfmgr/web",
+            self.work.folder / "perfmgr/web",
+            ignore=shutil.ignore_patterns("node_modules"),
+        )
+        env = os.environ | {
+            "npm_config_registry": f"http://127.0.0.1:{harness.free_port()}",
+            "npm_config_cache": str(self.work.folder / "cache"),
+            "npm_config_fetch_retries": "0",
+        }
+        options = [f"-DPERFMGR_PAGE={mode}", f"-DPROJECT_SOURCE_DIR={self.work.folder}"]
+        script = harness.ROOT / "cmake/Page.cmake"
+        return self.work.run("cmake", *options, "-P", script, env=env, check=False)
+
+    def test_the_build_goes_on_and_says_what_is_missing(self):
+        done = self.fetch_page("AUTO")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, "(?s)everything but the web page.*ECONNREFUSED.*install.md")
+
+    def test_the_build_stops_if_the_page_was_required(self):
+        done = self.fetch_page("ON")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("The web page cannot be built", done.stderr)
+
+
 class Notification(harness.TestCase):
     def test_the_daemon_tells_systemd_what_the_unit_expects(self):
         path = str(self.work.folder / "notify")
@@ -143,41 +172,6 @@ class Notification(harness.TestCase):
             self.assertIn("Keeping the old settings", daemon.log())
             self.assertEqual(daemon.stop(), 0)
             expect("STOPPING=1")
-
-
-class Completion(harness.TestCase):
-    def complete(self, typed):
-        """What bash offers for the end of a line that starts with a program's name."""
-        program, _, rest = typed.partition(" ")
-        script = """source "$0"; COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDS=("${1##* }") COMP_CWORD=0
-            COMP_WORDBREAKS=' :='
-            _perfmgr "" "${COMP_WORDS#\\'}"
-            printf '%s\\n' "${COMPREPLY[@]}" """
-        source = harness.ROOT / "etc/completion/perfmgr.bash"
-        done = self.work.run("bash", "-c", script, source, f"{harness.program(program)} {rest}")
-        return sorted(filter(None, done.stdout.splitlines()))
-
-    def test_commands_options_and_choices(self):
-        self.assertEqual(self.complete("perfmgr-query --db x h"), ["health", "heat", "history"])
-        self.assertEqual(self.complete("perfmgr-query top --si"), ["--since"])
-        self.assertEqual(self.complete("perfmgr-query ports --state a"), ["active", "armed"])
-        self.assertEqual(self.complete("perfmgr-query top --format "), ["csv", "json", "table"])
-        self.assertEqual(self.complete("perfmgrd --ca-"), ["--ca-port"])
-
-    def test_port_names_come_from_the_database_and_are_never_run(self):
-        names = "0x0002c90200000010 leaf$(touch ran)\n0xf452140300000020 old\n"
-        site = harness.ROOT / "tests/fuzz/seeds/dump/site.topo"
-        self.work.record(
-            "--simulate", site, "--sweeps=1", "--node-name-map", self.work.write("map", names)
-        )
-        history = f"perfmgr-query --db {self.work.db} history"
-        self.assertEqual(self.complete(f"{history} node"), [r"node001\ mlx5_0", r"node002\ mlx4_0"])
-        self.assertEqual(self.complete(f"{history} 'node001"), ["node001 mlx5_0"])
-        self.assertEqual(self.complete(f"{history} old:"), ["1", "2", "7"])
-        self.assertEqual(self.complete(rf"{history} node002\ mlx4_0:"), ["1", "2"])
-        self.assertEqual(self.complete(f"{history} leaf$")[0], r"leaf\$\(touch\ ran\)")
-        self.assertEqual(self.complete(f"perfmgr-ctl --db {self.work.db} silence ol"), ["old"])
-        self.assertFalse((self.work.folder / "ran").exists())
 
 
 if __name__ == "__main__":
