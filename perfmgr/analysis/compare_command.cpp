@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "perfmgr/analysis/cells.h"
 #include "perfmgr/analysis/commands.h"
 #include "perfmgr/analysis/compare_runs.h"
-#include "perfmgr/analysis/episode_tables.h"
 #include "perfmgr/analysis/link_differences.h"
 #include "perfmgr/analysis/verdict_text.h"
 #include "perfmgr/commands/format.h"
@@ -18,13 +18,22 @@ using reports::Unit;
 struct Side {
   JobStudy study;
   RunProfile profile;
+  std::optional<JobStudy> finer;
 
   Side(commands::Context& context, Run run)
       : study(context, std::move(run)), profile(study.graph(), study.share(), study.traffic()) {}
 
-  void examine() {
+  // Longer steps have shorter tails, so both runs take the same. They also hide brief episodes, so
+  // the verdict comes from the steps that `job` would take.
+  void examine(commands::Context& context, Milliseconds step) {
+    if (step > study.playback().step() && !study.run().is_whole_fabric()) {
+      finer.emplace(context, study.run()).examine();
+    }
+    study.playback().coarsen_to(step);
     study.examine([&](const Frame& frame) { profile.add(frame); });
   }
+
+  const JobStudy& judged() const { return finer ? *finer : study; }
 };
 
 struct Measure {
@@ -82,13 +91,12 @@ reports::Table link_table(const Side& good, const Side& bad, size_t limit) {
   if (same_time) table.title += " from the good run's median link of their kind";
   const auto differences =
       (same_time ? differences_in_place : differences_in_time)(good.profile, bad.profile);
-  const Names& names = bad.study.wording().names();
-  const LinkGraph& graph = bad.study.graph();
+  const Wording& wording = bad.study.wording();
   for (const Difference& link : std::span(differences).first(std::min(limit, differences.size()))) {
-    table.rows.push_back(
-        {named(names, graph[link.link].port), named(names, graph.far_end(link.link)),
-         measured(link.good.utilisation.value()), measured(link.bad.utilisation.value()),
-         measured(link.good.stall.value()), measured(link.bad.stall.value()), link.remark()});
+    table.rows.push_back({wording.near(link.link), wording.far(link.link),
+                          measured(link.good.utilisation.value()),
+                          measured(link.bad.utilisation.value()), measured(link.good.stall.value()),
+                          measured(link.bad.stall.value()), link.remark()});
   }
   return table;
 }
@@ -117,14 +125,21 @@ std::string summary(const Side& good, const Side& bad) {
 void describe(commands::Context& context, const Side& side, const std::string& name,
               reports::Report& report) {
   const Run& run = side.study.run();
+  report.add_fact(reports::for_programs(name + "_since"), run.period.since);
+  report.add_fact(reports::for_programs(name + "_until"), run.period.until);
+  // A fabric is not a job: it cannot congest itself, or be cleared of slowing itself.
+  if (run.is_whole_fabric()) {
+    report.text.push_back(fmt::format("The {} run is the whole fabric from {}.", name,
+                                      reports::period_text(run.period)));
+    report.add_fact(reports::for_programs(name + "_verdict"), Cell());
+    return;
+  }
   const std::string job = run.slurm_id.empty() ? "" : "job " + run.slurm_id + ", ";
   report.text.push_back(
       fmt::format("The {} run ({}{}, {}): {}", name, job,
                   reports::count_of(side.study.traffic().ports().size(), "adapter port"),
-                  reports::period_text(run.period), explain_verdict(side.study).headline));
-  report.add_fact(reports::for_programs(name + "_since"), run.period.since);
-  report.add_fact(reports::for_programs(name + "_until"), run.period.until);
-  const auto word = to_string(verdict_of(side.study.judgement().outcome));
+                  reports::period_text(run.period), explain_verdict(side.judged()).headline));
+  const auto word = to_string(verdict_of(side.judged().judgement().outcome));
   report.add_fact(reports::for_programs(name + "_verdict"), word);
   commands::note_verdict_for_csv(context, fmt::format("The {} run's verdict is {}.", name, word));
 }
@@ -134,12 +149,9 @@ reports::Report answer(commands::Context& context) {
   RunPair runs = choose_runs(context);
   Side good(context, std::move(runs.good));
   Side bad(context, std::move(runs.bad));
-  // Longer steps have shorter tails, so both runs take the same.
   const Milliseconds step = std::max(good.study.playback().step(), bad.study.playback().step());
-  for (Side* side : {&good, &bad}) {
-    side->study.playback().coarsen_to(step);
-    side->examine();
-  }
+  good.examine(context, step);
+  bad.examine(context, step);
   reports::Report report{.summary = summary(good, bad)};
   commands::note_verdict_for_csv(context, report.summary);
   describe(context, good, "good", report);

@@ -7,9 +7,9 @@ namespace perfmgr::analysis {
 namespace {
 
 // What was given for "good" or "bad".
-class Side {
+class SideOptions {
  public:
-  Side(commands::Context& context, const std::string& name)
+  SideOptions(commands::Context& context, const std::string& name)
       : context_(context), prefix_(name + "-") {
     if (!has("slurm")) return;
     if (has("hosts") || has_period()) {
@@ -53,7 +53,8 @@ class Side {
   std::optional<Run> job_;
 };
 
-Run on_hosts(const commands::Context& context, const Side& side, const Side& other, Period period) {
+Run on_hosts(const commands::Context& context, const SideOptions& side, const SideOptions& other,
+             Period period) {
   const auto hosts = side.hosts() ? side.hosts() : context.arguments().get("hosts");
   if (hosts) return Run::of_hosts(*hosts, period);
   if (!other.job())
@@ -80,8 +81,17 @@ std::vector<Option> run_pair_options() {
 }
 
 RunPair choose_runs(commands::Context& context) {
-  const Side good(context, "good");
-  const Side bad(context, "bad");
+  const SideOptions good(context, "good");
+  const SideOptions bad(context, "bad");
+  const Arguments& shared = context.arguments();
+  if (good.job() && bad.job() && shared.has("hosts")) {
+    throw UsageError("both runs take their hosts from Slurm. Leave out --hosts.");
+  }
+  if ((bad.job() || bad.has_period()) && (shared.has("since") || shared.has("until"))) {
+    throw UsageError(
+        "the bad run has times of its own, so --since and --until would have no effect. Leave them "
+        "out, or give --good-since and --good-until.");
+  }
   RunPair runs;
   runs.bad = bad.job() ? *bad.job()
                        : on_hosts(context, bad, good,

@@ -23,7 +23,7 @@ struct Visibility {
       if (!graph[id].up) continue;
       ++up[graph[id].from_host];
       seen[graph[id].from_host] += known(frame[id].stall);
-      recorded |= known(frame[id].bytes) || known(frame[id].stall);
+      recorded |= frame[id].sampled;
     }
     if (!recorded) return;
     switches.add(seen[0] / up[0], frame.seconds());
@@ -39,10 +39,11 @@ void note_limits(commands::Context& context, const Visibility& seen, Period peri
         fmt::format("Only {} of the period was recorded without gaps.", percent(recorded)));
   }
   if (seen.switches.value() < 0.98F) {
-    context.note(fmt::format(
-        "PortXmitWait was stuck, missing or not recorded on {} of the switch ports, so stalls may "
-        "have been missed or followed only part of the way.",
-        percent(1 - seen.switches.value())));
+    context.note(
+        fmt::format("Stalls are unknown on {} of the switch ports, so some may have been missed or "
+                    "followed only part of the way. PortXmitWait was stuck, missing or not "
+                    "recorded there, or the rate of the link is not known.",
+                    percent(1 - seen.switches.value())));
   }
   if (seen.adapters.value() < 0.98F) {
     context.note(fmt::format(
@@ -63,7 +64,9 @@ std::string summary(const Playback& playback, const Episodes& episodes, const Vi
     return fmt::format("The data cannot tell: there are no unbroken samples from {}.", when);
   }
   if (episodes.count == 0 && seen.switches.value() < 0.9F) {
-    return fmt::format("The data cannot tell: too few stalls were measured from {}.", when);
+    return fmt::format(
+        "The data cannot tell: stalls are unknown on {} of the switch ports from {}.",
+        percent(1 - seen.switches.value()), when);
   }
   if (episodes.count == 0) return fmt::format("No congestion from {}.", when);
   const Episode& worst = episodes.worst.front();
@@ -78,10 +81,8 @@ std::string summary(const Playback& playback, const Episodes& episodes, const Vi
 reports::Report answer(commands::Context& context) {
   const size_t limit = context.limit(5);
   Playback playback(context, context.recorded_part(context.period()));
-  playback.focus();
-  playback.round_outwards();
-  playback.zoom_in_on_stalls();
-  EpisodeFinder finder(playback.graph());
+  playback.plan_for_fabric();
+  EpisodeFinder finder(playback.graph(), playback.focus());
   Visibility seen;
   playback.play([&](const Frame& frame) {
     finder.add(frame);
@@ -105,7 +106,9 @@ reports::Report answer(commands::Context& context) {
   if (shown == 0) tables.episodes().audience = reports::Audience::Programs;
   std::move(tables).move_into(report);
   if (shown < episodes.count) {
-    context.note(fmt::format("These are the worst {} of {}; see --limit.", shown, episodes.count));
+    context.note(fmt::format(
+        "These are the worst {} of {}; {}.", shown, episodes.count,
+        shown < episodes.worst.size() ? "see --limit" : "ask about a shorter period for the rest"));
   }
   if (shown > 0) {
     context.note("Counters do not show flows: who sent and who waited for which root is inferred.");

@@ -94,9 +94,13 @@ Confidence judge_confidence(const Episode& episode) {
            victim.stalled_seconds >= 0.1 * seconds_in(episode.period.length());
   });
   if (tree && (backlog || episode.kind == RootKind::Degraded)) return Confidence::High;
+  if (episode.kind == RootKind::Degraded) {
+    // Many cables count errors at no cost, and slight stalls near one need not be its doing.
+    const bool costly = episode.stalled_seconds >= 0.1 * seconds_in(episode.period.length());
+    return costly || episode.rate != episode.expected_rate ? Confidence::Medium : Confidence::Low;
+  }
   const bool stands_out = episode.kind != RootKind::Overloaded && (tree || evidence.stall >= 0.1F);
-  return backlog || stands_out || episode.kind == RootKind::Degraded ? Confidence::Medium
-                                                                     : Confidence::Low;
+  return backlog || stands_out ? Confidence::Medium : Confidence::Low;
 }
 
 }  // namespace perfmgr::analysis

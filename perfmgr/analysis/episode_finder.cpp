@@ -17,10 +17,11 @@ constexpr float kLeastShareOfVictim = 0.25F;
 
 }  // namespace
 
-EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const JobShare* job)
+EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Focus& focus, const JobShare* job)
     : graph_(graph),
+      focus_(focus),
       job_(job),
-      tracer_(graph),
+      tracer_(graph, focus),
       positions_(graph.size() + 2 * graph.node_count(), -1),
       last_bytes_(graph.size(), kUnknown),
       earlier_bytes_(graph.size(), kUnknown) {}
@@ -38,7 +39,7 @@ void EpisodeFinder::add(const Frame& frame) {
   record(frame, trace);
 
   earlier_bytes_.swap(last_bytes_);
-  std::ranges::transform(frame.loads, last_bytes_.begin(), &Load::bytes);
+  for (const LinkId id : focus_.links) last_bytes_[id] = frame[id].bytes;
   ++frame_number_;
 }
 

@@ -15,7 +15,7 @@ class EpisodeFinder {
  public:
   // With a job, which must be updated before each frame, the episodes that touch it come first, and
   // its faulty links count even if they stall nobody.
-  explicit EpisodeFinder(const LinkGraph& graph, const JobShare* job = nullptr);
+  EpisodeFinder(const LinkGraph& graph, const Focus& focus, const JobShare* job = nullptr);
 
   void add(const Frame& frame);
   Episodes finish() &&;
@@ -30,6 +30,7 @@ class EpisodeFinder {
   void trim(size_t kept);
 
   const LinkGraph& graph_;
+  const Focus& focus_;
   const JobShare* job_;
   Tracer tracer_;
   uint32_t frame_number_ = 0;

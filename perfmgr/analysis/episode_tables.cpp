@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/units.h"
+#include "perfmgr/analysis/cells.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -20,16 +21,6 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 }
 
 }  // namespace
-
-Cell measured(double value) { return known(value) ? Cell(value) : Cell(); }
-
-Cell estimated(double value) {
-  return known(value) ? Cell(value).with(reports::Marks{.estimate = true}) : Cell();
-}
-
-reports::NamedPort named(const Names& names, PortKey port) {
-  return {port, name_of(names, port.node)};
-}
 
 EpisodeTables::EpisodeTables(const Wording& wording, const std::vector<Column>& extra)
     : wording_(wording),
@@ -73,7 +64,6 @@ EpisodeTables::EpisodeTables(const Wording& wording, const std::vector<Column>& 
 }
 
 void EpisodeTables::add(const Episode& episode, const reports::Row& extra) {
-  const LinkGraph& graph = wording_.graph();
   const size_t number = episodes_.rows.size() + 1;
   const bool inferred = episode.measured_seconds < 0.99F * episode.stalled_seconds;
   const auto seconds = std::chrono::round<std::chrono::seconds>(episode.period.length());
@@ -84,8 +74,8 @@ void EpisodeTables::add(const Episode& episode, const reports::Row& extra) {
       wording_.link(episode.root),
       episode.period.since,
       episode.period.until,
-      named(wording_.names(), graph[episode.root].port),
-      named(wording_.names(), graph.far_end(episode.root))};
+      wording_.near(episode.root),
+      wording_.far(episode.root)};
   append(row, extra);
   append(row,
          {to_string(episode.kind), wording_.cause(episode), to_string(episode.confidence),
@@ -98,20 +88,16 @@ void EpisodeTables::add(const Episode& episode, const reports::Row& extra) {
 }
 
 void EpisodeTables::add_ports(const Episode& episode, size_t number) {
-  const LinkGraph& graph = wording_.graph();
-  const Names& names = wording_.names();
   for (const Victim& victim : episode.ports.worst) {
     const Cell seconds = (victim.measured ? measured : estimated)(victim.stalled_seconds);
     // A faulty root need not wait to lose time: its figure is what it could not carry.
     const bool lost_capacity = victim.link == episode.root && !victim.measured;
-    victims_.rows.push_back({number, named(names, graph[victim.link].port),
-                             named(names, graph.far_end(victim.link)),
+    victims_.rows.push_back({number, wording_.near(victim.link), wording_.far(victim.link),
                              lost_capacity ? Cell() : seconds, lost_capacity ? seconds : Cell()});
   }
   for (const Victim& sender : episode.senders.worst) {
-    senders_.rows.push_back({number, named(names, graph[sender.link].port),
-                             wording_.host(sender.link), measured(sender.bytes_before),
-                             measured(sender.bytes_during)});
+    senders_.rows.push_back({number, wording_.near(sender.link), wording_.host(sender.link),
+                             measured(sender.bytes_before), measured(sender.bytes_during)});
   }
 }
 

@@ -5,16 +5,11 @@
 
 namespace perfmgr::analysis {
 
-// Unknown stays unknown.
-reports::Cell measured(double value);
-reports::Cell estimated(double value);
-reports::NamedPort named(const Names& names, PortKey port);
-
 // The tables `episodes`, `victims` and `senders`; the last two refer to the first by its number.
 class EpisodeTables {
  public:
   // `extra` columns come after those that say when and where.
-  EpisodeTables(const Wording& wording, const std::vector<reports::Column>& extra = {});
+  explicit EpisodeTables(const Wording& wording, const std::vector<reports::Column>& extra = {});
 
   void add(const Episode& episode, const reports::Row& extra = {});
   reports::Table& episodes() { return episodes_; }

@@ -1,11 +1,16 @@
 #include "perfmgr/analysis/frame.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace perfmgr::analysis {
 namespace {
 
 static_assert(kPeakCounters[0] == Counter::XmitBytes);
+
+// A link that carries this much of its capacity has another rate than it reports, so neither its
+// utilisation nor the length of its tick is known.
+constexpr float kImpossible = 1.5F;
 
 // What one end of a cable says.
 struct End {
@@ -14,6 +19,8 @@ struct End {
   float peak_sent = kUnknown;
   float ticks = kUnknown;
   float errors = 0;
+  int stuck_error_counters = 0;
+  bool sampled = false;
 };
 
 End read_end(const Summary& summary, Milliseconds step) {
@@ -25,19 +32,21 @@ End read_end(const Summary& summary, Milliseconds step) {
   const auto rate = [&](Counter counter) {
     return exact.has(counter) ? float(summary.sums[counter]) * per_second : kUnknown;
   };
-  uint64_t errors = 0;
-  for (const Counter counter : kCableErrors) errors += summary.sums[counter];
   return {.sent = rate(Counter::XmitBytes) * kBytesPerWord,
           .received = rate(Counter::RcvBytes) * kBytesPerWord,
           .peak_sent = exact.has(Counter::XmitBytes) ? summary.peaks[0] * kBytesPerWord : kUnknown,
           .ticks = rate(Counter::XmitWait),
-          .errors = float(errors) * per_second};
+          .errors = float(cable_errors(summary)) * per_second,
+          .stuck_error_counters = std::popcount((summary.saturated & kCableErrors).bits()),
+          .sampled = true};
 }
 
 Load load_on(const Link& link, const End& near, const End& far) {
   Load load{.bytes = known(near.sent) ? near.sent : far.received,
-            .errors = near.errors + far.errors};
-  if (link.capacity <= 0) return load;
+            .errors = near.errors + far.errors,
+            .stuck_error_counters = uint8_t(near.stuck_error_counters + far.stuck_error_counters),
+            .sampled = near.sampled || far.sampled};
+  if (link.capacity <= 0 || load.bytes > kImpossible * link.capacity) return load;
   if (known(load.bytes)) load.utilisation = std::min(load.bytes / link.capacity, 1.0F);
   load.peak = near.peak_sent / link.capacity;
   // A port cannot wait while it sends, which also bounds the harm of a tick that was guessed.
@@ -49,26 +58,18 @@ Load load_on(const Link& link, const End& near, const End& far) {
 
 }  // namespace
 
-Cables all_cables(const LinkGraph& graph) {
-  Cables cables;
-  for (const LinkId id : graph.all()) {
-    if (id <= graph[id].reverse) cables.push_back(id);
-  }
-  return cables;
+uint64_t cable_errors(const Summary& summary) {
+  uint64_t errors = 0;
+  for (const Counter counter : kCableErrors) errors += summary.sums[counter];
+  return errors;
 }
 
-std::vector<PortKey> ends_of(const LinkGraph& graph, const Cables& cables) {
-  std::vector<PortKey> ends;
-  for (const LinkId id : cables) ends.insert(ends.end(), {graph[id].port, graph.far_end(id)});
-  return ends;
-}
-
-void measure(const LinkGraph& graph, const Cables& cables, Period period,
+void measure(const LinkGraph& graph, const Focus& focus, Period period,
              std::span<const Summary> summaries, Frame& frame) {
   frame.period = period;
   frame.loads.resize(graph.size());
-  for (size_t i = 0; i < cables.size(); ++i) {
-    const LinkId id = cables[i];
+  for (size_t i = 0; i < focus.cables.size(); ++i) {
+    const LinkId id = focus.cables[i];
     const LinkId back = graph[id].reverse;
     const End near = read_end(summaries[2 * i], period.length());
     const End far = read_end(summaries[2 * i + 1], period.length());

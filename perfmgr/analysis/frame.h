@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fabric/summary.h"
-#include "perfmgr/analysis/link_graph.h"
+#include "perfmgr/analysis/focus.h"
 
 namespace perfmgr::analysis {
 
@@ -26,9 +26,11 @@ inline constexpr float kIdle = 0.002F;
 struct Load {
   float bytes = kUnknown;  // a second
   float utilisation = kUnknown;
-  float peak = kUnknown;   // the utilisation of its busiest sample
-  float stall = kUnknown;  // the part of the time with data to send and no credit
-  float errors = 0;        // a second, of the physical kind, at either end of the cable
+  float peak = kUnknown;             // the utilisation of its busiest sample
+  float stall = kUnknown;            // the part of the time with data to send and no credit
+  float errors = 0;                  // a second, of the physical kind, at either end of the cable
+  uint8_t stuck_error_counters = 0;  // of that kind
+  bool sampled = false;              // at either end, even if every counter was stuck
 
   bool full() const { return utilisation >= kFull; }
   bool stalled() const { return stall >= kStalled; }
@@ -51,15 +53,10 @@ inline constexpr CounterSet kCableErrors{Counter::SymbolErrors, Counter::LinkErr
 inline constexpr CounterSet kFrameCounters =
     kCableErrors | CounterSet{Counter::XmitBytes, Counter::RcvBytes, Counter::XmitWait};
 
-// Cables, each by one of its two links.
-using Cables = std::vector<LinkId>;
+uint64_t cable_errors(const Summary& summary);
 
-Cables all_cables(const LinkGraph& graph);
-// Both ends of each, side by side.
-std::vector<PortKey> ends_of(const LinkGraph& graph, const Cables& cables);
-
-// Sets the loads of these cables, from summaries that are parallel to their ends.
-void measure(const LinkGraph& graph, const Cables& cables, Period period,
+// Sets the loads in focus, from summaries that are parallel to its ends.
+void measure(const LinkGraph& graph, const Focus& focus, Period period,
              std::span<const Summary> summaries, Frame& frame);
 
 }  // namespace perfmgr::analysis

@@ -1,10 +1,8 @@
-#include <algorithm>
-
 #include "perfmgr/analysis/commands.h"
+#include "perfmgr/analysis/job_facts.h"
 #include "perfmgr/analysis/job_tables.h"
 #include "perfmgr/analysis/verdict_text.h"
 #include "perfmgr/commands/format.h"
-#include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
 namespace {
@@ -21,18 +19,12 @@ Run chosen_run(commands::Context& context) {
     const Period period = context.period();
     return Run::of_hosts(*hosts, arguments.has("since") ? period : context.recorded_part(period));
   }
-  Run run = Run::of_slurm_job(context, *arguments.get("slurm"));
-  const Period whole = run.period;
-  const Period asked = arguments.has("since") && arguments.has("until")
-                           ? context.period()
-                           : Period{context.time("since").value_or(whole.since),
-                                    context.time("until").value_or(whole.until)};
-  run.period = {std::max(whole.since, asked.since), std::min(whole.until, asked.until)};
-  if (run.period.since >= run.period.until) {
-    throw UsageError("job {} ran from {}, which is outside --since and --until.", run.slurm_id,
-                     reports::period_text(whole));
-  }
-  return run;
+  const Period always = Period::everything();
+  const Period wanted = arguments.has("since") && arguments.has("until")
+                            ? context.period()
+                            : Period{context.time("since").value_or(always.since),
+                                     context.time("until").value_or(always.until)};
+  return Run::of_slurm_job(context, *arguments.get("slurm"), wanted);
 }
 
 reports::Report answer(commands::Context& context) {
@@ -48,7 +40,7 @@ reports::Report answer(commands::Context& context) {
   commands::note_verdict_for_csv(context,
                                  fmt::format("The verdict is {}. {}", word, report.summary));
   if (!study.run().slurm_id.empty()) report.add_fact({"slurm_job"}, study.run().slurm_id);
-  add_traffic(context, study, report);
+  add_facts(context, study, report);
   add_findings(study, limit, report);
   add_peers(study, limit, report);
   add_errors(context, study, limit, report);
@@ -63,23 +55,25 @@ reports::Report answer(commands::Context& context) {
 
 commands::Command job_command() {
   return {
-      .spec = {.name = "job",
-               .summary = "Whether the fabric slowed a job, and where",
-               .options = {{"hosts", "LIST", "The job's hosts: 'node[001-064]'"},
-                           {"slurm", "JOBID",
-                            "Take hosts and times from sacct: 4711, 4711.0, 4711_3 or 4711+1"},
-                           commands::since_option(),
-                           commands::until_option(),
-                           commands::limit_option("5")},
-               .examples = {{"perfmgr-query job --slurm 4711", "Why was job 4711 slow?"},
-                            {"perfmgr-query job --hosts 'node[001-064]' --since 'tuesday 14:00' "
-                             "--until 16:30",
-                             "The same without Slurm"}},
-               .details = "The verdict is one of: a link was the cause; the job congested itself; "
-                          "one of its hosts took data too slowly; the fabric was not the cause; "
-                          "the data cannot tell. A fault is blamed "
-                          "only if it reached the job's own ports or traffic, never merely for "
-                          "being on a link that the job could use."},
+      .spec =
+          {.name = "job",
+           .summary = "Whether the fabric slowed a job, and where",
+           .options =
+               {{"hosts", "LIST", "The job's hosts: 'node[001-064]'"},
+                {"slurm", "JOBID",
+                 "Take hosts and times from sacct: 4711, 4711.0, 4711_3, 4711+1 or CLUSTER:4711"},
+                commands::since_option(),
+                commands::until_option(),
+                commands::limit_option("5")},
+           .examples = {{"perfmgr-query job --slurm 4711", "Why was job 4711 slow?"},
+                        {"perfmgr-query job --hosts 'node[001-064]' --since 'tuesday 14:00' "
+                         "--until 16:30",
+                         "The same without Slurm"}},
+           .details = "The verdict is one of: a link was the cause; the job congested itself; "
+                      "one of its hosts took data too slowly; the fabric was not the cause; "
+                      "the data cannot tell. A fault is blamed "
+                      "only if it reached the job's own ports or traffic, never merely for "
+                      "being on a link that the job could use."},
       .answer = answer,
       .local_options = {"slurm"}};
 }

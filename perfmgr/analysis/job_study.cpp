@@ -8,7 +8,7 @@
 namespace perfmgr::analysis {
 namespace {
 
-constexpr size_t kMostEvents = 10'000;
+constexpr size_t kMostEvents = 100'000;
 
 }  // namespace
 
@@ -16,15 +16,14 @@ JobStudy::JobStudy(commands::Context& context, Run run)
     : context_(context),
       run_(std::move(run)),
       playback_(context, run_.period),
-      wording_(graph(), context.names()),
       share_(graph(), find_ports(context, run_, graph())),
+      wording_(graph(), context.names()),
       traffic_(graph(), share_) {
-  playback_.focus([&](LinkId id) { return traffic_.in_reach(id); });
+  playback_.plan_for_job([&](LinkId id) { return traffic_.in_reach(id); });
 }
 
 void JobStudy::examine(const std::function<void(const Frame&)>& also) {
-  EpisodeFinder finder(graph(), &share_);
-  playback_.keep_inside();
+  EpisodeFinder finder(graph(), playback_.focus(), &share_);
   playback_.play([&](const Frame& frame) {
     share_.update(frame);
     traffic_.add(frame);
@@ -32,9 +31,13 @@ void JobStudy::examine(const std::function<void(const Frame&)>& also) {
     if (also) also(frame);
   });
   load_events();
-  judgement_ = judge(graph(), traffic_, std::move(finder).finish().worst, run_.period,
+  judgement_ = judge(graph(), traffic_, std::move(finder).finish().worst, time_running(),
                      lost_link_.has_value());
   sharpen(1);
+  for (const Finding& finding : judgement_.findings) {
+    roots_.insert({finding.episode.root, graph()[finding.episode.root].reverse});
+  }
+  std::erase_if(events_, [&](const Event& event) { return !concerns(event); });
 }
 
 void JobStudy::sharpen(size_t count) {
@@ -48,17 +51,19 @@ void JobStudy::load_events() {
   const storage::EventFilter filter{
       .kinds = {LinkUp, LinkDown, Recabled, RateChanged, NodeGone, Rebooted, Silent},
       .limit = kMostEvents};
-  for (Event& event : context_.reader().events(run_.period, filter)) {
-    if (!event.subject) continue;
-    bool in_reach = false;
-    for (const LinkId id : graph().leaving(event.subject->node)) {
-      const bool concerned = event.subject->number == 0 || graph()[id].port == *event.subject;
-      in_reach |= concerned && traffic_.in_reach(id);
-    }
-    if (!in_reach) continue;
-    if (!lost_link_ && lost_by_job(event)) lost_link_ = event;
-    events_.push_back(std::move(event));
+  events_ = context_.reader().events(run_.period, filter);
+  std::erase_if(events_, [](const Event& event) { return !event.subject; });
+  const auto lost =
+      std::ranges::find_if(events_, [&](const Event& event) { return lost_by_job(event); });
+  if (lost != events_.end()) lost_link_ = *lost;
+}
+
+bool JobStudy::concerns(const Event& event) const {
+  for (const LinkId id : graph().leaving(event.subject->node)) {
+    const bool its_port = event.subject->number == 0 || graph()[id].port == *event.subject;
+    if (its_port && concerns(id)) return true;
   }
+  return false;
 }
 
 // A spare port that goes down costs the job nothing.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "fabric/event.h"
 #include "perfmgr/analysis/playback.h"
 #include "perfmgr/analysis/run.h"
@@ -22,10 +24,13 @@ class JobStudy {
   const Playback& playback() const { return playback_; }
   const LinkGraph& graph() const { return playback_.graph(); }
   const Wording& wording() const { return wording_; }
+  Milliseconds time_running() const { return run_.time_running(playback_.examined()); }
   const JobShare& share() const { return share_; }
   const JobTraffic& traffic() const { return traffic_; }
   const Judgement& judgement() const { return judgement_; }
-  // On the links that the job can use; the latest, oldest first.
+  // The links that the job can use among its hosts, and the roots of its findings.
+  bool concerns(LinkId id) const { return traffic_.in_reach(id) || roots_.contains(id); }
+  // On those links; the latest, oldest first.
   const std::vector<Event>& events() const { return events_; }
   // The first time that one of its own links went down while it was sending.
   const std::optional<Event>& lost_link() const { return lost_link_; }
@@ -35,15 +40,17 @@ class JobStudy {
 
  private:
   void load_events();
+  bool concerns(const Event& event) const;
   bool lost_by_job(const Event& event) const;
 
   commands::Context& context_;
   Run run_;
   Playback playback_;
-  Wording wording_;
   JobShare share_;
+  Wording wording_;  // after share_, whose hosts date the names
   JobTraffic traffic_;
   Judgement judgement_;
+  std::set<LinkId> roots_;
   std::vector<Event> events_;
   std::optional<Event> lost_link_;
   size_t sharpened_ = 0;

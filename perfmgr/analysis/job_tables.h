@@ -3,10 +3,9 @@
 #include "perfmgr/analysis/job_study.h"
 #include "perfmgr/reports/report.h"
 
-// The parts of the `job` report that follow its verdict. Each table has at most `limit` rows.
+// The tables of the `job` report. Each has at most `limit` rows.
 namespace perfmgr::analysis {
 
-void add_traffic(commands::Context& context, const JobStudy& study, reports::Report& report);
 void add_findings(JobStudy& study, size_t limit, reports::Report& report);
 void add_peers(const JobStudy& study, size_t limit, reports::Report& report);
 void add_errors(commands::Context& context, const JobStudy& study, size_t limit,

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace perfmgr::analysis {
+namespace {
+
+// Bytes still count where the link's rate, and so its utilisation, is unknown.
+bool is_idle(const Load& load) {
+  constexpr float kTrickle = 1e6F;
+  return load.busy() < kIdle && (known(load.utilisation) || !(load.bytes > kTrickle));
+}
+
+}  // namespace
 
 JobTraffic::JobTraffic(const LinkGraph& graph, const JobShare& job)
     : graph_(graph), job_(job), reach_(links_in_reach(graph, job.ports())) {
@@ -31,6 +40,7 @@ void JobTraffic::add_ports(const Frame& frame) {
   Mean mean;
   Mean inflow;
   float up = 0;
+  bool sampled = false;
   for (size_t i = 0; i < ports_.size(); ++i) {
     PortTraffic& port = ports_[i];
     if (!job_.runs_on(port.link)) continue;
@@ -41,12 +51,14 @@ void JobTraffic::add_ports(const Frame& frame) {
     port.stall_out.add(out.stall, seconds);
     port.stall_in.add(in.stall, seconds);
     port.errors.add(out.errors, seconds);
-    peak_utilisation_ = std::max({peak_utilisation_, or_zero(out.busy()), or_zero(in.busy())});
+    idle_ &= is_idle(out) && is_idle(in);
     rates[i] = out.bytes + in.bytes;
     mean.add(rates[i], 1);
     inflow.add(in.bytes - out.bytes, 1);
     up += graph_[port.link].up;
+    sampled |= out.sampled;
   }
+  sampled_frames_ += sampled;
   const bool seen = mean.weight() > 0 && mean.weight() >= up / 2;
   throughput_.push_back(seen ? mean.value() : kUnknown);
   inflow_.push_back(inflow.total());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "perfmgr/analysis/job_share.h"
-#include "perfmgr/analysis/mean.h"
+#include "perfmgr/analysis/statistics.h"
 
 namespace perfmgr::analysis {
 
@@ -35,9 +35,12 @@ class JobTraffic {
   bool in_reach(LinkId id) const { return reach_[id]; }
   // The seconds in which most of the job's ports were recorded.
   float seen_seconds() const { return seen_seconds_; }
+  // The frames in which any of its ports was read, whether or not its counters worked.
+  size_t sampled_frames() const { return sampled_frames_; }
   // Of the switch ports that the job can use, the part whose stall was known.
   float stall_visibility() const { return visibility_.value(); }
-  float peak_utilisation() const { return peak_utilisation_; }
+  // Whether none of its ports ever carried more than housekeeping, or stalled.
+  bool idle() const { return idle_; }
   // Of the bytes on the uplinks of the job's leaf switches, the estimated part that was not its
   // own.
   float outside_share() const { return outside_.value(); }
@@ -57,8 +60,9 @@ class JobTraffic {
   std::vector<float> throughput_;
   std::vector<float> inflow_;
   std::vector<std::vector<float>> port_throughput_;  // by frame, then by port
+  size_t sampled_frames_ = 0;
   float seen_seconds_ = 0;
-  float peak_utilisation_ = 0;
+  bool idle_ = true;
   Mean visibility_;
   Mean outside_;
   Mean uplink_stall_;

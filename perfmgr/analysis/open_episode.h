@@ -5,7 +5,7 @@
 
 #include "perfmgr/analysis/episode.h"
 #include "perfmgr/analysis/job_share.h"
-#include "perfmgr/analysis/mean.h"
+#include "perfmgr/analysis/statistics.h"
 #include "perfmgr/analysis/tracer.h"
 
 namespace perfmgr::analysis {

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "perfmgr/analysis/timing.h"
 
 namespace perfmgr::analysis {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "perfmgr/analysis/episode.h"
+#include "perfmgr/analysis/link_history.h"
 #include "perfmgr/analysis/steps.h"
-#include "perfmgr/commands/context.h"
 
 namespace perfmgr::analysis {
 
@@ -14,26 +14,22 @@ class Playback {
  public:
   Playback(commands::Context& context, Period period);
 
-  // The cabling is that of the period's end; rates follow the frames as they are played.
-  const LinkGraph& graph() const { return graph_; }
-  const Topology& topology() const { return topology_; }
+  const LinkGraph& graph() const { return links_.graph(); }
+  // In the frames, the links outside it keep their mean.
+  const Focus& focus() const { return focus_; }
   Period period() const { return asked_; }
   // Whether any of the period was recorded with traffic and stalls, or only in health mode.
   bool has_traffic() const { return profiled_.has_value(); }
   bool health_mode_only() const { return !profiled_ && watched_; }
-
+  // The period, less the edges that plan_for_job() left out.
+  Period examined() const { return examined_; }
   Milliseconds step() const { return step_; }
+
+  // One of these two comes before play(). Where there is much to read, each looks at the period as
+  // a whole first, and narrows the focus to the trouble that matters.
+  void plan_for_fabric();
+  void plan_for_job(const std::function<bool(LinkId)>& needed);
   void coarsen_to(Milliseconds step) { step_ = std::max(step_, step); }
-  // On a large fabric, looks at the period as a whole first. Then only the links that are `needed`,
-  // and the trouble connected with them, are played; the rest keep their mean. With none needed,
-  // all trouble is played. That leaves time for finer steps.
-  void focus(const std::function<bool(LinkId)>& needed = {});
-  // Leaves out what was partly counted outside the period, as a job's hosts then had other work.
-  void keep_inside();
-  // Takes in a little more than the period, where that is much quicker.
-  void round_outwards();
-  // In a long period, plays the steps with the most stall in finer ones.
-  void zoom_in_on_stalls();
 
   // Call it once.
   void play(const std::function<void(const Frame&)>& visit);
@@ -41,31 +37,22 @@ class Playback {
   void sharpen(Episode& episode) const;
 
  private:
-  struct Change {
-    Time time;
-    PortKey port;
-    LinkRate before;  // both unknown if it went up or down
-    LinkRate after;
-    bool went_down = false;
-  };
-
   void find_recordings();
-  void load_changes();
-  void apply(const Change& change, bool forwards);
-  std::optional<Period> active_samples(LinkId link, Counter counter, Period window) const;
+  void narrow_focus(const std::function<bool(LinkId)>& needed);
+  bool edges_are_costly() const;
+  void zoom_in_on_stalls();
 
   commands::Context& context_;
   Period asked_;
-  Topology topology_;
-  LinkGraph graph_;
+  Period examined_;
+  LinkHistory links_;
+  Focus focus_;
   std::optional<Period> profiled_;
   bool watched_ = false;
   Resolution resolution_{};
   Milliseconds step_{};
-  Cables played_;
-  Frame means_;  // empty if all cables are played
-  std::vector<Time> hot_;
-  std::vector<Change> changes_;
+  Frame means_;            // empty unless the focus was narrowed
+  std::vector<Time> hot_;  // the starts of the steps that are played in finer ones
 };
 
 }  // namespace perfmgr::analysis

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "naming/host_list.h"
+#include "perfmgr/analysis/steps.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/reader.h"
 
 namespace perfmgr::analysis {
 namespace {
@@ -27,12 +28,17 @@ std::map<std::string, Period> host_periods(const Run& run) {
   return periods;
 }
 
-std::vector<naming::Selection> select_hosts(commands::Context& context, const std::string& hosts,
-                                            Period period) {
-  const auto nodes = context.reader().nodes(period);
-  naming::Matches matches = naming::match(hosts, nodes, context.names());
+std::vector<naming::Selection> select_hosts(commands::Context& context, const Run& run,
+                                            const std::string& hosts) {
+  naming::Matches matches = context.match(hosts, run.period);
+  if (matches.found.empty() && !run.slurm_id.empty()) {
+    throw Error(
+        "job {} ran on {:.100}, and the recording has none of these hosts. Check that it is of "
+        "the same fabric, and that `ports` shows the adapters under their hosts' names.",
+        run.slurm_id, printable(naming::compress_host_list(std::move(matches.missed))));
+  }
   // With nothing found, this says why and suggests a name.
-  if (matches.found.empty()) return naming::select(hosts, nodes, context.names());
+  if (matches.found.empty()) return context.select({&hosts, 1}, run.period);
   if (const size_t missed = matches.missed.size(); missed > 0) {
     matches.missed.resize(std::min(missed, kMostMissedShown));
     context.note(fmt::format("The recording lacks {}, left out: {}{}.",
@@ -43,6 +49,24 @@ std::vector<naming::Selection> select_hosts(commands::Context& context, const st
   return std::move(matches.found);
 }
 
+// Slurm lists a node by its NodeName, and an adapter describes itself by the name of its host.
+void use_host_names(commands::Context& context, const JobId& id, std::vector<Allocation>& parts) {
+  std::unordered_set<std::string> recorded;
+  for (const auto& [guid, name] : context.names()) recorded.insert(lower_case(name.host));
+  std::optional<std::map<std::string, std::string>> host_names;
+  for (Allocation& part : parts) {
+    std::vector<std::string> hosts = naming::expand_host_list(part.hosts);
+    for (std::string& host : hosts) {
+      if (recorded.contains(lower_case(host))) continue;
+      if (!host_names) host_names = ask_host_names(id.cluster);
+      if (const auto found = host_names->find(host); found != host_names->end()) {
+        host = found->second;
+      }
+    }
+    if (host_names) part.hosts = naming::compress_host_list(std::move(hosts));
+  }
+}
+
 bool is_adapter_on_switch(const Link& link) { return link.from_host && !link.to_host; }
 
 }  // namespace
@@ -51,28 +75,42 @@ Run Run::of_hosts(std::string hosts, Period period) {
   return {.allocations = {{.hosts = std::move(hosts), .period = period}}, .period = period};
 }
 
-Run Run::of_slurm_job(commands::Context& context, const std::string& id) {
-  Run run{.slurm_id = id, .allocations = ask_slurm(id, context.environment().now)};
-  run.period = run.allocations.front().period;
-  for (const Allocation& allocation : run.allocations) {
-    run.period = hull(run.period, allocation.period);
+Run Run::of_slurm_job(commands::Context& context, std::string_view id, Period wanted) {
+  const JobId parsed = JobId::parse(trim(id));
+  SlurmJob job = choose_run(ask_sacct(parsed.cluster, parsed.job, !parsed.step.empty()), parsed,
+                            wanted, context.environment().now);
+  Period whole = job.allocations.front().period;
+  for (const Allocation& allocation : job.allocations) whole = hull(whole, allocation.period);
+  if (overlap(whole, wanted).length().count() <= 0) {
+    throw UsageError("job {} ran from {}, which is outside --since and --until.", parsed.text(),
+                     reports::period_text(whole));
   }
-  if (std::ranges::any_of(run.allocations, &Allocation::running)) {
-    context.note(fmt::format("Job {} is still running; this is its time so far.", id));
+  for (std::string& note : job.notes) context.note(std::move(note));
+  context.date_names(whole);
+  use_host_names(context, parsed, job.allocations);
+  return {parsed.text(), std::move(job.allocations), overlap(whole, wanted)};
+}
+
+Milliseconds Run::time_running(Period within) const {
+  if (is_whole_fabric()) return within.length();
+  std::vector<Period> periods;
+  for (const Allocation& allocation : allocations) periods.push_back(allocation.period);
+  std::ranges::sort(periods, {}, &Period::since);
+  Milliseconds total{};
+  for (const Period each : periods) {
+    const Period part = overlap(each, within);
+    if (part.since >= part.until) continue;
+    total += part.length();
+    within.since = part.until;
   }
-  if (run.allocations.size() > 1) {
-    context.note(fmt::format(
-        "Job {} has {} parts that have started. They are taken together, each host from its first "
-        "part to its last; ask about {} for one alone.",
-        id, run.allocations.size(), run.allocations.front().id));
-  }
-  return run;
+  return total;
 }
 
 std::vector<JobPort> find_ports(commands::Context& context, const Run& run,
                                 const LinkGraph& graph) {
   std::vector<JobPort> ports;
-  if (run.allocations.empty()) {
+  if (run.is_whole_fabric()) {
+    context.date_names(run.period);
     for (const LinkId id : graph.all()) {
       if (is_adapter_on_switch(graph[id])) ports.push_back({id, run.period});
     }
@@ -85,13 +123,14 @@ std::vector<JobPort> find_ports(commands::Context& context, const Run& run,
     hosts.clear();
     for (const auto& [host, period] : periods) hosts += (hosts.empty() ? "" : ",") + host;
   }
-  for (const naming::Selection& selection : select_hosts(context, hosts, run.period)) {
-    const auto name = context.names().find(selection.node);
-    const auto own =
-        name == context.names().end() ? periods.end() : periods.find(lower_case(name->second.host));
+  for (const naming::Selection& selection : select_hosts(context, run, hosts)) {
+    const NodeName* name = context.name(selection.node);
+    const auto own = name ? periods.find(lower_case(name->host)) : periods.end();
+    const Period held =
+        overlap(own == periods.end() ? run.period : own->second, context.tenure(selection.node));
     for (const LinkId id : graph.leaving(selection.node)) {
       if (!is_adapter_on_switch(graph[id]) || !selection.covers(graph[id].port)) continue;
-      ports.push_back({id, own == periods.end() ? run.period : own->second});
+      ports.push_back({id, held});
     }
   }
   std::ranges::sort(ports, {}, &JobPort::link);

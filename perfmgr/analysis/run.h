@@ -1,7 +1,7 @@
 #pragma once
 
 #include "perfmgr/analysis/job_share.h"
-#include "perfmgr/analysis/slurm.h"
+#include "perfmgr/analysis/slurm_job.h"
 #include "perfmgr/commands/context.h"
 
 namespace perfmgr::analysis {
@@ -13,7 +13,13 @@ struct Run {
   Period period;
 
   static Run of_hosts(std::string hosts, Period period);
-  static Run of_slurm_job(commands::Context& context, const std::string& id);
+  // The part of the job that lies in the wanted period. Throws UsageError if there is none.
+  static Run of_slurm_job(commands::Context& context, std::string_view id,
+                          Period wanted = Period::everything());
+
+  // For how much of that time it had any host. An array has none between its tasks.
+  Milliseconds time_running(Period within) const;
+  bool is_whole_fabric() const { return allocations.empty(); }
 };
 
 // The run's adapter ports. Hosts that the fabric lacks are noted; throws UsageError if it has none.

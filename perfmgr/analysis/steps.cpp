@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/tiers.h"
+
 namespace perfmgr::analysis {
 namespace {
 
@@ -9,10 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t kMostLoads = 4'000'000;
 // Decoding takes about a tenth of a microsecond a sample.
-constexpr double kQuickSamples = 3e6;
-constexpr double kMostSamples = 25e6;
-// With so many frames, rollups show when things happened well enough.
-constexpr long kEnoughFrames = 20;
+constexpr double kFewSamples = 5e5;
 
 constexpr Milliseconds kSteps[] = {1s,   2s,    5s,    10s, 20s, 30s, 1min, 2min,
                                    5min, 10min, 30min, 1h,  2h,  6h,  24h};
@@ -21,21 +20,31 @@ double samples_in(size_t ports, Milliseconds length, Resolution resolution) {
   return double(ports) * double(length / resolution.interval);
 }
 
-bool rollups_suffice(Milliseconds length, Resolution resolution) {
-  return length / rollup_step(resolution) >= kEnoughFrames;
+// The more frames rollups would give, the less it is worth to wait for finer ones.
+double affordable_samples(Milliseconds length, Resolution resolution) {
+  const auto rollups = length / rollup_step(resolution);
+  return rollups >= 20 ? 3e6 : rollups >= 8 ? 7e6 : 25e6;
 }
 
 }  // namespace
 
 bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution) {
-  return resolution.finest <= resolution.interval && !rollups_suffice(length, resolution) &&
-         samples_in(ports, length, resolution) > kQuickSamples &&
-         length > 2 * rollup_step(resolution);
+  return samples_in(ports, length, resolution) > kFewSamples;
 }
 
-bool edges_are_costly(size_t ports, Milliseconds length, Resolution resolution) {
-  return rollups_suffice(length, resolution) &&
-         samples_in(ports, 2 * rollup_step(resolution), resolution) > kQuickSamples;
+Milliseconds survey_step(Milliseconds length, Resolution resolution) {
+  Milliseconds step = rollup_step(resolution);
+  for (const storage::Tier& tier : storage::kTiers) {
+    if (8 * tier.width <= length) step = std::max(step, tier.width);
+  }
+  return step;
+}
+
+bool edges_are_costly(size_t ports_read, Milliseconds length, Milliseconds step,
+                      Resolution resolution) {
+  const Milliseconds rollup = rollup_step(resolution);
+  return step >= rollup && length >= 16 * rollup &&
+         samples_in(ports_read, 2 * rollup, resolution) > kFewSamples;
 }
 
 size_t most_frames(size_t ports) {
@@ -43,13 +52,13 @@ size_t most_frames(size_t ports) {
 }
 
 Milliseconds rollup_step(Resolution resolution) {
-  return std::max<Milliseconds>(resolution.interval <= 2s ? 1min : 5min, resolution.finest);
+  return std::max(storage::finest_rollup(resolution.interval), resolution.finest);
 }
 
 Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
                          Resolution resolution) {
   const Milliseconds interval = resolution.interval;
-  const double affordable = rollups_suffice(length, resolution) ? kQuickSamples : kMostSamples;
+  const double affordable = affordable_samples(length, resolution);
   const bool can_decode =
       resolution.finest <= interval && samples_in(ports_read, length, resolution) <= affordable;
   const auto fits = [&](Milliseconds step) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -7,6 +8,11 @@
 
 // How finely a period can be examined in a bounded time and memory.
 namespace perfmgr::analysis {
+
+// Its length is not positive if they have no time in common.
+constexpr Period overlap(Period a, Period b) {
+  return {std::max(a.since, b.since), std::min(a.until, b.until)};
+}
 
 struct Resolution {
   Milliseconds interval;  // between sweeps
@@ -17,11 +23,14 @@ struct Resolution {
 Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
                          Resolution resolution);
 
-// Whether that step takes so many samples that it pays to find out first which ports matter.
+// Whether there are so many samples that it pays to find out first which ports matter.
 bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution);
+// What a survey's period is rounded outwards to, so that it reads few rollups and no samples.
+Milliseconds survey_step(Milliseconds length, Resolution resolution);
 
 // Whether the parts of rollups at a period's edges, which take samples, cost more than they add.
-bool edges_are_costly(size_t ports, Milliseconds length, Resolution resolution);
+bool edges_are_costly(size_t ports_read, Milliseconds length, Milliseconds step,
+                      Resolution resolution);
 
 // The finest step that rollups serve.
 Milliseconds rollup_step(Resolution resolution);

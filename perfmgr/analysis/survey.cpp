@@ -1,53 +1,58 @@
 #include "perfmgr/analysis/survey.h"
 
 namespace perfmgr::analysis {
-namespace {
 
-// One cable in so many is always played, to show where the recording has gaps.
-constexpr LinkId kWitnessSpacing = 256;
-
-}  // namespace
-
-Survey::Survey(const LinkGraph& graph, const Cables& cables, std::span<const Summary> totals)
-    : graph_(graph), stalled_(graph.size()), troubled_(graph.size()) {
+Survey::Survey(const LinkGraph& graph, const Focus& whole, std::span<const Summary> totals)
+    : graph_(graph), stalled_(graph.size()), troubled_(graph.size()), patchy_(graph.size()) {
+  Milliseconds longest{};
+  for (const Summary& total : totals) longest = std::max(longest, total.covered);
+  bool witness_has_gap = true;
   for (size_t end = 0; end < totals.size(); ++end) {
-    const LinkId id = end % 2 ? graph[cables[end / 2]].reverse : cables[end / 2];
+    const LinkId cable = whole.cables[end / 2];
+    const LinkId id = end % 2 ? graph[cable].reverse : cable;
     const Link& link = graph[id];
     const Summary& total = totals[end];
     const double peak_bytes = total.peak_rate(Counter::XmitBytes).value_or(0) * kBytesPerWord;
-    bool faulty = link.shortfall > 0;
-    for (const Counter counter : kCableErrors) faulty |= total.sums[counter] > 0;
-    stalled_[id] = total.peak_rate(Counter::XmitWait).value_or(0) * link.tick_seconds >= kStalled;
-    troubled_[id] = stalled_[id] || faulty || peak_bytes >= kFull * link.capacity;
+    const double peak_ticks = total.peak_rate(Counter::XmitWait).value_or(0);
+    stalled_[id] = peak_ticks * link.tick_seconds >= kStalled;
+    troubled_[id] = stalled_[id] || link.shortfall > 0 || cable_errors(total) > 0 ||
+                    (link.capacity > 0 && peak_bytes >= kFull * link.capacity);
+    const bool throughout = total.covered >= longest - longest / 20;
+    patchy_[id] = total.lower_bound(Counter::XmitWait) || total.lower_bound(Counter::XmitBytes) ||
+                  (!throughout && total.covered.count() > 0);
+    if (throughout && witness_has_gap) {
+      witness_ = id;
+      witness_has_gap = total.gap;
+    }
   }
 }
 
-Cables Survey::cables_to_play(const std::function<bool(LinkId)>& needed) const {
-  std::vector<bool> played(graph_.size());
+Focus Survey::focus(const std::function<bool(LinkId)>& needed) const {
+  std::vector<bool> chosen(graph_.size());
   std::vector<bool> opened(graph_.node_count());
   std::vector<NodeId> waiting;
+  const auto choose = [&](LinkId id) { chosen[id] = chosen[graph_[id].reverse] = true; };
   const auto open = [&](NodeId node) {
     if (!opened[node]) waiting.push_back(node);
     opened[node] = true;
   };
-  // Only a stall leads on from one switch to the next.
-  const auto play = [&](LinkId id, bool from_seed) {
-    played[id] = played[graph_[id].reverse] = true;
-    if (from_seed && troubled_[id]) open(graph_[id].from);
-    if (stalled_[id] || (from_seed && troubled_[id])) open(graph_[id].to);
-  };
   for (const LinkId id : graph_.all()) {
-    if (needed ? needed(id) : troubled_[id]) play(id, true);
-    if (needed && graph_[id].from_host && needed(id)) open(graph_[id].to);
+    if (id == witness_ || (!needed && patchy_[id])) choose(id);
+    if (needed ? !needed(id) : !troubled_[id]) continue;
+    choose(id);
+    if (troubled_[id]) open(graph_[id].from);
+    if (troubled_[id] || graph_[id].from_host) open(graph_[id].to);
   }
   while (!waiting.empty()) {
     const NodeId node = waiting.back();
     waiting.pop_back();
-    for (const LinkId id : graph_.leaving(node)) play(id, false);
+    for (const LinkId id : graph_.leaving(node)) {
+      choose(id);
+      // Only a stall leads on from one switch to the next.
+      if (stalled_[id]) open(graph_[id].to);
+    }
   }
-  Cables cables = all_cables(graph_);
-  std::erase_if(cables, [&](LinkId id) { return !played[id] && id % kWitnessSpacing != 0; });
-  return cables;
+  return {graph_, chosen};
 }
 
 }  // namespace perfmgr::analysis

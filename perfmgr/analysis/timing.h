@@ -20,7 +20,4 @@ struct Dip {
 // unknown there.
 std::optional<Dip> find_dip(std::span<const float> rates, uint32_t first, uint32_t last);
 
-// Of the values that are known; unknown if there are none.
-float median(std::span<const float> values);
-
 }  // namespace perfmgr::analysis

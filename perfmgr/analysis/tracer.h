@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "perfmgr/analysis/frame.h"
+#include "perfmgr/analysis/symptoms.h"
 
 namespace perfmgr::analysis {
 
@@ -46,7 +46,7 @@ struct Trace {
 // feeds which output, so each step is shared out by likelihood.
 class Tracer {
  public:
-  explicit Tracer(const LinkGraph& graph);
+  Tracer(const LinkGraph& graph, const Focus& focus);
 
   // Frames come in time order. The result lasts until the next call.
   const Trace& trace(const Frame& frame);
@@ -62,19 +62,8 @@ class Tracer {
     uint32_t past = 0;
     bool listed = false;
   };
-  struct Memory {
-    int32_t onset = -1;  // the frame since which it has been full or stalled
-    int32_t last_full = -1000;
-    int32_t last_error = -1000;
-    float clean_bytes = kUnknown;  // what it carried before its errors began
-  };
   class Blend;
 
-  void remember();
-  bool erring(LinkId id) const;
-  bool faulty(LinkId id) const;
-  bool bursting(LinkId id) const;
-  float pressure(LinkId id) const;
   OutputRange outputs(NodeId node);
   float likelihood(LinkId input, float stall, const Output& output) const;
   Causes explain(LinkId input, float stall, unsigned depth);
@@ -86,9 +75,9 @@ class Tracer {
   void add_faulty_links();
 
   const LinkGraph& graph_;
+  const Focus& focus_;
+  Symptoms symptoms_;
   const Frame* frame_ = nullptr;
-  int32_t frame_number_ = -1;
-  std::vector<Memory> memory_;
   std::vector<Visit> visits_;
   std::vector<Causes> causes_;
   std::vector<int32_t> root_positions_;  // in trace_.roots, by link

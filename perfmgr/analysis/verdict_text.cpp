@@ -64,19 +64,24 @@ VerdictText about_episode(const JobStudy& study,
   const Finding& finding = study.judgement().findings.front();
   const Episode& episode = finding.episode;
   const Wording& wording = study.wording();
-  std::string cause = wording.cause(episode);
+  const std::string cause = wording.cause(episode);
+  const std::string opening =
+      cause.starts_with("it ") ? "That link " + cause.substr(3) : "On that link, " + cause;
   VerdictText text{fmt::format(headline, wording.link(episode.root), period_text(episode.period)),
-                   {fmt::format("On that link, {}. {}", cause, explain_effect(finding)),
-                    wording.advice(episode)}};
-  if (cause.starts_with("it ")) {
-    text.paragraphs[0] = fmt::format("That link {}. {}", cause.substr(3), explain_effect(finding));
-  }
+                   {opening + ". " + explain_effect(finding), wording.advice(episode)}};
   const auto alike =
       std::ranges::count(study.judgement().findings, finding.effect, &Finding::effect);
   if (alike > 1) {
-    text.paragraphs[0] += fmt::format(" The same holds for {}, below.",
-                                      count_of(uint64_t(alike - 1), "lesser episode"));
+    text.paragraphs[0] +=
+        fmt::format(" The same holds for {}.", count_of(uint64_t(alike - 1), "lesser episode"));
   }
+  return text;
+}
+
+VerdictText undecided(const JobStudy& study) {
+  VerdictText text =
+      about_episode(study, "The data cannot tell: the job may have been held up at {}, from {}.");
+  text.paragraphs.back().insert(0, "To settle it, `compare` this run with a good one. ");
   return text;
 }
 
@@ -150,22 +155,25 @@ VerdictText explain_verdict(const JobStudy& study) {
               {"None of its ports carried more than a trickle, and none was stalled. If it should "
                "have, check the hosts and the period, and that it did not fall back to Ethernet."}};
     case Outcome::Ambiguous:
-      return about_episode(study,
-                           "The data cannot tell: the job may have been held up at {}, from {}.");
+      return undecided(study);
     case Outcome::TooFewSamples:
       return unrecorded(study);
+    case Outcome::TrafficUnseen:
+      return {"The data cannot tell: the traffic of most of the job's ports is unknown.",
+              {"Their data counters are stuck or were being cleared, or they belong to another "
+               "shard. `events` shows which counters stuck or were cleared."}};
     case Outcome::MostlyUnrecorded:
-      return {
-          fmt::format("The data cannot tell: only {} of the job's time was recorded.",
-                      percent(traffic.seen_seconds() / seconds_in(study.run().period.length()))),
-          {"Nothing in that part shows the fabric slowing it. `events` shows why the rest is "
-           "missing."}};
+      return {fmt::format("The data cannot tell: only {} of the job's time was recorded.",
+                          percent(traffic.seen_seconds() / seconds_in(study.time_running()))),
+              {"Nothing in that part shows the fabric slowing it. `events` shows why the rest is "
+               "missing."}};
     case Outcome::StallsUnseen:
       break;
   }
   return {fmt::format("The data cannot tell: stalls are unknown on {} of the job's switch ports.",
                       percent(1 - or_zero(traffic.stall_visibility()))),
-          {"Their PortXmitWait is stuck or missing, or they belong to another shard. Nothing that "
+          {"Their PortXmitWait is stuck or missing, their rate is not known, or they belong to "
+           "another shard. Nothing that "
            "was measured shows the fabric slowing the job."}};
 }
 

@@ -26,7 +26,8 @@ std::string fault(const Episode& episode) {
 }  // namespace
 
 std::string percent(double fraction) {
-  return known(fraction) ? fmt::format("{:.0f}%", 100 * fraction) : "an unknown part";
+  if (!known(fraction)) return "an unknown part";
+  return fraction > 0 && fraction < 0.005 ? "under 1%" : fmt::format("{:.0f}%", 100 * fraction);
 }
 
 std::string byte_rate(double bytes_per_second) { return format_quantity(bytes_per_second, "B/s"); }
@@ -54,7 +55,9 @@ std::string Wording::hosts(const Victims& adapters) const {
 }
 
 std::string Wording::cause(const Episode& episode) const {
-  const bool guess = episode.confidence == Confidence::Low && episode.kind != RootKind::Unexplained;
+  // A link's fault and its wait are measured, whatever they led to.
+  const bool seen = episode.kind == RootKind::Degraded || episode.kind == RootKind::Unexplained;
+  const bool guess = episode.confidence == Confidence::Low && !seen;
   return (guess ? "perhaps " : "") + plain_cause(episode);
 }
 

@@ -4,6 +4,7 @@
 
 #include "fabric/names.h"
 #include "perfmgr/analysis/episode.h"
+#include "perfmgr/reports/cell.h"
 
 namespace perfmgr::analysis {
 
@@ -13,11 +14,15 @@ std::string byte_rate(double bytes_per_second);
 // Episodes in words that can go into a ticket.
 class Wording {
  public:
-  Wording(const LinkGraph& graph, const Names& names) : graph_(graph), names_(names) {}
+  Wording(const LinkGraph& graph, Names names) : graph_(graph), names_(std::move(names)) {}
 
   const LinkGraph& graph() const { return graph_; }
   const Names& names() const { return names_; }
 
+  // The port that the link leaves, and the one that it enters.
+  reports::NamedPort near(LinkId id) const { return named(graph_[id].port); }
+  reports::NamedPort far(LinkId id) const { return named(graph_.far_end(id)); }
+  reports::NamedPort named(PortKey port) const { return {port, name_of(names_, port.node)}; }
   // "leaf07:12 -> spine02:3"
   std::string link(LinkId id) const;
   // The machine that the link leaves, or else the name of its node.
@@ -25,7 +30,7 @@ class Wording {
   // "node[001-008] and 12 more"
   std::string hosts(const Victims& adapters) const;
 
-  // A clause: "many senders filled the link into node012".
+  // A clause: "more was sent to node012 than its link can carry".
   std::string cause(const Episode& episode) const;
   // Whole sentences.
   std::string evidence(const Episode& episode) const;
@@ -40,7 +45,7 @@ class Wording {
   std::string tree_evidence(const Episode& episode) const;
 
   const LinkGraph& graph_;
-  const Names& names_;
+  Names names_;  // a copy, as the context's change with the period that it is asked about
 };
 
 }  // namespace perfmgr::analysis

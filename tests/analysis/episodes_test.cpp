@@ -186,4 +186,30 @@ TEST_CASE("only the worst of very many episodes are kept") {
   CHECK(episodes[0].kind == RootKind::Incast);
 }
 
+TEST_CASE("a cable stays the root after its errors have filled their counter") {
+  const SmallFabric fabric;
+  const auto episodes = fabric.episodes(30, [](int frame, Picture& picture) {
+    picture.flow(4, 0, 0.15);
+    picture.stall({uplink(1, 0), downlink(0, 0)}, 0.8);
+    if (frame < 3) picture.errors[from_host(0)] = 30'000;
+    if (frame >= 2) picture.errors_stuck = {from_host(0)};
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(episodes[0].kind == RootKind::Degraded);
+  CHECK(fabric.port(episodes[0].root) == to_host(0));
+  CHECK(episodes[0].last_frame == 29);
+}
+
+TEST_CASE("slight stalls beside a cable with errors are not laid on it with any confidence") {
+  SmallFabric fabric{.adapters_stuck = false};
+  const auto episodes = fabric.episodes(10, [](int, Picture& picture) {
+    picture.flow(1, 0, 0.6);
+    picture.errors[from_host(0)] = 40;
+    picture.stall({from_host(1)}, 0.06);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(episodes[0].kind == RootKind::Degraded);
+  CHECK(episodes[0].confidence == Confidence::Low);
+}
+
 }  // namespace perfmgr::analysis::test

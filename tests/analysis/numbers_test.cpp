@@ -2,6 +2,7 @@
 #include <random>
 
 #include "perfmgr/analysis/distribution.h"
+#include "perfmgr/analysis/statistics.h"
 #include "perfmgr/analysis/steps.h"
 #include "perfmgr/analysis/timing.h"
 #include "tests/support/catch.h"
@@ -24,6 +25,12 @@ TEST_CASE("quantiles are within 0.4% of those of the sorted values") {
   }
   CHECK(distribution.quantile(0) == values.front());
   CHECK(distribution.quantile(1) == values.back());
+}
+
+TEST_CASE("a mean of millions of values keeps its precision") {
+  Mean mean;
+  for (int i = 0; i < 4'000'000; ++i) mean.add(0.03F, 60);
+  CHECK(std::abs(mean.value() - 0.03) < 1e-6);
 }
 
 TEST_CASE("noise alone makes a clear dip in under 2% of runs") {
@@ -50,6 +57,7 @@ TEST_CASE("steps are as fine as the size of the fabric and retention allow") {
   CHECK(choose_step(60'264, 60'264, 1h, {1s}) == 1min);
   CHECK(choose_step(60'264, 60'264, 10min, {1s}) == 1min);
   CHECK(choose_step(60'264, 2000, 10min, {1s}) == 10s);
+  CHECK(choose_step(60'264, 60'264, 30min, {100ms}) == 30s);
   CHECK(choose_step(768, 768, 1h, {10s, 5min}) == 5min);
   for (const Milliseconds length : {1h, 24h, 24h * 30, 24h * 3650}) {
     CHECK(size_t(length / choose_step(60'264, 60'264, length, {1s})) <= most_frames(60'264));

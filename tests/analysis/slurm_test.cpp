@@ -1,67 +1,143 @@
-#include "perfmgr/analysis/slurm.h"
-
+// The records are shaped as Slurm 22.05 printed them.
 #include "base/error.h"
+#include "perfmgr/analysis/slurm_job.h"
 #include "tests/support/catch.h"
 
 namespace perfmgr::analysis {
 namespace {
 
-Time at(long seconds) { return Time(std::chrono::seconds(1'800'000'000 + seconds)); }
+using Allocations = std::vector<Allocation>;
 
-std::string failure(std::string_view output, std::string_view job) {
+Time at(long seconds) { return Time(std::chrono::seconds(1'798'888'000 + seconds)); }
+
+SlurmJob run_of(std::string_view output, std::string_view id,
+                Period wanted = Period::everything()) {
+  return choose_run(parse_sacct(output), JobId::parse(id), wanted, at(900));
+}
+
+bool notes(const SlurmJob& job, std::string_view words) {
+  return job.notes.size() == 1 && job.notes[0].find(words) != std::string::npos;
+}
+
+bool fails(std::string_view output, std::string_view id, std::string_view words) {
   try {
-    parse_sacct(output, job, at(900));
+    run_of(output, id);
   } catch (const Error& error) {
-    return error.what();
+    return std::string_view(error.what()).find(words) != std::string::npos;
   }
-  return {};
+  return false;
 }
 
 constexpr std::string_view kJobWithSteps =
-    "4711|CANCELLED by 1000|1800000000|1800000600|node[001-004,009]\n"
-    "4711.batch|CANCELLED|1800000000|1800000601|node001\n"
-    "4711.0|COMPLETED|1800000010|1800000200|node[001-002]\n"
-    "4711.10|COMPLETED|1800000300|1800000300|node009\n";
+    "1|COMPLETED|1798888713|1798888713|1798888720|00:00:00|r1n[1-2],r2n[1-2]\n"
+    "1.batch|COMPLETED|1798888713|1798888713|1798888720|00:00:00|r1n1\n"
+    "1.0|COMPLETED|1798888713|1798888713|1798888713|00:00:00|r1n[1-2]\n"
+    "1.1+0|COMPLETED|1798888716|1798888716|1798888720|00:00:00|r1n1\n"
+    "1.1+1|COMPLETED|1798888716|1798888716|1798888720|00:00:00|r2n1\n";
+
+constexpr std::string_view kFirstRun =
+    "7|REQUEUED|1798888713|1798888713|1798888723|00:00:00|node19\n";
 
 }  // namespace
 
 TEST_CASE("a job is its allocation, without its steps") {
-  CHECK(parse_sacct(kJobWithSteps, "4711", at(900)) ==
-        std::vector<Allocation>{{"4711", "node[001-004,009]", {at(0), at(600)}}});
+  const SlurmJob job = run_of(kJobWithSteps, "1");
+  CHECK(job.allocations == Allocations{{"r1n[1-2],r2n[1-2]", {at(713), at(720)}}});
+  CHECK(job.notes.empty());
 }
 
-TEST_CASE("a step has its own hosts and times") {
-  CHECK(parse_sacct(kJobWithSteps, "4711.0", at(900)) ==
-        std::vector<Allocation>{{"4711.0", "node[001-002]", {at(10), at(200)}}});
-  CHECK(parse_sacct(kJobWithSteps, "4711.batch", at(900)).at(0).hosts == "node001");
-  CHECK(parse_sacct(kJobWithSteps, "4711.10", at(900)).at(0).period == Period{at(300), at(301)});
+TEST_CASE("a step has its own hosts and times, and lasts a second at least") {
+  CHECK(run_of(kJobWithSteps, "1.0").allocations == Allocations{{"r1n[1-2]", {at(713), at(714)}}});
+  CHECK(run_of(kJobWithSteps, "1.batch").allocations.at(0).hosts == "r1n1");
+  CHECK(fails(kJobWithSteps, "1.10", "no step '10'. Its steps include batch, 0, 1+0, 1+1."));
+}
+
+TEST_CASE("a heterogeneous step is all of its parts, or the one that is named") {
+  CHECK(run_of(kJobWithSteps, "1.1").allocations.size() == 2);
+  CHECK(run_of(kJobWithSteps, "1.1+1").allocations == Allocations{{"r2n1", {at(716), at(720)}}});
+}
+
+TEST_CASE("a heterogeneous job is all of its parts") {
+  const SlurmJob job = run_of(
+      "9+0|COMPLETED|1798888713|1798888713|1798888719|00:00:00|node17\n"
+      "9+1|COMPLETED|1798888713|1798888713|1798888719|00:00:00|node[18-19]\n",
+      "9");
+  CHECK(job.allocations.size() == 2);
+  CHECK(notes(job, "ask about 9+0 for one alone"));
 }
 
 TEST_CASE("an array gives the tasks that have started, and a running one ends now") {
-  const auto tasks = parse_sacct(
-      "50_1|COMPLETED|1800000000|1800000100|a1\r\n"
-      "50_2|RUNNING|1800000050|Unknown|a2\r\n"
-      "50_[3-9%2]|PENDING|Unknown|Unknown|None assigned\r\n",
-      "50", at(900));
-  CHECK(tasks == std::vector<Allocation>{{"50_1", "a1", {at(0), at(100)}},
-                                         {"50_2", "a2", {at(50), at(900)}, true}});
+  const SlurmJob job = run_of(
+      "11_0|COMPLETED|1798888713|1798888713|1798888717|00:00:00|node20\n"
+      "11_2|RUNNING|1798888713|1798888719|Unknown|00:00:00|node17\n"
+      "11_[4-5%2]|PENDING|1798888713|Unknown|Unknown|00:00:00|None assigned\n",
+      "11");
+  CHECK(job.allocations ==
+        Allocations{{"node20", {at(713), at(717)}}, {"node17", {at(719), at(900)}}});
+  CHECK(job.notes.at(0) == "Job 11 is still running; this is its time so far.");
+}
+
+TEST_CASE("a requeued job is its last run, or the one in the wanted period") {
+  const std::string output =
+      std::string(kFirstRun) + "7|COMPLETED|1798888723|1798888728|1798888744|00:00:00|node20\n";
+  CHECK(run_of(output, "7").allocations == Allocations{{"node20", {at(728), at(744)}}});
+  CHECK(notes(run_of(output, "7"), "1 other run"));
+  CHECK(run_of(output, "7", {at(0), at(725)}).allocations.at(0).hosts == "node19");
+}
+
+TEST_CASE("a requeued job that has not started again is the run that it had") {
+  for (const char* latest :
+       {"7|PENDING|1798888723|Unknown|Unknown|00:00:00|None assigned\n",
+        "7|CANCELLED by 0|1798888723|None|1798888803|00:00:00|None assigned\n"}) {
+    const SlurmJob job = run_of(std::string(kFirstRun) + latest, "7");
+    CHECK(job.allocations == Allocations{{"node19", {at(713), at(723)}}});
+    CHECK(notes(job, "this is the run before"));
+  }
+}
+
+TEST_CASE("an id that was used again is not mixed with the older job") {
+  const SlurmJob job = run_of(
+      "12_0|COMPLETED|1798000000|1798000000|1798000004|00:00:00|node20\n"
+      "12_1|COMPLETED|1798000000|1798000000|1798000004|00:00:00|node20\n"
+      "12|COMPLETED|1798888713|1798888713|1798888717|00:00:00|node17\n",
+      "12");
+  CHECK(job.allocations == Allocations{{"node17", {at(713), at(717)}}});
+}
+
+TEST_CASE("a job that shrank is one run, in which some hosts left early") {
+  const SlurmJob job = run_of(
+      "22|RESIZING|1798888789|1798888789|1798888797|00:00:00|node[17-19]\n"
+      "22|COMPLETED|1798888797|1798888789|1798888812|00:00:00|node[17-18]\n",
+      "22");
+  CHECK(job.allocations ==
+        Allocations{{"node[17-19]", {at(789), at(797)}}, {"node[17-18]", {at(789), at(812)}}});
+  CHECK(job.notes.empty());
+}
+
+TEST_CASE("time in suspension is noted") {
+  CHECK(notes(run_of("23|COMPLETED|1798888789|1798888789|1798888812|00:00:06|node19\n", "23"),
+              "was suspended"));
 }
 
 TEST_CASE("a job that never ran, or is not known, is an error that says which") {
-  CHECK(failure("7|PENDING|Unknown|Unknown|None assigned\n", "7") ==
-        "Slurm job 7 has not run: it is PENDING.");
-  CHECK(failure("7|CANCELLED by 0|None|1800000000|None assigned\n", "7").find("has not run") !=
-        std::string::npos);
-  CHECK(failure("", "7").starts_with("sacct knows no job 7"));
-  CHECK(failure(kJobWithSteps, "4711.3").starts_with("sacct knows no job 4711.3"));
-  CHECK(failure("7 COMPLETED\n", "7").find("five fields") != std::string::npos);
-  CHECK(failure("7|COMPLETED|12 parsecs|Unknown|a1\n", "7").find("cannot be read") !=
-        std::string::npos);
+  CHECK(fails("4|PENDING|1798888713|Unknown|Unknown|00:00:00|None assigned\n", "4",
+              "Slurm job 4 has not run: it is PENDING."));
+  CHECK(fails("5|CANCELLED by 0|1798888713|1798888713|1798888713|00:00:00|None assigned\n", "5",
+              "has not run"));
+  CHECK(fails("", "7", "hides other users' jobs"));
+  CHECK(fails("", "11_4", "only once it has started"));
+  CHECK(fails("7 COMPLETED\n", "7", "not the fields"));
+  CHECK(fails("7|COMPLETED|2027-01-02T11:18:33|Unknown|Unknown|00:00:00|a1\n", "7",
+              "SLURM_TIME_FORMAT"));
 }
 
-TEST_CASE("only a job id is passed to sacct") {
-  for (const char* id : {"", "--help", "1,2", "1 2", "1;ls", "job"}) {
-    CHECK_THROWS_AS(ask_slurm(id, at(0)), UsageError);
+TEST_CASE("only a whole job id is passed to sacct") {
+  for (const char* id :
+       {"", "--help", "1,2", "1 2", "1;ls", "job", "47l1", "1_", "1.", ":1", "a,b:1", "1_2_3"}) {
+    CHECK_THROWS_AS(JobId::parse(id), UsageError);
+  }
+  for (const char* id : {"1", "1_2.batch", "9+1.0", "1.0+1", "beta-2:1"}) {
+    CHECK(JobId::parse(id).text() == id);
   }
 }
 

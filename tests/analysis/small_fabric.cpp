@@ -69,9 +69,9 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
   film(number, picture);
   const double seconds = picture.gap ? 60 : 10;
   const double words = seconds * kHdr.data_bytes_per_second() / kBytesPerWord;
-  const Cables cables = all_cables(graph);
+  const Focus whole(graph);
   std::vector<Summary> summaries;
-  for (const PortKey key : ends_of(graph, cables)) {
+  for (const PortKey key : whole.ends) {
     const LinkId id = *graph.find(key);
     summaries.emplace_back();
     if (!recorded(key)) continue;
@@ -86,16 +86,21 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
       const double tick = stall_scale(*topology.node(key.node), *topology.port(key)).seconds;
       sample.deltas[Counter::XmitWait] = uint64_t(at(picture.stalls, key) * seconds / tick);
     }
+    if (traffic_stuck)
+      sample.known = sample.known - CounterSet{Counter::XmitBytes, Counter::RcvBytes};
+    if (picture.errors_stuck.contains(key))
+      sample.saturated = sample.saturated | CounterSet{Counter::RcvErrors};
     summaries.back().add(sample);
   }
   Frame frame;
-  measure(graph, cables, {frame_start(number), frame_start(number + 1)}, summaries, frame);
+  measure(graph, whole, {frame_start(number), frame_start(number + 1)}, summaries, frame);
   return frame;
 }
 
 std::vector<Episode> SmallFabric::episodes(int frames, const Film& film) const {
   const LinkGraph graph(topology);
-  EpisodeFinder finder(graph);
+  const Focus whole(graph);
+  EpisodeFinder finder(graph, whole);
   for (int number = 0; number < frames; ++number) finder.add(frame(graph, number, film));
   return std::move(finder).finish().worst;
 }
@@ -108,14 +113,15 @@ Judgement SmallFabric::judge_job(const std::vector<int>& hosts, int frames,
   for (const int host : hosts) ports.push_back({*graph.find(from_host(host)), period});
   JobShare share(graph, ports);
   JobTraffic traffic(graph, share);
-  EpisodeFinder finder(graph, &share);
+  const Focus whole(graph);
+  EpisodeFinder finder(graph, whole, &share);
   for (int number = 0; number < frames; ++number) {
     const Frame next = frame(graph, number, film);
     share.update(next);
     traffic.add(next);
     finder.add(next);
   }
-  return judge(graph, traffic, std::move(finder).finish().worst, period, false);
+  return judge(graph, traffic, std::move(finder).finish().worst, period.length(), false);
 }
 
 std::vector<PortKey> SmallFabric::ports(const Victims& victims) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "perfmgr/analysis/episode_finder.h"
 #include "perfmgr/analysis/verdict.h"
@@ -21,6 +22,7 @@ struct Picture {
   std::map<PortKey, double> sent;
   std::map<PortKey, double> stalls;
   std::map<PortKey, uint64_t> errors;
+  std::set<PortKey> errors_stuck;
   bool gap = false;
 
   void flow(int from, int to, double rate, int spine = 0);
@@ -32,6 +34,7 @@ using Film = std::function<void(int frame, Picture&)>;
 struct SmallFabric {
   Topology topology = small_topology();
   bool adapters_stuck = true;
+  bool traffic_stuck = false;
   std::function<bool(PortKey)> recorded = [](PortKey) { return true; };
 
   void narrow(PortKey port);

@@ -36,6 +36,21 @@ TEST_CASE("outside congestion is blamed when it reaches the job and its throughp
   CHECK(finding.episode.job.share == 0);
 }
 
+TEST_CASE("links that carry more than their rate allows do not acquit the fabric") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int, Picture& picture) {
+    exchange(picture, 2);
+    picture.stall({uplink(1, 0)}, 0.4);
+  });
+  CHECK(judgement.outcome == Outcome::StallsUnseen);
+}
+
+TEST_CASE("stuck data counters are told from a job that is too short") {
+  const Film film = [](int, Picture& picture) { exchange(picture, 0.5); };
+  CHECK(SmallFabric().judge_job(kJob, 2, film).outcome == Outcome::TooFewSamples);
+  CHECK(SmallFabric{.traffic_stuck = true}.judge_job(kJob, 30, film).outcome ==
+        Outcome::TrafficUnseen);
+}
+
 TEST_CASE("the same congestion is not blamed when the job runs on as before") {
   const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
     exchange(picture, 0.5, 1);

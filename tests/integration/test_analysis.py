@@ -13,6 +13,10 @@ def seconds(text):
     return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
 
 
+def after(text, delay):
+    return datetime.fromtimestamp(seconds(text) + delay).astimezone().isoformat()
+
+
 def ends(row, near="root_"):
     return {(row[end + "node_guid"], row[end + "port"]) for end in (near, "far_")}
 
@@ -58,11 +62,13 @@ class Story(harness.TestCase):
         script = f'#!/bin/sh\necho "$SLURM_TIME_FORMAT $*" > {self.work.folder}/asked\n'
         script += "".join(f"echo '{line}' >&{2 if code else 1}\n" for line in lines)
         self.work.write("sacct", f"{script}exit {code}\n").chmod(0o755)
+        sinfo = "#!/bin/sh\necho 'r1n1|node00017.example.org'\necho 'r1n2|node00018'\n"
+        self.work.write("sinfo", sinfo).chmod(0o755)
         return os.environ | {"PATH": f"{self.work.folder}:{os.environ['PATH']}"}
 
     def sacct_line(self, job, period, hosts=None):
         since, until = (round(seconds(time)) for time in period)
-        return f"{job}|COMPLETED|{since}|{until}|{hosts or self.hosts}"
+        return f"{job}|COMPLETED|{since}|{since}|{until}|00:00:00|{hosts or self.hosts}"
 
     def refusal(self, *arguments, **options):
         done = self.story.run(
@@ -138,21 +144,45 @@ class Story(harness.TestCase):
 
     def test_slurm_gives_the_hosts_and_times(self):
         env = self.with_sacct(self.sacct_line("4711", self.slow))
-        report = self.story.query_json("job", "--slurm", 4711, env=env)
+        env["SLURM_TIME_FORMAT"] = "relative"
+        report = self.story.query_json("job", "--slurm", "beta:4711", env=env)
         self.assertEqual(report["summary"], self.job(self.slow)["summary"])
-        self.assertRegex((self.work.folder / "asked").read_text(), r"^%s .*--jobs=4711")
+        self.assertRegex((self.work.folder / "asked").read_text(), r"^%s .*=4711 .*=beta$")
+
+    def test_slurms_node_names_become_host_names(self):
+        env = self.with_sacct(self.sacct_line("1", self.slow, "r1n[1-2],node00019"))
+        self.assertEqual(self.story.query_json("job", "--slurm", 1, env=env)["hosts"], 3)
+        env = self.with_sacct(self.sacct_line("1", self.slow, "cpu[1-2]"))
+        self.assertIn("none of these hosts", self.refusal("job", "--slurm", 1, env=env))
 
     def test_an_array_task_counts_only_while_it_ran(self):
         first = self.sacct_line("9_0", self.good)
         later = self.sacct_line("9_1", self.slow, "node00128")
         report = self.story.query_json("job", "--slurm", 9, env=self.with_sacct(first, later))
         self.assertEqual(report["hosts"], self.job(self.good)["hosts"] + 1)
+        self.assertLess(report["xmit_bytes"], 1.5 * self.job(self.good)["xmit_bytes"])
+        first = self.sacct_line("9_0", (self.good[0], after(self.good[0], 120)))
+        later = self.sacct_line("9_1", (after(self.good[1], -120), self.good[1]))
+        apart = self.story.query_json("job", "--slurm", 9, env=self.with_sacct(first, later))
+        self.assertEqual(apart["verdict"], "not_fabric", "the time between tasks is not missing")
         blamed = [row["kind"] for row in report["episodes"] if row["effect"] == "slowed"]
         self.assertNotIn("degraded_link", blamed)
 
     def test_failures_of_slurm_are_passed_on(self):
         env = self.with_sacct("sacct: error: Problem talking to the database", code=1)
-        self.assertIn("talking to the database", self.refusal("job", "--slurm", 1, env=env))
+        self.assertRegex(self.refusal("job", "--slurm", 1, env=env), "to the database.*--hosts")
+
+    def test_errors_at_a_root_are_listed_although_the_job_has_one_leaf(self):
+        leaf = self.job(self.slow, "node[00017-00020]")
+        self.assert_is_the_cable(leaf["errors"][0], "")
+
+    def test_the_whole_fabric_is_compared_without_a_verdict(self):
+        report = self.story.query_json(
+            *("compare", "--good-since", self.good[0], "--good-until", self.good[1]),
+            *("--since", self.slow[0], "--until", self.slow[1]),
+        )
+        self.assertIsNone(report["bad_verdict"])
+        self.assert_is_the_cable(report["links"][0], "")
 
     def test_bad_requests_say_what_to_give(self):
         self.assertIn("--slurm JOBID", self.refusal("job"))
@@ -161,6 +191,7 @@ class Story(harness.TestCase):
         self.assertIn(
             "--bad-since", self.refusal("compare", "--bad-since", "1h", "--bad-until", "2h")
         )
+        self.assertIn("no effect", self.refusal("compare", "--bad-since", "1h", "--since", "2h"))
 
     def test_hosts_that_the_fabric_lacks_are_noted(self):
         report = self.job(self.slow, self.hosts + ",login[1-2]")

@@ -6,6 +6,9 @@ below 100000 were used in development; the default ones were not.
 
 import argparse
 import collections
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Callable, Sequence
 
@@ -54,6 +57,12 @@ def print_scores(by_topology: dict[str, list[Score]]) -> None:
     )
 
 
+def score_seed(topology: str, seed: int) -> Score:
+    with common.scratch_folder() as folder:
+        db = folder / "scenario.db"
+        return scoring.score(scoring.record(topology, seed, db), db)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -66,13 +75,11 @@ def main() -> None:
     by_topology: dict[str, list[Score]] = {}
     for number, topology in enumerate(options.topologies):
         common.progress(topology)
-        scores = by_topology.setdefault(Path(topology).name, [])
         # A seed gives the same plot on every topology, so each has seeds of its own.
         first = options.first_seed + number * options.each
-        for seed in range(first, first + options.each):
-            with common.scratch_folder() as folder:
-                db = folder / "scenario.db"
-                scores.append(scoring.score(scoring.record(topology, seed, db), db))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            scores = pool.map(partial(score_seed, topology), range(first, first + options.each))
+            by_topology[Path(topology).name] = list(scores)
     print_scores(by_topology)
 
 

@@ -52,7 +52,8 @@ examples.
 	A verdict on whether the fabric slowed a job, then its traffic, the hosts
 	and rails that stand out, and congestion, errors and events on the links
 	that it can use. *--slurm* asks *sacct*(1), and takes a job, a step
-	(4711.0), an array or one of its tasks (4711\_3).
+	(4711.0), an array or one of its tasks (4711\_3), of this cluster or
+	another (beta:4711).
 
 *compare* [*--good-slurm* _JOBID_] [*--bad-slurm* _JOBID_]
 	Median, 99th percentile and worst of throughput and stall in two runs, and
