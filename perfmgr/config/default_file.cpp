@@ -6,10 +6,15 @@
 
 namespace perfmgr::config {
 
-Section read_named_or_default(const std::optional<std::string>& named) {
+std::optional<std::string> named_or_default(const std::optional<std::string>& named) {
   // A default file that is there but unreadable is a mistake, not the same as none.
   if (!named && access(kDefaultConfig, F_OK) != 0 && errno == ENOENT) return {};
-  return Section::read_file(named.value_or(kDefaultConfig));
+  return named.value_or(kDefaultConfig);
+}
+
+Section read_named_or_default(const std::optional<std::string>& named) {
+  const auto path = named_or_default(named);
+  return path ? Section::read_file(*path) : Section();
 }
 
 std::string database_in(const Section& configuration) {

@@ -6,7 +6,10 @@
 
 namespace perfmgr::config {
 
-// The file that was named, or else the default one, which may be absent. Throws Error.
+// The file that was named, or else the default one if it exists.
+std::optional<std::string> named_or_default(const std::optional<std::string>& named);
+
+// Throws Error.
 Section read_named_or_default(const std::optional<std::string>& named);
 
 // Where a daemon with this configuration records.

@@ -12,8 +12,6 @@
 
 namespace perfmgr::config {
 
-inline constexpr const char* kDefaultPath = "/etc/perfmgr/perfmgr.yaml";
-
 // Its message starts "FILE:LINE: KEY: ", or "--FLAG: ".
 class Mistake : public UsageError {
  public:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "perfmgr/config/default_file.h"
 #include "perfmgr/daemon/keys.h"
 #include "perfmgr/http_client/client.h"
 #include "perfmgr/sim/topologies.h"
@@ -27,9 +28,9 @@ std::string check_config(const Arguments& arguments) {
   const Settings settings = settings_from(root);
   if (!settings.access.simulate.empty()) sim::load_topology(settings.access.simulate);
 
-  const std::string path = config_path(arguments);
+  const auto path = config::named_or_default(arguments.get("config"));
   std::string text =
-      fmt::format("{}: no mistakes\n", path.empty() ? "The flags (there is no file)" : path);
+      fmt::format("{}: no mistakes\n", path.value_or("The flags (there is no file)"));
   for (const Key& key : keys()) {
     if (const config::Section* value = root.find(key.name)) {
       text += fmt::format("  {}: {}{}\n", key.name, shown_value(key.name, *value),

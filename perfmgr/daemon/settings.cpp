@@ -1,11 +1,8 @@
 #include "perfmgr/daemon/settings.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "base/paths.h"
 #include "naming/switch_map.h"
+#include "perfmgr/config/default_file.h"
 #include "perfmgr/daemon/keys.h"
 
 namespace perfmgr::daemon {
@@ -35,15 +32,8 @@ std::vector<Option> options() {
   return all;
 }
 
-std::string config_path(const Arguments& arguments) {
-  // A default file that is there but unreadable is a mistake, not the same as none.
-  const bool has_default = access(kDefaultConfig, F_OK) == 0 || errno != ENOENT;
-  return arguments.get_or("config", has_default ? kDefaultConfig : "");
-}
-
 config::Section read_config(const Arguments& arguments) {
-  const std::string path = config_path(arguments);
-  config::Section root = path.empty() ? config::Section() : config::Section::read_file(path);
+  config::Section root = config::read_named_or_default(arguments.get("config"));
   std::vector<std::string_view> allowed{"health", "alerts"};
   for (const Key& key : keys()) {
     allowed.emplace_back(key.name);

@@ -40,9 +40,6 @@ struct Settings {
 // The daemon's flags. All but --config and --check-config are also keys of its file.
 std::vector<Option> options();
 
-// The file that would be read; empty if there is none.
-std::string config_path(const Arguments& arguments);
-
 // The file with the flags laid over it.
 config::Section read_config(const Arguments& arguments);
 
