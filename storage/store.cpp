@@ -29,6 +29,8 @@ constexpr uint64_t kMostLogBytes = 16 << 20;
 // Readers that overlap without end would keep the log from ever starting over.
 constexpr uint64_t kOvergrownLogBytes = 8 * kMostLogBytes;
 constexpr Milliseconds kWaitForReaders = 200ms;
+// One that stays must not cost the writer that wait in every sweep.
+constexpr Milliseconds kTimeBetweenWaits = 10s;
 constexpr Milliseconds kTidyingTime = 500ms;
 // An open segment is sealed at a stop if it is long enough to pack well and quick to seal.
 constexpr int64_t kFewestFramesAtStop = 16;
@@ -201,9 +203,15 @@ class Store::Writer {
 
   void watch_log() {
     const std::string log = database.path() + "-wal";
-    if (file_size(log) > kOvergrownLogBytes) empty_log();
+    const Instant now = std::chrono::steady_clock::now();
+    if (now < next_wait_for_readers_ || file_size(log) <= kOvergrownLogBytes) return;
+    empty_log();
     const uint64_t bytes = file_size(log);
-    if (bytes <= kOvergrownLogBytes) log_bytes_warned_of_ = kOvergrownLogBytes;
+    if (bytes == 0) {
+      log_bytes_warned_of_ = 0;
+      return;
+    }
+    next_wait_for_readers_ = now + kTimeBetweenWaits;
     if (bytes < 2 * log_bytes_warned_of_) return;
     log_bytes_warned_of_ = bytes;
     log::warning(
@@ -225,7 +233,8 @@ class Store::Writer {
   std::set<BlockId> behind_;  // their checkpoints may be
   Watch recovery_;            // damage that the first commit is to report
   uint64_t ports_when_sized_ = 0;
-  uint64_t log_bytes_warned_of_ = kOvergrownLogBytes;
+  uint64_t log_bytes_warned_of_ = 0;
+  Instant next_wait_for_readers_;
   bool committed_ = false;
 };
 

@@ -254,6 +254,21 @@ TEST_CASE("a reader that stalls holds up neither the daemon nor its log, and mis
   CHECK((seen == before));
 }
 
+TEST_CASE("a transaction that is left open fails no commit, and its log shrinks afterwards") {
+  History history;
+  history.record(3);
+  auto reader = history.reader();
+  {
+    const storage::Transaction open(reader.database(), Access::Read);
+    reader.status();
+    history.store->database().execute("CREATE TABLE ballast AS SELECT zeroblob(3000000)");
+    history.record(70);
+    CHECK(storage::file_size(history.path + "-wal") > 3'000'000);
+  }
+  history.record(3);
+  CHECK(storage::file_size(history.path + "-wal") < 1'500'000);
+}
+
 TEST_CASE("an interrupt stops a read and leaves the reader usable") {
   History history;
   history.record(100);
