@@ -55,18 +55,18 @@ std::optional<FabricSums> FabricSums::of(Context& context, const Scope& scope, P
 }
 
 void FabricSums::read(Period period, Milliseconds step, CounterSet counters,
-                      const std::function<Usage&(Time)>& usage_at) const {
+                      const std::function<Usage&(Period)>& usage_at) const {
   std::array<std::vector<Summary>, 2> parts;
   Period gathered;
   const auto flush = [&] {
     for (size_t i = 0; i < sides_.size(); ++i) {
-      if (!parts[i].empty()) add(sides_[i], parts[i], gathered, counters, usage_at(gathered.since));
+      if (!parts[i].empty()) add(sides_[i], parts[i], gathered, counters, usage_at(gathered));
       parts[i].clear();
     }
   };
   const Milliseconds part =
       step <= kLongestPart ? step : Milliseconds(std::gcd(step.count(), kLongestPart.count()));
-  context_.reader().fabric_summaries(
+  const storage::Coverage coverage = context_.reader().fabric_summaries(
       period, counters, part, [&](Period bucket, std::span<const Summary> sums) {
         if (bucket.since.time_since_epoch() / step != gathered.since.time_since_epoch() / step) {
           flush();
@@ -78,6 +78,7 @@ void FabricSums::read(Period period, Milliseconds step, CounterSet counters,
         }
       });
   flush();
+  context_.note(coverage, period);
 }
 
 void FabricSums::add(const Side& side, std::span<const Summary> parts, Period period,

@@ -13,9 +13,9 @@ class FabricSums {
   static std::optional<FabricSums> of(Context& context, const Scope& scope, Period period,
                                       CounterSet counters);
 
-  // Adds each step to the usage that `usage_at` gives for a time in it.
+  // Adds each step to the usage that `usage_at` gives for what was read of it.
   void read(Period period, Milliseconds step, CounterSet counters,
-            const std::function<Usage&(Time)>& usage_at) const;
+            const std::function<Usage&(Period)>& usage_at) const;
 
  private:
   struct Side {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "perfmgr/commands/unrecorded.h"
 #include "storage/reader.h"
 
 namespace perfmgr::commands {
@@ -34,16 +35,18 @@ std::vector<PortKey> Meter::keys() const {
 void Meter::totals(Period period, const std::function<void(size_t, const Usage&)>& visit) const {
   const storage::Totals totals = context_.reader().totals({keys(), period, counters_});
   context_.note(totals.coverage, period);
-  add_up(period, totals.ports, visit);
+  add_up(period, longest_interval(context_, period), totals.ports, visit);
 }
 
 void Meter::steps(Period period, Milliseconds step,
                   const std::function<void(size_t, Period, const Usage&)>& visit) const {
-  context_.reader().summaries(
+  const std::optional<Milliseconds> interval = longest_interval(context_, period);
+  const storage::Coverage coverage = context_.reader().summaries(
       {keys(), period, counters_}, step, [&](Period bucket, std::span<const Summary> summaries) {
-        add_up(bucket, summaries,
+        add_up(bucket, interval, summaries,
                [&](size_t line, const Usage& usage) { visit(line, bucket, usage); });
       });
+  context_.note(coverage, period);
 }
 
 void Meter::details(Period period, std::span<const Counter> counters,
@@ -57,13 +60,11 @@ void Meter::details(Period period, std::span<const Counter> counters,
       counters);
 }
 
-void Meter::add_up(Period period, std::span<const Summary> summaries,
+void Meter::add_up(Period period, std::optional<Milliseconds> interval,
+                   std::span<const Summary> summaries,
                    const std::function<void(size_t, const Usage&)>& visit) const {
-  const RunInfo& run = context_.status().run;
-  const bool every_sample_kept = run.mode == Mode::Profile;
   // A sample belongs to the period in which it ends, so either edge can be short of one.
-  const Milliseconds expected =
-      every_sample_kept ? period.length() - 2 * run.interval : Milliseconds();
+  const Milliseconds expected = interval ? period.length() - 2 * *interval : Milliseconds();
   Usage usage;
   Pieces pieces;
   for (size_t i = 0; i < sources_.size(); ++i) {
@@ -78,7 +79,7 @@ void Meter::add_up(Period period, std::span<const Summary> summaries,
     if (source.predecessor) continue;
     if (!pieces.stretches.empty()) {
       usage.add(pieces.stretches, source.counters, expected);
-    } else if (every_sample_kept && scope_.port(source.position).up() &&
+    } else if (interval && scope_.port(source.position).up() &&
                scope_.tenure(source.position).overlaps(period)) {
       usage.add_silent_port();
     }

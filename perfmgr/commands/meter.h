@@ -40,7 +40,8 @@ class Meter {
   };
 
   std::vector<PortKey> keys() const;
-  void add_up(Period period, std::span<const Summary> summaries,
+  void add_up(Period period, std::optional<Milliseconds> interval,
+              std::span<const Summary> summaries,
               const std::function<void(size_t line, const Usage&)>& visit) const;
   void split(const Source& source, const Summary& summary, Period period, Pieces& pieces) const;
 

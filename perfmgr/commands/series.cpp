@@ -4,7 +4,7 @@
 
 #include "perfmgr/commands/fabric_sums.h"
 #include "perfmgr/commands/meter.h"
-#include "storage/reader.h"
+#include "perfmgr/commands/unrecorded.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -51,16 +51,6 @@ class HoleFinder {
   Time reached_;
 };
 
-std::optional<Milliseconds> longest_interval(Context& context, Period period) {
-  std::optional<Milliseconds> longest;
-  for (const storage::Recording& recording : context.reader().recordings(period)) {
-    if (recording.mode == Mode::Profile)
-      longest = std::max(longest.value_or(0ms), recording.interval);
-  }
-  if (context.status().run.mode == Mode::Health) return longest;
-  return longest.value_or(context.status().run.interval);
-}
-
 // The points of some groups over some steps.
 class Block {
  public:
@@ -80,7 +70,7 @@ class Block {
 
   void read(const Meter& meter) {
     meter.steps(period_, query_.step, [&](size_t line, Period step, const Usage& usage) {
-      at(line, step.since).usage = usage;
+      usage_in(line, step) = usage;
     });
     const std::vector<Counter> details = query_.choice.details();
     if (details.empty()) return;
@@ -92,7 +82,7 @@ class Block {
 
   void read(const FabricSums& sums) {
     sums.read(period_, query_.step, query_.choice.swept(),
-              [&](Time time) -> Usage& { return at(0, time).usage; });
+              [&](Period step) -> Usage& { return usage_in(0, step); });
   }
 
   std::span<const Point> line(size_t line) const {
@@ -104,6 +94,13 @@ class Block {
   Point& at(size_t line, Time time) {
     return points_[line * steps_ +
                    std::clamp<int64_t>(step_of(time) - first_step_, 0, int64_t(steps_) - 1)];
+  }
+  // A rollup can reach beyond the period that was asked about, and its row must say so.
+  Usage& usage_in(size_t line, Period read) {
+    Point& point = at(line, read.since);
+    point.period = {std::min(point.period.since, read.since),
+                    std::max(point.period.until, read.until)};
+    return point.usage;
   }
 
   const SeriesQuery& query_;

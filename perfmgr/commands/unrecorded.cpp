@@ -53,6 +53,17 @@ bool was_watched(Context& context, Period period) {
   return true;
 }
 
+std::optional<Milliseconds> longest_interval(Context& context, Period period) {
+  std::optional<Milliseconds> longest;
+  const std::vector<storage::Recording> recordings = context.reader().recordings(period);
+  for (const storage::Recording& recording : recordings) {
+    if (recording.mode == Mode::Profile)
+      longest = std::max(longest.value_or(0ms), recording.interval);
+  }
+  if (!recordings.empty() || context.status().run.mode == Mode::Health) return longest;
+  return context.status().run.interval;
+}
+
 std::vector<Period> silences_in(Context& context, Period period) {
   using enum EventKind;
   constexpr Time kEnd = Period::everything().until;

@@ -8,6 +8,10 @@ namespace perfmgr::commands {
 // Whether a change in the period could have been seen. Notes why not, or how much is missing.
 bool was_watched(Context& context, Period period);
 
+// The longest time between sweeps that was set in the period. None if it was all in health mode,
+// which stores samples only when errors grow.
+std::optional<Milliseconds> longest_interval(Context& context, Period period);
+
 // The times at which some device gave no counters, if they reach into the period.
 std::vector<Period> silences_in(Context& context, Period period);
 

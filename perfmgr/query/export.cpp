@@ -17,22 +17,28 @@ const std::vector<Column> kLeadingColumns{
 // One row, filled in again and again without allocating.
 class ReusedRow {
  public:
-  ReusedRow(Context& context, std::span<const End> ends, size_t values)
-      : cells_(kLeadingColumns.size() + values) {
-    for (const End& end : ends) ports_.push_back(context.named(end.port));
+  ReusedRow(Context& context, std::span<const End> ends, Period period, size_t values)
+      : context_(context), cells_(kLeadingColumns.size() + values) {
+    for (const End& end : ends) {
+      ports_.push_back(*context.named(end.port, period.since));
+      renamed_.push_back(ports_.back() != context.named(end.port, period.until));
+    }
   }
 
   // Returns the cells that follow the leading ones.
   Cell* start(size_t position, Time time, Milliseconds duration) {
     cells_[0].value = time;
     if (position != std::exchange(position_, position)) cells_[1].value = ports_[position];
+    if (renamed_[position]) cells_[1] = context_.named(ports_[position].key, time);
     cells_[2].value = duration;
     return &cells_[kLeadingColumns.size()];
   }
   const Row& cells() const { return cells_; }
 
  private:
+  Context& context_;
   std::vector<NamedPort> ports_;
+  std::vector<bool> renamed_;  // within the period
   Row cells_;
   size_t position_ = SIZE_MAX;
 };
@@ -43,7 +49,7 @@ Table samples_table(Context& context, std::vector<End> ends, storage::SampleQuer
   for (const Counter counter : counters) table.columns.push_back(counter_column(counter));
   table.stream = [&context, ends = std::move(ends), query = std::move(query),
                   counters = std::move(counters)](RowSink& sink) {
-    ReusedRow row(context, ends, counters.size());
+    ReusedRow row(context, ends, query.period, counters.size());
     context.reader().samples(query, [&](size_t position, const Sample& sample) {
       if (!ends[position].tenure.contains(sample.time)) return;
       Cell* cell = row.start(position, sample.time, sample.duration);
@@ -71,7 +77,7 @@ Table details_table(Context& context, std::vector<End> ends, storage::SampleQuer
   table.columns.insert(table.columns.end(), {{"counter"}, {"delta", Unit::Count}});
   table.stream = [&context, ends = std::move(ends), query = std::move(query),
                   counters = std::move(counters)](RowSink& sink) {
-    ReusedRow row(context, ends, 2);
+    ReusedRow row(context, ends, query.period, 2);
     context.reader().details(
         query,
         [&](size_t position, const DetailSample& sample) {

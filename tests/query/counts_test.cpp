@@ -106,6 +106,25 @@ TEST_CASE("missed sweeps are a hole, and their counts land in the step that ends
   CHECK(summed["history"][1]["flags"][0] == "partial:xmit_packets");
 }
 
+TEST_CASE("the past is judged by the interval and mode that it was recorded in") {
+  Recording recording;
+  recording.sweep(6, on({kLeaf, 1}, SymbolErrors, 1));
+  recording.sweep(6,
+                  [](Sample& sample) { sample.duration = sample.port.node == kLeaf ? 10s : 0s; });
+  const auto flags = [&](const char* selector, int since, int until) {
+    const Given given{{"selector", selector},          {"per", "all"},
+                      {"counters", "symbol_errors"},   {"step", "1h"},
+                      {"since", Recording::at(since)}, {"until", Recording::at(until)}};
+    return recording.json(history_command(), given)["history"][0]["flags"];
+  };
+  recording.reconfigure({.interval = 1s});
+  recording.sweep();
+  CHECK(flags("leaf:1", 1, 39).empty());
+  recording.reconfigure({.mode = Mode::Health});
+  recording.sweep();
+  CHECK(flags("leaf,node1", 60, 110) == Json{"partial:symbol_errors"});
+}
+
 TEST_CASE("every step of a history adds up to the same total") {
   Recording recording;
   uint64_t next = 0;
@@ -222,6 +241,10 @@ TEST_CASE("where samples have expired, the answer says that it is coarser") {
   CHECK_THAT(report["notes"].dump(), mentions("Only 5m rollups"));
   CHECK_THAT(recording.text(top_command(), {{"since", Recording::at(70)}}),
              mentions("Only 5m rollups"));
+  const Json ragged = recording.json(
+      history_command(), {{"selector", "leaf:1"}, {"since", Recording::at(70)}, {"step", "5m"}});
+  CHECK(ragged["history"][0]["time"] == Recording::at(0));
+  CHECK_THAT(ragged["notes"].dump(), mentions("so this is about"));
   CHECK_THAT(recording.text(export_command()), mentions("Older samples have expired"));
 }
 

@@ -25,6 +25,8 @@ class Recording {
   // Each port that is up gets an exact, idle sample, which `change` may alter. One that it leaves
   // without a duration is dropped.
   void sweep(size_t times = 1, const std::function<void(Sample&)>& change = {});
+  // As a daemon that is given other settings. Sweeps stay 10 s apart.
+  void reconfigure(RunInfo run) { store_.reconfigure(run, {}); }
   void add_host(Guid guid, const std::string& description, uint8_t leaf_port);
   // The switch with another GUID, and all of the cables but that in `left_out`.
   void replace_leaf(Guid guid, uint8_t left_out = 0);

@@ -108,6 +108,10 @@ TEST_CASE_METHOD(Reused,
   CHECK(samples.size() == 18);
   for (const Json& sample : samples) CHECK(sample["symbol_errors"] == 10);
 
+  const Json by_guid = json(export_command(), {{"selector", to_string(kNode2)}})["samples"];
+  CHECK(by_guid[8]["name"] == "node2 mlx5_0");
+  CHECK(by_guid[9]["name"] == "node3 mlx5_0");
+
   const Json errors = json(errors_command(), {{"selector", "node2"}})["errors"];
   std::map<std::string, int> sums;
   for (const Json& row : errors)
