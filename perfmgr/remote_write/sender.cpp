@@ -136,6 +136,7 @@ class Sender::Worker {
       if (stop.stop_requested()) throw Stopped();
     });
     state.remote_write = totals();
+    state.remote_write->sent_until = period.until;  // as it will be when this arrives
     Backlog backlog(reader, std::move(state), period);
     for (const Period window : backlog.windows()) {
       backlog.enter(window);

@@ -93,6 +93,10 @@ class Receivers(harness.TestCase):
         sent = 'infiniband_switch_port_transmit_data_bytes_total{subnet="east", job="perfmgr"}'
         counts = prometheus.query(f"min(count_over_time({sent}[4h]))")
         self.assertGreaterEqual(int(counts[0]["value"][1]), 180)
+        behind = (
+            "perfmgr_last_sweep_timestamp_seconds - perfmgr_remote_write_sent_timestamp_seconds"
+        )
+        self.assertTrue(prometheus.query(f"{behind} < 0"))
         join = "* on(guid,port) group_left(uplink) infiniband_switch_uplink_info offset 2h"
         self.assertTrue(prometheus.query(f"rate({sent}[5m] offset 2h) {join} > 0"))
 
