@@ -1,5 +1,7 @@
 #include "perfmgr/sweep/inspector.h"
 
+#include <algorithm>
+
 #include "discovery/smp_attributes.h"
 #include "perfmgr/pma/attributes.h"
 #include "perfmgr/sweep/examine.h"
@@ -43,7 +45,7 @@ void Inspector::explore(Guid guid) {
 }
 
 void Inspector::patrol() {
-  allowance_ = kSmpAllowance;
+  allowance_ = unsigned(kSmpAllowance * std::clamp(seconds_in(settings_.interval), 1.0, 8.0));
   unreachable_.clear();
   const auto next_few = [&](const std::vector<PortKey>& ports, size_t& cursor, size_t count,
                             Depth depth) {

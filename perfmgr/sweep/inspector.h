@@ -36,7 +36,7 @@ class Inspector {
   bool take_manager_change() { return std::exchange(manager_changed_, false); }
 
  private:
-  // For each sweep. A subnet manager that is rerouting needs the management lane more than we do.
+  // For each second. A subnet manager that is rerouting needs the management lane more than we do.
   static constexpr unsigned kSmpAllowance = 2048;
 
   // A glance takes one SMP, and becomes a look only if the port's state is not the known one.

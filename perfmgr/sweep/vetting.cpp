@@ -93,15 +93,21 @@ void Vetting::screen() {
   screen_allowance_ = ever_confirmed_ ? most - std::min(confirming_, most) : 0;
   screened_ = true;
   const size_t devices = roster_.devices.size();
-  for (size_t seen = 0; seen < devices && screen_allowance_ > 0; ++seen) {
-    screen_cursor_ = (screen_cursor_ + 1) % devices;
-    screen(screen_cursor_);
+  for (size_t turn = screen_cursor_ + 1, end = turn + devices; turn < end; ++turn) {
+    if (screen_allowance_ > 0) screen_cursor_ = turn % devices;
+    screen(turn % devices);
   }
 }
 
+// Errors raise alerts, so a device on which they grew does not wait for its turn.
 void Vetting::screen(DeviceIndex index) {
-  if (screen_allowance_ == 0 || !is_mistakable(roster_.devices[index])) return;
-  --screen_allowance_;
+  const Device& device = roster_.devices[index];
+  const auto errors_grew = [&](PortIndex port) {
+    return !(roster_.ports[port].movement.grew & kErrorCounters).empty();
+  };
+  if (screen_allowance_ == 0 && std::ranges::none_of(device.ports, errors_grew)) return;
+  if (!is_mistakable(device)) return;
+  if (screen_allowance_ > 0) --screen_allowance_;
   hold_done(index);
 }
 

@@ -132,6 +132,20 @@ TEST_CASE("a swap between look-alikes puts no count on the wrong port") {
   CHECK(lab.events(Cleared).empty());
 }
 
+TEST_CASE("errors go on the right port even when too many devices look alike to confirm all") {
+  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Silent}},
+          sim::fat_tree(8, 8));
+  const size_t first = GENERATE(10, 40, 70, 100);
+  const PortKey one = lab.host(first), other = lab.host(first + 9);
+  lab.record(2);
+  for (const PortKey port : lab.ports()) lab.fabric.add(port, Counter::XmitPackets, 1);
+  lab.fabric.add(other, Counter::SymbolErrors, 490);
+  lab.fabric.swap_lids(one, other);
+  lab.record(5);
+  CHECK(lab.stored(one, Counter::SymbolErrors) == 0);
+  CHECK(lab.stored(other, Counter::SymbolErrors) == 490);
+}
+
 TEST_CASE("devices are confirmed only if they could be mistaken, and only so many a second") {
   const bool worn = GENERATE(false, true);
   Lab lab({.traffic = {.workload = sim::Workload::Idle}, .wear = {.old_traffic = worn}},
