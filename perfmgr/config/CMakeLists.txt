@@ -1,1 +1,1 @@
-perfmgr_library(config PUBLIC perfmgr_base PRIVATE PkgConfig::yaml)
+perfmgr_library(config PUBLIC perfmgr_base PRIVATE Boost::headers PkgConfig::yaml)

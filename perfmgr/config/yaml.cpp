@@ -1,5 +1,7 @@
 #include <yaml-cpp/yaml.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "perfmgr/config/section.h"
@@ -15,7 +17,8 @@ constexpr unsigned kDeepest = 16;
 
 std::vector<YAML::Node> load_documents(const std::string& yaml, const std::string& file) {
   try {
-    return YAML::LoadAll(yaml);
+    // Text that is pasted from a web page has no-break spaces, which YAML takes for letters.
+    return YAML::LoadAll(boost::replace_all_copy(yaml, "\u00a0", " "));
   } catch (const YAML::Exception& error) {
     const bool tabs = yaml.find("\n\t") != std::string::npos;
     throw UsageError("{}:{}: this is not valid YAML ({}).{}", file, error.mark.line + 1,

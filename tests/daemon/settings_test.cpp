@@ -71,6 +71,10 @@ TEST_CASE("the check lists what is set, and no secret") {
                                               mentions("exclude: a, b\n") && !mentions("5ec2e7"));
 }
 
+TEST_CASE("no-break spaces from a web page are spaces") {
+  CHECK(load("exclude:\n\u00a0\u00a0-\u00a0a\n").recorder.exclude == std::vector<std::string>{"a"});
+}
+
 TEST_CASE("a file saved on Windows reads as a clean one") {
   CHECK(load("\xEF\xBB\xBF"
              "mode: Health \r\ninterval: '3s'\r\n")

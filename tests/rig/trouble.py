@@ -1,5 +1,6 @@
 """The things that happen to a fabric in a bad week, each as one call that also undoes it."""
 
+import contextlib
 import random
 import threading
 
@@ -26,19 +27,30 @@ class Trouble:
 
     def flap(self, seconds: float) -> None:
         """Pulls cables of hosts and switches, and then has OpenSM bring them back."""
-        places = [f"{port.node_id}[{port.port}]" for port in self._pick("C", 6) + self._pick("S", 4)]
+        places = [
+            f"{port.node_id}[{port.port}]" for port in self._pick("C", 6) + self._pick("S", 4)
+        ]
         self.fabric.console(*(f"Unlink {place}" for place in places))
         self.over.wait(seconds)
         self.fabric.console(*(f"ReLink {place}" for place in places))
-        self.fabric.route()
+        self._route()
         self.flaps += len(places)
+
+    def _route(self) -> None:
+        # ibsim's client library crashes OpenSM if a reply comes as it closes.
+        for _ in range(4):
+            with contextlib.suppress(RuntimeError):
+                return self.fabric.route()
+        self.fabric.route()
 
     def silence(self, seconds: float) -> None:
         """Has devices drop counter queries: all of them, or on a lossy link some."""
         places = [f"{port.node_id}[{port.port}]" for port in self._pick("C", 40)]
         places += [f"{port.node_id}[0]" for port in self._pick("S", 5)]
         shares = (self._random.choice((100, 100, 30)) for _ in places)
-        self.fabric.console(*(f"Error {place} {share} 0x1d" for place, share in zip(places, shares)))
+        self.fabric.console(
+            *(f"Error {place} {share} 0x1d" for place, share in zip(places, shares))
+        )
         self.over.wait(seconds)
         self.fabric.console(*(f"Error {place} 0" for place in places))
         self.silences += len(places)
@@ -48,7 +60,5 @@ class Trouble:
         for port in self._pick("C", 1) + self._pick("S", 1):
             self.cleared.add((port.guid, port.port))
             width = self._random.choice((["-x"], []))
-            try:
+            with contextlib.suppress(RuntimeError):  # it may be out of reach just now
                 self.fabric.run("perfquery", *width, "-R", port.lid, port.port)
-            except RuntimeError:
-                pass  # it is out of reach just now
