@@ -58,6 +58,9 @@ class FromCron(bad_cable.TestCase):
         self.assertEqual(self.ask().stdout.count("|"), 1)
         self.ctl("unsilence", incident["node_guid"])
         self.assertEqual(self.ask().returncode, 2)
+        self.ctl("silence", "*", "--for", "1h")
+        self.assertEqual(self.ask().returncode, 0)
+        self.ctl("unsilence")
         self.ctl(*incident["advice"].partition("perfmgr-ctl ")[2].split())
         self.assertEqual(self.check(0), [])
 

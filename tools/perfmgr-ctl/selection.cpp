@@ -42,10 +42,20 @@ std::vector<PortKey> selected(Context& context) {
   std::vector<PortKey> targets;
   const Period lately{std::min(last->started, context.environment().now),
                       Period::everything().until};
-  for (const auto& found : context.select(context.arguments().all("selector"), lately)) {
-    targets.push_back({found.node, found.port.value_or(0)});
+  // As of now, a glob would leave out the part of a rack that is already off.
+  std::vector<std::string> globs, others;
+  for (const std::string& word : context.arguments().all("selector")) {
+    (word.find_first_of("*?") == word.npos ? others : globs).push_back(word);
+  }
+  for (const auto& [words, period] : {std::pair(globs, Period::everything()), {others, lately}}) {
+    if (words.empty()) continue;
+    for (const auto& found : context.select(words, period)) {
+      targets.push_back({found.node, found.port.value_or(0)});
+    }
   }
   add_predecessors(context.names(), targets);
+  std::ranges::sort(targets);
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
   return targets;
 }
 
