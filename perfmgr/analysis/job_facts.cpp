@@ -4,6 +4,7 @@
 #include <set>
 
 #include "perfmgr/analysis/cells.h"
+#include "perfmgr/commands/usage.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
 
@@ -14,21 +15,6 @@ using reports::Cell;
 using reports::Unit;
 
 constexpr size_t kChartWidth = 60;
-
-Cell total_bytes(std::span<const Summary> ports, Counter counter) {
-  reports::Integer words = 0;
-  reports::Marks marks;
-  bool any = false;
-  for (const Summary& port : ports) {
-    words += port.sums[counter];
-    any |= port.known.has(counter);
-    marks.partial |= !port.known.has(counter) || port.lower_bound(counter);
-    marks.gap |= port.gap;
-  }
-  Cell cell;
-  if (any) cell.value = words * kBytesPerWord;
-  return any ? cell.with(marks) : cell;
-}
 
 // The frames spread over the width by their time, so that what was not recorded stays blank.
 void add_chart(const JobStudy& study, reports::Report& report) {
@@ -79,9 +65,9 @@ Cell bytes_in_frames(const JobTraffic& traffic, Mean PortTraffic::*rate) {
 // Sent and received. Where hosts came and went, only the frames know whose traffic it was.
 std::pair<Cell, Cell> bytes_moved(commands::Context& context, const JobStudy& study) {
   const Period period = study.run().period;
-  storage::SampleQuery query{.period = period, .counters = {Counter::XmitBytes, Counter::RcvBytes}};
+  storage::SampleQuery query{.period = period, .counters = commands::kByteCounters};
   for (const JobPort& port : study.share().ports()) {
-    if (overlap(port.held, period) != period) {
+    if (commands::overlap(port.held, period) != period) {
       return {bytes_in_frames(study.traffic(), &PortTraffic::sent),
               bytes_in_frames(study.traffic(), &PortTraffic::received)};
     }
@@ -89,8 +75,15 @@ std::pair<Cell, Cell> bytes_moved(commands::Context& context, const JobStudy& st
   }
   const storage::Totals totals = context.reader().totals(query);
   context.note(totals.coverage, period);
-  return {total_bytes(totals.ports, Counter::XmitBytes),
-          total_bytes(totals.ports, Counter::RcvBytes)};
+  commands::Usage usage;
+  for (const Summary& port : totals.ports) {
+    if (port.covered.count() == 0) {
+      usage.add_silent_port();
+    } else {
+      usage.add(std::array{commands::Stretch{port, {}}}, commands::kByteCounters, {});
+    }
+  }
+  return {usage.total(Counter::XmitBytes), usage.total(Counter::RcvBytes)};
 }
 
 }  // namespace

@@ -140,7 +140,7 @@ void add_events(const JobStudy& study, size_t limit, reports::Report& report) {
   const std::span events = study.events();
   reports::Table table{
       .key = "events",
-      .columns = {{"time"}, {"kind"}, {"", Unit::Port}, {"far", Unit::Port, "far end"}, {"detail"}},
+      .columns = {{"time"}, {"kind"}, {"", Unit::Port}, {"other", Unit::Port}, {"detail"}},
       .title = "Events on links that the job can use" + more(limit, events.size()),
       .when_empty = "None were recorded."};
   for (const Event& event : events.first(std::min(limit, events.size()))) {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "naming/host_list.h"
-#include "perfmgr/analysis/steps.h"
+#include "perfmgr/commands/scope.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -81,14 +81,14 @@ Run Run::of_slurm_job(commands::Context& context, std::string_view id, Period wa
                             wanted, context.environment().now);
   Period whole = job.allocations.front().period;
   for (const Allocation& allocation : job.allocations) whole = hull(whole, allocation.period);
-  if (overlap(whole, wanted).length().count() <= 0) {
+  if (commands::overlap(whole, wanted).length().count() <= 0) {
     throw UsageError("job {} ran from {}, which is outside --since and --until.", parsed.text(),
                      reports::period_text(whole));
   }
   for (std::string& note : job.notes) context.note(std::move(note));
   context.date_names(whole);
   use_host_names(context, parsed, job.allocations);
-  return {parsed.text(), std::move(job.allocations), overlap(whole, wanted)};
+  return {parsed.text(), std::move(job.allocations), commands::overlap(whole, wanted)};
 }
 
 Milliseconds Run::time_running(Period within) const {
@@ -98,7 +98,7 @@ Milliseconds Run::time_running(Period within) const {
   std::ranges::sort(periods, {}, &Period::since);
   Milliseconds total{};
   for (const Period each : periods) {
-    const Period part = overlap(each, within);
+    const Period part = commands::overlap(each, within);
     if (part.since >= part.until) continue;
     total += part.length();
     within.since = part.until;
@@ -126,8 +126,8 @@ std::vector<JobPort> find_ports(commands::Context& context, const Run& run,
   for (const naming::Selection& selection : select_hosts(context, run, hosts)) {
     const NodeName* name = context.name(selection.node);
     const auto own = name ? periods.find(lower_case(name->host)) : periods.end();
-    const Period held =
-        overlap(own == periods.end() ? run.period : own->second, context.tenure(selection.node));
+    const Period held = commands::overlap(own == periods.end() ? run.period : own->second,
+                                          context.tenure(selection.node));
     for (const LinkId id : graph.leaving(selection.node)) {
       if (!is_adapter_on_switch(graph[id]) || !selection.covers(graph[id].port)) continue;
       ports.push_back({id, held});

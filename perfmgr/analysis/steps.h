@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -8,11 +7,6 @@
 
 // How finely a period can be examined in a bounded time and memory.
 namespace perfmgr::analysis {
-
-// Its length is not positive if they have no time in common.
-constexpr Period overlap(Period a, Period b) {
-  return {std::max(a.since, b.since), std::min(a.until, b.until)};
-}
 
 struct Resolution {
   Milliseconds interval;  // between sweeps
