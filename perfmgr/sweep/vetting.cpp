@@ -36,8 +36,8 @@ void Vetting::judge(PortIndex index, Instant now) {
     surprises_[index] = {port.reading, false, device.epoch};
     return hold(index);
   }
-  const bool new_source =
-      !port.last.present.empty() && !(port.reading.present - port.last.present).empty();
+  const CounterSet recorded = port.reading.present & recorded_in(settings_.mode);
+  const bool new_source = !port.last.present.empty() && !(recorded - port.last.present).empty();
   if (device.doubted || new_source || grew_unwitnessed(port, now)) return hold(index);
   if (port.far_end != kNone && now >= port.lenient_until) {
     PolledPort& far = roster_.ports[port.far_end];

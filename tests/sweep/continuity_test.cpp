@@ -68,3 +68,13 @@ TEST_CASE("switching to health mode and back loses nothing") {
   CHECK(samples[10].gap);
   CHECK(samples[10].duration >= 9s);
 }
+
+TEST_CASE("a run from cron on a quiet fabric does not confirm every device again") {
+  Lab lab({.hardware = sim::Hardware::Typical});
+  lab.settings.run.mode = Mode::Health;
+  lab.run().record_last();
+  lab.crash();
+  const uint64_t before = lab.fabric.requests().lid_routed_smps;
+  lab.run().record_last();
+  CHECK(lab.fabric.requests().lid_routed_smps - before <= 2);  // the audit
+}
