@@ -8,7 +8,7 @@ namespace perfmgr::reports {
 namespace {
 
 // Printable text has nothing else that needs an escape.
-std::string quoted(std::string_view printable_text) {
+std::string in_quotes(std::string_view printable_text) {
   std::string text = "\"";
   for (const char c : printable_text) {
     if (c == '"' || c == '\\') text += '\\';
@@ -17,11 +17,12 @@ std::string quoted(std::string_view printable_text) {
   return text += '"';
 }
 
-std::string member(std::string_view key) { return quoted(printable(key)) + ":"; }
+std::string member(std::string_view key) { return in_quotes(printable(key)) + ":"; }
 
 std::string array_of(const Words& words) {
   std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : ",") + quoted(printable(word));
+  for (const std::string& word : words)
+    text += (text.empty() ? "" : ",") + in_quotes(printable(word));
   return "[" + text + "]";
 }
 
@@ -50,7 +51,7 @@ class JsonWriter final : public ExactWriter {
   }
 
  private:
-  std::string text_field(std::string_view text) const override { return quoted(text); }
+  std::string text_field(std::string_view text) const override { return in_quotes(text); }
   std::string words_field(const Words& words) const override { return array_of(words); }
 
   Punctuation punctuation_;
@@ -69,7 +70,7 @@ void write_json(const Report& report, Tables tables, Page& page) {
   };
   page.put("{\n");
   if (!report.summary.empty()) {
-    page.put(" " + member("summary") + quoted(printable(report.summary)) + ",\n");
+    page.put(" " + member("summary") + in_quotes(printable(report.summary)) + ",\n");
   }
   if (!report.text.empty()) {
     page.put(" " + member("text") + array_of(report.text) + ",\n");
