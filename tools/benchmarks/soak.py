@@ -140,10 +140,10 @@ class Soak:
         cleared = set()
         for counter in wire.COUNTERS:
             for row in self.rows("top", *scope, "--by", counter, "--limit", 0):
-                marks = {flag for flag in row["flags"].split() if flag.endswith(f":{counter}")}
-                whole = bool(row[counter]) and not marks
+                flags = row["flags"].split()
+                whole = f"cleared:{counter}" not in flags and f"saturated:{counter}" not in flags
                 totals[port_of(row)][counter] = Total(int(row[counter] or 0), whole)
-                if f"cleared:{counter}" in marks:
+                if f"cleared:{counter}" in flags:
                     cleared.add(port_of(row))
         return totals, cleared
 
@@ -163,9 +163,12 @@ def check_counts(soak: Soak, trouble: Trouble) -> list[tuple[str, object]]:
     return [
         ("Totals that are exact", exact),
         ("... of xmit_bytes", f"{result.exact['xmit_bytes']} of {len(totals)} ports"),
-        ("Totals that are lower bounds or unknown", len(totals) * len(wire.COUNTERS) - exact),
+        ("Totals flagged as cleared or stuck", len(totals) * len(wire.COUNTERS) - exact),
         ("Totals that are wrong", len(result.wrong)),
-        ("Ports shown as cleared", f"{len(cleared)} of {len(trouble.cleared)} that perfquery reset"),
+        (
+            "Ports shown as cleared",
+            f"{len(cleared)} of {len(trouble.cleared)} that perfquery reset",
+        ),
     ]
 
 
