@@ -125,6 +125,7 @@ class Store::Writer {
   }
 
   bool maintain() {
+    require_in_place(database);
     // Either may be what lets the other succeed, so one's failure must not hold up the other.
     bool more = false;
     try {

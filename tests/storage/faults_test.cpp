@@ -207,6 +207,8 @@ TEST_CASE("a file that is moved away under the daemon takes no commits until it 
   history.record(5);
   std::filesystem::rename(history.path, history.folder.path("away.db"));
   CHECK_THROWS_WITH(history.record(1), mentions("moved"));
+  CHECK_THROWS_WITH(history.store->maintain(), mentions("moved"));
+  CHECK(history.store->disk_use().free_bytes > 0);
   std::filesystem::rename(history.folder.path("away.db"), history.path);
   history.record(5);
   CHECK((history.stored_samples(history.everything()) == history.samples));
