@@ -87,13 +87,19 @@ class Differ::Step {
   // Where it keeps happening it is the link's rate that is wrong, though never a hundredfold.
   bool outruns_link(const Sample& sample) {
     constexpr uint8_t kHabit = 3;
+    constexpr std::chrono::hours kHabitLasts{1};
     constexpr uint64_t kLargestMistake = 100;
     constexpr double kSlowestWordsPerSecond = 6.25e7;  // 1xSDR, which spares most the look-up
-    uint64_t words = std::max(sample.deltas[Counter::XmitBytes], sample.deltas[Counter::RcvBytes]);
-    if (visit_.overruns == kHabit) words /= kLargestMistake;
+    const uint64_t words =
+        std::max(sample.deltas[Counter::XmitBytes], sample.deltas[Counter::RcvBytes]);
     if (fits_link(words, kSlowestWordsPerSecond, sample.duration)) return false;
     if (fits_link(words, words_per_second(), sample.duration)) return false;
-    if (visit_.overruns < kHabit) ++visit_.overruns;
+    if (reading_.instant > visit_.last_overrun + kHabitLasts) visit_.overruns = 0;
+    visit_.last_overrun = reading_.instant;
+    if (visit_.overruns == kHabit) {
+      return !fits_link(words / kLargestMistake, words_per_second(), sample.duration);
+    }
+    ++visit_.overruns;
     return true;
   }
 
@@ -143,7 +149,7 @@ void Differ::committed(const Result& result) {
   for (const Reading& reading : result.readings) {
     tally = ledger_.find(reading.port, tally);
     Visit& visit = visit_of(*tally);
-    visit = {result.number, reading.instant, reading.present, visit.overruns};
+    visit = {result.number, reading.instant, reading.present, visit.overruns, visit.last_overrun};
   }
   events_.committed();
   details_.committed();

@@ -26,6 +26,7 @@ class Differ {
     Instant instant;
     CounterSet present = kSweptCounters;  // what the next reading can be compared in
     uint8_t overruns = 0;                 // samples with more data than its link can carry
+    Instant last_overrun;
   };
   class Step;
 

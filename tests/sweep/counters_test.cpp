@@ -131,6 +131,11 @@ TEST_CASE("a sample with more data than its link can carry is flagged, unless th
     CHECK(lab.samples(lab.host(4)).back().gap == (sweep < 3));
   }
   CHECK(lab.stored(lab.host(4), XmitBytes) == 5 * kWordsInTwoSeconds);
+
+  lab.record(3700);
+  lab.fabric.add(lab.host(4), XmitBytes, kWordsInTwoSeconds);
+  lab.record();
+  CHECK(lab.samples(lab.host(4)).back().gap);
 }
 
 TEST_CASE("data that outruns a link which has become faster corrects the link's rate") {
