@@ -90,7 +90,10 @@ class Monitor::Clerk {
   void take_in_actions(storage::Database& database) {
     std::erase_if(changes_.incidents, [&](const auto& entry) {
       const auto stored = storage::find_incident(database, entry.first);
-      return stored && stored->closed;
+      const bool closed = stored && stored->closed;
+      // What is remembered of it would open it again.
+      if (closed && !entry.second.closed) changes_.memories.erase(Subject::of(entry.second).key);
+      return closed;
     });
     save(database, {changes_.incidents, {}, changes_.memories, {}, changes_.next_incident});
     load_books();

@@ -96,6 +96,8 @@ TEST_CASE("what is accepted as the disk recovers stays closed, and the rest is k
   bench.sweep();
   bench.refuse(Never);
   CHECK(bench.accept(bench.uplink(4)) == 1);
+  bench.sweep();
+  bench.grow(bench.uplink(4), RcvErrors, 1);
   bench.sweeps(2min);
   CHECK(bench.only().subject == bench.uplink(8));
   CHECK(bench.notices().size() == 3);
