@@ -67,12 +67,16 @@ std::optional<Milliseconds> longest_interval(Context& context, Period period) {
 std::vector<Period> silences_in(Context& context, Period period) {
   using enum EventKind;
   constexpr Time kEnd = Period::everything().until;
+  // Years of events would be slow to read, and one that still lasts is found regardless.
+  constexpr std::chrono::days kLongestSilence{30};
   // A device is announced as silent only after a second probe.
   const Milliseconds delay = 3 * context.status().run.interval;
   std::unordered_map<Guid, Period> open;
+  std::unordered_map<Guid, Time> last_ended;
   std::vector<Period> silences;
-  for (const Event& event : context.reader().events(
-           {period.since - 24h, kEnd}, {.kinds = {Silent, Answering, NodeGone, Started}})) {
+  for (const Event& event :
+       context.reader().events({period.since - kLongestSilence, kEnd},
+                               {.kinds = {Silent, Answering, NodeGone, Started}})) {
     if (event.kind == Silent) {
       // A run from cron announces it afresh, and never that it is over.
       open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
@@ -82,8 +86,10 @@ std::vector<Period> silences_in(Context& context, Period period) {
         silences.push_back({entry.second.since, event.time});
     } else if (const auto ended = open.extract(event.subject->node)) {
       silences.push_back({ended.mapped().since, event.time});
+      last_ended[ended.key()] = event.time;
     } else if (event.kind == Answering) {
-      silences.push_back({Time(), event.time});
+      // It was silent, then gone, and is back; or the event that began it has expired.
+      silences.push_back({std::exchange(last_ended[event.subject->node], event.time), event.time});
     }
   }
   for (const Guid node : context.status().silent) {

@@ -138,6 +138,9 @@ TEST_CASE("the sums of a large fabric are marked for just the time that a device
   recording.sweep(12, count);
   recording.events = {{recording.now + 30s, EventKind::Silent, PortKey{kNode2, 1}},
                       {recording.now + 59s, EventKind::Answering, PortKey{kNode2, 1}}};
+  if (GENERATE(false, true)) {  // a hung host is power-cycled
+    recording.events.push_back({recording.now + 45s, EventKind::NodeGone, PortKey{kNode2, 0}});
+  }
   recording.sweep(6, [&](Sample& sample) {
     count(sample);
     if (sample.port.node == kNode2) sample.duration = 0s;
