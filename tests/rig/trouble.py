@@ -59,6 +59,6 @@ class Trouble:
         """Resets a port's counters, as another tool would."""
         for port in self._pick("C", 1) + self._pick("S", 1):
             self.cleared.add((port.guid, port.port))
-            width = self._random.choice((["-x"], []))
+            width = ["-x"] * self._random.randrange(2)
             with contextlib.suppress(RuntimeError):  # it may be out of reach just now
                 self.fabric.run("perfquery", *width, "-R", port.lid, port.port)

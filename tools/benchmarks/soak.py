@@ -108,7 +108,7 @@ class Soak:
         except Exception as error:
             # A kill cuts off a reply, and it takes the next daemon a moment to listen.
             if isinstance(error, urllib.error.HTTPError) or started > self._killed_at + 10:
-                self.failures.append(f"{route}: {error}")
+                self.failures.append(f"{route}: {error} after {time.monotonic() - started:.0f} s")
 
     def repeat(self, pause_s: float, action: Callable[[], None]) -> None:
         while not self.over.wait(pause_s):
@@ -154,6 +154,9 @@ def check_counts(soak: Soak, trouble: Trouble) -> list[tuple[str, object]]:
     for port in soak.fabric.ports:
         for counter in wire.COUNTERS:
             totals[port.guid, port.port].setdefault(counter, Total(0, True))
+    # A small count can overtake its clear before the next reading, which leaves no trace.
+    for key in trouble.cleared:
+        totals[key] = {counter: Total(total.value, False) for counter, total in totals[key].items()}
     result = audit_totals(totals, soak.fabric.folder)
     soak.failures += result.wrong
     soak.failures += [f"{port} was not cleared" for port in cleared - trouble.cleared]
@@ -163,7 +166,10 @@ def check_counts(soak: Soak, trouble: Trouble) -> list[tuple[str, object]]:
     return [
         ("Totals that are exact", exact),
         ("... of xmit_bytes", f"{result.exact['xmit_bytes']} of {len(totals)} ports"),
-        ("Totals flagged as cleared or stuck", len(totals) * len(wire.COUNTERS) - exact),
+        (
+            "Totals that are stuck, or of a port that was reset",
+            len(totals) * len(wire.COUNTERS) - exact,
+        ),
         ("Totals that are wrong", len(result.wrong)),
         (
             "Ports shown as cleared",
