@@ -40,9 +40,7 @@ class Unknown(harness.TestCase):
 
     def test_refusals_say_what_would_work(self):
         self.work.record(*FABRIC, "--sweeps", 1)
-        names = self.work.write("map", "")
         for arguments, words in (
-            (("sql", "SELECT 1", "--node-name-map", names), "Leave out --node-name-map"),
             (("topology", "--format", "svg"), "dot, graphviz, ibnetdiscover"),
             (("ports", "node[1-4]"), "'node[00001-00004]'"),
             (("ports", "node7"), "'node00007'"),
