@@ -93,15 +93,13 @@ DatedMatches match_as_of(Period period, Matcher matcher, std::string_view select
     const auto [node, tenure] = stand_in->second;
     selection.node = node;
     if (!tenure->period.overlaps(period)) continue;
-    Tenure& picked = dated.in_part.try_emplace(node, *tenure).first->second;
-    if (tenure->period.until > picked.period.until) picked.name = tenure->name;
-    picked.period = {std::min(picked.period.since, tenure->period.since),
-                     std::max(picked.period.until, tenure->period.until)};
+    const Picked own{Periods(tenure->period), tenure->name};
+    Picked& picked = dated.in_part.try_emplace(node, own).first->second;
+    if (tenure->period.until > picked.time.hull().until) picked.name = own.name;
+    picked.time.add(own.time);
   }
   for (const Guid node : throughout) dated.in_part.erase(node);
-  std::erase_if(dated.in_part, [&](const auto& entry) {
-    return entry.second.period.since <= period.since && entry.second.period.until >= period.until;
-  });
+  std::erase_if(dated.in_part, [&](const auto& entry) { return entry.second.time.covers(period); });
   drop_repeats(dated.matches.found);
   return dated;
 }

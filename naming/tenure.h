@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/periods.h"
 #include "fabric/former_name.h"
 #include "naming/selector.h"
 
@@ -24,10 +25,16 @@ Tenures tenures_of(std::span<const FormerName> former, const Names& names);
 
 const Tenure& tenure_at(std::span<const Tenure> tenures, Time time);
 
+// When a node had the name that it was picked by, and the last form of that name.
+struct Picked {
+  Periods time;
+  NodeName name;
+};
+
 struct DatedMatches {
   Matches matches;
   // The nodes that were picked by a name which they had for only a part of the period.
-  std::unordered_map<Guid, Tenure> in_part;
+  std::unordered_map<Guid, Picked> in_part;
 };
 
 using Matcher = Matches (*)(std::string_view, std::span<const NodeListing>, const Names&);

@@ -39,12 +39,12 @@ std::optional<Period> exact_period(storage::Reader& reader, const LinkGraph& gra
   const auto active_around = [&](Time edge) {
     return active_samples(reader, graph[by_stall ? witness->link : episode.root].port,
                           by_stall ? Counter::XmitWait : Counter::XmitBytes,
-                          commands::overlap({edge - step, edge + step}, bounds));
+                          overlap({edge - step, edge + step}, bounds));
   };
   const auto start = active_around(episode.period.since);
   const auto end = active_around(episode.period.until);
   if (!start || !end || start->since >= end->until) return {};
-  return commands::overlap({start->since, end->until}, bounds);
+  return overlap({start->since, end->until}, bounds);
 }
 
 }  // namespace perfmgr::analysis

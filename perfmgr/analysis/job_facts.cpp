@@ -67,7 +67,7 @@ std::pair<Cell, Cell> bytes_moved(commands::Context& context, const JobStudy& st
   const Period period = study.run().period;
   storage::SampleQuery query{.period = period, .counters = commands::kByteCounters};
   for (const JobPort& port : study.share().ports()) {
-    if (commands::overlap(port.held, period) != period) {
+    if (overlap(port.held, period) != period) {
       return {bytes_in_frames(study.traffic(), &PortTraffic::sent),
               bytes_in_frames(study.traffic(), &PortTraffic::received)};
     }

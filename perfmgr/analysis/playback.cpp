@@ -41,8 +41,8 @@ void Playback::find_recordings() {
     if (recording.mode != Mode::Profile) continue;
     resolution_.interval = std::max(resolution_.interval, recording.interval);
     // The readings of a sweep come after its start.
-    const Period read = commands::overlap(
-        asked_, {recording.period.since, recording.period.until + recording.interval});
+    const Period read =
+        overlap(asked_, {recording.period.since, recording.period.until + recording.interval});
     if (read.length() > 0ms) profiled_ = {profiled_.value_or(read).since, read.until};
   }
 }
@@ -137,7 +137,7 @@ void Playback::play(const std::function<void(const Frame&)>& visit) {
 
 void Playback::sharpen(Episode& episode) const {
   // Frames may reach a little outside the period.
-  episode.period = commands::overlap(episode.period, asked_);
+  episode.period = overlap(episode.period, asked_);
   if (resolution_.finest > 0ms || step_ > 1h) return;
   episode.period =
       exact_period(context_.reader(), graph(), episode, step_, asked_).value_or(episode.period);

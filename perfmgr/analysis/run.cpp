@@ -14,8 +14,6 @@ namespace {
 
 constexpr size_t kMostMissedShown = 20;
 
-Period hull(Period a, Period b) { return {std::min(a.since, b.since), std::max(a.until, b.until)}; }
-
 // From when the first of a job's parts got each host to when the last gave it up.
 std::map<std::string, Period> host_periods(const Run& run) {
   std::map<std::string, Period> periods;
@@ -81,14 +79,14 @@ Run Run::of_slurm_job(commands::Context& context, std::string_view id, Period wa
                             wanted, context.environment().now);
   Period whole = job.allocations.front().period;
   for (const Allocation& allocation : job.allocations) whole = hull(whole, allocation.period);
-  if (commands::overlap(whole, wanted).length().count() <= 0) {
+  if (overlap(whole, wanted).length().count() <= 0) {
     throw UsageError("job {} ran from {}, which is outside --since and --until.", parsed.text(),
                      reports::period_text(whole));
   }
   for (std::string& note : job.notes) context.note(std::move(note));
   context.date_names(whole);
   use_host_names(context, parsed, job.allocations);
-  return {parsed.text(), std::move(job.allocations), commands::overlap(whole, wanted)};
+  return {parsed.text(), std::move(job.allocations), overlap(whole, wanted)};
 }
 
 Milliseconds Run::time_running(Period within) const {
@@ -98,7 +96,7 @@ Milliseconds Run::time_running(Period within) const {
   std::ranges::sort(periods, {}, &Period::since);
   Milliseconds total{};
   for (const Period each : periods) {
-    const Period part = commands::overlap(each, within);
+    const Period part = overlap(each, within);
     if (part.since >= part.until) continue;
     total += part.length();
     within.since = part.until;
@@ -126,8 +124,8 @@ std::vector<JobPort> find_ports(commands::Context& context, const Run& run,
   for (const naming::Selection& selection : select_hosts(context, run, hosts)) {
     const NodeName* name = context.name(selection.node);
     const auto own = name ? periods.find(lower_case(name->host)) : periods.end();
-    const Period held = commands::overlap(own == periods.end() ? run.period : own->second,
-                                          context.tenure(selection.node));
+    const Period held = overlap(own == periods.end() ? run.period : own->second,
+                                context.tenure(selection.node).hull());
     for (const LinkId id : graph.leaving(selection.node)) {
       if (!is_adapter_on_switch(graph[id]) || !selection.covers(graph[id].port)) continue;
       ports.push_back({id, held});

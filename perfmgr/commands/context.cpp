@@ -256,7 +256,7 @@ naming::Matches Context::match(std::string_view selector, Period period) {
   return matches;
 }
 
-Period Context::tenure(Guid node) { return name_book().tenure(node); }
+const Periods& Context::tenure(Guid node) { return name_book().tenure(node); }
 
 void Context::note(std::string text) {
   if (!std::ranges::count(loaded_->notes, text)) loaded_->notes.push_back(std::move(text));

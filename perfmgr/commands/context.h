@@ -4,6 +4,7 @@
 
 #include "base/command_line.h"
 #include "base/error.h"
+#include "base/periods.h"
 #include "fabric/names.h"
 #include "naming/selector.h"
 #include "perfmgr/reports/render.h"
@@ -88,7 +89,7 @@ class Context {
   // As naming::match, as of the period.
   naming::Matches match(std::string_view selector, Period period);
   // The time for which a selected node counts: when it had the name that it was picked by.
-  Period tenure(Guid node);
+  const Periods& tenure(Guid node);
 
   // Adds to the report's notes, once.
   void note(std::string text);

@@ -15,7 +15,7 @@ Meter::Meter(Context& context, const Scope& scope, const Groups& groups,
     for (size_t i = 0; i < members.size(); ++i) {
       const auto add = [&](uint32_t position) {
         const bool plain =
-            scope.rate_changes(position).empty() && scope.tenure(position) == Period::everything();
+            scope.rate_changes(position).empty() && scope.tenure(position) == Periods::everything();
         sources_.push_back({position, line, groups.counters_of(i, counters), position != members[i],
                             plain ? std::optional(scope.scale(position, Time())) : std::nullopt});
       };
@@ -73,14 +73,16 @@ void Meter::add_up(Period period, std::optional<Milliseconds> interval,
       if (source.scale) {
         pieces.stretches.push_back({summaries[i], *source.scale});
       } else {
-        split(source, summaries[i], period, pieces);
+        for (const Period part : scope_.tenure(source.position).within(period)) {
+          split(source, part == period ? &summaries[i] : nullptr, part, pieces);
+        }
       }
     }
     if (source.predecessor) continue;
     if (!pieces.stretches.empty()) {
       usage.add(pieces.stretches, source.counters, expected);
     } else if (interval && scope_.port(source.position).up() &&
-               scope_.tenure(source.position).overlaps(period)) {
+               !scope_.tenure(source.position).within(period).empty()) {
       usage.add_silent_port();
     }
     if (std::exchange(pieces.blurred, false)) usage.blur();
@@ -92,11 +94,7 @@ void Meter::add_up(Period period, std::optional<Milliseconds> interval,
   }
 }
 
-void Meter::split(const Source& source, const Summary& summary, Period period,
-                  Pieces& pieces) const {
-  const Period tenure = scope_.tenure(source.position);
-  if (!tenure.overlaps(period)) return;
-  const Period part = overlap(period, tenure);
+void Meter::split(const Source& source, const Summary* known, Period part, Pieces& pieces) const {
   std::vector<Time> edges{part.since};
   for (const Time change : scope_.rate_changes(source.position)) {
     if (change > part.since && change < part.until) edges.push_back(change);
@@ -106,13 +104,13 @@ void Meter::split(const Source& source, const Summary& summary, Period period,
     if (kept.covered == Milliseconds()) return;
     pieces.stretches.push_back({kept, scope_.scale(source.position, time)});
   };
-  if (edges.size() == 2 && part == period) return keep(summary, part.since);
-
   const auto read = [&](Period piece) -> const Summary& {
     const storage::SampleQuery query{{scope_.keys()[source.position]}, piece, counters_};
     return pieces.summaries.emplace_back(context_.reader().totals(query).ports[0]);
   };
-  const Summary& whole = part == period ? summary : read(part);
+  const Summary& whole = known ? *known : read(part);
+  if (edges.size() == 2) return keep(whole, part.since);
+
   std::vector<const Summary*> parts;
   Milliseconds covered{};
   for (size_t i = 1; i < edges.size(); ++i) {

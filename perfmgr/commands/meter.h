@@ -43,7 +43,8 @@ class Meter {
   void add_up(Period period, std::optional<Milliseconds> interval,
               std::span<const Summary> summaries,
               const std::function<void(size_t line, const Usage&)>& visit) const;
-  void split(const Source& source, const Summary& summary, Period period, Pieces& pieces) const;
+  // `known` is the summary of the part, if it has been read.
+  void split(const Source& source, const Summary* known, Period part, Pieces& pieces) const;
 
   Context& context_;
   const Scope& scope_;

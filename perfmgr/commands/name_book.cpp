@@ -27,9 +27,9 @@ naming::Matches NameBook::match(naming::Matcher matcher, std::string_view select
   }
   naming::DatedMatches dated =
       naming::match_as_of(period, matcher, selector, reader_.nodes(period), all(), tenures_);
-  for (auto& [node, tenure] : dated.in_part) {
-    (*all_)[node] = tenure.name;
-    in_part_[node] = std::move(tenure);
+  for (auto& [node, picked] : dated.in_part) {
+    (*all_)[node] = picked.name;
+    in_part_.insert_or_assign(node, std::move(picked.time));
   }
   return std::move(dated.matches);
 }
@@ -57,9 +57,9 @@ const NodeName* NameBook::find(Guid node, Time time) {
   return found == tenures_.end() ? find(node) : &naming::tenure_at(found->second, time).name;
 }
 
-Period NameBook::tenure(Guid node) const {
+const Periods& NameBook::tenure(Guid node) const {
   const auto found = in_part_.find(node);
-  return found == in_part_.end() ? Period::everything() : found->second.period;
+  return found == in_part_.end() ? Periods::everything() : found->second;
 }
 
 std::vector<std::string> NameBook::describe_moves(

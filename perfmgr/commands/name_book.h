@@ -23,7 +23,7 @@ class NameBook {
   const NodeName* find(Guid node);
   const NodeName* find(Guid node, Time time);
   // When the node had the name that it was picked by; nearly always, everything.
-  Period tenure(Guid node) const;
+  const Periods& tenure(Guid node) const;
 
   // Sentences on those of the nodes whose host has changed since the period began.
   std::vector<std::string> describe_moves(std::span<const naming::Selection> selections) const;
@@ -37,7 +37,7 @@ class NameBook {
   Names few_;
   std::optional<Period> period_;
   naming::Tenures tenures_;
-  std::unordered_map<Guid, naming::Tenure> in_part_;
+  std::unordered_map<Guid, Periods> in_part_;
 };
 
 }  // namespace perfmgr::commands

@@ -69,9 +69,8 @@ void Scope::load_topology(Context& context, std::span<const naming::Selection> s
   const std::vector<Guid> nodes = nodes_of(selections);
   Topology topology = nodes.empty() ? reader.topology(end) : reader.topology(end, nodes);
   for (const Guid node : nodes) {
-    const Period tenure = context.tenure(node);
-    if (tenure == Period::everything()) continue;
-    tenures_[node] = tenure;
+    if (context.tenure(node) == Periods::everything()) continue;
+    const Period tenure = tenures_.emplace(node, context.tenure(node)).first->second.hull();
     if (tenure.until > end) continue;
     // By the end it has the cables of its next host.
     const Topology before = reader.topology(std::max(period.since, tenure.since), {&node, 1});
@@ -83,7 +82,7 @@ void Scope::load_topology(Context& context, std::span<const naming::Selection> s
 void Scope::find_heirs(Context& context, Period period) {
   const auto has_left = [&](const Node& node) {
     if (const auto found = tenures_.find(node.guid); found != tenures_.end()) {
-      if (found->second.until < period.until) return true;
+      if (found->second.hull().until < period.until) return true;
     }
     const NodeName* name = node.present ? nullptr : context.name(node.guid);
     return name && name->replaced_by;
@@ -118,9 +117,9 @@ Guid Scope::heir(size_t position) const {
   return found == heirs_.end() ? keys_[position].node : found->second;
 }
 
-Period Scope::tenure(size_t position) const {
+const Periods& Scope::tenure(size_t position) const {
   const auto found = tenures_.find(keys_[position].node);
-  return found == tenures_.end() ? Period::everything() : found->second;
+  return found == tenures_.end() ? Periods::everything() : found->second;
 }
 
 void Scope::add(const Node& node, std::optional<uint8_t> only_port) {
@@ -170,15 +169,14 @@ std::vector<End> ends_of(const Scope& scope, bool far_ends) {
   std::unordered_map<PortKey, size_t> added;
   for (size_t i = 0; i < scope.size(); ++i) {
     const Port& port = scope.port(i);
-    const Period tenure = scope.tenure(i);
+    const Periods& tenure = scope.tenure(i);
     ends.push_back({scope.keys()[i], port.far_end, port.rate, port.up(), tenure});
     if (!far_ends || !port.far_end || scope.find(*port.far_end)) continue;
     // A port that is down remembers a far end which may have another cable by now.
     if (!port.up()) continue;
     const auto [entry, fresh] = added.try_emplace(*port.far_end, ends.size());
     if (fresh) ends.push_back({*port.far_end, scope.keys()[i], port.rate, true, tenure});
-    Period& shared = ends[entry->second].tenure;
-    shared = {std::min(shared.since, tenure.since), std::max(shared.until, tenure.until)};
+    ends[entry->second].tenure.add(tenure);
   }
   return ends;
 }

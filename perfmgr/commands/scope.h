@@ -5,11 +5,6 @@
 
 namespace perfmgr::commands {
 
-// The part that two periods share, if they overlap.
-constexpr Period overlap(Period a, Period b) {
-  return {std::max(a.since, b.since), std::min(a.until, b.until)};
-}
-
 // What turns a port's counts into utilisation and stalled time.
 struct Scale {
   double bytes_per_second = 0;  // in one direction; 0 if unknown
@@ -40,7 +35,7 @@ class Scope {
   // The last node that had the name of this port's.
   Guid heir(size_t position) const;
   // The time for which the port counts; see Context::tenure.
-  Period tenure(size_t position) const;
+  const Periods& tenure(size_t position) const;
 
   const Topology& topology() const { return *topology_; }
 
@@ -73,7 +68,7 @@ class Scope {
   std::vector<Place> places_;
   std::vector<uint32_t> first_positions_;  // for each of the topology's nodes
   std::unordered_map<PortKey, std::vector<EarlierRate>> earlier_rates_;
-  std::unordered_map<Guid, Period> tenures_;
+  std::unordered_map<Guid, Periods> tenures_;
   std::unordered_map<Guid, Guid> heirs_;
   std::unordered_map<uint32_t, std::vector<uint32_t>> predecessors_;
 };
@@ -84,7 +79,7 @@ struct End {
   std::optional<PortKey> far_end;
   LinkRate rate;
   bool up;
-  Period tenure;
+  Periods tenure;
 };
 
 // The scope's ports, each followed by its far end if the scope lacks that and they are wanted.

@@ -98,8 +98,7 @@ class Block {
   // A rollup can reach beyond the period that was asked about, and its row must say so.
   Usage& usage_in(size_t line, Period read) {
     Point& point = at(line, read.since);
-    point.period = {std::min(point.period.since, read.since),
-                    std::max(point.period.until, read.until)};
+    point.period = hull(point.period, read);
     return point.usage;
   }
 

@@ -107,9 +107,11 @@ storage::Totals totals_in_tenure(Context& context, std::span<const End> ends,
                                  const storage::SampleQuery& query) {
   storage::Totals totals = context.reader().totals(query);
   for (size_t i = 0; i < ends.size(); ++i) {
-    const Period part = overlap(query.period, ends[i].tenure);
-    if (part == query.period) continue;
-    totals.ports[i] = context.reader().totals({{ends[i].port}, part, query.counters}).ports[0];
+    if (ends[i].tenure.covers(query.period)) continue;
+    totals.ports[i] = {};
+    for (const Period part : ends[i].tenure.within(query.period)) {
+      totals.ports[i].add(context.reader().totals({{ends[i].port}, part, query.counters}).ports[0]);
+    }
   }
   return totals;
 }

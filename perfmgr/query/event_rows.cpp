@@ -57,7 +57,7 @@ std::vector<Event> read_events(Context& context, Period period,
   for (const naming::Selection& selection : selections) {
     if (filter.nodes.empty() || filter.nodes.back() != selection.node)
       filter.nodes.push_back(selection.node);
-    if (selection.port || context.tenure(selection.node) != Period::everything())
+    if (selection.port || context.tenure(selection.node) != Periods::everything())
       filter.limit = SIZE_MAX;
   }
   std::vector<Event> events = context.reader().events(period, filter);

@@ -72,6 +72,13 @@ class FromCron(bad_cable.TestCase):
         self.assertIn("(1 switch)", self.work.run(*silence, switch).stdout)
         self.assertIn("no port 99", self.work.run(*silence, f"{switch}:99", check=False).stderr)
 
+    def test_a_glob_does_not_silence_an_adapter_for_a_name_that_it_has_lost(self):
+        dump = (harness.ROOT / "tests/fuzz/seeds/dump/site.topo").read_text()
+        for host in ("node001", "store07"):
+            site = self.work.write("site.topo", dump.replace("node001", host))
+            self.work.record("--simulate", site, "--sweeps", 1)
+        self.assertIn("(1 adapter)", self.ctl("silence", "node*", "--for", "1h").stdout)
+
     def test_the_script_clears_the_stuck_counters_and_no_others(self):
         port = self.uplinks[0]
         self.set_counter(port, 65535)

@@ -101,6 +101,14 @@ TEST_CASE_METHOD(Reused, "an adapter that is reused leaves its history with the 
   CHECK_THAT(text(top_command(), {{"selector", "node3"}}), mentions("was 'node2 mlx5_0' until"));
 }
 
+TEST_CASE_METHOD(Reused, "an adapter that comes back brings nothing from the other host") {
+  add_host(kNode2, "node2 mlx5_0", 2);
+  sweep(9, each_counts(100));
+  CHECK(packets({{"selector", "node2"}}) == Json{{"node2 mlx5_0", 9 + 90 + 900}});
+  const Json samples = json(export_command(), {{"selector", "node2"}})["samples"];
+  CHECK(samples.size() == 27);
+}
+
 TEST_CASE_METHOD(Reused,
                  "samples, errors and far ends are those of the host that was asked about") {
   const Json samples =

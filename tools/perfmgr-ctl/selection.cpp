@@ -50,6 +50,7 @@ std::vector<PortKey> selected(Context& context) {
   for (const auto& [words, period] : {std::pair(globs, Period::everything()), {others, lately}}) {
     if (words.empty()) continue;
     for (const auto& found : context.select(words, period)) {
+      if (context.tenure(found.node).within(lately).empty()) continue;  // a name that it has lost
       targets.push_back({found.node, found.port.value_or(0)});
     }
   }
