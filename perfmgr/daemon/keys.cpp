@@ -99,7 +99,7 @@ Part& part(std::optional<Part>& settings) {
 constexpr Key kKeys[] = {
   {"db", "FILE", kDefaultDatabase, "The history; created if it does not exist",
    [](Value v, Settings& s) { s.recorder.database = word(v); }},
-  {"mode", "MODE", "profile", "profile records every counter; health reads and stores errors alone",
+  {"mode", "MODE", "profile", "Record every counter, or errors alone (profile, health)",
    [](Value v, Settings& s) { s.recorder.run.mode = Mode(v.choice({"profile", "health"})); }},
   {"interval", "DURATION", "10s", "Time from one sweep to the next, 100ms or more",
    [](Value v, Settings& s) { s.recorder.run.interval = duration_between(v, 100ms, 24h); }},

@@ -57,6 +57,7 @@ class Completion(harness.TestCase):
     def test_choices_that_the_help_gives_in_a_sentence(self):
         self.assertEqual(self.complete("perfmgr-query top --by st"), ["stall"])
         self.assertEqual(self.complete("perfmgrd --optional-counters v"), ["vl-wait"])
+        self.assertEqual(self.complete("perfmgrd --mode h"), ["health"])
         self.assertEqual(self.complete("perfmgrd --interval "), [])
 
     def test_a_value_may_follow_an_equals_sign(self):

@@ -48,6 +48,10 @@ def quietly(
                 progress("".join(log.readlines()[-10:]))
 
 
+def query(database: Path, *words: object) -> list[str]:
+    return [program("perfmgr-query"), "--db", str(database), *map(str, words)]
+
+
 def time_once(
     command: Sequence[object], env: dict[str, str] | None = None, cwd: Path | None = None
 ) -> Timing:

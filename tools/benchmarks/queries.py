@@ -11,12 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from tools.benchmarks import common
+from tools.benchmarks.common import query
 
 Question = tuple[str, list[str]]
-
-
-def query(database: Path, *words: str) -> list[str]:
-    return [str(common.program("perfmgr-query")), "--db", str(database), *words]
 
 
 def ask(database: Path, *words: str) -> Any:

@@ -60,8 +60,7 @@ class Soak:
         return [common.program("perfmgrd"), *fixed, *options]
 
     def query(self, *words: object) -> "subprocess.CompletedProcess[str]":
-        command = [common.program("perfmgr-query"), "--db", self.database, *words]
-        return subprocess.run(list(map(str, command)), capture_output=True, text=True)
+        return subprocess.run(common.query(self.database, *words), capture_output=True, text=True)
 
     def rows(self, *words: object) -> list[dict[str, str]]:
         done = self.query(*words, "--format", "csv")

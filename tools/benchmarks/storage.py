@@ -10,6 +10,7 @@ from typing import Callable, NamedTuple, Sequence
 
 from tests.rig.fabric import Fabric, Model
 from tools.benchmarks import common, victoria
+from tools.benchmarks.common import query
 
 RIG_VARIANTS = {
     "mixed hardware": Model("mixed", speed=10),
@@ -49,10 +50,6 @@ def record_simulated(folder: Path, topology: str, interval_s: int, sweeps: int) 
     database = folder / f"{topology.replace(':', '-')}-{interval_s}s-{sweeps}.db"
     flags = ["--interval", f"{interval_s}s", "--backfill", f"{interval_s * sweeps}s"]
     return record(database, "--simulate", topology, *flags, "--sweeps", 1)
-
-
-def query(database: Path, *words: str) -> list[str]:
-    return [str(common.program("perfmgr-query")), "--db", str(database), *words]
 
 
 def count_samples(database: Path) -> int:

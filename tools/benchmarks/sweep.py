@@ -34,8 +34,8 @@ def daemon(folder: Path, name: str, *options: object) -> list[object]:
 
 
 def status(folder: Path, name: str) -> dict[str, float]:
-    command = [common.program("perfmgr-query"), "--db", f"{folder}/{name}.db", "--format", "json"]
-    return dict(json.loads(subprocess.check_output([*command, "status"])))
+    command = common.query(folder / f"{name}.db", "--format", "json", "status")
+    return dict(json.loads(subprocess.check_output(command)))
 
 
 def wait_for_start(fabric: Fabric, poller: "subprocess.Popen[bytes]") -> None:

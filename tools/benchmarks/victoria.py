@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import json
-import socket
 import subprocess
 import time
 import urllib.request
@@ -93,9 +92,7 @@ class Victoria:
 
 @contextlib.contextmanager
 def running(folder: Path) -> Iterator[Victoria]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{common.free_port()}"
     flags = [f"-storageDataPath={folder}", f"-httpListenAddr={address}", "-loggerLevel=ERROR"]
     flags += ["-retentionPeriod=10y", "-search.disableCache", "-search.latencyOffset=1ms"]
     with common.running(["victoria-metrics", *flags]) as process:
