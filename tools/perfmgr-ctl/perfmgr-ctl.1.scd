@@ -15,12 +15,12 @@ between runs from cron. All commands but *test-alert* and *sweep* write to the
 database, so run them as the daemon's user or as root.
 
 A _SELECTOR_ is a name, a host, a host list, a glob, a GUID or *lid:*_N_, each
-with an optional *:*_PORT_. A cable is selected by either of its ends, and a
-device together with any that it has replaced.
+with an optional *:*_PORT_. A cable is selected by either of its ends. Selecting
+a device also selects any that it has replaced.
 
 # COMMANDS
 
-*silence* _SELECTOR_... | *--incident* _ID_ *--for* _DURATION_ [*--comment* _TEXT_]
+*silence* {_SELECTOR_... | *--incident* _ID_} *--for* _DURATION_ [*--comment* _TEXT_]
 	Keeps incidents out of notifications and of the exit code of *perfmgr-query
 	health*, for up to a year. They are still recorded, and those that outlast
 	the silence are sent then. It also covers a device that takes the place of

@@ -19,7 +19,7 @@ The switch map gives nodes their names. It is the node name map of
 ```
 
 A node that is not in the map is named by its own description, or else by its
-cabling. *perfmgrd*(8) picks up an edit by itself, and a new name applies to all
+cabling. *perfmgrd*(1) picks up an edit by itself, and a new name applies to all
 of the node's history.
 
 An edit replaces the file in one step. It follows symbolic links, keeps
@@ -52,7 +52,7 @@ read differently. The result is UTF-8 with plain line feeds.
 # OPTIONS
 
 *--map* _FILE_
-	The switch map. By default the one that the database's *perfmgrd*(8) reads,
+	The switch map. By default the one that the database's *perfmgrd*(1) reads,
 	or else the first that exists of those under *FILES*.
 
 *--db* _FILE_
@@ -96,4 +96,4 @@ perfmgr-map set spine-03 rack10-u21
 
 # SEE ALSO
 
-*perfmgrd*(8), *perfmgr-query*(1), *ibnetdiscover*(8)
+*perfmgrd*(1), *perfmgr-query*(1), *ibnetdiscover*(8)

@@ -11,7 +11,7 @@ perfmgr-query - ask what an InfiniBand fabric did
 
 # DESCRIPTION
 
-Answers from the history that *perfmgrd*(8) records, whether or not the daemon
+Answers from the history that *perfmgrd*(1) records, whether or not the daemon
 is running. It needs only permission to read the database, and sends nothing on
 the fabric. *perfmgr-query* _COMMAND_ *--help* lists a command's options, with
 examples.
@@ -41,7 +41,9 @@ examples.
 
 *health* [_SELECTOR_] [*--max-age* _DURATION_]
 	Open incidents, as a monitoring plugin reports them. A last sweep that is
-	older than *--max-age* makes the answer unknown.
+	older than *--max-age* makes the answer unknown. *--since* adds closed
+	incidents, and *--format script* prints the *perfquery*(8) commands that would
+	clear stuck error counters.
 
 *congestion* [*--limit* _N_]
 	Follows stalls downstream to the links where they started, and groups them
@@ -110,7 +112,7 @@ These work before or after the command.
 
 *--table* _NAME_
 	Show only one of a report's tables, by its name in JSON. Without it, CSV
-	holds the first.
+	holds the first. With CSV, *facts* gives the report's single facts as one row.
 
 *-h*, *--help*
 	Show help, for a command if one is given.
@@ -128,8 +130,8 @@ commas. They are resolved as of the period asked about.
 
 *--since* and *--until* take 90m, "2h ago", 14:00, "yesterday 14:00",
 "tuesday 09:00", "Jan 31 14:00", ISO 8601 or seconds since 1970. Times are local unless they end
-in Z, UTC or an offset. *export* and *backup* default to everything, the others
-to the last hour.
+in Z, UTC or an offset. *export* and *backup* default to everything; *ports*,
+*topology*, *health* and *watch* to the present; the others to the last hour.
 
 # MARKS
 
@@ -161,4 +163,4 @@ perfmgr-query export leaf07:12 --format csv
 
 # SEE ALSO
 
-*perfmgrd*(8), *perfmgr-map*(1), *perfmgr-ctl*(1)
+*perfmgrd*(1), *perfmgr-map*(1), *perfmgr-ctl*(1)

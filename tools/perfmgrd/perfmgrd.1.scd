@@ -36,10 +36,10 @@ All but the first four are also keys of the configuration file, without the dash
 	The history; created if it does not exist. Default: /var/lib/perfmgr/perfmgr.db.
 
 *--mode* _MODE_
-	profile records every counter; health reads and stores errors alone. Default: profile.
+	*profile* records every counter; *health* reads and stores errors alone. Default: profile.
 
 *--interval* _DURATION_
-	Time from one sweep to the next, 100ms or more. Default: 10s.
+	Time from one sweep to the next, from 100ms to 24h. Default: 10s.
 
 *--sweeps* _N_
 	Exit after N sweeps, with everything committed.
@@ -169,7 +169,7 @@ All but the first four are also keys of the configuration file, without the dash
 	Labels for every series.
 
 *--remote-write-collect* _GROUPS_
-	Send only these families.
+	Send only these groups of series.
 
 ## Simulation
 
