@@ -73,11 +73,8 @@ void SidePolls::schedule() {
 }
 
 void SidePolls::schedule_all(Instant now) {
-  // A tick would come too late for the topology.
-  std::erase_if(waiting_, [&](const auto& errand) {
-    ports_[errand.first].waiting &= ~bit_of(PortSamplesControl);
-    return errand.second == PortSamplesControl;
-  });
+  closing_ = true;
+  give_up(PortSamplesControl);  // a tick would come too late for the topology
   // Each run starts somewhere else, in case there is never time for all.
   const size_t ports = roster_.ports.size();
   const size_t first = now.time_since_epoch().count();
@@ -85,6 +82,13 @@ void SidePolls::schedule_all(Instant now) {
   slow_share_ = waiting_.size();
   allowance_ = details_.size() + waiting_.size();
   most_in_flight_ = kLargestWindow;
+}
+
+void SidePolls::give_up(PmaAttribute attribute) {
+  std::erase_if(waiting_, [&](const auto& errand) {
+    if (errand.second == attribute) ports_[errand.first].waiting &= ~bit_of(attribute);
+    return errand.second == attribute;
+  });
 }
 
 void SidePolls::want_ticks() {
@@ -174,6 +178,11 @@ void SidePolls::handle(const Ticket& ticket, pma::Result result, const pma::Mad&
   poll_.release(index);
 
   Support& known = support(ticket.index, attribute);
+  if (result == pma::Result::Good) ever_given_ |= bit_of(attribute);
+  // A whole timeout without one answer: this fabric ignores it, and the run should not wait.
+  if (closing_ && result == pma::Result::TimedOut && !(ever_given_ & bit_of(attribute))) {
+    give_up(attribute);
+  }
   if (known == Support::Trying) known = ticket.misses ? Support::FailedOnce : Support::Untried;
   if (ticket.epoch != device.epoch || device.doubted || !device.capabilities) return;
   if (result == pma::Result::Good) {

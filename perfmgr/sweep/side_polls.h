@@ -66,6 +66,7 @@ class SidePolls {
   void want(PortIndex port, PmaAttribute attribute);
   void want_optional(PortIndex port);
   void want_ticks();
+  void give_up(PmaAttribute attribute);
   void take_tick(const Device& device, const pma::Mad& reply);
   void take_details(PortIndex port, PmaAttribute attribute, const pma::Mad& reply, Instant now);
 
@@ -82,6 +83,8 @@ class SidePolls {
   size_t slow_share_ = 0;
   size_t in_flight_ = 0;
   size_t most_in_flight_ = 0;
+  bool closing_ = false;
+  uint8_t ever_given_ = 0;  // a bit for each attribute
   double slow_credit_ = 0;
   PortIndex slow_cursor_ = 0;
   DeviceIndex tick_cursor_ = 0;

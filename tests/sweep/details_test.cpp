@@ -123,5 +123,5 @@ TEST_CASE("a last sweep does not wait long for devices that ignore optional attr
   Lab lab({}, sim::fat_tree(16, 16));
   lab.fabric.set_faults({.lacks_optional = true, .unsupported_is_silence = true});
   lab.run().record_last();
-  CHECK(lab.clock.now().time_since_epoch() < 4s);
+  CHECK(lab.clock.now().time_since_epoch() < 1500ms);
 }
