@@ -4,8 +4,6 @@
 
 namespace perfmgr {
 
-uint64_t Tally::ceiling(Counter counter) const { return ceiling_of(counter, wide); }
-
 CounterSet Tally::stuck() const { return at_ceiling(values, present, wide); }
 
 const Tally* Ledger::find(PortKey port, const Tally* before) const {

@@ -18,7 +18,6 @@ struct Tally {
   Counts values;  // as the hardware shows them; the next delta is taken from these
   Counts totals;  // the first reading plus every delta since, so a clear does not lower them
 
-  uint64_t ceiling(Counter counter) const;
   CounterSet stuck() const;
   bool operator==(const Tally&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "discovery/merge.h"
+#include "fabric/ceiling.h"
 #include "naming/namer.h"
 #include "perfmgr/health/actions.h"
 #include "perfmgr/sim/topologies.h"
@@ -79,7 +80,7 @@ void Bench::read_port(PortKey port, SweepRecord& record) {
   Sample sample{port, now, std::max(now - tally->time, 1ms), counters, cleared_[port]};
   for (const Counter counter : counters) {
     const uint64_t value = sample.cleared.has(counter) ? 0 : tally->values[counter];
-    const uint64_t room = tally->ceiling(counter) - value;
+    const uint64_t room = ceiling_of(counter, tally->wide) - value;
     sample.deltas[counter] = std::min(grown[counter], room);
     if (sample.deltas[counter] == room) sample.saturated.add(counter);
     if (room == 0) sample.known = sample.known - CounterSet{counter};
