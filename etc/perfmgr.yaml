@@ -5,7 +5,7 @@
 # profile records traffic, errors and congestion. health reads and stores errors alone.
 #mode: profile
 
-# Shorter shows briefer bursts. A busy port costs about 5 bytes of disk for each sample.
+# Shorter shows briefer bursts. At its start the daemon logs how much disk that will take.
 #interval: 10s
 
 # The local port. By default it is the first active InfiniBand one. Such as:

@@ -37,7 +37,14 @@ std::string check_config(const Arguments& arguments) {
                           arguments.has(key.name) ? " (from the flag)" : "");
     }
   }
-  return text;
+  if (const config::Section* health = root.find("health")) {
+    std::vector<std::string> changed;
+    for (const config::Section& entry : health->entries()) changed.push_back(entry.key());
+    text += fmt::format("  health: sets {}\n", fmt::join(changed, ", "));
+  }
+  std::vector<std::string> routes;
+  for (const alerts::Route& route : settings.alerts.routes) routes.push_back(printable(route.name));
+  return text + fmt::format("  alerts: go to {}\n", fmt::join(routes, ", "));
 }
 
 }  // namespace perfmgr::daemon

@@ -155,7 +155,8 @@ commands::Command health_command() {
                              "The perfquery commands that would clear stuck error counters"}},
                .details =
                    "Exits 0 if there is no incident that is not silenced, 1 for a warning, 2 "
-                   "for a critical incident, and 3 if the data is missing or stale.",
+                   "for a critical incident, and 3 if the data is missing or stale. It also takes "
+                   "--format script.",
                .failure_code = kUnknown},
       .answer = answer,
       .formats = {"script"}};

@@ -178,9 +178,14 @@ void add_history(Report& report, const storage::Status& status) {
     add_for_programs(report, key + "_until", until);
     table.rows.push_back({label, kept, since, until});
   };
+  // The last bucket is still filling.
+  const auto filled = [&](std::optional<Period> buckets) {
+    if (buckets && status.samples) buckets->until = std::min(buckets->until, status.samples->until);
+    return buckets;
+  };
   add("samples", "every sample", status.retention.samples, status.samples);
-  add("minutes", "5m rollups", status.retention.minutes, status.minutes);
-  add("hours", "1h rollups", status.retention.hours, status.hours);
+  add("minutes", "5m rollups", status.retention.minutes, filled(status.minutes));
+  add("hours", "1h rollups", status.retention.hours, filled(status.hours));
   add("events", "events", status.retention.events, status.events);
   report.tables.push_back(std::move(table));
 }

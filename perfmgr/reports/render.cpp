@@ -23,6 +23,9 @@ std::vector<const Table*> chosen_tables(const Report& report, const Style& style
       chosen.push_back(&table);
     }
   }
+  if (style.table == "facts" && style.format != Format::Csv) {
+    throw UsageError("--table facts needs --format csv.");
+  }
   if (chosen.empty() && !style.table.empty()) {
     throw UsageError("This report has no table '{}'. It has: {}.", printable(style.table),
                      keys.empty() ? "none" : fmt::to_string(fmt::join(keys, ", ")));

@@ -65,10 +65,12 @@ TEST_CASE("the check lists what is set, and no secret") {
   Arguments flags;
   flags.add("config", folder.write("site.yaml",
                                    "interval: 5s\nm_key: 0x5ec2e7\nexclude: [a, b]\n"
-                                   "remote-write: https://me:5ec2e7@example.org/5ec2e7\n"));
+                                   "remote-write: https://me:5ec2e7@example.org/5ec2e7\n"
+                                   "alerts: [webhook: 'https://chat.example.org/5ec2e7']\n"));
   flags.add("interval", "2s");
   CHECK_THAT(daemon::check_config(flags), mentions("interval: 2s (from the flag)\n") &&
-                                              mentions("exclude: a, b\n") && !mentions("5ec2e7"));
+                                              mentions("exclude: a, b\n") &&
+                                              mentions("chat.example.org") && !mentions("5ec2e7"));
 }
 
 TEST_CASE("no-break spaces from a web page are spaces") {

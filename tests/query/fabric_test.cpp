@@ -225,6 +225,7 @@ TEST_CASE("status tells a running daemon from one that has stalled") {
   CHECK(status["summary"] == "Recording 4 ports every 10s.");
   CHECK(status["sweeps"] == 3);
   CHECK(status["samples_retention_seconds"] == 7 * 86400);
+  CHECK(status["hours_until"] == status["samples_until"]);
   recording.now += 5min;
   CHECK_THAT(recording.text(status_command()), mentions("Stalled"));
 }
