@@ -175,8 +175,11 @@ std::vector<End> ends_of(const Scope& scope, bool far_ends) {
     // A port that is down remembers a far end which may have another cable by now.
     if (!port.up()) continue;
     const auto [entry, fresh] = added.try_emplace(*port.far_end, ends.size());
-    if (fresh) ends.push_back({*port.far_end, scope.keys()[i], port.rate, true, tenure});
-    ends[entry->second].tenure.add(tenure);
+    if (fresh) {
+      ends.push_back({*port.far_end, scope.keys()[i], port.rate, true, tenure});
+    } else {
+      ends[entry->second].tenure.add(tenure);
+    }
   }
   return ends;
 }
