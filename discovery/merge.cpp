@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "discovery/routes.h"
+#include "discovery/directed_paths.h"
 #include "discovery/smp_attributes.h"
 
 namespace perfmgr::discovery {
@@ -194,7 +194,7 @@ class Merger {
       for (Node& node : merged_.nodes()) node.present |= std::ranges::any_of(node.ports, &Port::up);
       return;
     }
-    const Routes routes(merged_);
+    const DirectedPaths routes(merged_);
     for (Node& node : merged_.nodes()) node.present = routes.reaches(node.guid);
     for (const Node& node : merged_.nodes()) {
       if (node.present) continue;

@@ -33,17 +33,17 @@ constexpr std::array<std::string_view, kRuleCount> kRuleNames{"switch_gone",
 
 }  // namespace
 
-Scope scope_of(Rule rule) {
-  if (rule < Rule::LinkDown) return Scope::Switch;
-  if (rule < Rule::BlindPorts) return Scope::Cable;
-  return rule == Rule::BlindPorts ? Scope::Fabric : Scope::Monitor;
+SubjectKind scope_of(Rule rule) {
+  if (rule < Rule::LinkDown) return SubjectKind::Switch;
+  if (rule < Rule::BlindPorts) return SubjectKind::Cable;
+  return rule == Rule::BlindPorts ? SubjectKind::Fabric : SubjectKind::Monitor;
 }
 
 std::string_view to_string(Severity severity) {
   return severity == Severity::Critical ? "critical" : "warning";
 }
 
-std::string_view to_string(Scope scope) {
+std::string_view to_string(SubjectKind scope) {
   constexpr std::array kNames{"switch", "cable", "fabric", "monitor"};
   return kNames.at(static_cast<size_t>(scope));
 }

@@ -44,12 +44,12 @@ constexpr size_t index(Rule rule) { return static_cast<size_t>(rule); }
 inline constexpr size_t kRuleCount = index(Rule::RecordingFailing) + 1;
 
 // What a rule, and so its incident, is about.
-enum class Scope : uint8_t { Switch, Cable, Fabric, Monitor };
+enum class SubjectKind : uint8_t { Switch, Cable, Fabric, Monitor };
 
-Scope scope_of(Rule rule);
+SubjectKind scope_of(Rule rule);
 
 std::string_view to_string(Severity severity);  // "warning"
-std::string_view to_string(Scope scope);        // "cable"
+std::string_view to_string(SubjectKind scope);  // "cable"
 std::string_view to_string(Rule rule);          // "bit_error_rate"
 std::optional<Rule> find_rule(std::string_view name);
 
@@ -83,7 +83,7 @@ struct Incident {
 
   Rule rule() const { return findings.front().rule; }
   Severity severity() const { return findings.front().severity; }
-  Scope scope() const { return scope_of(rule()); }
+  SubjectKind scope() const { return scope_of(rule()); }
   bool silenced(Time now) const { return silenced_until && now < *silenced_until; }
   bool operator==(const Incident&) const = default;
 };

@@ -53,26 +53,26 @@ std::string shell_quoted(std::string_view text) {
 }
 
 void check_entries(std::span<const MapLine> lines, const Topology& topology, const Names& names,
-                   std::span<const Offer> offers, std::vector<Finding>& findings) {
+                   std::span<const Offer> offers, std::vector<MapProblem>& findings) {
   const auto owners = port_guid_owners(topology);
   for (size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].name.empty()) continue;
     const Guid guid = *lines[i].guid;
     const Node* node = topology.node(guid);
     if (node && node->present) continue;
-    const auto report = [&](FindingKind kind, std::string message) {
+    const auto report = [&](MapProblemKind kind, std::string message) {
       findings.push_back({kind, i + 1, guid, lines[i].name, std::move(message)});
     };
     if (const auto offer = std::ranges::find(offers, guid, &Offer::former); offer != offers.end()) {
-      report(FindingKind::Replaced, describe(*offer));
+      report(MapProblemKind::Replaced, describe(*offer));
     } else if (const auto owner = owners.find(guid); owner != owners.end()) {
-      report(FindingKind::PortGuid,
+      report(MapProblemKind::PortGuid,
              fmt::format("this is a port GUID or system GUID of {}; write its node GUID, {}",
                          name_of(names, owner->second), to_string(owner->second)));
     } else if (node && !node->is_switch() && !names.at(guid).replaced_by) {
-      report(FindingKind::Down, "it is not in the fabric now; its host may be down");
+      report(MapProblemKind::Down, "it is not in the fabric now; its host may be down");
     } else {
-      report(FindingKind::NotInFabric,
+      report(MapProblemKind::NotInFabric,
              "it is not in the fabric; if that is for good: perfmgr-map remove " + to_string(guid));
     }
   }
@@ -80,7 +80,7 @@ void check_entries(std::span<const MapLine> lines, const Topology& topology, con
 
 }  // namespace
 
-std::string_view to_string(FindingKind kind) {
+std::string_view to_string(MapProblemKind kind) {
   constexpr std::array kNames{"syntax",    "duplicate_guid", "duplicate_name",
                               "port_guid", "not_in_fabric",  "replaced",
                               "unnamed",   "down",           "encoding"};
@@ -117,30 +117,30 @@ std::unordered_map<Guid, Guid> port_guid_owners(const Topology& topology) {
   return owners;
 }
 
-std::vector<Finding> check_lines(std::span<const MapLine> lines) {
-  std::vector<Finding> findings;
+std::vector<MapProblem> check_lines(std::span<const MapLine> lines) {
+  std::vector<MapProblem> findings;
   std::unordered_map<Guid, size_t> guid_lines;
   std::unordered_map<std::string, size_t> name_lines;
   for (size_t number = 1; number <= lines.size(); ++number) {
     const MapLine& line = lines[number - 1];
-    const auto report = [&](FindingKind kind, std::string message) {
+    const auto report = [&](MapProblemKind kind, std::string message) {
       findings.push_back({kind, number, line.guid, line.name, std::move(message)});
     };
-    if (!line.fault.empty()) report(FindingKind::Syntax, line.fault);
+    if (!line.fault.empty()) report(MapProblemKind::Syntax, line.fault);
     if (line.name.empty()) continue;
     if (const size_t first = guid_lines.emplace(*line.guid, number).first->second;
         first != number) {
-      report(FindingKind::DuplicateGuid,
+      report(MapProblemKind::DuplicateGuid,
              fmt::format("line {} has this GUID too, and only that one counts", first));
     } else if (const size_t same = name_lines.emplace(lower_case(line.name), number).first->second;
                same != number) {
-      report(FindingKind::DuplicateName, fmt::format("line {} has this name too", same));
+      report(MapProblemKind::DuplicateName, fmt::format("line {} has this name too", same));
     }
   }
   return findings;
 }
 
-std::vector<Finding> check_encoding(const std::string& path, std::span<const MapLine> lines) {
+std::vector<MapProblem> check_encoding(const std::string& path, std::span<const MapLine> lines) {
   std::array<char, 1024> block{};
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   const ssize_t got = pread(file.get(), block.data(), block.size(), 0);
@@ -157,24 +157,25 @@ std::vector<Finding> check_encoding(const std::string& path, std::span<const Map
   } else {
     return {};
   }
-  return {{.kind = FindingKind::Encoding,
+  return {{.kind = MapProblemKind::Encoding,
            .message = fmt::format("ibnetdiscover and OpenSM {}; any edit by perfmgr-map mends it",
                                   effect)}};
 }
 
-std::vector<Finding> check_against(std::span<const MapLine> lines, const Topology& topology,
-                                   const Names& names) {
+std::vector<MapProblem> check_against(std::span<const MapLine> lines, const Topology& topology,
+                                      const Names& names) {
   const std::vector<Offer> offers = find_offers(collect_names(lines, ""), topology, names);
-  std::vector<Finding> findings;
+  std::vector<MapProblem> findings;
   check_entries(lines, topology, names, offers, findings);
   const auto entries = std::ssize(findings);
   for (const Node& node : topology.nodes()) {
     if (!is_unnamed_switch(node, names) || std::ranges::count(offers, node.guid, &Offer::node))
       continue;
-    findings.push_back({FindingKind::Unnamed, std::nullopt, node.guid, names.at(node.guid).text(),
+    findings.push_back({MapProblemKind::Unnamed, std::nullopt, node.guid,
+                        names.at(node.guid).text(),
                         "the switch has only an automatic name; use perfmgr-map set or generate"});
   }
-  std::ranges::sort(findings.begin() + entries, findings.end(), natural_less, &Finding::name);
+  std::ranges::sort(findings.begin() + entries, findings.end(), natural_less, &MapProblem::name);
   return findings;
 }
 

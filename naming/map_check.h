@@ -9,7 +9,7 @@
 
 namespace perfmgr::naming {
 
-enum class FindingKind : uint8_t {
+enum class MapProblemKind : uint8_t {
   Syntax,
   DuplicateGuid,
   DuplicateName,
@@ -22,16 +22,16 @@ enum class FindingKind : uint8_t {
   Encoding,
 };
 
-std::string_view to_string(FindingKind kind);  // "duplicate_guid"
+std::string_view to_string(MapProblemKind kind);  // "duplicate_guid"
 
-struct Finding {
-  FindingKind kind{};
+struct MapProblem {
+  MapProblemKind kind{};
   std::optional<size_t> line;  // from 1
   std::optional<Guid> node;
   std::string name;
   std::string message;  // what is wrong, and what to do
 
-  bool is_fault() const { return kind < FindingKind::Down; }
+  bool is_fault() const { return kind < MapProblemKind::Down; }
 };
 
 // A node that has taken the place of one in the map, and is not in the map itself.
@@ -52,10 +52,10 @@ std::string describe(const Offer& offer);
 std::unordered_map<Guid, Guid> port_guid_owners(const Topology& topology);
 
 // What can be seen in the file alone.
-std::vector<Finding> check_lines(std::span<const MapLine> lines);
+std::vector<MapProblem> check_lines(std::span<const MapLine> lines);
 // What read_text_file makes up for, and the other tools do not.
-std::vector<Finding> check_encoding(const std::string& path, std::span<const MapLine> lines);
-std::vector<Finding> check_against(std::span<const MapLine> lines, const Topology& topology,
-                                   const Names& names);
+std::vector<MapProblem> check_encoding(const std::string& path, std::span<const MapLine> lines);
+std::vector<MapProblem> check_against(std::span<const MapLine> lines, const Topology& topology,
+                                      const Names& names);
 
 }  // namespace perfmgr::naming

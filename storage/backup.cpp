@@ -6,14 +6,14 @@
 #include <cstdio>
 #include <system_error>
 
-#include "storage/blob_table.h"
-#include "storage/detail_table.h"
-#include "storage/event_table.h"
-#include "storage/expiry_queue.h"
+#include "storage/samples/segments.h"
+#include "storage/samples/tiers.h"
 #include "storage/schema.h"
-#include "storage/segments.h"
 #include "storage/sqlite.h"
-#include "storage/tiers.h"
+#include "storage/tables/blob_table.h"
+#include "storage/tables/detail_table.h"
+#include "storage/tables/event_table.h"
+#include "storage/tables/expiry_queue.h"
 
 namespace perfmgr::storage {
 namespace {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cassert>
 
-#include "storage/checkpoints.h"
-#include "storage/detail_table.h"
-#include "storage/event_table.h"
 #include "storage/lock.h"
-#include "storage/names_table.h"
+#include "storage/samples/checkpoints.h"
+#include "storage/samples/summarizer.h"
 #include "storage/schema.h"
-#include "storage/summarizer.h"
-#include "storage/sweep_table.h"
-#include "storage/topology_table.h"
+#include "storage/tables/detail_table.h"
+#include "storage/tables/event_table.h"
+#include "storage/tables/names_table.h"
+#include "storage/tables/sweep_table.h"
+#include "storage/tables/topology_table.h"
 
 namespace perfmgr::storage {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "storage/tiers.h"
+#include "storage/samples/tiers.h"
 
 namespace perfmgr::storage {
 namespace {

@@ -11,9 +11,9 @@
 
 #include "base/descriptor.h"
 #include "storage/file_checks.h"
-#include "storage/format_1.h"
-#include "storage/health_schema.h"
 #include "storage/sqlite.h"
+#include "storage/tables/format_1.h"
+#include "storage/tables/health_schema.h"
 
 namespace perfmgr::storage {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "storage/sql_tables.h"
+#include "storage/sql/sql_tables.h"
 #include "storage/sqlite.h"
 
 namespace perfmgr::storage {

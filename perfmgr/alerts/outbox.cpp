@@ -4,10 +4,10 @@
 
 #include "base/log.h"
 #include "perfmgr/health/wording.h"
-#include "storage/health_incidents.h"
-#include "storage/health_state.h"
-#include "storage/names_table.h"
 #include "storage/schema.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_state.h"
+#include "storage/tables/names_table.h"
 
 namespace perfmgr::alerts {
 namespace {

@@ -7,7 +7,7 @@
 #include "perfmgr/alerts/settings.h"
 #include "perfmgr/alerts/source.h"
 #include "storage/database.h"
-#include "storage/health_outbox.h"
+#include "storage/tables/health_outbox.h"
 
 namespace perfmgr::alerts {
 

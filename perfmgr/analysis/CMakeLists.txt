@@ -1,1 +1,1 @@
-perfmgr_library(analysis PUBLIC perfmgr_commands)
+perfmgr_library(analysis PUBLIC perfmgr_history)

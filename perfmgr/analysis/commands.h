@@ -1,11 +1,11 @@
 #pragma once
 
-#include "perfmgr/commands/command.h"
+#include "perfmgr/history/command.h"
 
 namespace perfmgr::analysis {
 
-commands::Command congestion_command();
-commands::Command job_command();
-commands::Command compare_command();
+history::Command congestion_command();
+history::Command job_command();
+history::Command compare_command();
 
 }  // namespace perfmgr::analysis

@@ -6,7 +6,7 @@
 #include "perfmgr/analysis/compare_runs.h"
 #include "perfmgr/analysis/link_differences.h"
 #include "perfmgr/analysis/verdict_text.h"
-#include "perfmgr/commands/format.h"
+#include "perfmgr/history/format.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -20,12 +20,12 @@ struct Side {
   RunProfile profile;
   std::optional<JobStudy> finer;
 
-  Side(commands::Context& context, Run run)
+  Side(history::Context& context, Run run)
       : study(context, std::move(run)), profile(study.graph(), study.share(), study.traffic()) {}
 
   // Longer steps have shorter tails, so both runs take the same. They also hide brief episodes, so
   // the verdict comes from the steps that `job` would take.
-  void examine(commands::Context& context, Milliseconds step) {
+  void examine(history::Context& context, Milliseconds step) {
     if (step > study.playback().step() && !study.run().is_whole_fabric()) {
       finer.emplace(context, study.run()).examine();
     }
@@ -122,7 +122,7 @@ std::string summary(const Side& good, const Side& bad) {
       change(good, bad, 0.5), change(good, bad, 0.01));
 }
 
-void describe(commands::Context& context, const Side& side, const std::string& name,
+void describe(history::Context& context, const Side& side, const std::string& name,
               reports::Report& report) {
   const Run& run = side.study.run();
   report.add_fact(reports::for_programs(name + "_since"), run.period.since);
@@ -141,10 +141,10 @@ void describe(commands::Context& context, const Side& side, const std::string& n
                   reports::period_text(run.period), explain_verdict(side.judged()).headline));
   const auto word = to_string(verdict_of(side.judged().judgement().outcome));
   report.add_fact(reports::for_programs(name + "_verdict"), word);
-  commands::note_verdict_for_csv(context, fmt::format("The {} run's verdict is {}.", name, word));
+  history::note_verdict_for_csv(context, fmt::format("The {} run's verdict is {}.", name, word));
 }
 
-reports::Report answer(commands::Context& context) {
+reports::Report answer(history::Context& context) {
   const size_t limit = context.limit(10);
   RunPair runs = choose_runs(context);
   Side good(context, std::move(runs.good));
@@ -153,7 +153,7 @@ reports::Report answer(commands::Context& context) {
   good.examine(context, step);
   bad.examine(context, step);
   reports::Report report{.summary = summary(good, bad)};
-  commands::note_verdict_for_csv(context, report.summary);
+  history::note_verdict_for_csv(context, report.summary);
   describe(context, good, "good", report);
   describe(context, bad, "bad", report);
   report.add_fact({"step", Unit::None, "compared in steps of"}, step.count() ? Cell(step) : Cell());
@@ -165,9 +165,9 @@ reports::Report answer(commands::Context& context) {
 
 }  // namespace
 
-commands::Command compare_command() {
+history::Command compare_command() {
   std::vector<Option> options = run_pair_options();
-  options.push_back(commands::limit_option("10"));
+  options.push_back(history::limit_option("10"));
   return {
       .spec = {.name = "compare",
                .summary = "A good run beside a bad one",

@@ -1,7 +1,7 @@
 #include "perfmgr/analysis/compare_runs.h"
 
-#include "perfmgr/commands/command.h"
-#include "perfmgr/commands/time_text.h"
+#include "perfmgr/history/command.h"
+#include "perfmgr/history/time_text.h"
 
 namespace perfmgr::analysis {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 // What was given for "good" or "bad".
 class SideOptions {
  public:
-  SideOptions(commands::Context& context, const std::string& name)
+  SideOptions(history::Context& context, const std::string& name)
       : context_(context), prefix_(name + "-") {
     if (!has("slurm")) return;
     if (has("hosts") || has_period()) {
@@ -30,7 +30,7 @@ class SideOptions {
     const auto until = context_.time(prefix_ + "until");
     Period period;
     if (since && until) {
-      period = commands::parse_period(*get("since"), *get("until"), now);
+      period = history::parse_period(*get("since"), *get("until"), now);
     } else if (since) {
       period = {*since, length ? *since + *length : now};
     } else {
@@ -48,12 +48,12 @@ class SideOptions {
     return context_.arguments().get(prefix_ + option);
   }
 
-  commands::Context& context_;
+  history::Context& context_;
   std::string prefix_;
   std::optional<Run> job_;
 };
 
-Run on_hosts(const commands::Context& context, const SideOptions& side, const SideOptions& other,
+Run on_hosts(const history::Context& context, const SideOptions& side, const SideOptions& other,
              Period period) {
   const auto hosts = side.hosts() ? side.hosts() : context.arguments().get("hosts");
   if (hosts) return Run::of_hosts(*hosts, period);
@@ -75,12 +75,12 @@ std::vector<Option> run_pair_options() {
     options.push_back({side + "-until", "TIME", "Its end"});
   }
   options.push_back({"hosts", "LIST", "The hosts of both runs", "the whole fabric"});
-  options.push_back(commands::since_option());
-  options.push_back(commands::until_option());
+  options.push_back(history::since_option());
+  options.push_back(history::until_option());
   return options;
 }
 
-RunPair choose_runs(commands::Context& context) {
+RunPair choose_runs(history::Context& context) {
   const SideOptions good(context, "good");
   const SideOptions bad(context, "bad");
   const Arguments& shared = context.arguments();

@@ -13,6 +13,6 @@ std::vector<Option> run_pair_options();
 
 // What one side leaves out, it shares with the other; a good run that is not given at all is the
 // time just before the bad one.
-RunPair choose_runs(commands::Context& context);
+RunPair choose_runs(history::Context& context);
 
 }  // namespace perfmgr::analysis

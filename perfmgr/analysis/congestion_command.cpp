@@ -31,7 +31,7 @@ struct Visibility {
   }
 };
 
-void note_limits(commands::Context& context, const Visibility& seen, Period period) {
+void note_limits(history::Context& context, const Visibility& seen, Period period) {
   if (seen.switches.weight() <= 0) return;
   const double recorded = seen.switches.weight() / seconds_in(period.length());
   if (recorded < 0.9) {
@@ -78,7 +78,7 @@ std::string summary(const Playback& playback, const Episodes& episodes, const Vi
                      count_of(episodes.count, "episode"), when, wording.link(worst.root));
 }
 
-reports::Report answer(commands::Context& context) {
+reports::Report answer(history::Context& context) {
   const size_t limit = context.limit(5);
   Playback playback(context, context.recorded_part(context.period()));
   playback.plan_for_fabric();
@@ -91,7 +91,7 @@ reports::Report answer(commands::Context& context) {
   Episodes episodes = std::move(finder).finish();
 
   const Wording wording(playback.graph(), context.names());
-  reports::Report report = commands::report_about(playback.period());
+  reports::Report report = history::report_about(playback.period());
   report.summary = summary(playback, episodes, seen, wording);
   report.add_fact(reports::for_programs("step"),
                   playback.has_traffic() ? reports::Cell(playback.step()) : reports::Cell());
@@ -119,12 +119,12 @@ reports::Report answer(commands::Context& context) {
 
 }  // namespace
 
-commands::Command congestion_command() {
+history::Command congestion_command() {
   return {
       .spec = {.name = "congestion",
                .summary = "Where stalls started, and whom they hurt",
-               .options = {commands::since_option(), commands::until_option(),
-                           commands::limit_option("5")},
+               .options = {history::since_option(), history::until_option(),
+                           history::limit_option("5")},
                .examples = {{"perfmgr-query congestion --since 'yesterday 14:00' --until 16:00",
                              "The worst episodes of an afternoon"}},
                .details = "The ports with the most PortXmitWait are mostly victims. This follows "

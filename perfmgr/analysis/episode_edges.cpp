@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "perfmgr/commands/scope.h"
+#include "perfmgr/history/scope.h"
 #include "storage/reader.h"
 
 namespace perfmgr::analysis {

@@ -2,12 +2,12 @@
 #include "perfmgr/analysis/job_facts.h"
 #include "perfmgr/analysis/job_tables.h"
 #include "perfmgr/analysis/verdict_text.h"
-#include "perfmgr/commands/format.h"
+#include "perfmgr/history/format.h"
 
 namespace perfmgr::analysis {
 namespace {
 
-Run chosen_run(commands::Context& context) {
+Run chosen_run(history::Context& context) {
   const Arguments& arguments = context.arguments();
   if (arguments.has("hosts") == arguments.has("slurm")) {
     throw UsageError(
@@ -27,7 +27,7 @@ Run chosen_run(commands::Context& context) {
   return Run::of_slurm_job(context, *arguments.get("slurm"), wanted);
 }
 
-reports::Report answer(commands::Context& context) {
+reports::Report answer(history::Context& context) {
   const size_t limit = context.limit(5);
   JobStudy study(context, chosen_run(context));
   study.examine();
@@ -37,8 +37,8 @@ reports::Report answer(commands::Context& context) {
                          .text = std::move(verdict.paragraphs)};
   const auto word = to_string(verdict_of(study.judgement().outcome));
   report.add_fact(reports::for_programs("verdict"), word);
-  commands::note_verdict_for_csv(context,
-                                 fmt::format("The verdict is {}. {}", word, report.summary));
+  history::note_verdict_for_csv(context,
+                                fmt::format("The verdict is {}. {}", word, report.summary));
   if (!study.run().slurm_id.empty()) report.add_fact({"slurm_job"}, study.run().slurm_id);
   add_facts(context, study, report);
   add_findings(study, limit, report);
@@ -53,7 +53,7 @@ reports::Report answer(commands::Context& context) {
 
 }  // namespace
 
-commands::Command job_command() {
+history::Command job_command() {
   return {
       .spec =
           {.name = "job",
@@ -62,9 +62,9 @@ commands::Command job_command() {
                {{"hosts", "LIST", "The job's hosts: 'node[001-064]'"},
                 {"slurm", "JOBID",
                  "Take hosts and times from sacct: 4711, 4711.0, 4711_3, 4711+1 or CLUSTER:4711"},
-                commands::since_option(),
-                commands::until_option(),
-                commands::limit_option("5")},
+                history::since_option(),
+                history::until_option(),
+                history::limit_option("5")},
            .examples = {{"perfmgr-query job --slurm 4711", "Why was job 4711 slow?"},
                         {"perfmgr-query job --hosts 'node[001-064]' --since 'tuesday 14:00' "
                          "--until 16:30",

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "perfmgr/analysis/cells.h"
-#include "perfmgr/commands/usage.h"
+#include "perfmgr/history/usage.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
 
@@ -63,9 +63,9 @@ Cell bytes_in_frames(const JobTraffic& traffic, Mean PortTraffic::*rate) {
 }
 
 // Sent and received. Where hosts came and went, only the frames know whose traffic it was.
-std::pair<Cell, Cell> bytes_moved(commands::Context& context, const JobStudy& study) {
+std::pair<Cell, Cell> bytes_moved(history::Context& context, const JobStudy& study) {
   const Period period = study.run().period;
-  storage::SampleQuery query{.period = period, .counters = commands::kByteCounters};
+  storage::SampleQuery query{.period = period, .counters = history::kByteCounters};
   for (const JobPort& port : study.share().ports()) {
     if (overlap(port.held, period) != period) {
       return {bytes_in_frames(study.traffic(), &PortTraffic::sent),
@@ -75,12 +75,12 @@ std::pair<Cell, Cell> bytes_moved(commands::Context& context, const JobStudy& st
   }
   const storage::Totals totals = context.reader().totals(query);
   context.note(totals.coverage, period);
-  commands::Usage usage;
+  history::Usage usage;
   for (const Summary& port : totals.ports) {
     if (port.covered.count() == 0) {
       usage.add_silent_port();
     } else {
-      usage.add(std::array{commands::Stretch{port, {}}}, commands::kByteCounters, {});
+      usage.add(std::array{history::Stretch{port, {}}}, history::kByteCounters, {});
     }
   }
   return {usage.total(Counter::XmitBytes), usage.total(Counter::RcvBytes)};
@@ -88,7 +88,7 @@ std::pair<Cell, Cell> bytes_moved(commands::Context& context, const JobStudy& st
 
 }  // namespace
 
-void add_facts(commands::Context& context, const JobStudy& study, reports::Report& report) {
+void add_facts(history::Context& context, const JobStudy& study, reports::Report& report) {
   const JobTraffic& traffic = study.traffic();
   const Period period = study.run().period;
   std::set<std::string> hosts;

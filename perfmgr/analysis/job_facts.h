@@ -6,6 +6,6 @@
 namespace perfmgr::analysis {
 
 // The job's period, size, traffic and stalls.
-void add_facts(commands::Context& context, const JobStudy& study, reports::Report& report);
+void add_facts(history::Context& context, const JobStudy& study, reports::Report& report);
 
 }  // namespace perfmgr::analysis

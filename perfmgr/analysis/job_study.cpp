@@ -12,7 +12,7 @@ constexpr size_t kMostEvents = 100'000;
 
 }  // namespace
 
-JobStudy::JobStudy(commands::Context& context, Run run)
+JobStudy::JobStudy(history::Context& context, Run run)
     : context_(context),
       run_(std::move(run)),
       playback_(context, run_.period),

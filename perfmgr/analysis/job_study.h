@@ -13,7 +13,7 @@ namespace perfmgr::analysis {
 // All that the recording has on one run.
 class JobStudy {
  public:
-  JobStudy(commands::Context& context, Run run);
+  JobStudy(history::Context& context, Run run);
   JobStudy(const JobStudy&) = delete;
 
   // Reads the period and comes to a judgement. `also` is shown each frame too.
@@ -43,7 +43,7 @@ class JobStudy {
   bool concerns(const Event& event) const;
   bool lost_by_job(const Event& event) const;
 
-  commands::Context& context_;
+  history::Context& context_;
   Run run_;
   Playback playback_;
   JobShare share_;

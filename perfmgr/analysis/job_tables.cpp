@@ -99,7 +99,7 @@ void add_peers(const JobStudy& study, size_t limit, reports::Report& report) {
   }
 }
 
-void add_errors(commands::Context& context, const JobStudy& study, size_t limit,
+void add_errors(history::Context& context, const JobStudy& study, size_t limit,
                 reports::Report& report) {
   const LinkGraph& graph = study.graph();
   storage::SampleQuery query{.period = study.run().period, .counters = kHarmful};

@@ -8,7 +8,7 @@ namespace perfmgr::analysis {
 
 void add_findings(JobStudy& study, size_t limit, reports::Report& report);
 void add_peers(const JobStudy& study, size_t limit, reports::Report& report);
-void add_errors(commands::Context& context, const JobStudy& study, size_t limit,
+void add_errors(history::Context& context, const JobStudy& study, size_t limit,
                 reports::Report& report);
 void add_events(const JobStudy& study, size_t limit, reports::Report& report);
 

@@ -11,7 +11,7 @@ constexpr size_t kMostLinkEvents = 100'000;
 
 }  // namespace
 
-LinkHistory::LinkHistory(commands::Context& context, Period period)
+LinkHistory::LinkHistory(history::Context& context, Period period)
     : topology_(context.reader().topology(period.until - Milliseconds(1))), graph_(topology_) {
   load_changes(context, period);
   for (size_t i = changes_.size(); i-- > 0;) apply(changes_[i], false);
@@ -31,7 +31,7 @@ void LinkHistory::advance_to(Time time) {
   }
 }
 
-void LinkHistory::load_changes(commands::Context& context, Period period) {
+void LinkHistory::load_changes(history::Context& context, Period period) {
   storage::Reader& reader = context.reader();
   for (const storage::RateChange& change : reader.rate_changes(period)) {
     if (!change.before.known() || !change.after.known()) continue;

@@ -6,9 +6,9 @@
 #include "base/units.h"
 #include "perfmgr/analysis/episode_edges.h"
 #include "perfmgr/analysis/survey.h"
-#include "perfmgr/commands/scope.h"
+#include "perfmgr/history/scope.h"
 #include "storage/reader.h"
-#include "storage/tiers.h"
+#include "storage/samples/tiers.h"
 
 namespace perfmgr::analysis {
 namespace {
@@ -25,7 +25,7 @@ Period inwards(Period period, Milliseconds step) {
 
 }  // namespace
 
-Playback::Playback(commands::Context& context, Period period)
+Playback::Playback(history::Context& context, Period period)
     : context_(context),
       asked_(period),
       examined_(period),

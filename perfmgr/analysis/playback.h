@@ -12,7 +12,7 @@ namespace perfmgr::analysis {
 // What limits it goes into the context's notes.
 class Playback {
  public:
-  Playback(commands::Context& context, Period period);
+  Playback(history::Context& context, Period period);
 
   const LinkGraph& graph() const { return links_.graph(); }
   // In the frames, the links outside it keep their mean.
@@ -42,7 +42,7 @@ class Playback {
   bool edges_are_costly() const;
   void zoom_in_on_stalls();
 
-  commands::Context& context_;
+  history::Context& context_;
   Period asked_;
   Period examined_;
   LinkHistory links_;

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "naming/host_list.h"
-#include "perfmgr/commands/scope.h"
+#include "perfmgr/history/scope.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -26,7 +26,7 @@ std::map<std::string, Period> host_periods(const Run& run) {
   return periods;
 }
 
-std::vector<naming::Selection> select_hosts(commands::Context& context, const Run& run,
+std::vector<naming::Selection> select_hosts(history::Context& context, const Run& run,
                                             const std::string& hosts) {
   naming::Matches matches = context.match(hosts, run.period);
   if (matches.found.empty() && !run.slurm_id.empty()) {
@@ -48,7 +48,7 @@ std::vector<naming::Selection> select_hosts(commands::Context& context, const Ru
 }
 
 // Slurm lists a node by its NodeName, and an adapter describes itself by the name of its host.
-void use_host_names(commands::Context& context, const JobId& id, std::vector<Allocation>& parts) {
+void use_host_names(history::Context& context, const JobId& id, std::vector<Allocation>& parts) {
   std::unordered_set<std::string> recorded;
   for (const auto& [guid, name] : context.names()) recorded.insert(lower_case(name.host));
   std::optional<std::map<std::string, std::string>> host_names;
@@ -73,7 +73,7 @@ Run Run::of_hosts(std::string hosts, Period period) {
   return {.allocations = {{.hosts = std::move(hosts), .period = period}}, .period = period};
 }
 
-Run Run::of_slurm_job(commands::Context& context, std::string_view id, Period wanted) {
+Run Run::of_slurm_job(history::Context& context, std::string_view id, Period wanted) {
   const JobId parsed = JobId::parse(trim(id));
   SlurmJob job = choose_run(ask_sacct(parsed.cluster, parsed.job, !parsed.step.empty()), parsed,
                             wanted, context.environment().now);
@@ -104,8 +104,7 @@ Milliseconds Run::time_running(Period within) const {
   return total;
 }
 
-std::vector<JobPort> find_ports(commands::Context& context, const Run& run,
-                                const LinkGraph& graph) {
+std::vector<JobPort> find_ports(history::Context& context, const Run& run, const LinkGraph& graph) {
   std::vector<JobPort> ports;
   if (run.is_whole_fabric()) {
     context.date_names(run.period);

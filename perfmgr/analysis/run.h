@@ -2,7 +2,7 @@
 
 #include "perfmgr/analysis/job_share.h"
 #include "perfmgr/analysis/slurm_job.h"
-#include "perfmgr/commands/context.h"
+#include "perfmgr/history/context.h"
 
 namespace perfmgr::analysis {
 
@@ -14,7 +14,7 @@ struct Run {
 
   static Run of_hosts(std::string hosts, Period period);
   // The part of the job that lies in the wanted period. Throws UsageError if there is none.
-  static Run of_slurm_job(commands::Context& context, std::string_view id,
+  static Run of_slurm_job(history::Context& context, std::string_view id,
                           Period wanted = Period::everything());
 
   // For how much of that time it had any host. An array has none between its tasks.
@@ -23,6 +23,6 @@ struct Run {
 };
 
 // The run's adapter ports. Hosts that the fabric lacks are noted; throws UsageError if it has none.
-std::vector<JobPort> find_ports(commands::Context& context, const Run& run, const LinkGraph& graph);
+std::vector<JobPort> find_ports(history::Context& context, const Run& run, const LinkGraph& graph);
 
 }  // namespace perfmgr::analysis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/tiers.h"
+#include "storage/samples/tiers.h"
 
 namespace perfmgr::analysis {
 namespace {

@@ -1,1 +1,1 @@
-perfmgr_library(commands PUBLIC perfmgr_reports perfmgr_storage perfmgr_naming)
+perfmgr_library(commands PUBLIC perfmgr_history PRIVATE perfmgr_analysis perfmgr_discovery perfmgr_health)

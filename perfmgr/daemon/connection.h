@@ -4,8 +4,8 @@
 
 #include "discovery/topology_source.h"
 #include "perfmgr/daemon/settings.h"
-#include "perfmgr/pma/clock.h"
-#include "perfmgr/pma/transport.h"
+#include "perfmgr/mad/clock.h"
+#include "perfmgr/mad/transport.h"
 
 namespace perfmgr::storage {
 class Store;
@@ -22,7 +22,7 @@ class Connection {
   virtual void resume(const storage::Store& store) = 0;
 
   virtual discovery::TopologySource& source() = 0;
-  virtual pma::MadTransport& transport() = 0;
+  virtual mad::MadTransport& transport() = 0;
   virtual Clock& clock() = 0;
   virtual std::string description() const = 0;
 

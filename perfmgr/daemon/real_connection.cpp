@@ -1,6 +1,6 @@
 #include "discovery/scanner.h"
 #include "perfmgr/daemon/connection.h"
-#include "perfmgr/pma/umad_transport.h"
+#include "perfmgr/mad/umad_transport.h"
 
 namespace perfmgr::daemon {
 namespace {
@@ -18,7 +18,7 @@ class RealConnection final : public Connection {
 
   void resume(const storage::Store&) override {}
   discovery::TopologySource& source() override { return scanner_; }
-  pma::MadTransport& transport() override { return transport_; }
+  mad::MadTransport& transport() override { return transport_; }
   Clock& clock() override { return clock_; }
   bool backfilling() override { return false; }
 
@@ -26,7 +26,7 @@ class RealConnection final : public Connection {
 
  private:
   discovery::LocalPorts ports_;
-  pma::UmadTransport transport_;
+  mad::UmadTransport transport_;
   discovery::Scanner scanner_;
   SystemClock clock_;
 };

@@ -7,7 +7,7 @@
 #include "perfmgr/alerts/settings.h"
 #include "perfmgr/config/section.h"
 #include "perfmgr/http/settings.h"
-#include "perfmgr/pma/p_key.h"
+#include "perfmgr/mad/p_key.h"
 #include "perfmgr/recorder/settings.h"
 #include "perfmgr/remote_write/settings.h"
 #include "perfmgr/sweep/settings.h"
@@ -18,7 +18,7 @@ namespace perfmgr::daemon {
 struct Access {
   discovery::LocalPort polling;
   discovery::LocalPort discovering;  // empty for the same as `polling`
-  uint16_t p_key = pma::kDefaultPKey;
+  uint16_t p_key = mad::kDefaultPKey;
   std::string simulate;
   Milliseconds backfill{};
 

@@ -77,7 +77,7 @@ class SimulatedConnection final : public Connection {
   }
 
   discovery::TopologySource& source() override { return *fabric_; }
-  pma::MadTransport& transport() override { return *fabric_; }
+  mad::MadTransport& transport() override { return *fabric_; }
   Clock& clock() override { return *clock_; }
   std::string description() const override { return "the simulated fabric " + name_; }
 

@@ -23,7 +23,7 @@ class Writer {
 
   ResultQueue& queue() { return queue_; }
   void reconfigure(const recorder::Settings& settings) { new_settings_.put(settings); }
-  std::optional<std::shared_ptr<const sweep::Scope>> take_scope() { return new_scope_.take(); }
+  std::optional<std::shared_ptr<const sweep::PortFilter>> take_scope() { return new_scope_.take(); }
 
   // As of the last commit. Waits for one that is under way.
   metrics::LiveState live_state() const;
@@ -36,7 +36,7 @@ class Writer {
   recorder::Recorder& recorder_;
   ResultQueue queue_;
   Mailbox<recorder::Settings> new_settings_;
-  Mailbox<std::shared_ptr<const sweep::Scope>> new_scope_;
+  Mailbox<std::shared_ptr<const sweep::PortFilter>> new_scope_;
   Instant next_late_warning_ = Instant::min();
 
   mutable std::mutex mutex_;  // guards the recorder's ledger, and live_

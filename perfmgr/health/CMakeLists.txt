@@ -1,1 +1,1 @@
-perfmgr_library(health PUBLIC perfmgr_commands perfmgr_config PRIVATE perfmgr_discovery)
+perfmgr_library(health PUBLIC perfmgr_history perfmgr_config PRIVATE perfmgr_discovery)

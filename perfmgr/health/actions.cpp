@@ -4,7 +4,7 @@
 #include <set>
 
 #include "perfmgr/health/stored_books.h"
-#include "storage/names_table.h"
+#include "storage/tables/names_table.h"
 
 namespace perfmgr::health {
 namespace {
@@ -32,7 +32,7 @@ std::set<PortKey> subjects_in(const Targets& targets, const Topology& topology,
   for (const auto& [key, incident] : cases.open()) {
     if (!targets.covers(Subject::of(incident))) continue;
     keys.insert(key);
-    if (incident.scope() != Scope::Switch) continue;
+    if (incident.scope() != SubjectKind::Switch) continue;
     for (const Finding& finding : incident.findings) {
       keys.insert(finding.related.begin(), finding.related.end());
     }

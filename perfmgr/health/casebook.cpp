@@ -55,8 +55,8 @@ void Casebook::confirm(const Subject& subject, Finding finding) {
   Incident& incident = entry->second;
   if (added) {
     incident = {.id = next_id_++, .since = finding.since, .opened = finding.confirmed};
-    const Scope scope = scope_of(finding.rule);
-    if (scope == Scope::Cable || scope == Scope::Switch) incident.subject = subject.key;
+    const SubjectKind scope = scope_of(finding.rule);
+    if (scope == SubjectKind::Cable || scope == SubjectKind::Switch) incident.subject = subject.key;
   }
   if (subject.other) incident.other = subject.other;
   const auto known = std::ranges::find(incident.findings, rank(finding), rank);
@@ -65,7 +65,7 @@ void Casebook::confirm(const Subject& subject, Finding finding) {
     altered_.add(subject.key);
   } else {
     finding.since = known->since;
-    if (scope_of(finding.rule) == Scope::Cable) finding.related = known->related;
+    if (scope_of(finding.rule) == SubjectKind::Cable) finding.related = known->related;
     if (worth_storing(*known, finding)) refreshed_.add(subject.key);
   }
   file(incident.findings, std::move(finding));

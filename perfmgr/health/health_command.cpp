@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "perfmgr/commands/format.h"
 #include "perfmgr/health/clear_script.h"
 #include "perfmgr/health/incident_tables.h"
 #include "perfmgr/health/verdict.h"
+#include "perfmgr/history/format.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/health_incidents.h"
-#include "storage/health_state.h"
 #include "storage/reader.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_state.h"
 
 namespace perfmgr::health {
 namespace {
 
-using commands::Context;
+using history::Context;
 using reports::Report;
 
 constexpr std::array<std::string_view, 4> kStatuses{"ok", "warning", "critical", "unknown"};
@@ -127,27 +127,27 @@ Report check_or_explain(Context& context) {
 Report answer(Context& context) {
   Report report = check_or_explain(context);
   if (report.exit_code == kUnknown) {
-    commands::note_verdict_for_csv(context, report.summary.substr(0, report.summary.find(" | ")));
+    history::note_verdict_for_csv(context, report.summary.substr(0, report.summary.find(" | ")));
   }
   return report;
 }
 
 }  // namespace
 
-commands::Command health_command() {
-  Option since = commands::since_option("");
+history::Command health_command() {
+  Option since = history::since_option("");
   since.help = "Also list the incidents that have closed since then: 7d, 'yesterday 14:00'";
   return {
       .spec = {.name = "health",
                .summary = "Open incidents; exits 0, 1, 2 or 3 as a monitoring plugin does",
-               .positionals = {commands::selector_argument()},
+               .positionals = {history::selector_argument()},
                .options = {since,
-                           commands::until_option(),
+                           history::until_option(),
                            {.name = "max-age",
                             .value_name = "DURATION",
                             .help = "Report UNKNOWN if the last sweep is older",
                             .shown_default = "three intervals; from cron, 2.5 times its period"},
-                           commands::limit_option(std::to_string(kDefaultLimit))},
+                           history::limit_option(std::to_string(kDefaultLimit))},
                .examples = {{"perfmgr-query health", "Is anything wrong now?"},
                             {"perfmgr-query health --since 7d leaf07",
                              "One switch's incidents this week"},

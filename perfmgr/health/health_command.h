@@ -1,10 +1,10 @@
 #pragma once
 
-#include "perfmgr/commands/command.h"
+#include "perfmgr/history/command.h"
 
 namespace perfmgr::health {
 
 // Open incidents, as a monitoring plugin reports them.
-commands::Command health_command();
+history::Command health_command();
 
 }  // namespace perfmgr::health

@@ -117,13 +117,13 @@ void Judge::judge_fabric(Hearing& hearing) {
 
 bool Judge::lapses(const Hearing& hearing, const Incident& incident, const Finding& finding) const {
   const Subject subject = Subject::of(incident);
-  const Scope scope = scope_of(finding.rule);
+  const SubjectKind scope = scope_of(finding.rule);
   if (!rules_.allows(finding, subject)) return true;
   if (finding.confirmed == hearing.now) return false;
   // What cannot be seen is not known to be better.
   if (finding.rule == Rule::RecordingFailing && refused_) return false;
-  if (hearing.record.stats.local_port_down && scope != Scope::Monitor) return false;
-  if (scope == Scope::Cable && hearing.at_gone_switch(subject)) return false;
+  if (hearing.record.stats.local_port_down && scope != SubjectKind::Monitor) return false;
+  if (scope == SubjectKind::Cable && hearing.at_gone_switch(subject)) return false;
   if (counts(finding.rule) && hearing.at_lost_switch(subject)) return false;
 
   const Milliseconds age = abs(hearing.now - finding.confirmed);

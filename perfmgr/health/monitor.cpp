@@ -7,9 +7,9 @@
 #include "perfmgr/health/judge.h"
 #include "perfmgr/health/refusals.h"
 #include "perfmgr/health/stored_books.h"
-#include "storage/health_incidents.h"
-#include "storage/health_outbox.h"
 #include "storage/store.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_outbox.h"
 
 namespace perfmgr::health {
 namespace {

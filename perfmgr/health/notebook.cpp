@@ -32,7 +32,7 @@ void Notebook::end_sweep(Time now, bool fabric_unseen) {
     }
     if (!memory.spells.empty() && memory.forget_spells_at <= now) edit(key).spells.clear();
     if (memory.state && !seen_in_state_.contains(key) &&
-        (!fabric_unseen || scope_of(*memory.state) == Scope::Monitor)) {
+        (!fabric_unseen || scope_of(*memory.state) == SubjectKind::Monitor)) {
       edit(key).state.reset();
     }
   }

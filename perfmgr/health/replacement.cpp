@@ -12,7 +12,7 @@ bool leads_elsewhere(const Topology& topology, PortKey end, PortKey other) {
 }
 
 bool is_replaced(const Incident& incident, const Topology& topology, std::span<const Guid> gone) {
-  if (incident.scope() == Scope::Switch) {
+  if (incident.scope() == SubjectKind::Switch) {
     const Node* node = topology.node(incident.subject->node);
     return node && !node->present && std::ranges::count(gone, node->guid) == 0;
   }

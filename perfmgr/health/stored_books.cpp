@@ -3,9 +3,9 @@
 #include <random>
 
 #include "base/log.h"
-#include "storage/event_table.h"
-#include "storage/health_incidents.h"
-#include "storage/health_outbox.h"
+#include "storage/tables/event_table.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_outbox.h"
 
 namespace perfmgr::health {
 namespace {

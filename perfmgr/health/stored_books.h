@@ -5,7 +5,7 @@
 #include "fabric/event.h"
 #include "perfmgr/health/casebook.h"
 #include "perfmgr/health/notebook.h"
-#include "storage/health_state.h"
+#include "storage/tables/health_state.h"
 
 // Call these inside a transaction.
 namespace perfmgr::health {

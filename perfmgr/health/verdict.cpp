@@ -1,17 +1,17 @@
 #include "perfmgr/health/verdict.h"
 
 #include "base/units.h"
-#include "perfmgr/commands/scope.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/health/wording.h"
+#include "perfmgr/history/scope.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/health_state.h"
 #include "storage/reader.h"
+#include "storage/tables/health_state.h"
 
 namespace perfmgr::health {
 namespace {
 
-using commands::Context;
+using history::Context;
 
 Milliseconds oldest_allowed(Context& context) {
   const Milliseconds cadence = storage::read_health_state(context.reader().database()).cadence;
@@ -55,7 +55,7 @@ std::string coverage_text(const SweepStats& sweep) {
 
 // Ports that are excluded or another shard's have no incidents here, whatever their state.
 void allow_for_unread_ports(Context& context, Verdict& verdict) {
-  const commands::Scope scope(context, context.arguments().all("selector"), Period::everything());
+  const history::Scope scope(context, context.arguments().all("selector"), Period::everything());
   const Ledger ledger = context.reader().ledger(scope.keys());
   // Health mode does not store every reading.
   const Time fresh = context.status().run.mode == Mode::Profile

@@ -2,7 +2,7 @@
 
 #include "fabric/incident.h"
 #include "fabric/sweep_record.h"
-#include "perfmgr/commands/context.h"
+#include "perfmgr/history/context.h"
 
 namespace perfmgr::health {
 
@@ -18,6 +18,6 @@ struct Verdict {
 };
 
 // `open` has the worst first.
-Verdict verdict_on(commands::Context& context, std::span<const Incident> open);
+Verdict verdict_on(history::Context& context, std::span<const Incident> open);
 
 }  // namespace perfmgr::health

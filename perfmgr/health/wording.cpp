@@ -112,7 +112,7 @@ std::vector<Guid> nodes_in(const Incident& incident) {
 std::string where(const Incident& incident, const Names& names) {
   if (!incident.subject) return fmt::format("the {}", to_string(incident.scope()));
   const std::string subject = place_name(names, *incident.subject);
-  if (incident.scope() == Scope::Switch) return "switch " + subject;
+  if (incident.scope() == SubjectKind::Switch) return "switch " + subject;
   return incident.other ? subject + " <-> " + name_of(names, *incident.other) : subject;
 }
 
@@ -126,7 +126,7 @@ std::vector<const Finding*> main_findings(const Incident& incident) {
 }
 
 std::string evidence(const Incident& incident, const Finding& finding, const Names& names) {
-  const bool of_switch = incident.scope() == Scope::Switch;
+  const bool of_switch = incident.scope() == SubjectKind::Switch;
   std::string text = finding.evidence + ".";
   if (const auto speaker = of_switch ? incident.subject : finding.port) {
     text = place_name(names, *speaker) + " " + text;

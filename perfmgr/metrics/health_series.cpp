@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "perfmgr/metrics/place.h"
-#include "storage/health_incidents.h"
 #include "storage/reader.h"
+#include "storage/tables/health_incidents.h"
 
 namespace perfmgr::metrics {
 namespace {

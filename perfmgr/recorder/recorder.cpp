@@ -10,8 +10,8 @@
 #include "discovery/merge.h"
 #include "naming/namer.h"
 #include "naming/selector.h"
-#include "storage/event_table.h"
-#include "storage/names_table.h"
+#include "storage/tables/event_table.h"
+#include "storage/tables/names_table.h"
 
 namespace perfmgr::recorder {
 namespace {
@@ -77,7 +77,7 @@ void Recorder::update_names(const std::shared_ptr<const Topology>& topology, Tim
 }
 
 void Recorder::update_scope() {
-  const auto scope = std::make_shared<sweep::Scope>();
+  const auto scope = std::make_shared<sweep::PortFilter>();
   scope_ = scope;
   scope->shard = settings_.run.shard;
   scope->adapters = settings_.adapters;

@@ -26,7 +26,7 @@ class Recorder {
   std::unique_ptr<sweep::Sweeper> start(const Topology& scan, sweep::Settings sweep);
 
   // The ports to read. It is the same object until that changes.
-  const std::shared_ptr<const sweep::Scope>& scope() const { return scope_; }
+  const std::shared_ptr<const sweep::PortFilter>& scope() const { return scope_; }
 
   // Returns the sweep's statistics as stored. None if the disk refused it, which loses no count:
   // the next sample spans this sweep too.
@@ -54,7 +54,7 @@ class Recorder {
 
   std::shared_ptr<const Topology> named_;  // the topology that names_ is for
   std::shared_ptr<const Names> names_;
-  std::shared_ptr<const sweep::Scope> scope_;
+  std::shared_ptr<const sweep::PortFilter> scope_;
 
   uint64_t last_committed_ = 0;
   // What has no cumulative counter to be recovered from waits here for a commit that works.

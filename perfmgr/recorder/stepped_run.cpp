@@ -2,7 +2,7 @@
 
 namespace perfmgr::recorder {
 
-SteppedRun::SteppedRun(discovery::TopologySource& source, pma::MadTransport& transport,
+SteppedRun::SteppedRun(discovery::TopologySource& source, mad::MadTransport& transport,
                        Clock& clock, const Settings& settings, const sweep::Settings& sweep)
     : source_(source),
       clock_(clock),

@@ -11,7 +11,7 @@ namespace perfmgr::recorder {
 class SteppedRun {
  public:
   // The sweep takes its mode and interval from `settings`.
-  SteppedRun(discovery::TopologySource& source, pma::MadTransport& transport, Clock& clock,
+  SteppedRun(discovery::TopologySource& source, mad::MadTransport& transport, Clock& clock,
              const Settings& settings, const sweep::Settings& sweep = {});
 
   // Waits for the next sweep, and runs it without recording it.

@@ -1,1 +1,1 @@
-perfmgr_library(sim PUBLIC perfmgr_pma perfmgr_discovery)
+perfmgr_library(sim PUBLIC perfmgr_mad perfmgr_discovery)

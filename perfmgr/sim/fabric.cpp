@@ -21,7 +21,7 @@ Fabric::State& Fabric::present() {
   return *state_;
 }
 
-bool Fabric::send(const pma::Mad& request, const pma::Address& to, Milliseconds timeout) {
+bool Fabric::send(const mad::Mad& request, const mad::Address& to, Milliseconds timeout) {
   if (state_->observer) state_->observer(request, to);
   State& state = present();
   if (!state.local_device_open) return false;
@@ -29,7 +29,7 @@ bool Fabric::send(const pma::Mad& request, const pma::Address& to, Milliseconds 
   return true;
 }
 
-Fabric::Outcome Fabric::receive(pma::Incoming& into, Instant deadline) {
+Fabric::Outcome Fabric::receive(mad::Incoming& into, Instant deadline) {
   // Most calls find a reply that was due already, and need not ask the clock.
   if (state_->wire.deliver(into, state_->now)) return Outcome::Received;
   while (true) {
@@ -110,7 +110,7 @@ uint64_t Fabric::requests(PmaAttribute attribute) const {
   return state_->wire.requests_by_attribute.at(size_t(attribute));
 }
 
-void Fabric::on_request(std::function<void(const pma::Mad&, const pma::Address&)> observer) {
+void Fabric::on_request(std::function<void(const mad::Mad&, const mad::Address&)> observer) {
   state_->observer = std::move(observer);
 }
 

@@ -6,8 +6,8 @@
 
 #include "discovery/topology_source.h"
 #include "fabric/ledger.h"
-#include "perfmgr/pma/clock.h"
-#include "perfmgr/pma/transport.h"
+#include "perfmgr/mad/clock.h"
+#include "perfmgr/mad/transport.h"
 #include "perfmgr/sim/job.h"
 #include "perfmgr/sim/settings.h"
 
@@ -40,13 +40,13 @@ struct Reboot {
 // scan() may be called from any thread; all else belongs to the thread that sends. Time moves on
 // in every call but scan(), which never reads the clock. A link is named by either of its ends.
 // Naming a node or port that does not exist is a bug.
-class Fabric final : public pma::MadTransport, public discovery::TopologySource {
+class Fabric final : public mad::MadTransport, public discovery::TopologySource {
  public:
   Fabric(const Topology& topology, Clock& clock, const Settings& settings = {});
   ~Fabric() override;
 
-  bool send(const pma::Mad& request, const pma::Address& to, Milliseconds timeout) override;
-  Outcome receive(pma::Incoming& into, Instant deadline) override;
+  bool send(const mad::Mad& request, const mad::Address& to, Milliseconds timeout) override;
+  Outcome receive(mad::Incoming& into, Instant deadline) override;
   std::string check_local_port() override;
   Topology scan(const std::stop_token& stop = {}) override;
 
@@ -67,7 +67,7 @@ class Fabric final : public pma::MadTransport, public discovery::TopologySource 
   const RequestCounts& requests() const;
   const RequestCounts& requests(Guid node) const;
   uint64_t requests(PmaAttribute attribute) const;
-  void on_request(std::function<void(const pma::Mad&, const pma::Address&)> observer);
+  void on_request(std::function<void(const mad::Mad&, const mad::Address&)> observer);
 
   // Counters.
   void add(PortKey port, Counter counter, uint64_t count);

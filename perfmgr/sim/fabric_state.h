@@ -32,7 +32,7 @@ struct Fabric::State {
   Traffic traffic;
   Wire wire;
   bool local_device_open = true;
-  std::function<void(const pma::Mad&, const pma::Address&)> observer;
+  std::function<void(const mad::Mad&, const mad::Address&)> observer;
   std::unordered_map<Index, BadCable> bad_cables;
   Random cable_random;
 

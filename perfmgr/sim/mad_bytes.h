@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "perfmgr/pma/transport.h"
+#include "perfmgr/mad/transport.h"
 
 // The simulator has its own idea of the wire, so that a mistake in the decoder does not cancel out.
 namespace perfmgr::sim {
@@ -43,26 +43,26 @@ uint64_t get(const uint8_t* at) {
   return value;
 }
 
-inline uint8_t class_of(const pma::Mad& mad) { return mad[1]; }
-inline uint8_t method_of(const pma::Mad& mad) { return mad[3]; }
-inline uint16_t attribute_of(const pma::Mad& mad) { return get<2>(&mad[16]); }
-inline uint32_t modifier_of(const pma::Mad& mad) { return get<4>(&mad[20]); }
+inline uint8_t class_of(const mad::Mad& mad) { return mad[1]; }
+inline uint8_t method_of(const mad::Mad& mad) { return mad[3]; }
+inline uint16_t attribute_of(const mad::Mad& mad) { return get<2>(&mad[16]); }
+inline uint32_t modifier_of(const mad::Mad& mad) { return get<4>(&mad[20]); }
 
 // Why no agent would serve the request, whatever its attribute.
-inline Status check_header(const pma::Mad& request) {
+inline Status check_header(const mad::Mad& request) {
   if (request[0] != 1 || request[2] != 1) return Status::BadVersion;
   return method_of(request) == kGet ? Status::Good : Status::BadMethod;
 }
 
 // The request's header as that of a GetResp, and nothing else.
-inline void begin_reply(const pma::Mad& request, pma::Mad& reply) {
-  static constexpr pma::Mad kBlank{};
+inline void begin_reply(const mad::Mad& request, mad::Mad& reply) {
+  static constexpr mad::Mad kBlank{};
   reply = kBlank;
   std::memcpy(reply.data(), request.data(), kHeaderBytes);
   reply[3] = 0x81;
 }
 
-inline void set_status(pma::Mad& reply, Status status) {
+inline void set_status(mad::Mad& reply, Status status) {
   constexpr unsigned kReturning = 0x8000;
   put<2>(&reply[4], unsigned(status) | (class_of(reply) == kDirectedClass ? kReturning : 0));
 }

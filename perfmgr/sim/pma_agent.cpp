@@ -108,8 +108,8 @@ CounterSet wide_counters(Hardware hardware) {
   return hardware == Hardware::Modern ? kSweptCounters : kTrafficCounters;
 }
 
-bool PmaAgent::answer(const pma::Mad& request, const pma::Address& to, Index arrival,
-                      const ReplyFaults& faults, pma::Mad& reply, Witness& witness) const {
+bool PmaAgent::answer(const mad::Mad& request, const mad::Address& to, Index arrival,
+                      const ReplyFaults& faults, mad::Mad& reply, Witness& witness) const {
   const bool usual = to.qp == kGsiQueuePair && to.q_key == kGsiKey;
   const bool redirected =
       faults.redirect != Redirect::None && to.qp == kRedirectQueuePair && to.q_key == kRedirectKey;

@@ -21,8 +21,8 @@ class PmaAgent {
   PmaAgent(const Network& network, const CounterBank& bank) : network_(network), bank_(bank) {}
 
   // Answers a request that came in by the socket `arrival`. False if the agent stays silent.
-  bool answer(const pma::Mad& request, const pma::Address& to, Index arrival,
-              const ReplyFaults& faults, pma::Mad& reply, Witness& witness) const;
+  bool answer(const mad::Mad& request, const mad::Address& to, Index arrival,
+              const ReplyFaults& faults, mad::Mad& reply, Witness& witness) const;
 
  private:
   Status get(PmaAttribute attribute, uint8_t port_select, Index arrival, uint8_t* data,

@@ -83,7 +83,7 @@ void put_link(const Socket& socket, uint8_t* data) {
   data[63] = enabled.extended;
 }
 
-Status put_port_info(const Network& network, const pma::Mad& request, Index arrival,
+Status put_port_info(const Network& network, const mad::Mad& request, Index arrival,
                      uint8_t* data) {
   const Device& device = network.owner(arrival);
   const unsigned number = modifier_of(request) & 0xFF;
@@ -100,7 +100,7 @@ Status put_port_info(const Network& network, const pma::Mad& request, Index arri
   return Status::Good;
 }
 
-Status put_attribute(const Network& network, const pma::Mad& request, Index arrival,
+Status put_attribute(const Network& network, const mad::Mad& request, Index arrival,
                      uint8_t* data) {
   const Device& device = network.owner(arrival);
   switch (attribute_of(request)) {
@@ -119,7 +119,7 @@ Status put_attribute(const Network& network, const pma::Mad& request, Index arri
 
 }  // namespace
 
-Index follow_directed_route(const Network& network, const pma::Mad& request, Lid first_leg) {
+Index follow_directed_route(const Network& network, const mad::Mad& request, Lid first_leg) {
   const size_t hops = request[7];
   Index at = raw(first_leg) == 0xFFFF ? network.origin : network.arrival(first_leg);
   if (hops > kLongestPath) return kNone;
@@ -134,8 +134,8 @@ Index follow_directed_route(const Network& network, const pma::Mad& request, Lid
   return at;
 }
 
-bool answer_smp(const Network& network, uint64_t m_key, const pma::Mad& request, Index arrival,
-                pma::Mad& reply) {
+bool answer_smp(const Network& network, uint64_t m_key, const mad::Mad& request, Index arrival,
+                mad::Mad& reply) {
   if (m_key != 0 && get<8>(&request[kHeaderBytes]) != m_key) return false;
   begin_reply(request, reply);
   std::copy(&request[kHeaderBytes], &request[kAttributeOffset], &reply[kHeaderBytes]);

@@ -11,7 +11,7 @@ constexpr size_t kTransactionIdOffset = 8;
 // PortCounters, the shortest reply that a sweep depends on, ends here.
 constexpr size_t kShortestWholeReply = kAttributeOffset + 44;
 
-void begin_request(RequestCounts& counts, const pma::Mad& request) {
+void begin_request(RequestCounts& counts, const mad::Mad& request) {
   counts.perf_mgt += class_of(request) == kPerfMgtClass;
   counts.lid_routed_smps += class_of(request) == kLidRoutedClass;
   counts.directed_smps += class_of(request) == kDirectedClass;
@@ -40,12 +40,12 @@ void Wire::grow() {
   if (settings_.audit) reads.resize(network_.sockets.size());
 }
 
-Index Wire::find_arrival(const pma::Mad& request, const pma::Address& to) const {
+Index Wire::find_arrival(const mad::Mad& request, const mad::Address& to) const {
   if (class_of(request) == kDirectedClass) return follow_directed_route(network_, request, to.lid);
   return network_.arrival(to.lid);
 }
 
-void Wire::send(const pma::Mad& mad, const pma::Address& to, Milliseconds timeout, Instant now) {
+void Wire::send(const mad::Mad& mad, const mad::Address& to, Milliseconds timeout, Instant now) {
   const Index arrival = find_arrival(mad, to);
   const Index device = arrival == kNone ? kNone : network_.sockets[arrival].device;
   const ReplyFaults* own = device == kNone ? nullptr : stations[device].faults.get();
@@ -93,7 +93,7 @@ double Wire::congestion(const Request& request) const {
 }
 
 bool Wire::answer(const Request& request, Letter& letter) {
-  pma::Mad& reply = letter.incoming.mad;
+  mad::Mad& reply = letter.incoming.mad;
   const bool answered =
       class_of(request.mad) == kPerfMgtClass
           ? pma_.answer(request.mad, request.to, request.arrival, request.faults, reply,
@@ -135,7 +135,7 @@ void Wire::post_reply(const Request& request, uint32_t letter, Instant due) {
 
 // False if the reply no longer shows which request it answers.
 bool Wire::spoil(const Request& request, Letter& letter) {
-  pma::Mad& reply = letter.incoming.mad;
+  mad::Mad& reply = letter.incoming.mad;
   size_t spoilt_from = 0;
   if (random_.chance(request.faults.truncated)) {
     spoilt_from = kHeaderBytes + random_.below(kShortestWholeReply - kHeaderBytes);
@@ -155,7 +155,7 @@ bool Wire::spoil(const Request& request, Letter& letter) {
 void Wire::post_timeout(const Request& request, bool reported) {
   const uint32_t letter = new_letter(request.device);
   const bool instant = reported && request.faults.instant_timeouts;
-  pma::Incoming& incoming = letters_[letter].incoming;
+  mad::Incoming& incoming = letters_[letter].incoming;
   incoming.timed_out = true;
   incoming.length = instant ? incoming.mad.size() : reported ? kHeaderBytes : 0;
   incoming.mad.fill(0xA5);
@@ -181,7 +181,7 @@ uint32_t Wire::new_letter(Index device) {
 
 void Wire::post(uint32_t letter, Instant due) { queue_.push({due, posted_++, letter}); }
 
-bool Wire::deliver(pma::Incoming& into, Instant now) {
+bool Wire::deliver(mad::Incoming& into, Instant now) {
   while (!queue_.empty() && queue_.top().due <= now) {
     const Letter& letter = letters_[queue_.top().letter];
     spare_letters_.push_back(queue_.top().letter);

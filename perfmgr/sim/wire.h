@@ -35,15 +35,15 @@ class Wire {
   // To be called when the network has gained devices.
   void grow();
 
-  void send(const pma::Mad& request, const pma::Address& to, Milliseconds timeout, Instant now);
+  void send(const mad::Mad& request, const mad::Address& to, Milliseconds timeout, Instant now);
   // False if nothing is due.
-  bool deliver(pma::Incoming& into, Instant now);
+  bool deliver(mad::Incoming& into, Instant now);
   Instant next_due() const { return queue_.empty() ? Instant::max() : queue_.top().due; }
   void drop_everything();
 
  private:
   struct Letter {
-    pma::Incoming incoming;  // of length 0 for a request that just fades away
+    mad::Incoming incoming;  // of length 0 for a request that just fades away
     Index device = kNone;
     bool ends_request = false;
     Witness witness;
@@ -58,8 +58,8 @@ class Wire {
     }
   };
   struct Request {
-    const pma::Mad& mad;
-    const pma::Address& to;
+    const mad::Mad& mad;
+    const mad::Address& to;
     Index arrival;
     Index device;
     const ReplyFaults& faults;
@@ -67,7 +67,7 @@ class Wire {
     Instant expiry;
   };
 
-  Index find_arrival(const pma::Mad& request, const pma::Address& to) const;
+  Index find_arrival(const mad::Mad& request, const mad::Address& to) const;
   void count(const Request& request);
   static bool admits(const Request& request);
   double congestion(const Request& request) const;

@@ -1,1 +1,1 @@
-perfmgr_library(sweep PUBLIC perfmgr_pma perfmgr_discovery)
+perfmgr_library(sweep PUBLIC perfmgr_mad perfmgr_discovery)

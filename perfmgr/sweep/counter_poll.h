@@ -34,8 +34,8 @@ class CounterPoll {
   void abandon_walk() { cursor_ = SIZE_MAX; }
   bool walked() const { return cursor_ >= 2 * roster_.plan().size(); }
 
-  bool next_request(pma::Request& request, Ticket& ticket, Instant now, size_t doubtful_in_flight);
-  void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
+  bool next_request(mad::Request& request, Ticket& ticket, Instant now, size_t doubtful_in_flight);
+  void handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply, Instant now);
   // When next_request may have something without any reply coming in.
   Instant wake_at() const;
 
@@ -50,21 +50,21 @@ class CounterPoll {
 
   // For other requests to a device, which count against its cap.
   bool has_room(const Device& device) const;
-  void address(Device& device, pma::Request& request, Instant now) const;
+  void address(Device& device, mad::Request& request, Instant now) const;
   void release(DeviceIndex device);
 
  private:
-  bool next_from_plan(pma::Request& request, Ticket& ticket, Instant now);
-  bool next_from(std::deque<DeviceIndex>& list, pma::Request& request, Ticket& ticket, Instant now);
+  bool next_from_plan(mad::Request& request, Ticket& ticket, Instant now);
+  bool next_from(std::deque<DeviceIndex>& list, mad::Request& request, Ticket& ticket, Instant now);
   Instant ready_at(PortIndex port) const;
-  void ask(PortIndex port, pma::Request& request, Ticket& ticket, Instant now);
+  void ask(PortIndex port, mad::Request& request, Ticket& ticket, Instant now);
   void enqueue(PortIndex port, bool first = false);
   PortIndex dequeue(Device& device);
   void offer(DeviceIndex device);
 
-  void take_capabilities(Device& device, const pma::Capabilities& capabilities, Instant now);
-  void take_counters(const Ticket& ticket, pma::PmaData data, Instant now);
-  void take_failure(const Ticket& ticket, pma::Result result, pma::PmaData data, Instant now);
+  void take_capabilities(Device& device, const mad::Capabilities& capabilities, Instant now);
+  void take_counters(const Ticket& ticket, mad::PmaData data, Instant now);
+  void take_failure(const Ticket& ticket, mad::Result result, mad::PmaData data, Instant now);
   void miss(const Ticket& ticket, bool probe, Instant now);
   void retry(PortIndex port, unsigned most_tries, Instant now);
   void call_silent(DeviceIndex device, Instant now);

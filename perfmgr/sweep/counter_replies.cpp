@@ -17,34 +17,34 @@ PmaAttribute attribute_of(const Ticket& ticket) { return PmaAttribute{ticket.que
 
 }  // namespace
 
-void CounterPoll::handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply,
+void CounterPoll::handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply,
                          Instant now) {
   const DeviceIndex index = roster_.ports[ticket.index].device;
   Device& device = roster_.devices[index];
   const bool probe = attribute_of(ticket) == PmaAttribute::ClassPortInfo;
   if (probe) device.asking_capabilities = false;
   if (ticket.epoch == device.epoch) {
-    if (result == pma::Result::Good) {
+    if (result == mad::Result::Good) {
       if (device.misses > 0 && !device.given_up) throttle_.lost(now);
       throttle_.answered();
       device.misses = 0;
       device.latency = now - ticket.sent;
     }
-    if (probe && (result == pma::Result::Good || result == pma::Result::Unsupported)) {
+    if (probe && (result == mad::Result::Good || result == mad::Result::Unsupported)) {
       // ClassPortInfo is optional in old agents; all zeros announces PortCounters alone.
-      const pma::Mad nothing{};
-      const auto data = pma::pma_data(result == pma::Result::Good ? reply : nothing);
-      take_capabilities(device, pma::decode_capabilities(data), now);
-    } else if (result == pma::Result::Good) {
-      take_counters(ticket, pma::pma_data(reply), now);
+      const mad::Mad nothing{};
+      const auto data = mad::pma_data(result == mad::Result::Good ? reply : nothing);
+      take_capabilities(device, mad::decode_capabilities(data), now);
+    } else if (result == mad::Result::Good) {
+      take_counters(ticket, mad::pma_data(reply), now);
     } else {
-      take_failure(ticket, result, pma::pma_data(reply), now);
+      take_failure(ticket, result, mad::pma_data(reply), now);
     }
   }
   release(index);
 }
 
-void CounterPoll::take_capabilities(Device& device, const pma::Capabilities& capabilities,
+void CounterPoll::take_capabilities(Device& device, const mad::Capabilities& capabilities,
                                     Instant now) {
   device.capabilities = device.refusals > 1 ? capabilities.without_extended() : capabilities;
   if (settings_.mode == Mode::Health) device.capabilities = device.capabilities->for_errors();
@@ -58,18 +58,18 @@ void CounterPoll::take_capabilities(Device& device, const pma::Capabilities& cap
   }
 }
 
-void CounterPoll::take_counters(const Ticket& ticket, pma::PmaData data, Instant now) {
+void CounterPoll::take_counters(const Ticket& ticket, mad::PmaData data, Instant now) {
   PolledPort& port = roster_.ports[ticket.index];
   Device& device = roster_.devices[port.device];
   if (!device.capabilities) return read_again(ticket.index);  // they are being asked again
-  const pma::Capabilities& has = *device.capabilities;
+  const mad::Capabilities& has = *device.capabilities;
   if (port.reading.present.empty()) {
     port.spread = (now - ticket.sent) / 2;
     port.reading.instant = ticket.sent + port.spread;
   }
   const bool wide = attribute_of(ticket) == PmaAttribute::PortCountersExtended;
   if (wide) device.refusals = 0;
-  pma::decode_counters(attribute_of(ticket), data, wide ? has.wide : has.narrow, port.reading);
+  mad::decode_counters(attribute_of(ticket), data, wide ? has.wide : has.narrow, port.reading);
   if (port.reading.wide == has.wide && port.reading.present == (has.wide | has.narrow)) {
     listener_.read(ticket.index, now);
   } else if (wide && port.reading.present == has.wide) {
@@ -79,20 +79,20 @@ void CounterPoll::take_counters(const Ticket& ticket, pma::PmaData data, Instant
   }
 }
 
-void CounterPoll::take_failure(const Ticket& ticket, pma::Result result, pma::PmaData data,
+void CounterPoll::take_failure(const Ticket& ticket, mad::Result result, mad::PmaData data,
                                Instant now) {
   const DeviceIndex index = roster_.ports[ticket.index].device;
   Device& device = roster_.devices[index];
   const bool probe = attribute_of(ticket) == PmaAttribute::ClassPortInfo;
 
-  if (result == pma::Result::TimedOut) {
+  if (result == mad::Result::TimedOut) {
     device.redirection.reset();
-  } else if (result == pma::Result::Redirected) {
-    device.redirection = pma::decode_redirection(data);
-  } else if (result == pma::Result::Busy && !device.resting) {
+  } else if (result == mad::Result::Redirected) {
+    device.redirection = mad::decode_redirection(data);
+  } else if (result == mad::Result::Busy && !device.resting) {
     device.resting = true;
     resting_.emplace_back(now + kRest, index);
-  } else if (result == pma::Result::Unsupported &&
+  } else if (result == mad::Result::Unsupported &&
              attribute_of(ticket) == PmaAttribute::PortCountersExtended && device.capabilities) {
     // The first refusal may be an older device's, answering at this LID.
     device.refusals = std::min(device.refusals + 1, 2);
@@ -100,10 +100,10 @@ void CounterPoll::take_failure(const Ticket& ticket, pma::Result result, pma::Pm
     device.doubted = now;
   }
 
-  const bool deferred = result == pma::Result::Busy || result == pma::Result::Redirected;
+  const bool deferred = result == mad::Result::Busy || result == mad::Result::Redirected;
   if (!probe) {
     retry(ticket.index, settings_.retries + (deferred ? kExtraTries : 0), now);
-    if (result == pma::Result::TimedOut && !device.given_up) miss(ticket, false, now);
+    if (result == mad::Result::TimedOut && !device.given_up) miss(ticket, false, now);
   } else if (deferred && device.deferrals++ < kExtraTries) {
     offer(index);
   } else {

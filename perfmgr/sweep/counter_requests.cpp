@@ -24,7 +24,7 @@ void CounterPoll::begin(Instant now, Instant::duration spread) {
   spread_ = spread;
 }
 
-bool CounterPoll::next_request(pma::Request& request, Ticket& ticket, Instant now,
+bool CounterPoll::next_request(mad::Request& request, Ticket& ticket, Instant now,
                                size_t doubtful_in_flight) {
   for (; !resting_.empty() && resting_.front().first <= now; resting_.pop_front()) {
     roster_.devices[resting_.front().second].resting = false;
@@ -52,7 +52,7 @@ Instant CounterPoll::ready_at(PortIndex port) const {
   return is_ready(device) && !has_room(device) ? device.last_sent + kPatience : Instant::min();
 }
 
-bool CounterPoll::next_from_plan(pma::Request& request, Ticket& ticket, Instant now) {
+bool CounterPoll::next_from_plan(mad::Request& request, Ticket& ticket, Instant now) {
   const std::vector<Pair>& plan = roster_.plan();
   while (!walked()) {
     const Pair pair = plan[cursor_ / 2];
@@ -84,7 +84,7 @@ bool CounterPoll::next_from_plan(pma::Request& request, Ticket& ticket, Instant 
   return false;
 }
 
-bool CounterPoll::next_from(std::deque<DeviceIndex>& list, pma::Request& request, Ticket& ticket,
+bool CounterPoll::next_from(std::deque<DeviceIndex>& list, mad::Request& request, Ticket& ticket,
                             Instant now) {
   while (!list.empty()) {
     const DeviceIndex index = list.front();
@@ -99,7 +99,7 @@ bool CounterPoll::next_from(std::deque<DeviceIndex>& list, pma::Request& request
       ask(dequeue(device), request, ticket, now);
       offer(index);
     } else {
-      pma::make_get(request.mad, PmaAttribute::ClassPortInfo, 0);
+      mad::make_get(request.mad, PmaAttribute::ClassPortInfo, 0);
       address(device, request, now);
       device.asking_capabilities = true;
       ticket = {Ticket::Owner::Counters, device.epoch, device.misses, device.misses > 0,
@@ -111,11 +111,11 @@ bool CounterPoll::next_from(std::deque<DeviceIndex>& list, pma::Request& request
 }
 
 // Where a port takes two MADs they go one after the other, so a silent device costs one timeout.
-void CounterPoll::ask(PortIndex index, pma::Request& request, Ticket& ticket, Instant now) {
+void CounterPoll::ask(PortIndex index, mad::Request& request, Ticket& ticket, Instant now) {
   PolledPort& port = roster_.ports[index];
   Device& device = roster_.devices[port.device];
   const bool wide = !(device.capabilities->wide - port.reading.present).empty();
-  pma::make_get(request.mad, wide ? PmaAttribute::PortCountersExtended : PmaAttribute::PortCounters,
+  mad::make_get(request.mad, wide ? PmaAttribute::PortCountersExtended : PmaAttribute::PortCounters,
                 port.reading.port.number);
   address(device, request, now);
   roster_.set_state(port, State::Asked);
@@ -126,8 +126,8 @@ bool CounterPoll::has_room(const Device& device) const {
   return device.in_flight < (device.misses > 0 ? 1 : settings_.max_per_device);
 }
 
-void CounterPoll::address(Device& device, pma::Request& request, Instant now) const {
-  request.to = device.redirection.value_or(pma::Address{.lid = device.lid, .sl = settings_.sl});
+void CounterPoll::address(Device& device, mad::Request& request, Instant now) const {
+  request.to = device.redirection.value_or(mad::Address{.lid = device.lid, .sl = settings_.sl});
   // Congestion delays answers, and the kernel drops one that comes after its timeout.
   request.timeout = std::clamp(2 * std::chrono::ceil<Milliseconds>(device.latency),
                                timeout_after(device.misses, settings_.timeout),

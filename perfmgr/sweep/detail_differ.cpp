@@ -13,7 +13,7 @@ DetailDiffer::DetailDiffer(std::vector<DetailReading> stored) {
 
 DetailDiffer::Last DetailDiffer::as_last(const DetailRead& read) {
   Last last{read.time, read.instant, read.details.rs_fec};
-  for (const pma::DetailValue& detail : read.details.values) last.values.push_back(detail.value);
+  for (const mad::DetailValue& detail : read.details.values) last.values.push_back(detail.value);
   return last;
 }
 
@@ -40,7 +40,7 @@ void DetailDiffer::add_growth(const Last& last, const DetailRead& read, const Ru
                               : read.time - last.time;
   if (duration.count() <= 0) duration = run.interval;  // the clock was set back between runs
   for (size_t i = 0; i < last.values.size(); ++i) {
-    const pma::DetailValue& now = read.details.values[i];
+    const mad::DetailValue& now = read.details.values[i];
     const uint64_t before = last.values[i];
     // Fast links correct blocks all the time, and a healthy fabric's file should not grow.
     const bool routine = run.mode == Mode::Health && now.counter == Counter::FecCorrectedBlocks;

@@ -5,7 +5,7 @@
 
 #include "fabric/ceiling.h"
 #include "perfmgr/sweep/plausibility.h"
-#include "perfmgr/sweep/scope.h"
+#include "perfmgr/sweep/port_filter.h"
 
 namespace perfmgr::sweep {
 namespace {

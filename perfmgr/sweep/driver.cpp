@@ -5,7 +5,7 @@
 namespace perfmgr::sweep {
 namespace {
 
-using Outcome = pma::MadTransport::Outcome;
+using Outcome = mad::MadTransport::Outcome;
 
 constexpr const char* kDeviceFailed = "the local device failed; waiting for it to return";
 

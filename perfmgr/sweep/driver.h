@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "perfmgr/pma/clock.h"
+#include "perfmgr/mad/clock.h"
 #include "perfmgr/sweep/sweeper.h"
 
 namespace perfmgr::sweep {
@@ -10,7 +10,7 @@ namespace perfmgr::sweep {
 // Runs a sweeper on a transport and a clock, one sweep in each interval. For one thread.
 class Driver {
  public:
-  Driver(Sweeper& sweeper, pma::MadTransport& transport, Clock& clock)
+  Driver(Sweeper& sweeper, mad::MadTransport& transport, Clock& clock)
       : sweeper_(sweeper), transport_(transport), clock_(clock) {}
 
   // Works until a sweep closes or `limit` passes.
@@ -37,7 +37,7 @@ class Driver {
   void follow_wall_clock();
 
   Sweeper& sweeper_;
-  pma::MadTransport& transport_;
+  mad::MadTransport& transport_;
   Clock& clock_;
 
   bool sweeping_ = false;
@@ -46,8 +46,8 @@ class Driver {
   std::string port_problem_;
   std::optional<Time> epoch_;
   std::vector<Event> events_;
-  pma::Request request_{};
-  pma::Incoming incoming_{};
+  mad::Request request_{};
+  mad::Incoming incoming_{};
 };
 
 }  // namespace perfmgr::sweep

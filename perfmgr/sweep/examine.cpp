@@ -7,8 +7,8 @@
 namespace perfmgr::sweep {
 namespace {
 
-using pma::SmpAttribute;
-using pma::SmpData;
+using mad::SmpAttribute;
+using mad::SmpData;
 
 // Each step asks one question, and lives on in the callback that takes the answer.
 struct Examination : std::enable_shared_from_this<Examination> {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "discovery/routes.h"
+#include "discovery/directed_paths.h"
 
 namespace perfmgr::sweep {
 
@@ -15,7 +15,7 @@ class FabricView {
   explicit FabricView(std::shared_ptr<const Topology> known);
 
   const std::shared_ptr<const Topology>& topology() const { return topology_; }
-  const discovery::Routes& routes() const { return *routes_; }
+  const discovery::DirectedPaths& routes() const { return *routes_; }
 
   // Whether a directed route can ask about the port whatever its link is doing.
   bool can_be_asked(PortKey port) const;
@@ -45,7 +45,7 @@ class FabricView {
   void index();
 
   std::shared_ptr<const Topology> topology_;
-  std::optional<discovery::Routes> routes_;
+  std::optional<discovery::DirectedPaths> routes_;
   std::vector<PortKey> down_, unsettled_, up_;
 
   Topology seen_;

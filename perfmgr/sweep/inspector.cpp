@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "discovery/smp_attributes.h"
-#include "perfmgr/pma/attributes.h"
+#include "perfmgr/mad/attributes.h"
 #include "perfmgr/sweep/examine.h"
 
 namespace perfmgr::sweep {
@@ -114,8 +114,8 @@ void Inspector::finish() {
   start_errands();
 }
 
-void Inspector::glance(PortKey key, const discovery::Route& route) {
-  smps_.ask(route.hops, pma::SmpAttribute::PortInfo, key.number,
+void Inspector::glance(PortKey key, const discovery::DirectedPath& route) {
+  smps_.ask(route.hops, mad::SmpAttribute::PortInfo, key.number,
             [this, key, hops = route.hops](const SmpQueue::Answer& answer) {
               if (answer.good()) {
                 const Port seen =
@@ -125,20 +125,20 @@ void Inspector::glance(PortKey key, const discovery::Route& route) {
                                               (!seen.up() || known->rate.lanes == seen.rate.lanes)
                                         : !seen.up();
                 if (!same) add(key, Depth::Look, true);
-              } else if (answer.result == pma::Result::TimedOut) {
+              } else if (answer.result == mad::Result::TimedOut) {
                 block(key, Depth::Glance, hops);
               }
               finish();
             });
 }
 
-void Inspector::look(PortKey key, const discovery::Route& route) {
+void Inspector::look(PortKey key, const discovery::DirectedPath& route) {
   examine(smps_, route.hops, key.number, [this, key, hops = route.hops](std::optional<Node> near) {
     if (!near || near->guid != key.node) {
       block(key, Depth::Look, hops);
     } else if (!near->ports.front().up()) {
       view_.saw(std::move(*near));
-    } else if (hops.size() < discovery::Routes::kMostHops) {
+    } else if (hops.size() < discovery::DirectedPaths::kMostHops) {
       return look_across(std::move(*near), hops);
     }
     finish();
@@ -157,10 +157,10 @@ void Inspector::look_across(Node near, std::vector<uint8_t> hops) {
 void Inspector::check_manager() {
   const PortKey origin = view_.topology()->origin;
   ++active_;
-  smps_.ask(std::span<const uint8_t>(), pma::SmpAttribute::PortInfo, origin.number,
+  smps_.ask(std::span<const uint8_t>(), mad::SmpAttribute::PortInfo, origin.number,
             [this](const SmpQueue::Answer& answer) {
               if (answer.good()) {
-                const Lid manager = pma::decode_manager_lid(answer.data());
+                const Lid manager = mad::decode_manager_lid(answer.data());
                 manager_changed_ |= manager_.value_or(manager) != manager;
                 manager_ = manager;
               }

@@ -51,8 +51,8 @@ class Inspector {
   void block(PortKey port, Depth depth, const std::vector<uint8_t>& hops);
   void start_errands();
   void finish();
-  void glance(PortKey port, const discovery::Route& route);
-  void look(PortKey port, const discovery::Route& route);
+  void glance(PortKey port, const discovery::DirectedPath& route);
+  void look(PortKey port, const discovery::DirectedPath& route);
   void look_across(Node near, std::vector<uint8_t> hops);
   void check_manager();
 

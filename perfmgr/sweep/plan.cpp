@@ -10,12 +10,12 @@ namespace {
 using Rounds = std::bitset<512>;
 
 // A switch counts on a port that is down, and says so through its own LID. An adapter cannot.
-bool readable(const Node& node, const Port& port, const Scope& scope) {
+bool readable(const Node& node, const Port& port, const PortFilter& scope) {
   return node.present && is_unicast(port.lid) &&
          (node.is_switch() || port.state >= PortState::Armed) && scope.covers(node, port);
 }
 
-End readable_far_end(const Topology& topology, const Scope& scope, End near) {
+End readable_far_end(const Topology& topology, const PortFilter& scope, End near) {
   if (!near.port->up() || !near.port->far_end) return {};
   const Node* node = topology.node(near.port->far_end->node);
   const Port* port = node ? node->port(near.port->far_end->number) : nullptr;
@@ -28,7 +28,7 @@ End readable_far_end(const Topology& topology, const Scope& scope, End near) {
 
 }  // namespace
 
-std::vector<PlannedLink> plan_links(const Topology& topology, const Scope& scope) {
+std::vector<PlannedLink> plan_links(const Topology& topology, const PortFilter& scope) {
   struct Placed {
     size_t round;
     uint64_t hash;

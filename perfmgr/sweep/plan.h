@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "perfmgr/sweep/scope.h"
+#include "perfmgr/sweep/port_filter.h"
 
 namespace perfmgr::sweep {
 
@@ -20,6 +20,6 @@ struct PlannedLink {
 
 // The ports that can be read, in rounds in which no switch comes twice, so that many devices work
 // at once. The order depends on the cabling alone.
-std::vector<PlannedLink> plan_links(const Topology& topology, const Scope& scope);
+std::vector<PlannedLink> plan_links(const Topology& topology, const PortFilter& scope);
 
 }  // namespace perfmgr::sweep

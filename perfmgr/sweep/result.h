@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fabric/sweep_record.h"
-#include "perfmgr/pma/attributes.h"
+#include "perfmgr/mad/attributes.h"
 
 namespace perfmgr::sweep {
 
@@ -11,7 +11,7 @@ struct DetailRead {
   PmaAttribute attribute{};
   Time time;
   Instant instant;
-  pma::Details details;
+  mad::Details details;
   bool all_new = false;  // its parent counters have just left 0, and account for all of it
 };
 

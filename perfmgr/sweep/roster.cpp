@@ -4,7 +4,7 @@
 
 namespace perfmgr::sweep {
 
-std::vector<DeviceIndex> Roster::update(const Topology& topology, const Scope& scope) {
+std::vector<DeviceIndex> Roster::update(const Topology& topology, const PortFilter& scope) {
   const std::vector<PlannedLink> links = plan_links(topology, scope);
   if (ports.empty()) ports.reserve(2 * links.size() + links.size() / 8);
   for (PolledPort& port : ports) port.wanted = false;

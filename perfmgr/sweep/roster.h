@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "perfmgr/pma/attributes.h"
+#include "perfmgr/mad/attributes.h"
 #include "perfmgr/sweep/plausibility.h"
-#include "perfmgr/sweep/scope.h"
+#include "perfmgr/sweep/port_filter.h"
 
 namespace perfmgr::sweep {
 
@@ -17,8 +17,8 @@ inline constexpr uint32_t kNone = UINT32_MAX;
 struct Device {
   PortKey key;  // port 0 for a switch
   Lid lid{};    // 0 while it is not to be read
-  std::optional<pma::Address> redirection;
-  std::optional<pma::Capabilities> capabilities;  // cut down to what the mode reads
+  std::optional<mad::Address> redirection;
+  std::optional<mad::Capabilities> capabilities;  // cut down to what the mode reads
   std::vector<PortIndex> ports;
 
   // Raised to void the answers to everything that is in flight.
@@ -89,7 +89,7 @@ class Roster {
   std::vector<PolledPort> ports;
 
   // Adds what is new, and marks what is wanted. Returns the devices whose LID changed.
-  std::vector<DeviceIndex> update(const Topology& topology, const Scope& scope);
+  std::vector<DeviceIndex> update(const Topology& topology, const PortFilter& scope);
 
   // The wanted ports, ordered so that neighbours in it belong to different devices.
   const std::vector<Pair>& plan() const { return plan_; }

@@ -134,14 +134,14 @@ void SidePolls::want(PortIndex index, PmaAttribute attribute) {
   (detail ? details_ : waiting_).emplace_back(index, attribute);
 }
 
-bool SidePolls::next_request(pma::Request& request, Ticket& ticket, Instant now) {
+bool SidePolls::next_request(mad::Request& request, Ticket& ticket, Instant now) {
   // Details go first, but leave the slow polls their share of the allowance.
   return (allowance_ > std::min(waiting_.size(), slow_share_) &&
           next_from(details_, most_in_flight_, request, ticket, now)) ||
          next_from(waiting_, most_in_flight_ * 3 / 4, request, ticket, now);
 }
 
-bool SidePolls::next_from(Queue& queue, size_t most_in_flight, pma::Request& request,
+bool SidePolls::next_from(Queue& queue, size_t most_in_flight, mad::Request& request,
                           Ticket& ticket, Instant now) {
   while (!queue.empty() && allowance_ > 0 && in_flight_ < most_in_flight) {
     const auto [index, attribute] = queue.front();
@@ -160,7 +160,7 @@ bool SidePolls::next_from(Queue& queue, size_t most_in_flight, pma::Request& req
     ticket = {Ticket::Owner::SidePolls, device.epoch, known == Support::FailedOnce,
               known != Support::Supported, index};
     if (ticket.doubtful) known = Support::Trying;
-    pma::make_get(request.mad, attribute, roster_.ports[index].last.port.number);
+    mad::make_get(request.mad, attribute, roster_.ports[index].last.port.number);
     poll_.address(device, request, now);
     --allowance_;
     ++in_flight_;
@@ -169,7 +169,7 @@ bool SidePolls::next_from(Queue& queue, size_t most_in_flight, pma::Request& req
   return false;
 }
 
-void SidePolls::handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply,
+void SidePolls::handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply,
                        Instant now) {
   const DeviceIndex index = roster_.ports[ticket.index].device;
   const Device& device = roster_.devices[index];
@@ -178,42 +178,42 @@ void SidePolls::handle(const Ticket& ticket, pma::Result result, const pma::Mad&
   poll_.release(index);
 
   Support& known = support(ticket.index, attribute);
-  if (result == pma::Result::Good) ever_given_ |= bit_of(attribute);
+  if (result == mad::Result::Good) ever_given_ |= bit_of(attribute);
   // A whole timeout without one answer: this fabric ignores it, and the run should not wait.
-  if (closing_ && result == pma::Result::TimedOut && !(ever_given_ & bit_of(attribute))) {
+  if (closing_ && result == mad::Result::TimedOut && !(ever_given_ & bit_of(attribute))) {
     give_up(attribute);
   }
   if (known == Support::Trying) known = ticket.misses ? Support::FailedOnce : Support::Untried;
   if (ticket.epoch != device.epoch || device.doubted || !device.capabilities) return;
-  if (result == pma::Result::Good) {
+  if (result == mad::Result::Good) {
     known = Support::Supported;
     attribute == PortSamplesControl ? take_tick(device, reply)
                                     : take_details(ticket.index, attribute, reply, now);
   } else if (known != Support::Supported) {
     // A refusal may be about that port alone, such as the one to an aggregation node.
-    const bool failed = result == pma::Result::TimedOut || result == pma::Result::Refused;
+    const bool failed = result == mad::Result::TimedOut || result == mad::Result::Refused;
     if (failed) known = ticket.misses ? Support::Lacking : Support::FailedOnce;
-    if (result == pma::Result::Unsupported) known = Support::Lacking;
+    if (result == mad::Result::Unsupported) known = Support::Lacking;
   }
 }
 
-void SidePolls::take_tick(const Device& device, const pma::Mad& reply) {
-  const uint8_t tick = pma::decode_tick(pma::pma_data(reply));
+void SidePolls::take_tick(const Device& device, const mad::Mad& reply) {
+  const uint8_t tick = mad::decode_tick(mad::pma_data(reply));
   if (view_.topology()->node(device.key.node)->wait_tick != tick) {
     ticks_.emplace_back(device.key.node, tick);
   }
 }
 
-void SidePolls::take_details(PortIndex index, PmaAttribute attribute, const pma::Mad& reply,
+void SidePolls::take_details(PortIndex index, PmaAttribute attribute, const mad::Mad& reply,
                              Instant now) {
   const PolledPort& port = roster_.ports[index];
   const Device& device = roster_.devices[port.device];
   DetailRead read{.port = port.last.port, .attribute = attribute, .instant = now};
-  read.details = pma::decode_details(attribute, pma::pma_data(reply), device.capabilities->rs_fec);
+  read.details = mad::decode_details(attribute, mad::pma_data(reply), device.capabilities->rs_fec);
   // Clearing a parent leaves its details as they were, so they are new only if it accounts for
   // them.
   uint64_t counted = 0;
-  for (const pma::DetailValue& detail : read.details.values) counted += detail.value;
+  for (const mad::DetailValue& detail : read.details.values) counted += detail.value;
   read.all_new =
       (ports_[index].left_zero & bit_of(attribute)) && counted <= parents_of(attribute, port.last);
   ports_[index].left_zero &= ~bit_of(attribute);

@@ -29,8 +29,8 @@ class SidePolls {
   // Tells the view of new ticks, once every device has had its turn.
   void publish_ticks();
 
-  bool next_request(pma::Request& request, Ticket& ticket, Instant now);
-  void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
+  bool next_request(mad::Request& request, Ticket& ticket, Instant now);
+  void handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply, Instant now);
 
   // What was read since the last call, without its wall-clock time. Nothing comes from a device
   // that has since been suspected of having moved.
@@ -60,15 +60,15 @@ class SidePolls {
 
   using Queue = std::deque<std::pair<PortIndex, PmaAttribute>>;
 
-  bool next_from(Queue& queue, size_t most_in_flight, pma::Request& request, Ticket& ticket,
+  bool next_from(Queue& queue, size_t most_in_flight, mad::Request& request, Ticket& ticket,
                  Instant now);
   Support& support(PortIndex port, PmaAttribute attribute);
   void want(PortIndex port, PmaAttribute attribute);
   void want_optional(PortIndex port);
   void want_ticks();
   void give_up(PmaAttribute attribute);
-  void take_tick(const Device& device, const pma::Mad& reply);
-  void take_details(PortIndex port, PmaAttribute attribute, const pma::Mad& reply, Instant now);
+  void take_tick(const Device& device, const mad::Mad& reply);
+  void take_details(PortIndex port, PmaAttribute attribute, const mad::Mad& reply, Instant now);
 
   const Settings& settings_;
   Roster& roster_;

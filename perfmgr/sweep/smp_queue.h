@@ -13,27 +13,27 @@ namespace perfmgr::sweep {
 class SmpQueue {
  public:
   struct Answer {
-    pma::Result result;
+    mad::Result result;
     Instant asked;
-    const pma::Mad& mad;  // valid only during the callback
+    const mad::Mad& mad;  // valid only during the callback
 
-    bool good() const { return result == pma::Result::Good; }
-    pma::SmpData data() const { return pma::smp_data(mad); }
+    bool good() const { return result == mad::Result::Good; }
+    mad::SmpData data() const { return mad::smp_data(mad); }
   };
   using Callback = std::function<void(const Answer&)>;
 
   explicit SmpQueue(const Settings& settings) : settings_(settings) {}
 
   // Directed queries go first: there are few at a time, and they must not wait behind thousands.
-  void ask(std::span<const uint8_t> hops, pma::SmpAttribute attribute, uint8_t port, Callback done);
-  void ask(Lid lid, pma::SmpAttribute attribute, uint8_t port, Callback done);
+  void ask(std::span<const uint8_t> hops, mad::SmpAttribute attribute, uint8_t port, Callback done);
+  void ask(Lid lid, mad::SmpAttribute attribute, uint8_t port, Callback done);
 
-  bool next_request(pma::Request& request, Ticket& ticket);
-  void handle(const Ticket& ticket, pma::Result result, const pma::Mad& reply);
+  bool next_request(mad::Request& request, Ticket& ticket);
+  void handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply);
 
  private:
   struct Query {
-    pma::Request request;
+    mad::Request request;
     Callback done;
     unsigned tries = 0;
   };

@@ -20,7 +20,8 @@ Time time_of(Instant instant, Time epoch) {
 }  // namespace
 
 Sweeper::Sweeper(const Settings& settings, std::shared_ptr<const Topology> known,
-                 const Topology& scan, const Ledger& ledger, std::shared_ptr<const Scope> scope)
+                 const Topology& scan, const Ledger& ledger,
+                 std::shared_ptr<const PortFilter> scope)
     : settings_(settings), scope_(std::move(scope)), view_(std::move(known)) {
   roster_.update(*view_.topology(), *scope_);
   for (Device& device : roster_.devices) {
@@ -35,7 +36,7 @@ Sweeper::Sweeper(const Settings& settings, std::shared_ptr<const Topology> known
   }
 }
 
-void Sweeper::set_scope(std::shared_ptr<const Scope> scope) {
+void Sweeper::set_scope(std::shared_ptr<const PortFilter> scope) {
   scope_changed_ |= scope != scope_;
   scope_ = std::move(scope);
 }
@@ -81,11 +82,11 @@ void Sweeper::lose_local_port(Instant now) {
     roster_.devices[index].doubted = now;
   }
   for (const Ticket& ticket : transactions_.expire(Instant::max())) {
-    dispatch(ticket, pma::Result::Refused, {}, now);
+    dispatch(ticket, mad::Result::Refused, {}, now);
   }
 }
 
-bool Sweeper::next_request(pma::Request& request, Instant now) {
+bool Sweeper::next_request(mad::Request& request, Instant now) {
   if (window_full() || now < throttle_.next_send()) return false;
   const bool allow_doubtful = transactions_.doubtful() < throttle_.doubtful_window();
   Ticket ticket;
@@ -100,7 +101,7 @@ bool Sweeper::next_request(pma::Request& request, Instant now) {
   return true;
 }
 
-void Sweeper::handle(const pma::Incoming& incoming, Instant now) {
+void Sweeper::handle(const mad::Incoming& incoming, Instant now) {
   constexpr size_t kHeaderBytes = 24;
   const auto ticket =
       incoming.length >= kHeaderBytes ? transactions_.close(incoming.mad) : std::nullopt;
@@ -108,21 +109,21 @@ void Sweeper::handle(const pma::Incoming& incoming, Instant now) {
     ++stats_.bad_replies;
     return;
   }
-  dispatch(*ticket, pma::judge_reply(incoming, ticket->question), incoming.mad, now);
+  dispatch(*ticket, mad::judge_reply(incoming, ticket->question), incoming.mad, now);
 }
 
 void Sweeper::handle_silence(Instant now) {
   for (const Ticket& ticket : transactions_.expire(now)) {
-    dispatch(ticket, pma::Result::TimedOut, {}, now);
+    dispatch(ticket, mad::Result::TimedOut, {}, now);
   }
 }
 
-void Sweeper::dispatch(const Ticket& ticket, pma::Result result, const pma::Mad& reply,
+void Sweeper::dispatch(const Ticket& ticket, mad::Result result, const mad::Mad& reply,
                        Instant now) {
   // Many devices ignore an attribute that they lack, which is nothing to worry an operator with.
   const bool probing = ticket.owner == Ticket::Owner::SidePolls && ticket.doubtful;
-  stats_.timeouts += result == pma::Result::TimedOut && !probing;
-  stats_.bad_replies += result == pma::Result::Malformed;
+  stats_.timeouts += result == mad::Result::TimedOut && !probing;
+  stats_.bad_replies += result == mad::Result::Malformed;
   switch (ticket.owner) {
     case Ticket::Owner::Counters:
       return poll_.handle(ticket, result, reply, now);

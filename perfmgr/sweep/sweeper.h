@@ -15,11 +15,11 @@ class Sweeper final : CounterPoll::Listener {
  public:
   // `known` has `scan` merged into it. What the scan did not see may have moved since.
   Sweeper(const Settings& settings, std::shared_ptr<const Topology> known, const Topology& scan,
-          const Ledger& ledger, std::shared_ptr<const Scope> scope);
+          const Ledger& ledger, std::shared_ptr<const PortFilter> scope);
 
   const Settings& settings() const { return settings_; }
   void reconfigure(const Settings& settings) { settings_ = settings; }
-  void set_scope(std::shared_ptr<const Scope> scope);
+  void set_scope(std::shared_ptr<const PortFilter> scope);
   size_t planned_ports() const { return roster_.planned_ports(); }
   FabricView& view() { return view_; }
 
@@ -32,8 +32,8 @@ class Sweeper final : CounterPoll::Listener {
   // Nothing can be sent. Nobody is to blame for what is missing, and LIDs may have moved meanwhile.
   void lose_local_port(Instant now);
 
-  bool next_request(pma::Request& request, Instant now);
-  void handle(const pma::Incoming& incoming, Instant now);
+  bool next_request(mad::Request& request, Instant now);
+  void handle(const mad::Incoming& incoming, Instant now);
   // To be called when nothing has come in by wake_at().
   void handle_silence(Instant now);
   Instant wake_at(Instant now) const;
@@ -59,7 +59,7 @@ class Sweeper final : CounterPoll::Listener {
   void read(PortIndex port, Instant now) override;
   void unanswered(DeviceIndex device) override;
 
-  void dispatch(const Ticket& ticket, pma::Result result, const pma::Mad& reply, Instant now);
+  void dispatch(const Ticket& ticket, mad::Result result, const mad::Mad& reply, Instant now);
   void refresh(Instant now);
   bool awaits_screening() const;
   Instant close_at() const;
@@ -67,7 +67,7 @@ class Sweeper final : CounterPoll::Listener {
   void collect_events(Result& result, Instant now, Time epoch);
 
   Settings settings_;
-  std::shared_ptr<const Scope> scope_;
+  std::shared_ptr<const PortFilter> scope_;
   bool scope_changed_ = false;
   Roster roster_;
   FabricView view_;

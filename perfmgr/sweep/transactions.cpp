@@ -16,7 +16,7 @@ constexpr Milliseconds kWatchdogMargin{1000};
 size_t Transactions::in_flight() const { return slots_.size() - free_.size(); }
 
 // An ID is its slot's number plus a multiple of the largest window.
-void Transactions::open(pma::Request& request, Ticket ticket, Instant now) {
+void Transactions::open(mad::Request& request, Ticket ticket, Instant now) {
   if (free_.empty()) {
     assert(slots_.size() < kLargestWindow);
     free_.push_back(slots_.size());
@@ -27,9 +27,9 @@ void Transactions::open(pma::Request& request, Ticket ticket, Instant now) {
   do {
     slot.transaction += kLargestWindow;
   } while (slot.transaction == 0);
-  pma::set_transaction(request.mad, slot.transaction);
+  mad::set_transaction(request.mad, slot.transaction);
 
-  ticket.question = pma::question_of(request.mad);
+  ticket.question = mad::question_of(request.mad);
   ticket.sent = now;
   slot.ticket = ticket;
   slot.open = true;
@@ -38,8 +38,8 @@ void Transactions::open(pma::Request& request, Ticket ticket, Instant now) {
   doubtful_ += ticket.doubtful;
 }
 
-std::optional<Ticket> Transactions::close(const pma::Mad& reply) {
-  const uint32_t transaction = pma::transaction_of(reply);
+std::optional<Ticket> Transactions::close(const mad::Mad& reply) {
+  const uint32_t transaction = mad::transaction_of(reply);
   const uint32_t slot = transaction % kLargestWindow;
   if (slot >= slots_.size() || !slots_[slot].open || slots_[slot].transaction != transaction) {
     return {};

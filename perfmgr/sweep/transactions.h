@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "perfmgr/pma/mad.h"
+#include "perfmgr/mad/mad.h"
 
 namespace perfmgr::sweep {
 
@@ -21,7 +21,7 @@ struct Ticket {
   uint8_t misses = 0;     // likewise
   bool doubtful = false;  // it may well time out, as a retry or a probe does
   uint32_t index = 0;     // the owner's
-  pma::Question question;
+  mad::Question question;
   Instant sent;
 };
 
@@ -32,10 +32,10 @@ class Transactions {
   size_t doubtful() const { return doubtful_; }
 
   // Gives the request an ID that is neither 0 nor in use. There must be room for it.
-  void open(pma::Request& request, Ticket ticket, Instant now);
+  void open(mad::Request& request, Ticket ticket, Instant now);
 
   // None for a late, repeated or foreign MAD.
-  std::optional<Ticket> close(const pma::Mad& reply);
+  std::optional<Ticket> close(const mad::Mad& reply);
 
   // The kernel reports no failed send but a timeout, so requests also expire here.
   Instant next_expiry() const { return next_expiry_; }

@@ -175,7 +175,7 @@ void Vetting::confirm(DeviceIndex index) {
   if (device.confirming) return;
   device.confirming = true;
   ++confirming_;
-  smps_.ask(device.lid, pma::SmpAttribute::NodeInfo, 0,
+  smps_.ask(device.lid, mad::SmpAttribute::NodeInfo, 0,
             [this, index, epoch = device.epoch](const SmpQueue::Answer& answer) {
               roster_.devices[index].confirming = false;
               --confirming_;

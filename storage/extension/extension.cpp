@@ -1,4 +1,4 @@
-#include "storage/sql_tables.h"
+#include "storage/sql/sql_tables.h"
 #include "storage/sqlite.h"
 
 SQLITE_EXTENSION_INIT1

@@ -1,1 +1,1 @@
-perfmgr_test(commands perfmgr_commands)
+perfmgr_test(commands perfmgr_commands perfmgr_discovery nlohmann_json::nlohmann_json)

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "storage/chunk.h"
-#include "storage/summary_grid.h"
+#include "storage/codec/chunk.h"
+#include "storage/codec/summary_grid.h"
 
 namespace {
 

@@ -24,12 +24,12 @@ std::shared_ptr<const Topology> switch_and_two_hosts() {
   return std::make_shared<const Topology>(topology);
 }
 
-pma::Incoming answer(const pma::Mad& request, std::span<const uint8_t>& input) {
+mad::Incoming answer(const mad::Mad& request, std::span<const uint8_t>& input) {
   const auto take = [&]() -> uint8_t {
     if (input.empty()) return 0;
     return std::exchange(input, input.subspan(1)).front();
   };
-  pma::Incoming reply{request, request.size()};
+  mad::Incoming reply{request, request.size()};
   reply.mad[3] = 0x81;
   for (int edits = take() % 8; edits > 0; --edits) {
     const uint8_t place = take();
@@ -38,7 +38,7 @@ pma::Incoming answer(const pma::Mad& request, std::span<const uint8_t>& input) {
   const uint8_t twist = take();
   reply.timed_out = twist == 1;
   if (twist == 2) reply.length = take();
-  if (twist == 3) std::generate(reply.mad.begin() + pma::kDataOffset, reply.mad.end(), take);
+  if (twist == 3) std::generate(reply.mad.begin() + mad::kDataOffset, reply.mad.end(), take);
   return reply;
 }
 
@@ -50,14 +50,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const sweep::Settings settings{.optional = {true, true, true, Milliseconds(1)}};
   Ledger ledger;
   sweep::Differ differ(ledger, {}, *topology, {});
-  sweep::Sweeper sweeper(settings, topology, *topology, ledger, std::make_shared<sweep::Scope>());
-  std::deque<pma::Mad> asked;
+  sweep::Sweeper sweeper(settings, topology, *topology, ledger,
+                         std::make_shared<sweep::PortFilter>());
+  std::deque<mad::Mad> asked;
   Instant now;
   for (int sweep = 0; sweep < 20 && !input.empty(); ++sweep) {
     sweeper.begin(now, now + std::chrono::seconds(1));
     for (; !sweeper.may_close(now); now += Milliseconds(5)) {
-      for (pma::Request request; sweeper.next_request(request, now);) {
-        assert(pma::is_get(request.mad));
+      for (mad::Request request; sweeper.next_request(request, now);) {
+        assert(mad::is_get(request.mad));
         asked.push_back(request.mad);
       }
       if (sweeper.note_progress(now)) continue;

@@ -7,8 +7,8 @@
 #include "naming/namer.h"
 #include "perfmgr/health/actions.h"
 #include "perfmgr/sim/topologies.h"
-#include "storage/health_incidents.h"
-#include "storage/health_outbox.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_outbox.h"
 #include "tests/support/catch.h"
 
 namespace perfmgr::health {

@@ -1,8 +1,8 @@
 #include "perfmgr/health/actions.h"
 #include "perfmgr/health/health_command.h"
 #include "perfmgr/health/wording.h"
-#include "storage/health_incidents.h"
-#include "storage/health_outbox.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_outbox.h"
 #include "tests/health/bench.h"
 #include "tests/support/catch.h"
 
@@ -18,8 +18,8 @@ void burst(Bench& bench, PortKey port, uint64_t errors = 500) {
 }
 
 reports::Report ask(Bench& bench, Milliseconds later = {}, const Arguments& arguments = {}) {
-  commands::Context context({.database = bench.path(), .now = bench.now + later}, arguments);
-  return commands::build_report(health_command(), context);
+  history::Context context({.database = bench.path(), .now = bench.now + later}, arguments);
+  return history::build_report(health_command(), context);
 }
 
 TEST_CASE("an incident escalates, holds, clears after a quiet hour and re-arms") {

@@ -1,7 +1,7 @@
 #include "perfmgr/metrics/exposition.h"
 
 #include "perfmgr/metrics/other_series.h"
-#include "storage/health_incidents.h"
+#include "storage/tables/health_incidents.h"
 #include "tests/support/catch.h"
 #include "tests/support/small_recording.h"
 

@@ -18,9 +18,9 @@ namespace {
 using Entries = std::unordered_map<Guid, std::string>;
 using Kinds = std::vector<std::string_view>;
 
-Kinds kinds_of(const std::vector<Finding>& findings) {
+Kinds kinds_of(const std::vector<MapProblem>& findings) {
   Kinds kinds;
-  for (const Finding& finding : findings) kinds.push_back(to_string(finding.kind));
+  for (const MapProblem& finding : findings) kinds.push_back(to_string(finding.kind));
   return kinds;
 }
 

@@ -137,7 +137,7 @@ TEST_CASE("the host driver answers any attribute with PortCounters, without traf
 TEST_CASE("a Set or a port that is not there gets an error status") {
   Bench bench;
   const PortKey port = bench.far_end(bench.host(1));
-  pma::Mad set = bench.counter_request(port);
+  mad::Mad set = bench.counter_request(port);
   mad_set_field(set.data(), 0, IB_MAD_METHOD_F, IB_MAD_METHOD_SET);
   CHECK(bench.ask(set, {bench.lid(port)}).status() == 0x08);
   CHECK(bench.fabric.requests().not_gets == 1);
@@ -190,7 +190,7 @@ TEST_CASE("SMPs with the wrong M_Key go unanswered") {
   Bench bench(settings);
   const PortKey host = bench.host(1);
   CHECK(bench.smp(host, IB_ATTR_NODE_INFO).timed_out);
-  pma::Mad keyed = bench.request(IB_SMI_CLASS, IB_ATTR_NODE_INFO);
+  mad::Mad keyed = bench.request(IB_SMI_CLASS, IB_ATTR_NODE_INFO);
   mad_set_field64(keyed.data(), 0, IB_MAD_MKEY_F, settings.m_key);
   CHECK_FALSE(bench.ask(keyed, {.lid = bench.lid(host), .qp = 0}).timed_out);
 }

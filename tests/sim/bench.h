@@ -20,7 +20,7 @@ inline Settings silent(Hardware hardware = Hardware::Modern) {
 }
 
 // Read through libibmad's field tables, which share nothing with the simulator.
-struct Reply : pma::Incoming {
+struct Reply : mad::Incoming {
   uint64_t header(MAD_FIELDS field) { return mad_get_field(mad.data(), 0, field); }
   uint64_t status() { return header(IB_DRSMP_STATUS_F); }
   uint64_t field(MAD_FIELDS field) { return mad_get_field(mad.data(), IB_PC_DATA_OFFS, field); }
@@ -46,8 +46,8 @@ struct Bench {
     fabric.catch_up();
   }
 
-  pma::Mad request(unsigned mad_class, unsigned attribute, unsigned modifier = 0) {
-    pma::Mad mad{};
+  mad::Mad request(unsigned mad_class, unsigned attribute, unsigned modifier = 0) {
+    mad::Mad mad{};
     mad_set_field(mad.data(), 0, IB_MAD_BASEVER_F, 1);
     mad_set_field(mad.data(), 0, IB_MAD_CLASSVER_F, 1);
     mad_set_field(mad.data(), 0, IB_MAD_MGMTCLASS_F, mad_class);
@@ -57,8 +57,8 @@ struct Bench {
     mad_set_field64(mad.data(), 0, IB_MAD_TRID_F, ++transactions);
     return mad;
   }
-  pma::Mad counter_request(PortKey port, unsigned attribute = IB_GSI_PORT_COUNTERS) {
-    pma::Mad mad = request(IB_PERFORMANCE_CLASS, attribute);
+  mad::Mad counter_request(PortKey port, unsigned attribute = IB_GSI_PORT_COUNTERS) {
+    mad::Mad mad = request(IB_PERFORMANCE_CLASS, attribute);
     mad_set_field(mad.data(), IB_PC_DATA_OFFS, IB_PC_PORT_SELECT_F, port.number);
     return mad;
   }
@@ -67,7 +67,7 @@ struct Bench {
     if (fabric.receive(reply, clock.now() + 2s) != Fabric::Outcome::Received) return {};
     return reply;
   }
-  Reply ask(const pma::Mad& mad, const pma::Address& to) {
+  Reply ask(const mad::Mad& mad, const mad::Address& to) {
     fabric.send(mad, to, kTimeout);
     return receive().value();
   }
@@ -78,7 +78,7 @@ struct Bench {
     return ask(request(IB_SMI_CLASS, attribute, modifier), {.lid = lid(port), .qp = 0});
   }
   Reply directed(const std::vector<uint8_t>& exits, unsigned attribute = IB_ATTR_NODE_INFO) {
-    pma::Mad mad = request(IB_SMI_DIRECT_CLASS, attribute);
+    mad::Mad mad = request(IB_SMI_DIRECT_CLASS, attribute);
     std::array<uint8_t, 64> path{};
     std::copy(exits.begin(), exits.end(), path.begin() + 1);
     mad_set_field(mad.data(), 0, IB_DRSMP_HOPCNT_F, exits.size());

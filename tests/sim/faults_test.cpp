@@ -258,7 +258,7 @@ TEST_CASE("the local device stays broken until it is back and has been reopened"
 
   bench.fabric.send(bench.counter_request(host), {bench.lid(host)}, kTimeout);
   bench.fabric.set_local_device_present(false);
-  pma::Incoming incoming;
+  mad::Incoming incoming;
   CHECK(bench.fabric.receive(incoming, bench.clock.now() + 1s) == Fabric::Outcome::Broken);
   CHECK_THROWS(bench.fabric.scan());
   bench.fabric.set_local_device_present(true);
@@ -282,7 +282,7 @@ TEST_CASE("the same seed gives the same bytes, and another gives others") {
   const auto record = [](uint64_t seed) {
     Bench bench({.seed = seed, .hardware = Hardware::Mixed, .wear = Wear::usual()});
     bench.fabric.set_faults({.loss = 0.1, .delay = 50ms, .truncated = 0.1});
-    std::vector<pma::Mad> replies;
+    std::vector<mad::Mad> replies;
     for (size_t host = 0; host < 64; ++host) replies.push_back(bench.get(bench.host(host)).mad);
     return replies;
   };

@@ -2,7 +2,7 @@
 #include <random>
 #include <sstream>
 
-#include "storage/chunk.h"
+#include "storage/codec/chunk.h"
 #include "tests/support/catch.h"
 
 namespace perfmgr::storage {

@@ -1,6 +1,6 @@
 #include "storage/sql.h"
 
-#include "storage/sql_tables.h"
+#include "storage/sql/sql_tables.h"
 #include "tests/storage/history.h"
 #include "tests/support/catch.h"
 

@@ -1,4 +1,4 @@
-#include "perfmgr/pma/mad.h"
+#include "perfmgr/mad/mad.h"
 #include "tests/support/catch.h"
 #include "tests/sweep/lab.h"
 
@@ -169,8 +169,8 @@ TEST_CASE("the service level and the M_Key go on the wire") {
   lab.sweep.sl = 5;
   lab.sweep.m_key = 0x1234;
   size_t wrong = 0;
-  lab.fabric.on_request([&](const pma::Mad& mad, const pma::Address& to) {
-    wrong += pma::question_of(mad).mad_class == pma::MadClass::Performance && to.sl != 5;
+  lab.fabric.on_request([&](const mad::Mad& mad, const mad::Address& to) {
+    wrong += mad::question_of(mad).mad_class == mad::MadClass::Performance && to.sl != 5;
   });
   lab.record();
   lab.fabric.link_down(lab.host(3));

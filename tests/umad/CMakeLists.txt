@@ -1,1 +1,1 @@
-perfmgr_test(umad perfmgr_pma ${CMAKE_DL_LIBS})
+perfmgr_test(umad perfmgr_mad ${CMAKE_DL_LIBS})

@@ -6,7 +6,7 @@
 #include <list>
 #include <vector>
 
-#include "perfmgr/pma/transport.h"
+#include "perfmgr/mad/transport.h"
 #include "tests/support/scratch_folder.h"
 
 namespace perfmgr::test {
@@ -17,7 +17,7 @@ class Kernel {
  public:
   struct Packet {
     ib_user_mad_hdr header{};
-    pma::Mad mad{};
+    mad::Mad mad{};
   };
 
   struct Adapter {

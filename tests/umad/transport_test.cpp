@@ -1,12 +1,12 @@
 // The real transport and the real libibumad, on a stand-in for the kernel.
 #include <endian.h>
 
-#include "perfmgr/pma/p_key.h"
-#include "perfmgr/pma/umad_transport.h"
+#include "perfmgr/mad/p_key.h"
+#include "perfmgr/mad/umad_transport.h"
 #include "tests/support/catch.h"
 #include "tests/umad/kernel.h"
 
-namespace perfmgr::pma {
+namespace perfmgr::mad {
 namespace {
 
 using test::Kernel;
@@ -169,4 +169,4 @@ TEST_CASE("a port that cannot be opened says why, and what to do") {
 }
 
 }  // namespace
-}  // namespace perfmgr::pma
+}  // namespace perfmgr::mad

@@ -14,21 +14,21 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "perfmgr/alerts/sender.h"
-#include "perfmgr/commands/context.h"
 #include "perfmgr/config/default_file.h"
 #include "perfmgr/health/actions.h"
 #include "perfmgr/health/wording.h"
+#include "perfmgr/history/context.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/health_state.h"
 #include "storage/lock.h"
 #include "storage/reader.h"
 #include "storage/schema.h"
+#include "storage/tables/health_state.h"
 #include "tools/perfmgr-ctl/selection.h"
 
 namespace perfmgr::ctl {
 namespace {
 
-using commands::Context;
+using history::Context;
 using reports::count_of;
 using namespace std::chrono_literals;
 

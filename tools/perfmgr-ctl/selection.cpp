@@ -8,13 +8,13 @@
 #include "naming/register.h"
 #include "perfmgr/health/actions.h"
 #include "perfmgr/health/cable.h"
-#include "storage/health_incidents.h"
 #include "storage/reader.h"
+#include "storage/tables/health_incidents.h"
 
 namespace perfmgr::ctl {
 namespace {
 
-using commands::Context;
+using history::Context;
 
 void add_predecessors(const Names& names, std::vector<PortKey>& targets) {
   std::multimap<Guid, Guid> predecessors;

@@ -62,9 +62,9 @@ reports::Row list_row(const Node& node, const NodeName& name, const naming::Swit
           printable(node.description)};
 }
 
-std::vector<naming::Finding> all_findings(const std::string& path,
-                                          std::span<const naming::MapLine> lines,
-                                          const std::optional<Fabric>& fabric) {
+std::vector<naming::MapProblem> all_findings(const std::string& path,
+                                             std::span<const naming::MapLine> lines,
+                                             const std::optional<Fabric>& fabric) {
   auto findings = naming::check_lines(lines);
   const auto append = [&](const auto& more) {
     findings.insert(findings.end(), more.begin(), more.end());
@@ -118,7 +118,7 @@ Report check(const Arguments& arguments) {
 
   Table table{"findings", {{"severity"}, {"kind"}, {"line"}, {"node_guid"}, {"name"}, {"message"}}};
   size_t faults = 0;
-  for (const naming::Finding& finding : all_findings(path, lines, fabric)) {
+  for (const naming::MapProblem& finding : all_findings(path, lines, fabric)) {
     faults += finding.is_fault();
     const Cell severity = finding.is_fault() ? Cell("fault").with(reports::Tone::Bad)
                                              : Cell("warning").with(reports::Tone::Warning);

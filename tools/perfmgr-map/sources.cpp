@@ -10,8 +10,8 @@
 #include "discovery/merge.h"
 #include "naming/namer.h"
 #include "perfmgr/config/default_file.h"
-#include "storage/names_table.h"
 #include "storage/reader.h"
+#include "storage/tables/names_table.h"
 
 namespace perfmgr::map_tool {
 namespace {

@@ -1,8 +1,8 @@
 #include "base/paths.h"
-#include "perfmgr/commands/format.h"
+#include "perfmgr/commands/catalogue.h"
 #include "perfmgr/config/default_file.h"
+#include "perfmgr/history/format.h"
 #include "perfmgr/http/serve.h"
-#include "perfmgr/query/catalogue.h"
 
 namespace perfmgr {
 namespace {
@@ -30,7 +30,7 @@ ProgramSpec program() {
                    {"perfmgr-query history node001 --since 'yesterday 14:00' --until 16:00",
                     "One host's traffic"},
                    {"perfmgr-query export leaf07:12 --format csv", "Every sample of a port"}}};
-  for (const commands::Command& command : query::all_commands())
+  for (const history::Command& command : commands::all_commands())
     spec.commands.push_back(command.spec);
   spec.commands.push_back(http::serve_command());
   return spec;
@@ -38,17 +38,17 @@ ProgramSpec program() {
 
 int run(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  commands::Environment environment{
+  history::Environment environment{
       .database = arguments.has("db") ? *arguments.get("db") : config::default_database(),
       .node_name_map = arguments.get_or("node-name-map", "")};
   if (invocation.command == "serve") {
     return http::serve(arguments, environment.database, environment.node_name_map);
   }
-  const commands::Command& command = *query::find_command(invocation.command);
-  const reports::Format format = commands::format_for(command, arguments.get_or("format", "table"));
+  const history::Command& command = *commands::find_command(invocation.command);
+  const reports::Format format = history::format_for(command, arguments.get_or("format", "table"));
   if (format == reports::Format::Table) environment.terminal = reports::standard_terminal();
-  commands::Context context(std::move(environment), arguments);
-  const reports::Report report = commands::build_report(command, context);
+  history::Context context(std::move(environment), arguments);
+  const reports::Report report = history::build_report(command, context);
   reports::print(report, format, arguments.get_or("table", ""));
   return report.exit_code;
 }

@@ -163,7 +163,7 @@ All but the first four are also keys of the configuration file, without the dash
 	The authority that signed its certificate.
 
 *--remote-write-tenant* _NAME_
-	Its X-Scope-OrgID.
+	Its X-SubjectKind-OrgID.
 
 *--remote-write-labels* _NAME=VALUE_
 	Labels for every series.

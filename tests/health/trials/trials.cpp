@@ -10,7 +10,7 @@
 #include "perfmgr/health/wording.h"
 #include "perfmgr/recorder/stepped_run.h"
 #include "perfmgr/sim/topologies.h"
-#include "storage/health_incidents.h"
+#include "storage/tables/health_incidents.h"
 #include "tests/support/scratch_folder.h"
 
 namespace perfmgr::health::trials {

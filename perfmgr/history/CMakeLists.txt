@@ -1,0 +1,1 @@
+perfmgr_library(history PUBLIC perfmgr_reports perfmgr_storage perfmgr_naming)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+
+#include "perfmgr/history/groups.h"
+#include "perfmgr/history/usage.h"
+
+namespace perfmgr::history {
+
+// Reads what some groups did. Each port counts by the rate that its link had at the time, with its
+// predecessors, and for its tenure alone. A `line` is an index of the chosen groups.
+class Meter {
+ public:
+  Meter(Context& context, const Scope& scope, const Groups& groups, std::span<const size_t> chosen,
+        CounterSet counters);
+
+  size_t ports() const { return sources_.size(); }
+
+  void totals(Period period, const std::function<void(size_t line, const Usage&)>& visit) const;
+  // In the order of time. Steps without any samples are skipped.
+  void steps(Period period, Milliseconds step,
+             const std::function<void(size_t line, Period, const Usage&)>& visit) const;
+  void details(Period period, std::span<const Counter> counters,
+               const std::function<void(size_t line, const DetailSample&)>& visit) const;
+
+ private:
+  // One port that is read. A member's predecessors come just before it.
+  struct Source {
+    uint32_t position;
+    uint32_t line;
+    CounterSet counters;
+    bool predecessor;
+    std::optional<Scale> scale;  // none if its rate changed, or its tenure is limited
+  };
+  // What a member and its predecessors have in one period.
+  struct Pieces {
+    std::vector<Stretch> stretches;
+    std::deque<Summary> summaries;  // that had to be read apart
+    bool blurred = false;
+  };
+
+  std::vector<PortKey> keys() const;
+  void add_up(Period period, std::optional<Milliseconds> interval,
+              std::span<const Summary> summaries,
+              const std::function<void(size_t line, const Usage&)>& visit) const;
+  // `known` is the summary of the part, if it has been read.
+  void split(const Source& source, const Summary* known, Period part, Pieces& pieces) const;
+
+  Context& context_;
+  const Scope& scope_;
+  CounterSet counters_;
+  std::vector<Source> sources_;
+};
+
+using UsageVisitor = std::function<void(size_t group, const Usage&)>;
+
+// Visits each of the chosen groups with its usage over the period.
+void measure(Context& context, const Scope& scope, const Groups& groups,
+             std::span<const size_t> chosen, CounterSet counters, Period period,
+             const UsageVisitor& visit);
+
+}  // namespace perfmgr::history

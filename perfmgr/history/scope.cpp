@@ -1,0 +1,197 @@
+#include "perfmgr/history/scope.h"
+
+#include <algorithm>
+
+#include "storage/reader.h"
+
+namespace perfmgr::history {
+namespace {
+
+constexpr uint32_t kNowhere = UINT32_MAX;
+
+std::vector<Guid> nodes_of(std::span<const naming::Selection> selections) {
+  std::vector<Guid> nodes;
+  for (const naming::Selection& selection : selections) {
+    if (nodes.empty() || nodes.back() != selection.node) nodes.push_back(selection.node);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+Scale scale_of(const Node& node, const Port& port) {
+  return {port.rate.data_bytes_per_second(), stall_scale(node, port)};
+}
+
+Scope::Scope(Context& context, std::span<const std::string> selectors, Period period)
+    : Scope(
+          context,
+          selectors.empty() ? std::vector<naming::Selection>() : context.select(selectors, period),
+          period, "") {}
+
+Scope::Scope(Context& context, Period period)
+    : Scope(context, context.selections(period), period, context.arguments().get_or("type", "")) {}
+
+Scope::Scope(Context& context, const std::vector<naming::Selection>& selections, Period period,
+             std::string_view type) {
+  context.date_names(period);
+  load_topology(context, selections, period);
+  first_positions_.assign(topology_->nodes().size(), kNowhere);
+  const auto wanted = [&](const Node& node) {
+    return type.empty() || to_string(node.type) == type;
+  };
+  if (selections.empty()) {
+    for (const Node& node : topology_->nodes()) {
+      if (wanted(node)) add(node, {});
+    }
+  }
+  for (const naming::Selection& selection : selections) {
+    const Node* node = topology_->node(selection.node);
+    if (node && wanted(*node)) add(*node, selection.port);
+  }
+  if (keys_.empty() && !selections.empty()) {
+    const naming::Selection& first = selections.front();
+    const Node* node = topology_->node(first.node);
+    const std::string name = name_of(context.names(), first.node);
+    if (!node) throw UsageError("{} was not yet in the fabric then. Try a later time.", name);
+    if (!wanted(*node)) throw UsageError("nothing that the selector names is of type {}.", type);
+    throw UsageError("{} has had no cable in port {}. 'perfmgr-query ports' lists those that have.",
+                     name, first.port.value_or(1));
+  }
+  load_earlier_rates(context, period);
+  find_heirs(context, period);
+}
+
+void Scope::load_topology(Context& context, std::span<const naming::Selection> selections,
+                          Period period) {
+  storage::Reader& reader = context.reader();
+  const Time end = period.until - Milliseconds(1);
+  const std::vector<Guid> nodes = nodes_of(selections);
+  Topology topology = nodes.empty() ? reader.topology(end) : reader.topology(end, nodes);
+  for (const Guid node : nodes) {
+    if (context.tenure(node) == Periods::everything()) continue;
+    const Period tenure = tenures_.emplace(node, context.tenure(node)).first->second.hull();
+    if (tenure.until > end) continue;
+    // By the end it has the cables of its next host.
+    const Topology before = reader.topology(std::max(period.since, tenure.since), {&node, 1});
+    if (const Node* then = before.node(node)) topology.set_node(*then);
+  }
+  topology_ = std::make_unique<Topology>(std::move(topology));
+}
+
+void Scope::find_heirs(Context& context, Period period) {
+  const auto has_left = [&](const Node& node) {
+    if (const auto found = tenures_.find(node.guid); found != tenures_.end()) {
+      if (found->second.hull().until < period.until) return true;
+    }
+    const NodeName* name = node.present ? nullptr : context.name(node.guid);
+    return name && name->replaced_by;
+  };
+  const std::span<const Node> nodes = topology_->nodes();
+  if (nodes.size() < 2 || std::ranges::none_of(nodes, has_left)) return;
+  std::unordered_map<std::string, const Node*> holders;
+  const auto name = [&](const Node& node) { return context.named(PortKey{node.guid, 0}).name; };
+  for (const Node& node : nodes) {
+    const Node*& holder = holders[name(node)];
+    if (!holder || (has_left(*holder) && (node.present || !has_left(node)))) holder = &node;
+  }
+  for (const Node& node : nodes) {
+    const Node* holder = holders[name(node)];
+    if (holder != &node && has_left(node)) heirs_[node.guid] = holder->guid;
+  }
+  for (size_t i = 0; i < size(); ++i) {
+    const auto successor = find({heir(i), keys_[i].number});
+    if (!successor || *successor == i) continue;
+    places_[i].superseded = true;
+    predecessors_[*successor].push_back(i);
+  }
+}
+
+std::span<const uint32_t> Scope::predecessors(size_t position) const {
+  const auto found = predecessors_.find(position);
+  return found == predecessors_.end() ? std::span<const uint32_t>() : found->second;
+}
+
+Guid Scope::heir(size_t position) const {
+  const auto found = heirs_.find(keys_[position].node);
+  return found == heirs_.end() ? keys_[position].node : found->second;
+}
+
+const Periods& Scope::tenure(size_t position) const {
+  const auto found = tenures_.find(keys_[position].node);
+  return found == tenures_.end() ? Periods::everything() : found->second;
+}
+
+void Scope::add(const Node& node, std::optional<uint8_t> only_port) {
+  uint32_t& first = first_positions_[&node - topology_->nodes().data()];
+  if (first == kNowhere) first = keys_.size();
+  for (const Port& port : node.ports) {
+    if (only_port && port.number != *only_port) continue;
+    keys_.push_back({node.guid, port.number});
+    places_.push_back({&node, &port});
+  }
+}
+
+void Scope::load_earlier_rates(Context& context, Period period) {
+  for (const storage::RateChange& change : context.reader().rate_changes(period)) {
+    if (find(change.port)) earlier_rates_[change.port].push_back({change.time, change.before});
+  }
+}
+
+std::optional<size_t> Scope::find(PortKey key) const {
+  const std::optional<size_t> node = topology_->position(key.node);
+  if (!node) return {};
+  for (size_t i = first_positions_[*node]; i < keys_.size() && keys_[i].node == key.node; ++i) {
+    if (keys_[i] == key) return i;
+  }
+  return {};
+}
+
+Scale Scope::scale(size_t position, Time time) const {
+  Port then = port(position);
+  if (const auto found = earlier_rates_.find(keys_[position]); found != earlier_rates_.end()) {
+    const auto earlier = std::ranges::upper_bound(found->second, time, {}, &EarlierRate::until);
+    if (earlier != found->second.end()) then.rate = earlier->rate;
+  }
+  return scale_of(node(position), then);
+}
+
+std::vector<Time> Scope::rate_changes(size_t position) const {
+  std::vector<Time> times;
+  if (const auto found = earlier_rates_.find(keys_[position]); found != earlier_rates_.end()) {
+    for (const EarlierRate& earlier : found->second) times.push_back(earlier.until);
+  }
+  return times;
+}
+
+std::vector<End> ends_of(const Scope& scope, bool far_ends) {
+  std::vector<End> ends;
+  std::unordered_map<PortKey, size_t> added;
+  for (size_t i = 0; i < scope.size(); ++i) {
+    const Port& port = scope.port(i);
+    const Periods& tenure = scope.tenure(i);
+    ends.push_back({scope.keys()[i], port.far_end, port.rate, port.up(), tenure});
+    if (!far_ends || !port.far_end || scope.find(*port.far_end)) continue;
+    // A port that is down remembers a far end which may have another cable by now.
+    if (!port.up()) continue;
+    const auto [entry, fresh] = added.try_emplace(*port.far_end, ends.size());
+    if (fresh) {
+      ends.push_back({*port.far_end, scope.keys()[i], port.rate, true, tenure});
+    } else {
+      ends[entry->second].tenure.add(tenure);
+    }
+  }
+  return ends;
+}
+
+Option type_option() {
+  Option option{
+      .name = "type", .value_name = "TYPE", .help = "Only the ports of this type of node"};
+  for (const NodeType type :
+       {NodeType::Adapter, NodeType::Switch, NodeType::Router, NodeType::AggregationNode}) {
+    option.choices.emplace_back(to_string(type));
+  }
+  return option;
+}
+
+}  // namespace perfmgr::history

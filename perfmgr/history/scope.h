@@ -1,0 +1,91 @@
+#pragma once
+
+#include "fabric/stall.h"
+#include "perfmgr/history/context.h"
+
+namespace perfmgr::history {
+
+// What turns a port's counts into utilisation and stalled time.
+struct Scale {
+  double bytes_per_second = 0;  // in one direction; 0 if unknown
+  StallScale stall;
+};
+
+Scale scale_of(const Node& node, const Port& port);
+
+// The ports that a question is about, as they were at the end of its period.
+class Scope {
+ public:
+  // No selectors mean the whole fabric. Only the selected nodes are loaded.
+  Scope(Context& context, std::span<const std::string> selectors, Period period);
+  // By the arguments `selector` and `type`.
+  Scope(Context& context, Period period);
+
+  // A node's ports are together, by number. A position is an index of this.
+  const std::vector<PortKey>& keys() const { return keys_; }
+  size_t size() const { return keys_.size(); }
+  const Node& node(size_t position) const { return *places_[position].node; }
+  const Port& port(size_t position) const { return *places_[position].port; }
+
+  std::optional<size_t> find(PortKey key) const;
+  // Ports whose history leads up to this one's: those of the same name and number on a node that
+  // was replaced, or that left the host. Nearly always empty.
+  std::span<const uint32_t> predecessors(size_t position) const;
+  bool superseded(size_t position) const { return places_[position].superseded; }
+  // The last node that had the name of this port's.
+  Guid heir(size_t position) const;
+  // The time for which the port counts; see Context::tenure.
+  const Periods& tenure(size_t position) const;
+
+  const Topology& topology() const { return *topology_; }
+
+  // By the link's rate at that time in the period.
+  Scale scale(size_t position, Time time) const;
+  // When, within the period, the link took another rate. Nearly always empty.
+  std::vector<Time> rate_changes(size_t position) const;
+
+ private:
+  struct Place {
+    const Node* node;
+    const Port* port;
+    bool superseded = false;
+  };
+  struct EarlierRate {
+    Time until;
+    LinkRate rate;
+  };
+
+  Scope(Context& context, const std::vector<naming::Selection>& selections, Period period,
+        std::string_view type);
+  void load_topology(Context& context, std::span<const naming::Selection> selections,
+                     Period period);
+  void find_heirs(Context& context, Period period);
+  void add(const Node& node, std::optional<uint8_t> only_port);
+  void load_earlier_rates(Context& context, Period period);
+
+  std::unique_ptr<const Topology> topology_;
+  std::vector<PortKey> keys_;
+  std::vector<Place> places_;
+  std::vector<uint32_t> first_positions_;  // for each of the topology's nodes
+  std::unordered_map<PortKey, std::vector<EarlierRate>> earlier_rates_;
+  std::unordered_map<Guid, Periods> tenures_;
+  std::unordered_map<Guid, Guid> heirs_;
+  std::unordered_map<uint32_t, std::vector<uint32_t>> predecessors_;
+};
+
+// One end of a cable.
+struct End {
+  PortKey port;
+  std::optional<PortKey> far_end;
+  LinkRate rate;
+  bool up;
+  Periods tenure;
+};
+
+// The scope's ports, each followed by its far end if the scope lacks that and they are wanted.
+std::vector<End> ends_of(const Scope& scope, bool far_ends);
+
+// --type, which keeps the ports of one type of node.
+Option type_option();
+
+}  // namespace perfmgr::history

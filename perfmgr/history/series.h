@@ -1,0 +1,28 @@
+#pragma once
+
+#include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/groups.h"
+#include "perfmgr/history/usage.h"
+
+namespace perfmgr::history {
+
+// A group's activity in one step. With no samples it may span many steps.
+struct Point {
+  Period period;
+  Usage usage;
+  std::vector<reports::Cell> details;  // parallel to CounterChoice::details()
+};
+
+struct SeriesQuery {
+  Period period;
+  Milliseconds step;
+  CounterChoice choice;
+};
+
+using PointVisitor = std::function<void(size_t group, const Point&)>;
+
+// Gives one group's points in the order of time, then the next group's, in bounded memory.
+void read_series(Context& context, const Scope& scope, const Groups& groups,
+                 const SeriesQuery& query, const PointVisitor& visit);
+
+}  // namespace perfmgr::history

@@ -1,0 +1,112 @@
+#include "perfmgr/history/unrecorded.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "storage/reader.h"
+
+namespace perfmgr::history {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The wait for the next sweep and its commit is not a gap.
+Milliseconds gaps_in(Period period, std::vector<storage::Recording> recordings) {
+  std::ranges::sort(recordings, {}, [](const auto& recording) { return recording.period.since; });
+  Milliseconds gaps{};
+  Time reached = period.since;
+  const auto skip_to = [&](Time time, Milliseconds interval) {
+    if (time - reached > std::max<Milliseconds>(3 * interval, 30s)) gaps += time - reached;
+  };
+  for (const storage::Recording& recording : recordings) {
+    skip_to(recording.period.since, recording.interval);
+    reached = std::max(reached, recording.period.until);
+  }
+  skip_to(period.until, recordings.back().interval);
+  return gaps;
+}
+
+// For a device that is silent and has no event: it fell so either just now, or long ago.
+Time start_of_unannounced(Context& context, Milliseconds delay) {
+  const Time last = context.status().last_sweep->started;
+  const std::vector<SweepStats> sweeps = context.reader().sweeps({last - 2 * delay, last});
+  return sweeps.empty() || sweeps.front().silent_devices > 0 ? Time() : last - delay;
+}
+
+}  // namespace
+
+bool was_watched(Context& context, Period period) {
+  const std::vector<storage::Recording> recordings = context.reader().recordings(period);
+  if (recordings.empty()) {
+    context.note("No sweep was made in this period, so what happened in it is unknown.");
+    return false;
+  }
+  if (context.status().sweep_count == 1) {
+    context.note("The only sweep so far is a baseline, so what has changed is unknown.");
+    return false;
+  }
+  period.until = std::min(period.until, context.environment().now);
+  if (const Milliseconds gaps = gaps_in(period, recordings); gaps > 0ms) {
+    context.note(fmt::format("No sweep was made for {} of this period.",
+                             format_duration(std::chrono::round<std::chrono::seconds>(gaps))));
+  }
+  return true;
+}
+
+std::optional<Milliseconds> longest_interval(Context& context, Period period) {
+  std::optional<Milliseconds> longest;
+  const std::vector<storage::Recording> recordings = context.reader().recordings(period);
+  for (const storage::Recording& recording : recordings) {
+    if (recording.mode == Mode::Profile)
+      longest = std::max(longest.value_or(0ms), recording.interval);
+  }
+  if (!recordings.empty() || context.status().run.mode == Mode::Health) return longest;
+  return context.status().run.interval;
+}
+
+std::vector<Period> silences_in(Context& context, Period period) {
+  using enum EventKind;
+  constexpr Time kEnd = Period::everything().until;
+  // Years of events would be slow to read, and one that still lasts is found regardless.
+  constexpr std::chrono::days kLongestSilence{30};
+  // A device is announced as silent only after a second probe.
+  const Milliseconds delay = 3 * context.status().run.interval;
+  std::unordered_map<Guid, Period> open;
+  std::unordered_map<Guid, Time> last_ended;
+  std::vector<Period> silences;
+  for (const Event& event :
+       context.reader().events({period.since - kLongestSilence, kEnd},
+                               {.kinds = {Silent, Answering, NodeGone, Started}})) {
+    if (event.kind == Silent) {
+      // A run from cron announces it afresh, and never that it is over.
+      open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
+          event.time;
+    } else if (event.kind == Started) {
+      for (const auto& entry : std::exchange(open, {}))
+        silences.push_back({entry.second.since, event.time});
+    } else if (const auto ended = open.extract(event.subject->node)) {
+      silences.push_back({ended.mapped().since, event.time});
+      last_ended[ended.key()] = event.time;
+    } else if (event.kind == Answering) {
+      // It was silent, then gone, and is back; or the event that began it has expired.
+      silences.push_back({std::exchange(last_ended[event.subject->node], event.time), event.time});
+    }
+  }
+  for (const Guid node : context.status().silent) {
+    if (!open.contains(node)) open[node].since = start_of_unannounced(context, delay);
+    open[node].until = kEnd;
+  }
+  for (const auto& entry : open) silences.push_back(entry.second);
+  std::erase_if(silences, [&](Period silence) { return !silence.overlaps(period); });
+  return silences;
+}
+
+void note_if_before_recording(Context& context, Time time) {
+  if (!context.reader().recordings({Time(), time + 1ms}).empty()) return;
+  if (context.status().last_sweep) {
+    context.note(fmt::format("{} is before the recording began, so its earliest record is shown.",
+                             format_local(time)));
+  }
+}
+
+}  // namespace perfmgr::history

@@ -1,0 +1,137 @@
+#include "perfmgr/history/usage.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace perfmgr::history {
+
+using reports::Cell;
+using reports::Marks;
+
+void add_detail(reports::Cell& cell, const DetailSample& sample) {
+  const auto* before = std::get_if<reports::Integer>(&cell.value);
+  cell.value = (before ? *before : 0) + sample.delta;
+  cell.marks.cleared |= sample.cleared;
+  cell.marks.saturated |= sample.saturated;
+}
+
+void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected,
+                double copies) {
+  Milliseconds covered{};
+  for (const Stretch& stretch : stretches) covered += stretch.summary.covered;
+  const double seconds = seconds_in(covered) / copies;
+  for (const Stretch& stretch : stretches) {
+    const Summary& summary = stretch.summary;
+    known_ |= summary.known & counters;
+    unknown_ |= (summary.unknown - summary.saturated) & counters;
+    cleared_ |= summary.cleared & counters;
+    saturated_ |= summary.saturated & counters;
+    gap_ |= summary.gap;
+    for (const Counter counter : summary.known& counters) {
+      if (summary.sums[counter] == 0) continue;
+      totals_[index(counter)] += shown_count(counter, summary.sums[counter]);
+      rates_[index(counter)] +=
+          double(shown_count(counter, 1)) * double(summary.sums[counter]) / seconds;
+    }
+  }
+  covered_ = std::max(covered_, Milliseconds(std::llround(seconds * 1000)));
+  short_of_time_ |= covered < expected;
+  if (!(counters & kByteCounters).empty()) add_load(stretches, seconds);
+  if (counters.has(Counter::XmitWait)) add_stall(stretches, seconds, copies);
+}
+
+void Usage::add_load(std::span<const Stretch> stretches, double seconds) {
+  for (const Stretch& stretch : stretches) {
+    const double capacity = stretch.scale.bytes_per_second;
+    unknown_rate_ |= capacity == 0;
+    if (capacity == 0) continue;
+    capacity_ += capacity * seconds_in(stretch.summary.covered) / seconds;
+    for (const Counter counter : kByteCounters) {
+      const double peak = stretch.summary.peak_rate(counter).value_or(0) * kBytesPerWord;
+      peak_utilisation_ = std::max(peak_utilisation_, peak / capacity);
+    }
+  }
+}
+
+void Usage::add_stall(std::span<const Stretch> stretches, double seconds, double copies) {
+  double stalled = 0;
+  for (const Stretch& stretch : stretches) {
+    const StallScale& scale = stretch.scale.stall;
+    const auto ticks = double(stretch.summary.sums[Counter::XmitWait]);
+    unknown_rate_ |= scale.seconds == 0;
+    stall_estimated_ |= scale.estimate && ticks > 0;
+    stalled += ticks * scale.seconds;
+    lost_bytes_per_second_ += ticks * scale.lost_bytes / seconds;
+  }
+  stall_ports_ += copies;
+  stalled_seconds_ += stalled;
+  stall_sum_ += stalled / seconds;
+  worst_stall_ = copies == 1 ? std::max(worst_stall_, stalled / seconds) : NAN;
+}
+
+Marks Usage::marks(CounterSet counters) const {
+  const bool known = !(known_ & counters).empty();
+  // Much hardware has no QP1Dropped, and its errors are complete without it.
+  const CounterSet needed =
+      counters == kErrorCounters ? counters - CounterSet{Counter::Qp1Dropped} : counters;
+  return {.cleared = !(cleared_ & counters).empty(),
+          .saturated = !(saturated_ & counters).empty(),
+          .partial = known && (silent_ports_ || !(known_ & unknown_ & needed).empty()),
+          .gap = known && gap_};
+}
+
+Cell Usage::covered() const { return empty() ? Cell() : Cell(covered_); }
+
+Cell Usage::total(Counter counter) const { return total(CounterSet{counter}); }
+
+Cell Usage::total(CounterSet counters) const {
+  Cell cell;
+  cell.marks = marks(counters);
+  if ((known_ & counters).empty()) return cell;
+  reports::Integer sum = 0;
+  for (const Counter counter : counters) sum += totals_[index(counter)];
+  cell.value = sum;
+  cell.marks.partial |= short_of_time_;
+  return cell;
+}
+
+Cell Usage::rate(Counter counter) const {
+  return (known_.has(counter) ? Cell(rates_[index(counter)]) : Cell()).with(marks({counter}));
+}
+
+Cell Usage::scaled(CounterSet counters, double value, bool estimate) const {
+  Cell cell;
+  if (unknown_rate_) return cell;
+  cell.marks = marks(counters);
+  if ((known_ & counters).empty()) return cell;
+  cell.value = value;
+  cell.marks.estimate = estimate || blurred_;
+  return cell;
+}
+
+Cell Usage::utilisation(Counter direction) const {
+  return scaled({direction}, rates_[index(direction)] / capacity_, false);
+}
+
+Cell Usage::peak_utilisation() const { return scaled(kByteCounters, peak_utilisation_, false); }
+
+Cell Usage::stall() const {
+  return scaled({Counter::XmitWait}, stall_sum_ / stall_ports_, stall_estimated_);
+}
+
+Cell Usage::worst_stall() const {
+  if (std::isnan(worst_stall_)) return {};
+  return scaled({Counter::XmitWait}, worst_stall_, stall_estimated_);
+}
+
+Cell Usage::stalled_seconds() const {
+  Cell cell = scaled({Counter::XmitWait}, stalled_seconds_, stall_estimated_);
+  cell.marks.partial |= cell.known() && short_of_time_;
+  return cell;
+}
+
+Cell Usage::lost_bytes_per_second() const {
+  return scaled({Counter::XmitWait}, lost_bytes_per_second_, stall_estimated_);
+}
+
+}  // namespace perfmgr::history

@@ -1,0 +1,1 @@
+perfmgr_library(mad PUBLIC perfmgr_discovery PRIVATE Boost::headers PkgConfig::ibumad)

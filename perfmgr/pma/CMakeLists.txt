@@ -1,1 +1,0 @@
-perfmgr_library(pma PUBLIC perfmgr_discovery PRIVATE Boost::headers PkgConfig::ibumad)

@@ -1,1 +1,0 @@
-perfmgr_library(query PUBLIC perfmgr_commands PRIVATE perfmgr_analysis perfmgr_discovery perfmgr_health)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <list>
+
+#include "storage/samples/block_reader.h"
+#include "storage/tables/port_directory.h"
+
+namespace perfmgr::storage {
+
+// Decodes many blocks of a segment on a few threads, which take turns at the one connection.
+class BlockCrew {
+ public:
+  struct Job {
+    const BlockChoice* choice;
+    Period period;
+  };
+  using Work = std::function<void(BlockReader& loaded, const BlockChoice&)>;
+
+  BlockCrew(Database& database, Watch& watch) : database_(database), watch_(watch) {}
+
+  // Within the caller's transaction. If `parallel`, calls of `work` may overlap.
+  void run(const Segment& segment, std::span<const Job> jobs, bool parallel, const Work& work);
+
+ private:
+  struct Member {
+    Member(Database& database, const Watch& outer)
+        : watch{outer.interrupt}, reader(database, watch) {}
+    Watch watch;
+    BlockReader reader;
+  };
+
+  Database& database_;
+  Watch& watch_;
+  std::list<Member> members_;
+};
+
+}  // namespace perfmgr::storage

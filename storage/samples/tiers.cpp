@@ -1,0 +1,117 @@
+#include "storage/samples/tiers.h"
+
+#include <algorithm>
+
+#include "storage/tables/state_table.h"
+#include "storage/tables/sweep_table.h"
+
+namespace perfmgr::storage {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kBucketBits = 40;
+// With fewer samples in a bucket, a rollup adds more than a fifth to their size.
+constexpr int kFewestSamples = 30;
+
+constexpr std::array<std::string_view, 3> kHorizons{"samples_horizon", "minutes_horizon",
+                                                    "hours_horizon"};
+
+void split_into(Period period, size_t tiers, std::vector<Piece>& pieces) {
+  if (period.since >= period.until) return;
+  if (tiers == 0) return pieces.push_back({period, nullptr});
+  const Tier& tier = kTiers[tiers - 1];
+  const Period whole{round_up(period.since, tier.width), round_down(period.until, tier.width)};
+  if (whole.since >= whole.until) return split_into(period, tiers - 1, pieces);
+  split_into({period.since, whole.since}, tiers - 1, pieces);
+  pieces.push_back({whole, &tier});
+  split_into({whole.until, period.until}, tiers - 1, pieces);
+}
+
+}  // namespace
+
+Milliseconds age_limit(const Retention& retention, Level level) {
+  const std::array ages{retention.samples, retention.minutes, retention.hours};
+  return *std::max_element(ages.begin(), ages.begin() + size_t(level) + 1);
+}
+
+int64_t Tier::row_id(Time time, BlockId block) const {
+  return storage::row_id(number << kBucketBits | time.time_since_epoch() / width, block);
+}
+
+Time Tier::start_of_row(int64_t id) const {
+  return Time(width * ((id >> kBlockBits) - (number << kBucketBits)));
+}
+
+int64_t Tier::end_id() const { return storage::row_id((number + 1) << kBucketBits, 0); }
+
+Milliseconds finest_rollup(Milliseconds interval) {
+  return std::ranges::find_if(kTiers,
+                              [&](const Tier& tier) {
+                                return tier.level != Level::Samples ||
+                                       tier.width >= interval * kFewestSamples;
+                              })
+      ->width;
+}
+
+std::optional<Time> next_bucket(Database& database, const Tier& tier, Time from) {
+  const auto id = database.integer("SELECT min(id) FROM rollups WHERE id >= ? AND id < ?",
+                                   tier.row_id(round_up(from, tier.width), 0), tier.end_id());
+  return id ? std::optional(tier.start_of_row(*id)) : std::nullopt;
+}
+
+std::optional<Period> extent(Database& database, const Tier& tier) {
+  const auto first =
+      next_bucket(database, tier, round_down(read_horizon(database, tier.level), tier.width));
+  if (!first) return {};
+  const auto last = database.integer("SELECT max(id) FROM rollups WHERE id < ?", tier.end_id());
+  return Period{*first, tier.start_of_row(*last) + tier.width};
+}
+
+Time read_horizon(Database& database, Level level) {
+  const Time horizon{Milliseconds(read_state(database, kHorizons.at(size_t(level))))};
+  if (horizon == Time()) return horizon;
+  // One set while the clock ran ahead would hide all that has been recorded since.
+  const auto last = read_last_sweep(database);
+  return last && horizon > last->started + last->took + 1min ? Time() : horizon;
+}
+
+void advance_horizon(Database& database, Level level, Time time) {
+  for (const Level finer : kLevels) {
+    if (finer > level || read_horizon(database, finer) >= time) continue;
+    write_state(database, kHorizons.at(size_t(finer)), time.time_since_epoch().count());
+  }
+}
+
+TierPlan::TierPlan(Database& database, Period asked) {
+  const Transaction reading(database, Access::Read);
+  asked = clip_to_excerpt(database, asked);
+  const Time since = std::max(asked.since, read_horizon(database, Level::Hours));
+  // A level takes over from the coarser one only at the end of one of that one's buckets.
+  const Time samples = read_horizon(database, Level::Samples);
+  if (since < samples) {
+    const Time minutes = read_horizon(database, Level::Minutes);
+    if (since < minutes) minutes_from_ = round_up(minutes, kHoursTier.width);
+    samples_from_ = std::max(round_up(samples, kMinutesTier.width), minutes_from_);
+  }
+  if (asked.until <= since) {
+    period_ = {since, since};
+  } else {
+    period_ = {round_down(since, std::max(resolution(since), 1ms)), snap(asked.until)};
+  }
+}
+
+Milliseconds TierPlan::resolution(Time time) const {
+  if (time >= samples_from_) return {};
+  return time >= minutes_from_ ? kMinutesTier.width : kHoursTier.width;
+}
+
+Time TierPlan::snap(Time time) const { return round_up(time, std::max(resolution(time), 1ms)); }
+
+std::vector<Piece> split(Period period) {
+  std::vector<Piece> pieces;
+  split_into(period, kTiers.size(), pieces);
+  return pieces;
+}
+
+}  // namespace perfmgr::storage

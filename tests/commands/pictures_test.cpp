@@ -1,0 +1,59 @@
+#include "perfmgr/commands/picture_commands.h"
+#include "tests/commands/recording.h"
+#include "tests/support/catch.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace history;
+using namespace test;
+using Json = nlohmann::json;
+
+// The leaf sends to node2 at half the rate, and then node1 is pulled.
+struct HalfLoaded : Recording {
+  HalfLoaded() {
+    const auto load = [](Sample& sample) {
+      if (sample.port == PortKey{kLeaf, 2}) sample.deltas[Counter::XmitBytes] = kFullWords / 2;
+    };
+    sweep(4, load);
+    set_link(1, kHdr, PortState::Down);
+    sweep(4, load);
+  }
+};
+
+TEST_CASE_METHOD(HalfLoaded, "switches lists each cable with a figure for either end") {
+  const Json leaf = json(switches_command())["switches"].at(0);
+  CHECK(leaf["worst"] == 0.5);
+  CHECK(leaf["worst_port"] == 2);
+  CHECK(leaf["ports_down"] == 1);
+  CHECK(leaf["hosts"] == Json::array({"1,down,1,down,node1 mlx5_0", "2,0.5,1,0,node2 mlx5_0"}));
+}
+
+TEST_CASE_METHOD(HalfLoaded, "a heat map leaves a step without samples unknown") {
+  const Json rows = json(heat_command(), {{"selector", "leaf"}, {"step", "10s"}})["heat"];
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0]["readings"][2] == "0");
+  CHECK(rows[0]["readings"].back() == "?");
+  CHECK(rows[1]["readings"].back() == "0.5");
+}
+
+TEST_CASE_METHOD(HalfLoaded, "a heat map chooses by tier, far end and height") {
+  CHECK(json(heat_command(), {{"tier", "0"}})["heat"][0]["name"] == "node1 mlx5_0");
+  for (const Given& given :
+       {Given{{"tier", "1"}, {"limit", "1"}}, Given{{"selector", "node2"}, {"far-ends", "true"}}}) {
+    const Json rows = json(heat_command(), given)["heat"];
+    REQUIRE(rows.size() == 1);
+    CHECK(rows[0]["port"] == 2);
+  }
+  CHECK_THROWS_WITH(json(heat_command(), {{"selector", "leaf"}, {"tier", "1"}}),
+                    mentions("--tier"));
+}
+
+TEST_CASE_METHOD(HalfLoaded, "search finds parts of names and GUIDs in any case") {
+  CHECK(json(search_command(), {{"text", "MLX5"}})["matched"] == 2);
+  CHECK(json(search_command(), {{"text", "F0000"}})["nodes"][0]["name"] == "leaf");
+  CHECK(json(search_command(), {{"text", "spine"}})["matched"] == 0);
+}
+
+}  // namespace
+}  // namespace perfmgr::commands

@@ -1,0 +1,1 @@
+perfmgr_test(history perfmgr_history)

@@ -1,0 +1,1 @@
+perfmgr_test(mad perfmgr_mad PkgConfig::ibmad)

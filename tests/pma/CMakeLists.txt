@@ -1,1 +1,0 @@
-perfmgr_test(pma perfmgr_pma PkgConfig::ibmad)

@@ -1,1 +1,0 @@
-perfmgr_test(query perfmgr_query perfmgr_discovery nlohmann_json::nlohmann_json)
