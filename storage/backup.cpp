@@ -11,33 +11,20 @@
 #include "storage/schema.h"
 #include "storage/sqlite.h"
 #include "storage/tables/blob_table.h"
-#include "storage/tables/detail_table.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/expiry_queue.h"
+#include "storage/tables/registry.h"
 
 namespace perfmgr::storage {
 namespace {
 
-// Where a table is limited to the period from ?1 up to ?2. The others are copied whole.
-std::string condition_for(std::string_view table) {
-  if (table == "segments" || table == "frames") return "WHERE last_time >= ?1 AND first_time < ?2";
-  if (table == "events") return "WHERE time >= ?1 AND time < ?2";
-  if (table == "details") {
-    return fmt::format("WHERE bucket BETWEEN ?1 / {0} AND ?2 / {0} AND time >= ?1 AND time < ?2",
-                       kDetailBucket.count());
-  }
-  if (table == "topologies") return "WHERE time < ?2";
-  if (table == "sweeps") return "WHERE started >= ?1 AND started < ?2";
-  if (table == "recordings") return "WHERE until >= ?1 AND since < ?2";
-  const std::string incidents = "WHERE since < ?2 AND (closed IS NULL OR closed >= ?1)";
-  if (table == "incidents") return incidents;
-  if (table == "findings") return "WHERE incident IN (SELECT id FROM incidents " + incidents + ")";
-  return "";
-}
+// Copied by their segments and buckets, which the registry cannot say.
+constexpr std::array<std::string_view, 3> kSampleTables{"sheets", "chunks", "rollups"};
 
-// A backup of one period is for outsiders, and is never recorded into.
-constexpr std::array<std::string_view, 6> kSiteTables{
-    "alert_routes", "notifications", "silences", "health_memory", "switch_map", "detail_readings"};
+// The values of a key among the rows that hold part of a period.
+std::pair<int64_t, int64_t> range_of(const TimeKey& key, Period period) {
+  return {key.value(period.since), key.value(round_up(period.until, key.width))};
+}
 
 class Copier {
  public:
@@ -54,7 +41,11 @@ class Copier {
     }
     const Transaction reading(source_, Access::Read);
     const Period period = this->period();
-    copy_plain_tables(period);
+    for (const TableInfo& table : all_tables()) {
+      if (!std::ranges::count(kSampleTables, table.name)) copy_table(table, period);
+    }
+    copy_.execute("DELETE FROM sqlite_sequence");
+    copy_rows("sqlite_sequence", "1");
     finish_samples();
     copy_rollups(period);
     ExpiryQueue::forget_damage(copy_);
@@ -65,22 +56,33 @@ class Copier {
  private:
   Period period() { return asked_ ? TierPlan(source_, *asked_).period() : Period::everything(); }
 
-  void copy_plain_tables(Period period) {
-    std::vector<std::string> tables;
-    for (Statement rows =
-             copy_.query("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN "
-                         "('sheets', 'chunks', 'rollups') ORDER BY name LIKE 'sqlite%'");
-         rows.step();) {
-      tables.push_back(rows.text(0));
+  void copy_table(const TableInfo& table, Period period) {
+    copy_.execute(fmt::format("DELETE FROM {}", table.name));
+    if (asked_ && !table.excerpt.empty()) {
+      // The last term lets a condition leave the parameters unused.
+      copy_rows(table.name, fmt::format("({}) AND ?1 <= ?2", table.excerpt), period.since,
+                period.until);
+    } else if (asked_ && !table.times.empty()) {
+      for (const TimeKey& key : table.times) {
+        const auto [first, end] = range_of(key, period);
+        if (table.blobs) {
+          copy_blobs(table.name, first, end);
+        } else {
+          copy_rows(table.name, fmt::format("{0} >= ? AND {0} < ?", key.column), first, end);
+        }
+      }
+    } else if (table.blobs && table.name != "checkpoints") {  // which has a third column
+      copy_blobs(table.name, 0, INT64_MAX);
+    } else {
+      copy_rows(table.name, "1");
     }
-    for (const std::string& table : tables) {
-      if (asked_ && std::ranges::count(kSiteTables, table)) continue;
-      const std::string condition = asked_ ? condition_for(table) : "";
-      Statement rows(source_, fmt::format("SELECT * FROM {} {}", table, condition));
-      if (!condition.empty()) rows.bind(period.since, period.until);
-      copy_.execute("DELETE FROM " + table);
-      copy_.insert_rows(table, rows);
-    }
+  }
+
+  template <typename... Values>
+  void copy_rows(std::string_view table, std::string_view condition, const Values&... values) {
+    Statement rows =
+        source_.query(fmt::format("SELECT * FROM {} WHERE {}", table, condition), values...);
+    copy_.insert_rows(table, rows);
   }
 
   // Meanwhile the daemon may have sealed some segments, and purged others.

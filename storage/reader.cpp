@@ -10,6 +10,7 @@
 #include "storage/tables/detail_table.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/names_table.h"
+#include "storage/tables/registry.h"
 #include "storage/tables/sweep_table.h"
 #include "storage/tables/topology_table.h"
 
@@ -56,7 +57,7 @@ Status Reader::status() {
   const auto clipped = [&](std::optional<Period> period) -> std::optional<Period> {
     return period ? std::optional(clip_to_excerpt(database_, *period)) : std::nullopt;
   };
-  return {.format = current_format(),
+  return {.format = require_history(database_),
           .run = settings.run,
           .retention = settings.retention,
           .recording = find_daemon(database_.path()).has_value(),
@@ -156,9 +157,9 @@ Coverage Reader::fabric_summaries(Period period, CounterSet counters, Millisecon
 
 void Reader::verify() {
   BlobReader blob;
-  for (const char* name :
-       {"sheets", "chunks", "rollups", "checkpoints", "read_times", "detail_readings"}) {
-    BlobTable table(database_, name, watch_);
+  for (const TableInfo& info : all_tables()) {
+    if (!info.blobs) continue;
+    BlobTable table(database_, info.name, watch_);
     table.for_each_id(0, INT64_MAX, [&](int64_t id) {
       table.read(id, [&](ByteView bytes) { blob.open(bytes); });
     });

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 #include <system_error>
 
@@ -13,7 +12,7 @@
 #include "storage/file_checks.h"
 #include "storage/sqlite.h"
 #include "storage/tables/format_1.h"
-#include "storage/tables/health_schema.h"
+#include "storage/tables/registry.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -35,11 +34,11 @@ int format_of(Database& database) {
   throw Error("{} is not a perfmgr database. Name another file with --db.", database.path());
 }
 
-int readable_format(Database& database, size_t newest) {
+int readable_format(Database& database) {
   const int format = format_of(database);
-  if (size_t(format) > newest) {
+  if (format > kFormat) {
     throw Error("{} is in format {}, and this release knows formats up to {}. Upgrade perfmgr.",
-                database.path(), format, newest);
+                database.path(), format, kFormat);
   }
   return format;
 }
@@ -83,22 +82,34 @@ void require_readable_file(const std::string& path) {
   if (!S_ISREG(file.st_mode)) throw Error("{} is not a file. Name the database with --db.", path);
 }
 
-}  // namespace
-
-std::span<const std::string> migrations() {
-  static const std::array kScripts{std::string(kFormat1) + kHealthSchema};
-  return kScripts;
+// `schema` is "main" or "temp". Temporary tables hide the file's, and need no write permission.
+void add_new_tables(Database& database, std::string_view schema) {
+  for (const TableInfo& table : all_tables()) {
+    if (table.definition.empty()) continue;
+    database.execute(fmt::format("CREATE TABLE {}.{} {}", schema, table.name, table.definition));
+    for (int number = 0; const std::string_view columns : table.indexes) {
+      database.execute(fmt::format("CREATE INDEX {0}.{1}_index_{2} ON {1} ({3})", schema,
+                                   table.name, ++number, columns));
+    }
+  }
+  for (const TableInfo& table : all_tables()) {
+    if (table.fill) table.fill(database);
+  }
 }
 
-int current_format() { return int(migrations().size()); }
+}  // namespace
 
-void require_current_format(Database& database) {
-  const int format = readable_format(database, current_format());
+int require_history(Database& database) {
+  const int format = readable_format(database);
   if (format == 0) throw Error("{} is empty. Start perfmgrd to record into it.", database.path());
-  if (format < current_format()) {
-    throw Error("{} is in the older format {}. Start perfmgrd on it once, to migrate it.",
-                database.path(), format);
-  }
+  return format;
+}
+
+void present_current_format(Database& database) {
+  Transaction reading(database, Access::Read);
+  if (require_history(database) == kFormat) return;
+  add_new_tables(database, "temp");
+  reading.commit();
 }
 
 Database open_database(const std::string& path, Access access) {
@@ -106,10 +117,12 @@ Database open_database(const std::string& path, Access access) {
   // A connection that may write would move a foreign file's log into it on closing.
   Database reading(path, Access::Read);
   require_own_log(reading);
-  require_current_format(reading);
+  require_history(reading);
+  if (access == Access::Write) return {path, Access::Write};
   // Most pages are read once, and a cache that stays small spares the page faults of growing it.
   reading.execute("PRAGMA cache_size = -200");
-  return access == Access::Read ? std::move(reading) : Database(path, Access::Write);
+  present_current_format(reading);
+  return reading;
 }
 
 void create_or_recognise(const std::string& path) {
@@ -126,16 +139,16 @@ void create_or_recognise(const std::string& path) {
   require_readable_file(path);
   Database database(path, Access::Read);
   require_own_log(database);
-  readable_format(database, current_format());
+  readable_format(database);
   if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
     throw Error("Cannot write {}: {}. Run as its owner, or name another file with --db.", path,
                 last_failure());
   }
 }
 
-void migrate(Database& database, std::span<const std::string> scripts) {
-  const size_t format = readable_format(database, scripts.size());
-  if (format == scripts.size()) return;
+void migrate(Database& database) {
+  const int format = readable_format(database);
+  if (format == kFormat) return;
   if (format == 0) {
     // Small pages leave little slack around blobs of a few kilobytes. With its journal in memory, a
     // crash here leaves nothing that only a writer could clean up.
@@ -144,9 +157,13 @@ void migrate(Database& database, std::span<const std::string> scripts) {
         "PRAGMA journal_mode = WAL");
   }
   Transaction transaction(database, Access::Write);
-  for (const std::string& script : scripts.subspan(format)) database.execute(script);
-  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
-                               kApplicationId, scripts.size()));
+  if (format == 0) database.execute(kFormat1);
+  add_new_tables(database, "main");
+  for (const std::string_view table : retired_tables()) {
+    database.execute(fmt::format("DROP TABLE {}", table));
+  }
+  database.execute(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormat));
   transaction.commit();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "storage/database.h"
@@ -9,23 +8,25 @@
 namespace perfmgr::storage {
 
 // The format that this release writes.
-int current_format();
+inline constexpr int kFormat = 2;
 
 // Opens an existing history. Throws Error, without touching the file, if it is missing, someone
-// else's or in another format. Programs other than the daemon may write their own tables with it.
+// else's or in a newer format. Programs other than the daemon may write their own tables with it.
+// An older file is not migrated, since an older daemon may be recording into it: a reader sees it
+// as if it were, and a writer sees only the tables that it has.
 Database open_database(const std::string& path, Access access);
 
-// Throws Error unless the file is a history in the current format.
-void require_current_format(Database& database);
+// Returns the file's format. Throws Error unless it is a history that this release can read.
+int require_history(Database& database);
+
+// Gives this connection the tables that an older file lacks, as temporary ones. Throws as above.
+void present_current_format(Database& database);
 
 // Creates the file, empty and closed to other users, if it is missing. Otherwise throws Error,
 // without touching it, unless it is empty or a history that this release can migrate.
 void create_or_recognise(const std::string& path);
 
-// Script n turns format n into format n + 1; format 0 is an empty file.
-std::span<const std::string> migrations();
-
-// Runs the scripts that the file has not had, all or none.
-void migrate(Database& database, std::span<const std::string> scripts = migrations());
+// Brings an empty or older file to the current format, all or nothing.
+void migrate(Database& database);
 
 }  // namespace perfmgr::storage

@@ -1,3 +1,4 @@
+#include "storage/schema.h"
 #include "storage/sql/sql_tables.h"
 #include "storage/sqlite.h"
 
@@ -9,5 +10,10 @@ extern "C" [[gnu::visibility("default")]] int sqlite3_perfmgr_init(
   SQLITE_EXTENSION_INIT2(routines)
   perfmgr::storage::Database database(connection);
   perfmgr::storage::register_sql_tables(database);
+  try {
+    perfmgr::storage::present_current_format(database);
+  } catch (const std::exception&) {
+    // A query on one of our tables says what is wrong with the file.
+  }
   return SQLITE_OK;
 }

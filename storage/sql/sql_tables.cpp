@@ -22,7 +22,7 @@ struct Cursor : sqlite3_vtab_cursor {
   explicit Cursor(Table& table) : sqlite3_vtab_cursor{}, database(table.connection) {
     const auto version = database.integer("PRAGMA data_version");
     if (table.catalogue_version != version) {
-      require_current_format(database);
+      require_history(database);
       table.catalogue = std::make_shared<PortCatalogue>(database);
       table.catalogue_version = version;
     }

@@ -6,12 +6,10 @@
 #include "base/units.h"
 #include "storage/samples/segments.h"
 #include "storage/samples/tiers.h"
-#include "storage/tables/detail_table.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/expiry_queue.h"
-#include "storage/tables/health_incidents.h"
+#include "storage/tables/registry.h"
 #include "storage/tables/sweep_table.h"
-#include "storage/tables/topology_table.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -51,18 +49,23 @@ struct Pages {
 class Purger {
  public:
   Purger(Database& database, const Retention& retention, Time now)
-      : database_(database), retention_(retention), now_(now) {}
+      : database_(database), retention_(retention), now_(now) {
+    for (const Level level : kLevels) {
+      cutoffs_[size_t(level)] = recorded_time_ago(database_, age_limit(retention_, level));
+    }
+  }
 
   bool run() {
     for (const Level level : kLevels) {
-      const Time cutoff = recorded_time_ago(database_, age_limit(retention_, level));
-      while (budget_ > 0 && drop_oldest(level, cutoff)) {
+      while (budget_ > 0 && drop_oldest(level, cutoffs_[size_t(level)])) {
       }
-      if (level == Level::Samples) samples_cutoff_ = cutoff;
     }
     make_room();
     drop_what_follows();
-    drop_events();
+    // Counts mean little without the ports and rates that went with them.
+    const Time events = recorded_time_ago(database_, retention_.events);
+    drop_registered(Keep::Events, events);
+    drop_registered(Keep::Topologies, std::min(events, cutoffs_[size_t(Level::Hours)]));
     return budget_ <= 0;
   }
 
@@ -84,6 +87,7 @@ class Purger {
     const Time end = tier.start_of_row(*id) + tier.width;
     drop_buckets(tier, end);
     advance_horizon(database_, level, end);
+    drop_what_follows();
     return true;
   }
 
@@ -108,8 +112,16 @@ class Purger {
     budget_ -= buckets_of(tier).erase(0, tier.row_id(round_up(time, tier.width), 0));
   }
 
-  void drop_rows(Key key, int64_t end) {
-    if (ExpiryQueue(database_, key).erase(0, end) >= ExpiryQueue::kRowsAtOnce) budget_ = 0;
+  void drop_registered(Keep keep, Time before) {
+    if (before == Time()) return;
+    for (const TableInfo& table : all_tables()) {
+      if (table.purge.before && table.purge.keep == keep) table.purge.before(database_, before);
+      for (const TimeKey& key : table.times) {
+        if (key.keep != keep) continue;
+        ExpiryQueue rows(database_, {table.name, key.column}, key.value(Time()));
+        if (rows.erase(0, key.value(before)) >= ExpiryQueue::kRowsAtOnce) budget_ = 0;
+      }
+    }
   }
 
   // What has no age limit of its own.
@@ -119,21 +131,10 @@ class Purger {
         drop_buckets(tier, read_horizon(database_, tier.level));
       }
     }
-    const Time before = std::max(samples_cutoff_, read_horizon(database_, Level::Samples));
-    drop_rows({"sweeps", "started"}, key_of(std::min(before, now_)));
-    drop_rows({"details", "bucket"}, detail_bucket(before));
-  }
-
-  void drop_events() {
-    const Time cutoff = recorded_time_ago(database_, retention_.events);
-    if (cutoff == Time()) return;
-    drop_rows(kEvents, key_of(cutoff));
-    purge_incidents(database_, cutoff);
-    // Counts mean little without the ports and rates that went with them.
-    const Time oldest =
-        std::min(cutoff, recorded_time_ago(database_, age_limit(retention_, Level::Hours)));
-    purge_topologies(database_, oldest);
-    database_.run("DELETE FROM recordings WHERE until < ?", oldest);
+    for (const Level level : kLevels) {
+      const Time before = std::max(cutoffs_[size_t(level)], read_horizon(database_, level));
+      drop_registered(static_cast<Keep>(level), std::min(before, now_));
+    }
   }
 
   // What the next sweep and slice of sealing may need.
@@ -201,7 +202,7 @@ class Purger {
   Database& database_;
   const Retention& retention_;
   Time now_;
-  Time samples_cutoff_;
+  std::array<Time, kLevels.size()> cutoffs_;  // by age alone
   int64_t budget_ = kBlobsPerSlice;
 };
 

@@ -1,5 +1,7 @@
 #include "storage/backup.h"
 #include "storage/schema.h"
+#include "storage/sqlite.h"
+#include "storage/tables/registry.h"
 #include "tests/storage/history.h"
 #include "tests/support/catch.h"
 
@@ -47,29 +49,58 @@ TEST_CASE("a file of format 1 can be read and recorded into") {
   CHECK(history.reader().events(Period::everything()).size() == 1);
 }
 
-TEST_CASE("a migration runs the scripts that a file has not had, all or none") {
+TEST_CASE("a file of format 1 is read and backed up as it is") {
+  History history;
+  record_fixture(history);
+  history.path = history.folder.path("old.db");
+  std::filesystem::copy_file(kFixture, history.path);
+  auto reader = history.reader();
+  CHECK(
+      (reader.totals(history.everything()).ports == history.expected_totals(history.everything())));
+  for (const storage::TableInfo& table : storage::all_tables()) {
+    CHECK(reader.database().integer(fmt::format("SELECT count(*) FROM {}", table.name)));
+  }
+  storage::backup(history.path, history.folder.path("copy.db"));
+  CHECK(reader.status().format == 1);
+  history.path = history.folder.path("copy.db");
+  CHECK(history.reader().status().format == storage::kFormat);
+  CHECK((history.stored_samples(history.everything()) == history.samples));
+}
+
+TEST_CASE("a migration that fails leaves the file as it was") {
   ScratchFolder folder;
   std::filesystem::copy_file(kFixture, folder.path("old.db"));
   storage::Database database(folder.path("old.db"), storage::Access::Write);
-  std::vector scripts(storage::migrations().begin(), storage::migrations().end());
-  scripts.emplace_back("ALTER TABLE events ADD COLUMN note DEFAULT 7");
-  scripts.emplace_back("DROP TABLE missing");
-  CHECK_THROWS_WITH(storage::migrate(database, scripts), mentions("missing"));
+  const std::string before = schema_of(database);
+  sqlite3_commit_hook(
+      database.handle(), [](void*) { return 1; }, nullptr);
+  CHECK_THROWS(storage::migrate(database));
   CHECK(database.integer("PRAGMA user_version") == 1);
+  CHECK(schema_of(database) == before);
 
-  scripts.pop_back();
-  storage::migrate(database, scripts);
-  storage::migrate(database, scripts);
-  CHECK(database.integer("PRAGMA user_version") == storage::current_format() + 1);
-  CHECK(database.integer("SELECT note FROM events") == 7);
+  sqlite3_commit_hook(database.handle(), nullptr, nullptr);
+  storage::migrate(database);
+  storage::migrate(database);
+  CHECK(database.integer("PRAGMA user_version") == storage::kFormat);
+}
+
+TEST_CASE("every table of a file is in the registry") {
+  History history;
+  std::set<std::string> registered, present;
+  for (const storage::TableInfo& table : storage::all_tables()) registered.emplace(table.name);
+  for (auto rows = history.store->database().query(
+           "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'");
+       rows.step();) {
+    present.insert(rows.text(0));
+  }
+  CHECK(present == registered);
 }
 
 // Hidden: run it by its tag when a format is released.
 TEST_CASE("the fixture of the current format is written", "[.fixture]") {
   History history;
   record_fixture(history);
-  storage::backup(history.path,
-                  fmt::format("tests/storage/format_{}.db", storage::current_format()));
+  storage::backup(history.path, fmt::format("tests/storage/format_{}.db", storage::kFormat));
 }
 
 }  // namespace perfmgr::test

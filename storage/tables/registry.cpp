@@ -1,0 +1,68 @@
+#include "storage/tables/registry.h"
+
+#include "storage/tables/detail_table.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/topology_table.h"
+
+namespace perfmgr::storage {
+namespace {
+
+void purge_recordings(Database& database, Time before) {
+  database.run("DELETE FROM recordings WHERE until < ?", before);
+}
+
+}  // namespace
+
+const std::vector<TableInfo>& all_tables() {
+  static const std::vector<TableInfo> kTables{
+      {.name = "state"},
+      {.name = "recordings",
+       .purge = {Keep::Topologies, purge_recordings},
+       .excerpt = "until >= ?1 AND since < ?2"},
+      {.name = "sweeps", .times = {{Keep::Samples, "started"}}},
+      {.name = "silent_nodes"},
+      {.name = "events", .times = {{Keep::Events, "time"}}},
+
+      {.name = "names"},
+      {.name = "former_names"},
+      {.name = "switch_map", .excerpt = kNoRows},
+      {.name = "topologies", .purge = {Keep::Topologies, purge_topologies}, .excerpt = "time < ?2"},
+      {.name = "nodes"},  // these two are purged with their topologies
+      {.name = "links"},
+
+      // Segments and rollups are purged first, and the rest of each age follows them.
+      {.name = "ports"},
+      {.name = "segments", .excerpt = "last_time >= ?1 AND first_time < ?2"},
+      {.name = "frames", .excerpt = "last_time >= ?1 AND first_time < ?2"},
+      {.name = "sheets", .blobs = true},
+      {.name = "chunks", .blobs = true},
+      {.name = "rollups", .blobs = true},
+      {.name = "checkpoints", .blobs = true},
+      {.name = "read_times", .blobs = true},
+
+      {.name = "details",
+       .times = {{Keep::Samples, "bucket", kDetailBucket, detail_bucket}},
+       .excerpt = "bucket BETWEEN ?1 / 300000 AND ?2 / 300000 AND time >= ?1 AND time < ?2"},
+      {.name = "detail_readings", .blobs = true, .excerpt = kNoRows},
+
+      {.name = "incidents",
+       .purge = {Keep::Events, purge_incidents},
+       .excerpt = "since < ?2 AND (closed IS NULL OR closed >= ?1)"},
+      {.name = "findings",
+       .excerpt = "incident IN (SELECT id FROM incidents "
+                  "WHERE since < ?2 AND (closed IS NULL OR closed >= ?1))"},
+      {.name = "silences", .excerpt = kNoRows},
+      {.name = "health_memory", .excerpt = kNoRows},
+      {.name = "health_state"},
+      {.name = "alert_routes", .excerpt = kNoRows},
+      {.name = "notifications", .excerpt = kNoRows},
+  };
+  return kTables;
+}
+
+const std::vector<std::string_view>& retired_tables() {
+  static const std::vector<std::string_view> kRetired{};
+  return kRetired;
+}
+
+}  // namespace perfmgr::storage
