@@ -50,12 +50,15 @@ enum class Counter : uint8_t {
   RcvFecn,
   RcvBecn,
   XmitTimeCongested,
-  Vl0XmitWait,  // the other 15 lanes follow
+  Vl0XmitWait,
+  Vl15XmitWait = Vl0XmitWait + 15,
+  // A new one goes here, with a row in counter_table.h.
+  End,
 };
 
 constexpr size_t index(Counter counter) { return static_cast<size_t>(counter); }
 inline constexpr size_t kSweptCount = index(Counter::XmitWait) + 1;
-inline constexpr size_t kCounterCount = index(Counter::Vl0XmitWait) + 16;
+inline constexpr size_t kCounterCount = index(Counter::End);
 
 // A value for each swept counter, in the hardware's units: data is in 4-byte words.
 struct Counts {
@@ -91,7 +94,9 @@ class CounterSet {
 
   constexpr uint32_t bits() const { return bits_; }
   constexpr bool empty() const { return bits_ == 0; }
-  constexpr bool has(Counter counter) const { return uint64_t{bits_} >> index(counter) & 1; }
+  constexpr bool has(Counter counter) const {
+    return index(counter) < kSweptCount && (bits_ >> index(counter) & 1);
+  }
   constexpr void add(Counter counter) { bits_ |= 1U << index(counter); }
   constexpr CounterSet operator|(CounterSet other) const { return from_bits(bits_ | other.bits_); }
   constexpr CounterSet operator&(CounterSet other) const { return from_bits(bits_ & other.bits_); }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "base/time.h"
 #include "fabric/counters.h"
 #include "fabric/identity.h"
@@ -41,18 +39,8 @@ struct Sample {
   bool operator==(const Sample&) const = default;
 };
 
-// The cumulative values in one of the attributes that are read off the fast path.
-struct DetailReading {
-  PortKey port;
-  Time time;
-  PmaAttribute attribute{};
-  bool rs_fec = false;  // which layout PortExtendedSpeedsCounters had
-  std::vector<uint64_t> values;
-
-  bool operator==(const DetailReading&) const = default;
-};
-
-// Growth of one of the counters that are read off the fast path. Kept only when there was some.
+// What a detail counter counted between two slow readings, be it nothing. If it was cleared or is
+// saturated, the delta is a lower bound.
 struct DetailSample {
   PortKey port;
   Time time;
@@ -62,6 +50,8 @@ struct DetailSample {
   bool saturated = false;
   uint64_t delta = 0;
 
+  // At its ceiling throughout, so that nothing is known of its growth.
+  bool stuck() const { return saturated && !cleared && delta == 0; }
   bool operator==(const DetailSample&) const = default;
 };
 

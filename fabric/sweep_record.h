@@ -7,6 +7,7 @@
 #include "fabric/event.h"
 #include "fabric/ledger.h"
 #include "fabric/names.h"
+#include "fabric/slow_reading.h"
 
 namespace perfmgr {
 
@@ -62,10 +63,11 @@ struct SweepRecord {
   // In the order of the plan, which is stable and has a link's ends side by side. In health mode
   // they know errors alone, and only those with growth or a clear are stored.
   std::vector<Sample> samples;
-  std::vector<DetailSample> details;
+  std::vector<DetailSample> details;  // what the counters in `slow_readings` counted
   std::vector<Event> events;
-  std::vector<Guid> silent;                    // nodes that are present but answer no counter query
-  std::vector<DetailReading> detail_readings;  // what the next run takes its details from
+  std::vector<Guid> silent;  // nodes that are present but answer no counter query
+  // With those of sweeps that could not be stored. The next details are taken from these.
+  std::vector<SlowReading> slow_readings;
 };
 
 }  // namespace perfmgr

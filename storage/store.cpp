@@ -120,7 +120,7 @@ class Store::Writer {
     committed_ = true;
   }
 
-  std::vector<DetailReading> detail_readings() {
+  std::vector<SlowReading> detail_readings() {
     return read_detail_readings(database, directory, recovery_);
   }
 
@@ -249,7 +249,7 @@ std::shared_ptr<const Topology> Store::topology() const { return writer_->topolo
 std::shared_ptr<const Names> Store::names() const { return writer_->names; }
 std::optional<Time> Store::last_sweep() const { return writer_->last_sweep; }
 
-std::vector<DetailReading> Store::detail_readings() { return writer_->detail_readings(); }
+std::vector<SlowReading> Store::detail_readings() { return writer_->detail_readings(); }
 
 void Store::commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
   writer_->commit(record, also);

@@ -28,7 +28,7 @@ class Store {
   std::optional<Time> last_sweep() const;
 
   // The last of each port and attribute, read from the file.
-  std::vector<DetailReading> detail_readings();
+  std::vector<SlowReading> detail_readings();
 
   // One transaction, inside which `also` runs. On success the ledger has taken the baselines and
   // all the samples, also those that health mode does not store. On failure it throws Error, and

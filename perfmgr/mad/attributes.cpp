@@ -26,9 +26,9 @@ uint64_t read_field(PmaData data, const WireField& field) {
 }
 
 // Without Reed-Solomon FEC, blocks are counted lane by lane.
-DetailValue sum_lanes(Counter counter, PmaData data, size_t offset) {
+CounterValue sum_lanes(Counter counter, PmaData data, size_t offset) {
   constexpr size_t kLanes = 12;
-  DetailValue sum{counter};
+  CounterValue sum{counter};
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const uint32_t blocks = load_big_u32(&data[offset + 4 * lane]);
     sum.value += blocks;
@@ -100,20 +100,23 @@ uint8_t decode_tick(PmaData port_samples_control) { return port_samples_control[
 
 Lid decode_manager_lid(SmpData port_info) { return Lid{load_big_u16(&port_info[18])}; }
 
-Details decode_details(PmaAttribute attribute, PmaData data, bool may_be_rs_fec) {
+SlowReading decode_details(PmaAttribute attribute, PmaData data, bool may_be_rs_fec) {
   const bool fec = attribute == PmaAttribute::PortExtendedSpeedsCounters;
   if (fec && !(may_be_rs_fec && has_rs_fec_totals(data))) {
-    return {{sum_lanes(Counter::FecCorrectedBlocks, data, 44),
-             sum_lanes(Counter::FecUncorrectableBlocks, data, 92)}};
+    return {.source = uint16_t(attribute),
+            .counters = {sum_lanes(Counter::FecCorrectedBlocks, data, 44),
+                         sum_lanes(Counter::FecUncorrectableBlocks, data, 92)}};
   }
-  std::vector<DetailValue> values;
+  std::vector<CounterValue> values;
   for (size_t i = kSweptCount; i < kCounterCount; ++i) {
     const WireField& field = kCounterTable[i].narrow;
     if (field.attribute != attribute) continue;
     const uint64_t value = read_field(data, field);
     values.push_back({static_cast<Counter>(i), value == field.ceiling(), value});
   }
-  return {std::move(values), fec};
+  return {.source = uint16_t(attribute),
+          .layout = fec ? kRsFecLayout : uint8_t{0},
+          .counters = std::move(values)};
 }
 
 }  // namespace perfmgr::mad

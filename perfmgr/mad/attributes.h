@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fabric/sample.h"
+#include "fabric/slow_reading.h"
 #include "perfmgr/mad/mad.h"
 
 // Decodes the data of PerfMgt replies.
@@ -37,19 +38,11 @@ uint8_t decode_tick(PmaData port_samples_control);
 // The LID of the subnet manager in charge.
 Lid decode_manager_lid(SmpData port_info);
 
-struct DetailValue {
-  Counter counter{};
-  bool at_ceiling = false;
-  uint64_t value = 0;
-};
-
-struct Details {
-  std::vector<DetailValue> values;
-  bool rs_fec = false;  // PortExtendedSpeedsCounters had its Reed-Solomon layout
-};
+// The layout of PortExtendedSpeedsCounters under Reed-Solomon FEC. The other is 0.
+inline constexpr uint8_t kRsFecLayout = 1;
 
 // Every counter of one of the attributes that are read off the fast path. `may_be_rs_fec` is what
-// the device announces.
-Details decode_details(PmaAttribute attribute, PmaData data, bool may_be_rs_fec);
+// the device announces. The subject and times are left to the caller.
+SlowReading decode_details(PmaAttribute attribute, PmaData data, bool may_be_rs_fec);
 
 }  // namespace perfmgr::mad

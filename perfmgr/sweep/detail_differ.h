@@ -10,7 +10,7 @@ namespace perfmgr::sweep {
 // committed, by this run or an earlier one.
 class DetailDiffer {
  public:
-  explicit DetailDiffer(std::vector<DetailReading> stored);
+  explicit DetailDiffer(std::vector<SlowReading> stored);
 
   // Adds the details and their readings to the record, also those of records that were not stored.
   void difference(const Result& result, const RunInfo& run, SweepRecord& record);
@@ -20,21 +20,21 @@ class DetailDiffer {
   void forget(PortKey port);
 
  private:
-  using Key = std::pair<PortKey, PmaAttribute>;
+  using Key = std::pair<PortKey, uint16_t>;
   struct Last {
     Time time;
     std::optional<Instant> instant;  // none if an earlier run read it
-    bool rs_fec = false;
+    uint8_t layout = 0;
     std::vector<uint64_t> values;
   };
 
-  static Last as_last(const DetailRead& read);
-  static void add_growth(const Last& last, const DetailRead& read, const RunInfo& run,
+  static Last as_last(const SlowReading& read);
+  static void add_growth(const Last& last, const SlowReading& read, const RunInfo& run,
                          SweepRecord& record);
-  void take(const DetailRead& read, const RunInfo& run);
+  void take(const SlowReading& read, const RunInfo& run);
 
   std::map<Key, Last> last_;
-  std::map<Key, DetailRead> unsaved_;
+  std::map<Key, SlowReading> unsaved_;
 };
 
 }  // namespace perfmgr::sweep

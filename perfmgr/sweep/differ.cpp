@@ -110,7 +110,7 @@ class Differ::Step {
   Visit& visit_;
 };
 
-Differ::Differ(const Ledger& ledger, std::vector<DetailReading> details, const Topology& topology,
+Differ::Differ(const Ledger& ledger, std::vector<SlowReading> details, const Topology& topology,
                Shard shard)
     : ledger_(ledger),
       shard_(shard),

@@ -10,7 +10,7 @@ namespace perfmgr::sweep {
 class Differ {
  public:
   // Goes on from what is stored. The ledger must outlive this.
-  Differ(const Ledger& ledger, std::vector<DetailReading> details, const Topology& topology,
+  Differ(const Ledger& ledger, std::vector<SlowReading> details, const Topology& topology,
          Shard shard);
 
   // Adds the baselines, the samples, the details and the events about counters to the record.

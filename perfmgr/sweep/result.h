@@ -1,19 +1,8 @@
 #pragma once
 
 #include "fabric/sweep_record.h"
-#include "perfmgr/mad/attributes.h"
 
 namespace perfmgr::sweep {
-
-// One of the attributes that are read beside the sweep.
-struct DetailRead {
-  PortKey port;
-  PmaAttribute attribute{};
-  Time time;
-  Instant instant;
-  mad::Details details;
-  bool all_new = false;  // its parent counters have just left 0, and account for all of it
-};
 
 // What a sweep read. Readings are cumulative, so dropping a whole result loses no count.
 struct Result {
@@ -21,7 +10,7 @@ struct Result {
   SweepStats stats;
   std::shared_ptr<const Topology> topology;
   std::vector<Reading> readings;  // verified, in the order of the plan
-  std::vector<DetailRead> details;
+  std::vector<SlowReading> details;
   std::vector<Event> events;
   std::vector<Guid> silent;
 };

@@ -208,26 +208,28 @@ void SidePolls::take_details(PortIndex index, PmaAttribute attribute, const mad:
                              Instant now) {
   const PolledPort& port = roster_.ports[index];
   const Device& device = roster_.devices[port.device];
-  DetailRead read{.port = port.last.port, .attribute = attribute, .instant = now};
-  read.details = mad::decode_details(attribute, mad::pma_data(reply), device.capabilities->rs_fec);
+  SlowReading read =
+      mad::decode_details(attribute, mad::pma_data(reply), device.capabilities->rs_fec);
+  read.subject = port.last.port;
+  read.instant = now;
   // Clearing a parent leaves its details as they were, so they are new only if it accounts for
   // them.
   uint64_t counted = 0;
-  for (const mad::DetailValue& detail : read.details.values) counted += detail.value;
-  read.all_new =
+  for (const CounterValue& detail : read.counters) counted += detail.value;
+  read.from_zero =
       (ports_[index].left_zero & bit_of(attribute)) && counted <= parents_of(attribute, port.last);
   ports_[index].left_zero &= ~bit_of(attribute);
   reads_.push_back({std::move(read), port.device, device.epoch});
 }
 
-std::vector<DetailRead> SidePolls::take_reads() {
-  std::vector<DetailRead> trusted;
+std::vector<SlowReading> SidePolls::take_reads() {
+  std::vector<SlowReading> trusted;
   for (auto& [read, index, epoch] : std::exchange(reads_, {})) {
     const Device& device = roster_.devices[index];
     if (device.epoch == epoch && !device.doubted) {
       trusted.push_back(std::move(read));
     } else {
-      want(roster_.find_port(read.port), read.attribute);
+      want(roster_.find_port(read.subject), PmaAttribute{read.source});
     }
   }
   return trusted;

@@ -34,7 +34,7 @@ class SidePolls {
 
   // What was read since the last call, without its wall-clock time. Nothing comes from a device
   // that has since been suspected of having moved.
-  std::vector<DetailRead> take_reads();
+  std::vector<SlowReading> take_reads();
 
  private:
   static constexpr std::array kAttributes{
@@ -53,7 +53,7 @@ class SidePolls {
     uint8_t left_zero = 0;  // its parent counters were 0 until it was last wanted
   };
   struct Read {
-    DetailRead read;
+    SlowReading read;
     DeviceIndex device = 0;
     uint8_t epoch = 0;
   };

@@ -228,7 +228,7 @@ void Sweeper::collect_readings(Result& result, Time epoch) {
 }
 
 void Sweeper::collect_details(Result& result, Time epoch) {
-  for (DetailRead& read : side_polls_.take_reads()) {
+  for (SlowReading& read : side_polls_.take_reads()) {
     read.time = time_of(read.instant, epoch);
     result.details.push_back(std::move(read));
   }

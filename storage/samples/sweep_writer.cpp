@@ -40,8 +40,8 @@ class SweepWriter {
     for (const DetailSample& detail : record.details) {
       write_detail(database, number(detail.port), detail);
     }
-    for (const DetailReading& reading : record.detail_readings) {
-      write_detail_reading(database, number(reading.port), reading);
+    for (const SlowReading& reading : record.slow_readings) {
+      write_detail_reading(database, number(reading.subject), reading);
     }
     if (directory.entries().size() != known) {
       write_state(database, state::kPortCount, std::ssize(directory.entries()));

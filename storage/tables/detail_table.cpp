@@ -86,28 +86,30 @@ void read_details(Database& database, const SampleQuery& query, std::span<const 
   }
 }
 
-void write_detail_reading(Database& database, PortId port, const DetailReading& reading) {
+void write_detail_reading(Database& database, PortId port, const SlowReading& reading) {
   BlobWriter blob;
   blob.number(reading.time.time_since_epoch().count());
-  blob.number(reading.rs_fec);
-  for (const uint64_t value : reading.values) blob.number(value);
+  blob.number(reading.layout);
+  for (const CounterValue& each : reading.counters) blob.number(each.value);
   database.run("REPLACE INTO detail_readings VALUES (?, ?)",
-               int64_t{port} << kAttributeBits | uint16_t(reading.attribute), blob.finish());
+               int64_t{port} << kAttributeBits | reading.source, blob.finish());
 }
 
-std::vector<DetailReading> read_detail_readings(Database& database, const PortDirectory& directory,
-                                                Watch& watch) {
+std::vector<SlowReading> read_detail_readings(Database& database, const PortDirectory& directory,
+                                              Watch& watch) {
   const Transaction transaction(database, Access::Read);
   BlobTable table(database, "detail_readings", watch);
   BlobReader blob;
-  std::vector<DetailReading> readings;
+  std::vector<SlowReading> readings;
   table.for_each_id(0, std::ssize(directory.entries()) << kAttributeBits, [&](int64_t id) {
     table.read(id, [&](ByteView bytes) {
       blob.open(bytes);
-      DetailReading reading{directory.entries()[id >> kAttributeBits].port,
-                            Time(Milliseconds(int64_t(blob.number()))), PmaAttribute(uint16_t(id)),
-                            blob.number() != 0};
-      while (!blob.done()) reading.values.push_back(blob.number());
+      SlowReading reading{directory.entries()[id >> kAttributeBits].port,
+                          Time(Milliseconds(int64_t(blob.number()))),
+                          {},
+                          uint16_t(id),
+                          uint8_t(blob.number())};
+      while (!blob.done()) reading.counters.push_back({.value = blob.number()});
       readings.push_back(std::move(reading));
     });
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fabric/slow_reading.h"
 #include "storage/database.h"
 #include "storage/query.h"
 #include "storage/tables/port_directory.h"
@@ -18,8 +19,8 @@ void read_details(Database& database, const SampleQuery& query, std::span<const 
                   const Watch& watch, const DetailVisitor& visit);
 
 // Each replaces the last of its port and attribute. They never expire.
-void write_detail_reading(Database& database, PortId port, const DetailReading& reading);
-std::vector<DetailReading> read_detail_readings(Database& database, const PortDirectory& directory,
-                                                Watch& watch);
+void write_detail_reading(Database& database, PortId port, const SlowReading& reading);
+std::vector<SlowReading> read_detail_readings(Database& database, const PortDirectory& directory,
+                                              Watch& watch);
 
 }  // namespace perfmgr::storage

@@ -77,7 +77,7 @@ TEST_CASE("details and optional counters decode as libibmad reads them") {
       {PortExtendedSpeedsCounters, IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F, 2},
   }));
   Mad mad = noise(3);
-  const auto values = decode_details(attribute, pma_data(mad), true).values;
+  const auto values = decode_details(attribute, pma_data(mad), true).counters;
   REQUIRE(values.size() == count);
   for (size_t i = 0; i < count; ++i) {
     CHECK(values[i].value == mad_get_field(data_of(mad), 0, MAD_FIELDS(first + i)));
@@ -90,21 +90,21 @@ TEST_CASE("without Reed-Solomon FEC, blocks are added up over the lanes") {
   mad_set_field(data_of(mad), 0, IB_PESC_FEC_CORR_BLOCK_CTR_LANE11_F, 6);
   mad_set_field(data_of(mad), 0, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE3_F, 7);
   const bool device_has_rs_fec = GENERATE(false, true);
-  const Details details =
+  const SlowReading details =
       decode_details(PmaAttribute::PortExtendedSpeedsCounters, pma_data(mad), device_has_rs_fec);
-  CHECK(details.values.at(0).value == 11);
-  CHECK(details.values.at(1).value == 7);
-  CHECK_FALSE(details.rs_fec);
+  CHECK(details.counters.at(0).value == 11);
+  CHECK(details.counters.at(1).value == 7);
+  CHECK(details.layout == 0);
 }
 
 TEST_CASE("corrected symbols under Reed-Solomon FEC are not taken for blocks") {
   Mad mad{};
   mad_set_field(data_of(mad), 0, IB_PESC_RSFEC_FEC_CORR_SYMBOL_CTR_LANE0_F, 5);
   mad_set_field(data_of(mad), 0, IB_PESC_PORT_FEC_CORR_SYMBOL_CTR_F, 5);
-  const Details details =
+  const SlowReading details =
       decode_details(PmaAttribute::PortExtendedSpeedsCounters, pma_data(mad), true);
-  CHECK(details.rs_fec);
-  CHECK(details.values.at(0).value == 0);
+  CHECK(details.layout == kRsFecLayout);
+  CHECK(details.counters.at(0).value == 0);
 }
 
 TEST_CASE("the tick, the manager and a redirection decode as libibmad reads them") {

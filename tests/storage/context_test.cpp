@@ -119,12 +119,17 @@ TEST_CASE("details are chosen by port, counter and period, and come in the order
 TEST_CASE("the last reading of each optional attribute outlasts the daemon") {
   History history;
   SweepRecord record = history.next_sweep();
-  using enum PmaAttribute;
-  const std::vector<DetailReading> last{
-      {history.ports[0], history.now, PortRcvErrorDetails, false, {0, 7}},
-      {history.ports[0], history.now + 1s, PortExtendedSpeedsCounters, true, {UINT64_MAX, 0, 3}}};
-  record.detail_readings = {
-      {history.ports[0], history.now, PortExtendedSpeedsCounters, false, {1}}, last[1], last[0]};
+  const std::vector<SlowReading> last{
+      {.subject = history.ports[0], .time = history.now, .source = 1, .counters = {{.value = 7}}},
+      {.subject = history.ports[0],
+       .time = history.now + 1s,
+       .source = 2,
+       .layout = 1,
+       .counters = {{.value = UINT64_MAX}, {}}}};
+  record.slow_readings = {
+      {.subject = history.ports[0], .time = history.now, .source = 2, .counters = {{.value = 1}}},
+      last[1],
+      last[0]};
   history.commit(record);
   history.reopen();
   CHECK((history.store->detail_readings() == last));

@@ -1,0 +1,36 @@
+#include "fabric/gauges.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace perfmgr {
+namespace {
+
+using enum Gauge;
+using enum Owner;
+
+// In the order of Gauge.
+// clang-format off
+constexpr GaugeInfo kGauges[] = {
+  {ModuleTemperature, "module_temperature", "C", 0.01, Port, "module_temperature_celsius"},
+  {SwitchTemperature, "switch_temperature", "C", 0.01, Device, "temperature_celsius"},
+};
+// clang-format on
+
+static_assert(std::ranges::all_of(kGauges, [](const GaugeInfo& row) {
+  return &row == &kGauges[size_t(row.gauge)];
+}));
+
+}  // namespace
+
+std::span<const GaugeInfo> all_gauges() { return kGauges; }
+
+const GaugeInfo& info(Gauge gauge) { return kGauges[size_t(gauge)]; }
+
+std::optional<Gauge> find_gauge(std::string_view name) {
+  const auto* row = std::ranges::find(kGauges, lower_case(trim(name)), &GaugeInfo::name);
+  return row == std::end(kGauges) ? std::nullopt : std::optional(row->gauge);
+}
+
+}  // namespace perfmgr
