@@ -63,26 +63,4 @@ bool Topology::operator==(const Topology& other) const {
          });
 }
 
-std::vector<unsigned> tiers(const Topology& topology) {
-  const auto nodes = topology.nodes();
-  std::vector<unsigned> tier(nodes.size());
-  std::vector<size_t> queue;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i].type == NodeType::Adapter) queue.push_back(i);
-  }
-  for (size_t next = 0; next < queue.size(); ++next) {
-    const size_t from = queue[next];
-    for (const Port& port : nodes[from].ports) {
-      const auto to = port.far_end ? topology.position(port.far_end->node) : std::nullopt;
-      if (!to || !nodes[*to].is_switch() || tier[*to] != 0) continue;
-      tier[*to] = tier[from] + 1;
-      queue.push_back(*to);
-    }
-  }
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i].is_switch() && tier[i] == 0) tier[i] = 1;  // no host reaches it
-  }
-  return tier;
-}
-
 }  // namespace perfmgr

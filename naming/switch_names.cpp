@@ -5,14 +5,28 @@
 #include <map>
 #include <set>
 
+#include "fabric/host.h"
+#include "fabric/tier.h"
 #include "naming/cabling_names.h"
 #include "naming/description.h"
 #include "naming/host_list.h"
 #include "naming/host_span.h"
-#include "naming/roles.h"
 
 namespace perfmgr::naming {
 namespace {
+
+// What a switch is called. Other is one with no place among the three tiers of a tree.
+enum class Role : uint8_t { Leaf, Spine, Core, Other };
+
+std::vector<Role> switch_roles(const Topology& topology) {
+  const std::vector<unsigned> tier = tiers(topology);
+  std::vector<Role> roles(tier.size(), Role::Other);
+  if (!is_tree(topology, tier)) return roles;
+  for (size_t i = 0; i < tier.size(); ++i) {
+    if (tier[i] >= kLeafTier && tier[i] <= kCoreTier) roles[i] = Role(tier[i] - kLeafTier);
+  }
+  return roles;
+}
 
 constexpr std::array<std::string_view, 4> kRoleWords{"leaf", "spine", "core", "switch"};
 
@@ -29,7 +43,7 @@ Tenants tenants_of(const Node& node, const Topology& topology, const Register& n
   std::map<std::string_view, size_t> devices;
   for (const Port& port : node.ports) {
     const Node* far = port.far_end ? topology.node(port.far_end->node) : nullptr;
-    if (!far || far->type != NodeType::Adapter) continue;
+    if (!far || !in_host(far->type)) continue;
     const NodeName& name = names[far->guid];
     if (name.mapped.empty() && (name.host.empty() || name.automatic.empty())) continue;
     const std::string_view text = name.text();

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fabric/cable.h"
+#include "fabric/names.h"
+
+namespace perfmgr {
+
+// Whether a node of this type is in a host. Routers and SHARP aggregation nodes are not.
+constexpr bool in_host(NodeType type) { return type == NodeType::Adapter; }
+
+// The name of the machine that an adapter is in. If that is unknown, the adapter's own name.
+std::string host_of(const Names& names, Guid adapter);
+
+// A machine. It points into a topology.
+struct Host {
+  std::string name;
+  std::vector<const Node*> adapters;
+  std::vector<CableEnd> rails;  // its adapters' ports that have ever been cabled, up or down
+};
+
+// In the order of their first adapters. An adapter that is gone is included until it is replaced.
+std::vector<Host> hosts(const Topology& topology, const Names& names);
+
+}  // namespace perfmgr
