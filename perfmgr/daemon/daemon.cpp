@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "perfmgr/daemon/outlets.h"
+#include "perfmgr/daemon/services.h"
 #include "perfmgr/daemon/signals.h"
 #include "perfmgr/daemon/sweep_loop.h"
 
@@ -71,27 +71,28 @@ class Daemon {
     const std::stop_token stop = signals_.stop().get_token();
     connection_->resume(recorder_.store());
     Writer writer(recorder_);
-    std::optional<Outlets> outlets(std::in_place, settings_, recorder_.monitor(),
-                                   [&] { return writer.live_state(); });
+    std::optional<Services> services(
+        std::in_place, settings_, recorder_.monitor(), [&] { return writer.live_state(); },
+        sweep_is_urgent_);
     const auto sweeper = first_scan(writer, stop);
     if (!sweeper) return 0;
     log_start(settings_, *connection_, *sweeper);
 
-    SweepLoop loop(settings_, *connection_, *sweeper, writer);
+    SweepLoop loop(settings_, *connection_, *sweeper, writer, sweep_is_urgent_);
     auto stored = std::async(std::launch::async,
-                             [&]() noexcept { return writer.run([&] { outlets->wake(); }); });
+                             [&]() noexcept { return writer.run([&] { services->wake(); }); });
     const std::jthread sweeping([&] {
       loop.run(stop);
       writer.queue().finish();
     });
     sd_notify(0, "READY=1");
     while (stored.wait_for(Milliseconds(50)) != std::future_status::ready) {
-      supervise(loop, writer, *outlets);
+      supervise(loop, writer, *services);
     }
 
     sd_notify(0, "STOPPING=1");
-    if (!stop.stop_requested()) outlets->finish(stop);
-    outlets.reset();
+    if (!stop.stop_requested()) services->finish(stop);
+    services.reset();
     recorder_.close(connection_->clock().wall());
     return stored.get() ? 0 : 1;
   }
@@ -106,11 +107,11 @@ class Daemon {
     }
   }
 
-  void supervise(SweepLoop& loop, Writer& writer, Outlets& outlets) {
+  void supervise(SweepLoop& loop, Writer& writer, Services& services) {
     if (signals_.take_sweep_request()) loop.request_sweep();
     if (signals_.take_reload()) {
       sd_notify(0, "RELOADING=1");
-      reload(loop, writer, outlets);
+      reload(loop, writer, services);
       loop.request_scan();
       sd_notify(0, "READY=1");
     }
@@ -122,7 +123,7 @@ class Daemon {
     }
   }
 
-  void reload(SweepLoop& loop, Writer& writer, Outlets& outlets) {
+  void reload(SweepLoop& loop, Writer& writer, Services& services) {
     try {
       Settings wanted = load_settings(arguments_);
       if (keep_fixed_settings(settings_, wanted)) {
@@ -137,7 +138,7 @@ class Daemon {
     set_log_level(settings_);
     loop.reconfigure(settings_);
     writer.reconfigure(settings_.recorder);
-    outlets.reconfigure(settings_);
+    services.reconfigure(settings_);
     log::info("Reloaded the settings");
   }
 
@@ -146,6 +147,7 @@ class Daemon {
   Settings settings_;
   std::unique_ptr<Connection> connection_;
   recorder::Recorder recorder_;
+  std::atomic<bool> sweep_is_urgent_ = false;
   Instant next_watchdog_ = Instant::min();
 };
 

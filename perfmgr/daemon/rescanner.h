@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 #include "discovery/topology_source.h"
-#include "perfmgr/daemon/mailbox.h"
+#include "perfmgr/daemon/pending_value.h"
 #include "perfmgr/sweep/fabric_view.h"
 
 namespace perfmgr::daemon {
@@ -25,7 +25,7 @@ class Rescanner {
   sweep::FabricView& view_;
   bool requested_ = false;
   Instant last_ended_ = std::chrono::steady_clock::now();
-  Mailbox<std::optional<Topology>> outcome_;
+  PendingValue<std::optional<Topology>> outcome_;
   std::jthread thread_;
 };
 

@@ -1,20 +1,35 @@
 #include "perfmgr/daemon/sweep_loop.h"
 
-#include "base/right_of_way.h"
+#include <ctime>
+#include <thread>
 
 namespace perfmgr::daemon {
 namespace {
 
-constexpr Milliseconds kMailInterval{100};
+constexpr Milliseconds kRequestInterval{100};
 constexpr Milliseconds kTimeToFinishSweep{1500};
+constexpr unsigned kPlentyOfProcessors = 8;
+
+Milliseconds thread_processor_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return Milliseconds(time.tv_sec * 1000 + time.tv_nsec / 1'000'000);
+}
+
+// A sweep that mostly waited, as for a silent switch, has no use for the processors.
+bool needs_the_processors(Milliseconds took, Milliseconds processor_time, Milliseconds interval) {
+  return std::min(took, 3 * processor_time) > interval / 3 &&
+         std::thread::hardware_concurrency() < kPlentyOfProcessors;
+}
 
 }  // namespace
 
 SweepLoop::SweepLoop(const Settings& settings, Connection& connection, sweep::Sweeper& sweeper,
-                     Writer& writer)
+                     Writer& writer, std::atomic<bool>& urgent)
     : connection_(connection),
       sweeper_(sweeper),
       writer_(writer),
+      urgent_(urgent),
       driver_(sweeper, connection.transport(), connection.clock()),
       rescanner_(connection.source(), sweeper.view()),
       sweeps_(settings.sweeps),
@@ -23,17 +38,21 @@ SweepLoop::SweepLoop(const Settings& settings, Connection& connection, sweep::Sw
 void SweepLoop::run(const std::stop_token& stop) {
   backfill(stop);
   const Clock& clock = connection_.clock();
+  Milliseconds used = thread_processor_time();
+  bool tight = false;
   for (uint64_t done = 0; !stop.stop_requested() && (sweeps_ == 0 || done < sweeps_);) {
-    take_mail();
+    apply_requests();
     rescanner_.tend(rescan_interval_);
     if (done + 1 == sweeps_) driver_.make_next_last();
-    if (auto result = driver_.run_until(clock.now() + kMailInterval, stop)) {
-      reserve_next_sweep(driver_.until_next_sweep(), sweeper_.settings().interval,
-                         result->stats.took);
+    urgent_ = tight && (driver_.sweeping() || driver_.until_next_sweep() < kRequestInterval);
+    if (auto result = driver_.run_until(clock.now() + kRequestInterval, stop)) {
+      const Milliseconds before = std::exchange(used, thread_processor_time());
+      tight = needs_the_processors(result->stats.took, used - before, sweeper_.settings().interval);
       writer_.queue().push(std::move(*result));
       ++done;
     }
   }
+  urgent_ = false;
   if (driver_.sweeping()) {
     sweeper_.finish_by(clock.now() + kTimeToFinishSweep);
     writer_.queue().push(driver_.run_sweep());
@@ -42,7 +61,7 @@ void SweepLoop::run(const std::stop_token& stop) {
 
 void SweepLoop::backfill(const std::stop_token& stop) {
   while (!stop.stop_requested() && connection_.backfilling()) {
-    take_mail();
+    apply_requests();
     sweep::Result result = driver_.run_sweep();
     writer_.queue().wait_for_room(stop);
     writer_.queue().push(std::move(result));
@@ -51,7 +70,7 @@ void SweepLoop::backfill(const std::stop_token& stop) {
   driver_.sweep_now();
 }
 
-void SweepLoop::take_mail() {
+void SweepLoop::apply_requests() {
   alive_ = true;
   if (const auto settings = new_settings_.take()) {
     sweeper_.reconfigure(settings->sweep);

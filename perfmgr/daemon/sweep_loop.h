@@ -12,8 +12,9 @@ namespace perfmgr::daemon {
 // The sweep's thread. It waits for nothing but the fabric and the clock.
 class SweepLoop {
  public:
+  // It sets `urgent` during a sweep that would be late if other threads took the processors.
   SweepLoop(const Settings& settings, Connection& connection, sweep::Sweeper& sweeper,
-            Writer& writer);
+            Writer& writer, std::atomic<bool>& urgent);
 
   // Sweeps until stopped or the set number is done.
   void run(const std::stop_token& stop);
@@ -27,17 +28,18 @@ class SweepLoop {
 
  private:
   void backfill(const std::stop_token& stop);
-  void take_mail();
+  void apply_requests();
 
   Connection& connection_;
   sweep::Sweeper& sweeper_;
   Writer& writer_;
+  std::atomic<bool>& urgent_;
   sweep::Driver driver_;
   Rescanner rescanner_;
   uint64_t sweeps_;
   Milliseconds rescan_interval_;
 
-  Mailbox<Settings> new_settings_;
+  PendingValue<Settings> new_settings_;
   std::atomic<bool> scan_requested_ = false;
   std::atomic<bool> sweep_requested_ = false;
   std::atomic<bool> alive_ = false;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "perfmgr/daemon/mailbox.h"
+#include "perfmgr/daemon/pending_value.h"
 #include "perfmgr/daemon/result_queue.h"
 #include "perfmgr/metrics/live_state.h"
 #include "perfmgr/recorder/recorder.h"
@@ -35,8 +35,8 @@ class Writer {
 
   recorder::Recorder& recorder_;
   ResultQueue queue_;
-  Mailbox<recorder::Settings> new_settings_;
-  Mailbox<std::shared_ptr<const sweep::PortFilter>> new_scope_;
+  PendingValue<recorder::Settings> new_settings_;
+  PendingValue<std::shared_ptr<const sweep::PortFilter>> new_scope_;
   Instant next_late_warning_ = Instant::min();
 
   mutable std::mutex mutex_;  // guards the recorder's ledger, and live_

@@ -4,7 +4,8 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
+#include <boost/archive/iterators/binary_from_base64.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -43,15 +44,27 @@ bool same_secret(std::string_view offered, std::string_view secret) {
   return difference == 0;
 }
 
+// Empty if it is not base64.
+std::string from_base64(std::string text) {
+  namespace iterators = boost::archive::iterators;
+  using Decoder = iterators::transform_width<iterators::binary_from_base64<const char*>, 8, 6>;
+  const size_t digits = text.find_last_not_of('=') + 1;
+  text.resize((digits + 3) / 4 * 4, '=');  // the decoder reads whole groups of four
+  try {
+    return std::string(Decoder(text.data()), Decoder(text.data() + text.size()))
+        .substr(0, digits * 6 / 8);
+  } catch (const iterators::dataflow_exception&) {
+    return {};
+  }
+}
+
 // A bearer token, or the password of Basic authentication, which is what a browser can send.
 std::string offered_token(std::string_view authorization) {
-  namespace base64 = boost::beast::detail::base64;
   const std::string scheme = lower_case(authorization.substr(0, authorization.find(' ')));
   const std::string_view value = trim(authorization.substr(scheme.size()));
   if (scheme == "bearer") return std::string(value);
   if (scheme != "basic") return {};
-  std::string pair(value.size(), '\0');
-  pair.resize(base64::decode(pair.data(), value.data(), value.size()).first);
+  const std::string pair = from_base64(std::string(value));
   return pair.substr(pair.find(':') + 1);
 }
 

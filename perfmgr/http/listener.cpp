@@ -1,17 +1,22 @@
 #include "perfmgr/http/listener.h"
 
+#include <netinet/tcp.h>
+
 #include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
 #include <condition_variable>
+#include <list>
 #include <thread>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -30,27 +35,33 @@ using Timer = asio::basic_waitable_timer<std::chrono::steady_clock,
                                          asio::wait_traits<std::chrono::steady_clock>, Executor>;
 
 constexpr Milliseconds kLinger{1000};
-constexpr Milliseconds kAcceptRetry{100};
+constexpr Milliseconds kAcceptRetry{10};
+// A client that has just connected, on a busy machine, may take this long to ask.
+constexpr Milliseconds kShortestIdle{2000};
+constexpr int kBacklog = 4096;
+// Otherwise the kernel takes megabytes at once, and a slow client seems to have stopped.
+constexpr int kUnsentBytes = 256 << 10;
 
 // Names in the fabric are written by whoever is root on a host, so nothing may run or load that
 // this server did not send as a file of its own.
-constexpr std::string_view kCommonHeaders =
-    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'\r\n"
-    "X-Content-Type-Options: nosniff\r\n"
-    "Referrer-Policy: no-referrer\r\n"
-    "Cache-Control: no-store\r\n";
+constexpr const char* kContentPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 template <typename Text>
 std::string_view view(const Text& text) {
   return {text.data(), text.size()};
 }
 
+class Connection;
+
+// For the listener's thread alone.
 struct Shared {
   Limits limits;
   Listener::Handler handler;
-  std::atomic<size_t> connections = 0;
+  size_t connections = 0;
+  // Those with no request to answer, and since when; the oldest first.
+  std::list<std::pair<Connection*, Instant>> idle;
 };
 
 // The functions of Reply run on the answering thread, and hand bytes to the listener's thread,
@@ -61,51 +72,52 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
       : socket_(std::move(socket)), timer_(socket_.get_executor()), shared_(shared) {
     ++shared_.connections;
   }
-  ~Connection() override { --shared_.connections; }
 
   void read_request() {
     parser_.emplace();
     parser_->header_limit(shared_.limits.request_bytes);
-    keep_alive_ = head_only_ = false;
-    reading_ = true;
-    time_out_after(shared_.limits.client_timeout);
+    response_ = {};
+    response_.keep_alive(false);
+    head_only_ = false;
+    enter(State::Reading, shared_.limits.client_timeout);
     beast::http::async_read_header(
         socket_, input_, *parser_,
         [self = shared_from_this()](error_code error, size_t) { self->on_request(error); });
   }
 
-  void refuse(const Refusal& refusal) { send(refusal.head(), std::string(refusal.what()) + "\n"); }
-
-  void send(const Head& head, std::string_view body) override {
-    std::string wire = format_head(head, fmt::format("Content-Length: {}\r\n", body.size()));
-    if (!head_only_) wire += body;
-    transmit(std::move(wire), true, {});
+  void close() {
+    if (state_ == State::Closed) return;
+    --shared_.connections;
+    enter(State::Closed, {});
+    error_code ignored;
+    socket_.close(ignored);
+    abandoned_ = true;
+    set_sending(false);
   }
 
-  void begin(const Head& head) override {
-    keep_alive_ = keep_alive_ && chunked_;
-    transmit(format_head(head, chunked_ ? "Transfer-Encoding: chunked\r\n" : ""), false, {});
+  void send(const Head& head, std::string body) override { transmit(head, std::move(body), true); }
+  void begin(const Head& head, std::string piece) override {
+    transmit(head, std::move(piece), false);
   }
+  void write(std::string piece, bool last) override { transmit({}, std::move(piece), last); }
 
-  void write(std::string_view piece, bool last, const std::stop_token& stop) override {
-    std::string wire;
-    if (!head_only_ && !piece.empty()) {
-      wire = chunked_ ? fmt::format("{:x}\r\n{}\r\n", piece.size(), piece) : std::string(piece);
-    }
-    if (!head_only_ && last && chunked_) wire += "0\r\n\r\n";
-    transmit(std::move(wire), last, stop);
+  bool wait_until_sent(Milliseconds limit, const std::stop_token& stop) override {
+    std::unique_lock lock(mutex_);
+    return sent_.wait_for(lock, stop, limit, [&] { return !sending_; });
   }
 
   void cut_off() override {
     asio::post(socket_.get_executor(), [self = shared_from_this()] { self->reset(); });
   }
 
-  bool abandoned() const override { return closed_; }
+  bool abandoned() const override { return abandoned_; }
 
  private:
+  enum class State { Reading, Answering, Sending, Draining, Closed };
+
   void on_request(error_code error) {
-    reading_ = false;
-    stop_timer();
+    if (state_ == State::Closed) return;
+    enter(State::Answering, shared_.limits.query_timeout + shared_.limits.client_timeout);
     try {
       if (!error) return shared_.handler(take_request(), shared_from_this());
       if (error == beast::http::error::header_limit) {
@@ -125,6 +137,10 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
     }
   }
 
+  void refuse(const Refusal& refusal) {
+    start_sending(refusal.head(), std::string(refusal.what()) + "\n", true);
+  }
+
   static Refusal body_refusal() {
     return {Status::ContentTooLarge, "This server is read-only, and takes no body. Use GET."};
   }
@@ -132,8 +148,8 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
   Request take_request() {
     if (!parser_->is_done()) throw body_refusal();
     const auto& message = parser_->get();
-    keep_alive_ = message.keep_alive();
-    chunked_ = message.version() >= 11;
+    response_.version(std::min(message.version(), 11U));
+    response_.keep_alive(message.keep_alive());
     head_only_ = message.method() == beast::http::verb::head;
     watch_for_hang_up();
     Request request{.method = std::string(view(message.method_string()))};
@@ -153,47 +169,64 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
         });
   }
 
-  std::string format_head(const Head& head, std::string_view framing) const {
-    const auto code = static_cast<unsigned>(head.status);
-    std::string text =
-        fmt::format("HTTP/1.1 {} {}{}{}\r\nContent-Type: {}\r\nConnection: {}\r\n{}{}", code,
-                    view(beast::http::obsolete_reason(beast::http::int_to_status(code))),
-                    head.reason.empty() ? "" : ": ", printable(head.reason), head.content_type,
-                    keep_alive_ ? "keep-alive" : "close", framing, kCommonHeaders);
-    for (const auto& [name, value] : head.headers) {
-      text += fmt::format("{}: {}\r\n", name, printable(value));
+  void set_head(const Head& head, std::optional<size_t> length) {
+    const bool keep_alive = response_.keep_alive();
+    response_.result(static_cast<unsigned>(head.status));
+    if (!head.reason.empty()) {
+      response_.reason(fmt::format("{}: {}", view(response_.reason()), printable(head.reason)));
     }
-    return text + "\r\n";
+    response_.erase(beast::http::field::connection);
+    response_.set(beast::http::field::content_type, head.content_type);
+    response_.set("Content-Security-Policy", kContentPolicy);
+    response_.set("X-Content-Type-Options", "nosniff");
+    response_.set("Referrer-Policy", "no-referrer");
+    response_.set(beast::http::field::cache_control, "no-store");
+    for (const auto& [name, value] : head.headers) response_.insert(name, printable(value));
+    if (length) response_.content_length(*length);
+    if (!length && !head_only_ && response_.version() == 11) response_.chunked(true);
+    response_.keep_alive(keep_alive && (length || response_.chunked()));
+    serializer_.emplace(response_);
   }
 
-  void transmit(std::string wire, bool last, const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    if (!idle_.wait(lock, stop, [&] { return !sending_ || closed_; }) || closed_) return;
-    sending_ = true;
-    output_ = std::move(wire);
-    asio::post(socket_.get_executor(), [self = shared_from_this(), last] {
-      self->time_out_after(self->shared_.limits.client_timeout);
-      asio::async_write(self->socket_, asio::buffer(self->output_),
-                        [self, last](error_code error, size_t) { self->on_sent(error, last); });
+  void transmit(std::optional<Head> head, std::string piece, bool last) {
+    set_sending(true);
+    asio::post(socket_.get_executor(), [self = shared_from_this(), head = std::move(head),
+                                        piece = std::move(piece), last]() mutable {
+      if (!self->abandoned_) self->start_sending(head, std::move(piece), last);
     });
   }
 
+  void start_sending(const std::optional<Head>& head, std::string piece, bool last) {
+    if (head) set_head(*head, last ? std::optional(piece.size()) : std::nullopt);
+    output_ = std::move(piece);
+    response_.body().data = head_only_ || output_.empty() ? nullptr : output_.data();
+    response_.body().size = output_.size();
+    response_.body().more = !last;
+    enter(State::Sending, shared_.limits.send_timeout);
+    beast::http::async_write(socket_, *serializer_,
+                             [self = shared_from_this(), last](error_code error, size_t) {
+                               self->on_sent(error, last);
+                             });
+  }
+
   void on_sent(error_code error, bool last) {
-    stop_timer();
-    if (error) return close();
-    {
-      const std::lock_guard lock(mutex_);
-      sending_ = false;
-      output_ = std::string();
-    }
-    idle_.notify_all();
-    if (!last) return;
+    if (state_ == State::Closed) return;
+    if (error && error != beast::http::error::need_buffer) return close();
+    output_ = std::string();
+    set_sending(false);
+    if (!last) return enter(State::Sending, shared_.limits.query_timeout + kLinger);
     ++answers_;
     socket_.cancel(error);
-    if (keep_alive_) return read_request();
+    if (response_.keep_alive()) return read_request();
     socket_.shutdown(Socket::shutdown_send, error);
-    time_out_after(kLinger);
+    enter(State::Draining, kLinger);
     drain();
+  }
+
+  void set_sending(bool sending) {
+    const std::lock_guard lock(mutex_);
+    sending_ = sending;
+    sent_.notify_all();
   }
 
   // Closing with input unread would reset the connection, and the client might lose the answer.
@@ -205,18 +238,34 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
                             });
   }
 
-  void time_out_after(Milliseconds delay) {
-    timer_.expires_after(delay);
+  void enter(State state, Milliseconds time_limit) {
+    state_ = state;
+    if (idle_entry_) shared_.idle.erase(*std::exchange(idle_entry_, std::nullopt));
+    if (state == State::Reading) {
+      idle_entry_ = shared_.idle.emplace(shared_.idle.end(), this, Timer::clock_type::now());
+    }
+    timer_.expires_after(time_limit);
+    if (state == State::Closed) return;
     timer_.async_wait([self = shared_from_this()](error_code error) {
-      if (error || self->timer_.expiry() > Timer::clock_type::now()) return;
-      if (!self->reading_) return self->reset();
-      self->socket_.cancel(error);
-      self->time_out_after(kLinger);
-      self->reading_ = false;
+      if (!error && self->timer_.expiry() <= Timer::clock_type::now()) self->on_timeout();
     });
   }
 
-  void stop_timer() { timer_.expires_at(Timer::time_point::max()); }
+  void on_timeout() {
+    if (state_ == State::Reading) {
+      error_code ignored;
+      socket_.cancel(ignored);
+      enter(State::Draining, kLinger);
+    } else if (state_ == State::Answering) {
+      // Every worker is stuck, as on a hung disk. Their requests must not fill the connections.
+      abandoned_ = true;
+      response_.keep_alive(false);
+      refuse({Status::Unavailable, "No answer was begun within {}. See the server's log.",
+              format_duration(shared_.limits.query_timeout)});
+    } else {
+      reset();
+    }
+  }
 
   // An HTTP/1.0 client would take an orderly close for the end of the answer.
   void reset() {
@@ -225,33 +274,23 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
     close();
   }
 
-  void close() {
-    error_code ignored;
-    socket_.close(ignored);
-    stop_timer();
-    {
-      const std::lock_guard lock(mutex_);
-      closed_ = true;
-    }
-    idle_.notify_all();
-  }
-
   Socket socket_;
   Timer timer_;
   Shared& shared_;
   beast::flat_buffer input_;
   std::optional<beast::http::request_parser<beast::http::empty_body>> parser_;
+  beast::http::response<beast::http::buffer_body> response_;
+  std::optional<beast::http::response_serializer<beast::http::buffer_body>> serializer_;
+  std::string output_;
+  State state_ = State::Reading;
+  std::optional<decltype(Shared::idle)::iterator> idle_entry_;
   uint64_t answers_ = 0;
-  bool reading_ = false;
-  bool keep_alive_ = false;
-  bool chunked_ = false;
   bool head_only_ = false;
 
   std::mutex mutex_;
-  std::condition_variable_any idle_;
-  std::string output_;
+  std::condition_variable_any sent_;
   bool sending_ = false;
-  std::atomic<bool> closed_ = false;
+  std::atomic<bool> abandoned_ = false;
 };
 
 }  // namespace
@@ -263,6 +302,7 @@ class Listener::Loop {
       const tcp::endpoint endpoint =
           *tcp::resolver(io_).resolve(address.host, std::to_string(address.port), {}).begin();
       acceptor_ = Acceptor(io_.get_executor(), endpoint);
+      acceptor_.listen(kBacklog);
       address_ = {endpoint.address().to_string(), acceptor_.local_endpoint().port()};
     } catch (const boost::system::system_error& error) {
       throw Error("Cannot listen on {}: {}. Choose another address or port with --listen.",
@@ -281,6 +321,10 @@ class Listener::Loop {
     if (thread_.joinable()) thread_.join();
   }
 
+  void set_query_timeout(Milliseconds timeout) {
+    asio::post(io_, [this, timeout] { shared_.limits.query_timeout = timeout; });
+  }
+
   const Address& address() const { return address_; }
 
  private:
@@ -288,26 +332,28 @@ class Listener::Loop {
 
   void accept() {
     acceptor_.async_accept([this](error_code error, Socket socket) {
-      if (!error) {
-        welcome(std::move(socket));
-        return accept();
-      }
-      // Out of descriptors, most likely.
-      retry_.expires_after(kAcceptRetry);
-      retry_.async_wait([this](error_code) { accept(); });
+      if (error) return accept_later();  // out of descriptors, most likely
+      socket.set_option(tcp::no_delay(true), error);
+      setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kUnsentBytes,
+                 sizeof kUnsentBytes);
+      std::make_shared<Connection>(std::move(socket), shared_)->read_request();
+      accept_if_there_is_room();
     });
   }
 
-  void welcome(Socket socket) {
+  // While most connections are at work, room comes by itself. Otherwise an idle one has to go.
+  void accept_if_there_is_room() {
     const size_t limit = shared_.limits.connections;
-    const size_t open = shared_.connections;
-    if (open >= 2 * limit) return;  // even a refusal holds a descriptor for a while
-    error_code ignored;
-    socket.set_option(tcp::no_delay(true), ignored);
-    const auto connection = std::make_shared<Connection>(std::move(socket), shared_);
-    if (open < limit) return connection->read_request();
-    connection->refuse(
-        {Status::Unavailable, "All {} connections are in use. Try again shortly.", limit});
+    if (shared_.connections >= limit && 2 * shared_.idle.size() > limit) {
+      const auto [oldest, since] = shared_.idle.front();
+      if (Timer::clock_type::now() > since + kShortestIdle) oldest->close();
+    }
+    shared_.connections < limit ? accept() : accept_later();
+  }
+
+  void accept_later() {
+    retry_.expires_after(kAcceptRetry);
+    retry_.async_wait([this](error_code) { accept_if_there_is_room(); });
   }
 
   Shared shared_;
@@ -322,6 +368,7 @@ Listener::Listener(const Address& address, const Limits& limits)
     : loop_(std::make_unique<Loop>(address, limits)) {}
 Listener::~Listener() { stop(); }
 void Listener::start(Handler handler) { loop_->start(std::move(handler)); }
+void Listener::set_query_timeout(Milliseconds timeout) { loop_->set_query_timeout(timeout); }
 void Listener::stop() { loop_->stop(); }
 Address Listener::address() const { return loop_->address(); }
 

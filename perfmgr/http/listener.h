@@ -14,12 +14,13 @@ class Reply {
  public:
   virtual ~Reply() = default;
 
-  // The whole answer. Never waits.
-  virtual void send(const Head& head, std::string_view body) = 0;
+  // The whole answer.
+  virtual void send(const Head& head, std::string body) = 0;
 
-  // Or an answer of unknown length. Each piece waits until the one before is sent.
-  virtual void begin(const Head& head) = 0;
-  virtual void write(std::string_view piece, bool last, const std::stop_token& stop) = 0;
+  // Or an answer of unknown length, in pieces. Each may be written once the one before is sent.
+  virtual void begin(const Head& head, std::string piece) = 0;
+  virtual bool wait_until_sent(Milliseconds limit, const std::stop_token& stop) = 0;
+  virtual void write(std::string piece, bool last) = 0;
   // Closes the connection, so that the client can tell that the answer is not whole.
   virtual void cut_off() = 0;
 
@@ -27,7 +28,7 @@ class Reply {
   virtual bool abandoned() const = 0;
 };
 
-// Sockets, HTTP framing and the limits on clients, on one thread.
+// Sockets, the HTTP protocol and the limits on clients, on one thread.
 class Listener {
  public:
   // Called on that thread, so it must not wait. It may throw Refusal.
@@ -39,6 +40,8 @@ class Listener {
   ~Listener();
 
   void start(Handler handler);
+  // From any thread.
+  void set_query_timeout(Milliseconds timeout);
   // The handler is not called after this returns.
   void stop();
   Address address() const;

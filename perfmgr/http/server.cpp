@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 #include "base/log.h"
-#include "base/right_of_way.h"
 #include "perfmgr/http/access.h"
 #include "perfmgr/http/api.h"
 #include "perfmgr/http/endpoints.h"
@@ -19,6 +18,8 @@ bool is_query(const Request& request) {
   return request.path == kApiPath || request.path.starts_with(std::string(kApiPath) + "/");
 }
 
+bool is_quick(const Request& request) { return request.path == "/api/v1/health"; }
+
 bool is_scrape(const Request& request) { return request.path == "/metrics"; }
 
 // In the language that the client expects.
@@ -33,18 +34,22 @@ std::pair<Head, std::string> explain(const Refusal& refusal, const Request& requ
 
 }  // namespace
 
-// Each kind of request has its own workers, so that queries cannot starve a scrape or a probe.
+// Each kind of request has its own workers, so that long queries cannot hold up a quick one, a
+// scrape or a probe.
 class Server::Router {
  public:
-  Router(const Settings& settings, Recording recording, metrics::LiveStateSource live)
+  Router(const Settings& settings, Recording recording, metrics::LiveStateSource live,
+         const std::atomic<bool>* sweep_is_urgent)
       : limits_(settings.limits),
         recording_(std::move(recording)),
         live_(std::move(live)),
+        sweep_is_urgent_(sweep_is_urgent),
+        query_timeout_(limits_.query_timeout),
         access_(settings),
         listener_(settings.address, limits_) {
     listener_.start([this](const Request& request, const std::shared_ptr<Reply>& reply) {
       try {
-        access_.admit(request);
+        admit(request);
         enqueue(request, reply);
       } catch (const Refusal& refusal) {
         const auto [head, body] = explain(refusal, request);
@@ -57,24 +62,43 @@ class Server::Router {
 
   Address address() const { return listener_.address(); }
 
+  void reconfigure(const Settings& settings) {
+    Access access(settings);
+    const std::lock_guard lock(access_mutex_);
+    access_ = std::move(access);
+    query_timeout_ = settings.limits.query_timeout;
+    listener_.set_query_timeout(query_timeout_);
+  }
+
  private:
+  void admit(const Request& request) {
+    const std::lock_guard lock(access_mutex_);
+    access_.admit(request);
+  }
+
+  Workers& workers_for(const Request& request) {
+    if (is_query(request)) return is_quick(request) ? quick_queries_ : queries_;
+    return is_scrape(request) ? scrapes_ : rest_;
+  }
+
   void enqueue(const Request& request, const std::shared_ptr<Reply>& reply) {
-    Workers& workers = is_query(request) ? queries_ : is_scrape(request) ? scrapes_ : rest_;
     const Instant asked = std::chrono::steady_clock::now();
-    const bool taken = workers.submit([this, request, reply, asked](const std::stop_token& stop) {
-      respond(request, *reply, asked, stop);
-    });
+    const bool taken = workers_for(request).submit(
+        [this, request, reply, asked](const std::stop_token& stop,
+                                      const Workers::StepAside& step_aside) {
+          Answer answer(request, *reply, asked, query_timeout_, stop);
+          answer.step_aside = step_aside;
+          respond(request, answer, asked);
+        });
     if (!taken) {
-      throw Refusal(Status::Unavailable, "{} requests are waiting already. Try again shortly.",
-                    limits_.waiting_requests);
+      throw Refusal(Status::Unavailable, "Too many requests are waiting. Try again shortly.");
     }
   }
 
-  void respond(const Request& request, Reply& reply, Instant asked, const std::stop_token& stop) {
-    Answer answer(request, reply, asked, limits_.query_timeout, stop);
-    if (is_query(request) || is_scrape(request)) {
-      answer.patience = request.scrape_timeout().value_or(2 * limits_.query_timeout) / 2;
-    }
+  void respond(const Request& request, Answer& answer, Instant asked) {
+    const Instant started = std::chrono::steady_clock::now();
+    if (is_query(request) || is_scrape(request)) answer.limiter = WorkLimiter(sweep_is_urgent_);
+    if (const auto timeout = request.scrape_timeout()) answer.limited_until = asked + *timeout / 2;
     if (const std::optional<Refusal> refusal = attempt(request, answer)) {
       log::debug("{} was refused: {}", request.path, refusal->what());
       const auto [head, body] = explain(*refusal, request);
@@ -82,8 +106,8 @@ class Server::Router {
     }
     // A report on a large fabric leaves tens of megabytes that glibc would keep for this thread.
     // Trimming locks every thread's heap in turn, the sweep's too.
-    if (is_query(request) && std::chrono::steady_clock::now() > asked + kLongQuery) {
-      give_way();
+    if (is_query(request) && std::chrono::steady_clock::now() > started + kLongQuery &&
+        !(sweep_is_urgent_ && *sweep_is_urgent_)) {
       malloc_trim(0);
     }
   }
@@ -119,22 +143,29 @@ class Server::Router {
   const Limits limits_;
   const Recording recording_;
   const metrics::LiveStateSource live_;
-  const Access access_;
+  const std::atomic<bool>* const sweep_is_urgent_;
+  std::atomic<Milliseconds> query_timeout_;
+  std::mutex access_mutex_;
+  Access access_;
   Listener listener_;
   // Not SCHED_IDLE, which gets no answer out of a machine that is busy.
-  Workers queries_{2, live_ ? 15 : 0, limits_.waiting_requests};
-  Workers scrapes_{2, 10, limits_.waiting_requests};
-  Workers rest_{2, 0, limits_.waiting_requests};
+  Workers queries_{live_ ? 15 : 0, limits_.waiting_requests, limits_.slow_downloads};
+  Workers scrapes_{10, limits_.waiting_requests, limits_.slow_downloads};
+  // Every connection may wait for these, and as many again whose clients have gone.
+  Workers quick_queries_{live_ ? 5 : 0, 2 * limits_.connections, limits_.slow_downloads};
+  Workers rest_{0, 2 * limits_.connections, limits_.slow_downloads};
 };
 
 Server::Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
-               const std::string& node_name_map)
-    : router_(
-          std::make_unique<Router>(settings, Recording{database, node_name_map}, std::move(live))) {
+               const std::string& node_name_map, const std::atomic<bool>* sweep_is_urgent)
+    : router_(std::make_unique<Router>(settings, Recording{database, node_name_map},
+                                       std::move(live), sweep_is_urgent)) {
   log::info("Listening on {}", url());
 }
 
 Server::~Server() = default;
+
+void Server::reconfigure(const Settings& settings) { router_->reconfigure(settings); }
 
 std::string Server::url() const { return fmt::format("http://{}/", to_string(router_->address())); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -12,11 +13,15 @@ namespace perfmgr::http {
 class Server {
  public:
   // Listens at once, on threads of its own. Throws Error. With no `live` there is no /metrics.
-  // A `node_name_map` is laid over the stored names in reports.
+  // A `node_name_map` is laid over the stored names in reports. Long answers pause for most of
+  // the time while `sweep_is_urgent`.
   Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
-         const std::string& node_name_map = {});
+         const std::string& node_name_map = {}, const std::atomic<bool>* sweep_is_urgent = nullptr);
   // Drops the requests under way.
   ~Server();
+
+  // Takes a new token, host names and query timeout; requests under way go on. Throws Error.
+  void reconfigure(const Settings& settings);
 
   // "http://127.0.0.1:9315/", with the port that it really has.
   std::string url() const;

@@ -23,11 +23,15 @@ Address parse_address(std::string_view text);
 std::string to_string(const Address& address);
 
 struct Limits {
-  size_t connections = 128;
-  size_t request_bytes = size_t{32} << 10;  // the request line and headers
-  size_t waiting_requests = 32;             // for each kind of worker
-  Milliseconds client_timeout{10'000};      // to send a request, or take one piece of the answer
-  Milliseconds query_timeout{30'000};       // from a request to the end of its answer
+  // More wait in the kernel's backlog. With the files that answers open, this keeps descriptors
+  // under 1024: that is the usual limit, and ibsim's preload takes over those from 1024.
+  size_t connections = 512;
+  size_t request_bytes = size_t{32} << 10;      // the request line and headers
+  size_t waiting_requests = 32;                 // of queries, and of scrapes
+  size_t slow_downloads = 8;                    // for each kind of request
+  Milliseconds client_timeout{10'000};          // to send a request
+  Milliseconds send_timeout{120'000};           // to take one piece of the answer
+  Milliseconds query_timeout{30'000};           // to make an answer, from the request on
   uint64_t answer_bytes = uint64_t{256} << 20;  // of a report, before compression
 
   bool operator==(const Limits&) const = default;

@@ -6,14 +6,13 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/right_of_way.h"
 #include "base/thread_priority.h"
 #include "base/units.h"
 #include "perfmgr/metrics/other_series.h"
 #include "perfmgr/remote_write/backlog.h"
-#include "perfmgr/remote_write/bookmark.h"
-#include "perfmgr/remote_write/courier.h"
 #include "perfmgr/remote_write/encoder.h"
+#include "perfmgr/remote_write/progress_file.h"
+#include "perfmgr/remote_write/request_pool.h"
 #include "storage/reader.h"
 
 namespace perfmgr::remote_write {
@@ -52,10 +51,15 @@ std::map<std::string, std::string> with_default_labels(std::map<std::string, std
 
 class Sender::Worker {
  public:
-  Worker(const Settings& settings, const std::string& database, metrics::LiveStateSource live)
-      : settings_(settings), database_(database), live_(std::move(live)), bookmark_(database) {
+  Worker(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
+         const std::atomic<bool>* sweep_is_urgent)
+      : settings_(settings),
+        database_(database),
+        live_(std::move(live)),
+        limiter_(sweep_is_urgent),
+        progress_(database) {
     const std::optional<SweepStats> sweep = storage::Reader(database).last_sweep();
-    const std::optional<Time> sent_until = bookmark_.load();
+    const std::optional<Time> sent_until = progress_.load();
     if (sent_until) before_start_ = live_();
     advance(sent_until.value_or(sweep ? sweep->started + sweep->took + kTick : Time()));
     thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
@@ -80,7 +84,7 @@ class Sender::Worker {
   }
 
   metrics::RemoteWriteTotals totals() const {
-    metrics::RemoteWriteTotals totals = courier_.totals();
+    metrics::RemoteWriteTotals totals = requests_.totals();
     totals.sent_until = sent_until_;
     return totals;
   }
@@ -113,7 +117,7 @@ class Sender::Worker {
         log::warning("Remote write cannot read the samples, and will try again: {}", error.what());
       }
       encoder_.reset();
-      courier_.drain(stop);
+      requests_.drain(stop);
       return false;
     }
   }
@@ -132,7 +136,7 @@ class Sender::Worker {
 
     storage::Reader reader(database_);
     reader.set_interrupt([&] {
-      give_way();
+      limiter_.pause_if_needed();
       if (stop.stop_requested()) throw Stopped();
     });
     state.remote_write = totals();
@@ -147,7 +151,7 @@ class Sender::Worker {
         encoder_->add_others(metrics::other_series(backlog.state(), settings_.collect, database_));
       }
       encoder_->end_window();
-      if (!courier_.drain(stop)) throw Stopped();
+      if (!requests_.drain(stop)) throw Stopped();
       advance(window.until);
     }
   }
@@ -157,23 +161,24 @@ class Sender::Worker {
     metrics::Labels labels;
     for (const auto& [name, value] : labels_) labels.push_back({name, value});
     encoder_.emplace(settings_.collect, std::move(labels), [this, stop](WriteRequest request) {
-      give_way();
-      if (!courier_.send(std::move(request), stop)) throw Stopped();
+      limiter_.pause_if_needed();
+      if (!requests_.send(std::move(request), stop)) throw Stopped();
     });
     if (before_start_) encoder_->resume(*std::exchange(before_start_, std::nullopt));
   }
 
   void advance(Time sent_until) {
-    bookmark_.save(sent_until);
+    progress_.save(sent_until);
     sent_until_ = sent_until;
   }
 
   const Settings settings_;
   const std::string database_;
   const metrics::LiveStateSource live_;
-  Bookmark bookmark_;
+  WorkLimiter limiter_;
+  ProgressFile progress_;
   std::atomic<Time> sent_until_;
-  Courier courier_{settings_};
+  RequestPool requests_{settings_};
   std::map<std::string, std::string> labels_;  // the encoder's point into these
   std::optional<Encoder> encoder_;
   // As the last run left the names and cabling, so that what has changed since gets stale markers.
@@ -187,10 +192,10 @@ class Sender::Worker {
   std::jthread thread_;
 };
 
-Sender::Sender(const Settings& settings, const std::string& database,
-               metrics::LiveStateSource live) {
+Sender::Sender(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
+               const std::atomic<bool>* sweep_is_urgent) {
   check(settings);
-  worker_ = std::make_unique<Worker>(settings, database, std::move(live));
+  worker_ = std::make_unique<Worker>(settings, database, std::move(live), sweep_is_urgent);
 }
 
 Sender::~Sender() = default;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -14,8 +15,10 @@ namespace perfmgr::remote_write {
 // database's last sweep. Its functions may be called from any thread.
 class Sender {
  public:
-  // The database must exist, and this run must not have changed it yet. Throws Error.
-  Sender(const Settings& settings, const std::string& database, metrics::LiveStateSource live);
+  // The database must exist, and this run must not have changed it yet. It pauses for most of the
+  // time while `sweep_is_urgent`. Throws Error.
+  Sender(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
+         const std::atomic<bool>* sweep_is_urgent = nullptr);
   // Drops the requests under way, which the next sender repeats.
   ~Sender();
 

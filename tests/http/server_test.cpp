@@ -119,12 +119,34 @@ TEST_CASE("a client that is slow to ask is told so, and an idle one is just clos
   CHECK(served.ask("").empty());
 }
 
-TEST_CASE("connections past the limit are refused") {
-  Served served({.connections = 2});
-  const Client first(port_of(*served.server), "");
-  const Client second(port_of(*served.server), "");
-  CHECK_THAT(served.ask(get("/healthz")),
-             mentions(" 503 ") && mentions("Retry-After") && mentions("All 2 connections"));
+TEST_CASE("idle connections make room for one that asks") {
+  Served served({.connections = 4, .client_timeout = std::chrono::hours(1)});
+  std::list<Client> idle;
+  for (int i = 0; i < 6; ++i) idle.emplace_back(port_of(*served.server), i % 2 ? "GET /" : "");
+  CHECK_THAT(served.ask(get("/metrics")), mentions(" 200 "));
+}
+
+TEST_CASE("quick requests past the limit on connections wait their turn") {
+  Served served({.connections = 4, .waiting_requests = 1});
+  std::list<Client> clients;
+  for (int i = 0; i < 40; ++i) clients.emplace_back(port_of(*served.server), get("/api/v1/health"));
+  for (; !clients.empty(); clients.pop_front()) {
+    CHECK(clients.front().read_all().starts_with("HTTP/1.1 200 "));
+  }
+}
+
+TEST_CASE("only so many jobs may step aside for their clients") {
+  std::array<std::promise<bool>, 3> allowed;
+  Workers workers(0, 8, 2);
+  int count = 0;
+  for (std::promise<bool>& each : allowed) {
+    workers.submit([&each](const std::stop_token& stop, const Workers::StepAside& step_aside) {
+      each.set_value(step_aside());
+      while (!stop.stop_requested()) std::this_thread::sleep_for(Milliseconds(5));
+    });
+    count += each.get_future().get();
+  }
+  CHECK(count == 2);
 }
 
 TEST_CASE("busy scrapes fill their own queue, and hold up nothing else") {
@@ -177,8 +199,14 @@ struct Streaming {
   std::shared_ptr<Reply> reply;
 };
 
+TEST_CASE("a request that no worker answers is refused in the end") {
+  Streaming stream(get("/"), {.client_timeout = Milliseconds(500), .query_timeout = {}});
+  CHECK_THAT(stream.client->read_all(), mentions(" 503 ") && mentions("No answer was begun"));
+  CHECK(stream.reply->abandoned());
+}
+
 TEST_CASE("an answer that nobody reads or waits for is given up") {
-  Streaming stream(get("/"), {.client_timeout = Milliseconds(500)});
+  Streaming stream(get("/"), {.send_timeout = Milliseconds(500)});
   if (GENERATE(true, false)) stream.client.reset();
   Answer answer({}, *stream.reply, std::chrono::steady_clock::now(), std::chrono::minutes(1), {});
   const auto write_for_ever = [&] {

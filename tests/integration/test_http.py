@@ -4,7 +4,10 @@ import base64
 import gzip
 import http.client
 import json
+import resource
 import signal
+import socket
+import time
 import urllib.parse
 
 import harness
@@ -123,6 +126,42 @@ class Daemon(harness.TestCase):
         response = stalled.getresponse()
         self.assertEqual(daemon.stop(), 0)
         self.assertRaises((ConnectionError, http.client.IncompleteRead), response.read)
+
+    def test_slow_downloads_hold_up_nothing_and_outlast_a_reload_and_the_query_timeout(self):
+        self.work.record("--simulate", "fattree:8:4", "--backfill", "30m", "--sweeps", 1)
+        daemon, url = self.start("fattree:8:4", "--listen", 0, "--query-timeout", "5s")
+        downloads = []
+        for _ in range(3):
+            connection = http.client.HTTPConnection(url.removeprefix("http://"))
+            self.addCleanup(connection.close)
+            connection.request("GET", "/api/v1/export")
+            downloads.append(connection.getresponse())
+        for path in ("/api/v1/health", "/api/v1/ports", "/metrics"):
+            self.assertEqual(get(url + path).status, 200)
+        daemon.signal(signal.SIGHUP)
+        daemon.wait_for_log("Reloaded")
+        time.sleep(5)
+        for download in downloads:
+            body = download.read()
+            self.assertGreater(len(body), 4 << 20, "the kernel's buffers could have held it all")
+            self.assertIsInstance(json.loads(body), dict)
+
+    def test_a_thousand_nodes_may_ask_at_once_beside_idle_connections(self):
+        fabric = self.work.ibsim("fattree:4:2")
+        daemon = self.work.start_daemon("--interval", "1s", "--listen", 0, fabric=fabric)
+        url = listening_url(daemon)
+        daemon.wait_until(lambda: get(url + "/healthz").status == 200)
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        address = ("127.0.0.1", int(url.rpartition(":")[2]))
+        clients = [socket.create_connection(address, harness.PATIENCE_S) for _ in range(200)]
+        for _ in range(1000):
+            clients.append(socket.create_connection(address, harness.PATIENCE_S))
+            clients[-1].sendall(b"GET /api/v1/health HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        for client in clients:
+            self.addCleanup(client.close)
+        self.assertEqual(get(url + "/metrics").status, 200)
+        self.assertEqual({client.recv(12)[9:] for client in clients[200:]}, {b"200"})
 
     def test_a_reload_takes_a_new_token(self):
         token = self.work.write("token", TOKEN)

@@ -1,6 +1,6 @@
 #include "perfmgr/remote_write/settings.h"
 
-#include "perfmgr/remote_write/bookmark.h"
+#include "perfmgr/remote_write/progress_file.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch_folder.h"
 
@@ -25,15 +25,15 @@ TEST_CASE("a missing credentials file is found at the start") {
   CHECK_THROWS_WITH(check(settings), mentions(folder.path("token")));
 }
 
-TEST_CASE("the bookmark lasts, and a spoilt one counts as none") {
+TEST_CASE("the progress file lasts, and a spoilt one counts as none") {
   const test::ScratchFolder folder;
-  Bookmark bookmark(folder.path("f.db"));
-  CHECK(!bookmark.load());
-  bookmark.save(Time(Milliseconds(1234)));
-  CHECK(Bookmark(folder.path("f.db")).load() == Time(Milliseconds(1234)));
+  ProgressFile progress(folder.path("f.db"));
+  CHECK(!progress.load());
+  progress.save(Time(Milliseconds(1234)));
+  CHECK(ProgressFile(folder.path("f.db")).load() == Time(Milliseconds(1234)));
   for (const char* text : {"", "12x", "-5", "99999999999999999999999"}) {
     folder.write("f.db.sent", text);
-    CHECK(!bookmark.load());
+    CHECK(!progress.load());
   }
 }
 

@@ -13,31 +13,35 @@ namespace perfmgr::daemon {
 
 // What takes the history elsewhere: alerts, remote write and HTTP. Each has threads of its own.
 // wake() may be called from any thread, and the rest from one.
-class Outlets {
+class Services {
  public:
   // Throws Error.
-  Outlets(const Settings& settings, const health::Monitor& monitor, metrics::LiveStateSource live);
+  Services(const Settings& settings, const health::Monitor& monitor, metrics::LiveStateSource live,
+           const std::atomic<bool>& sweep_is_urgent);
 
   // A commit has been tried. Never waits.
   void wake();
 
-  // An outlet that cannot start with its new settings keeps its old ones.
+  // A service that cannot start with its new settings keeps its old ones.
   void reconfigure(const Settings& settings);
 
   // Gives alerts and samples that are waiting a bounded chance to be sent.
   void finish(const std::stop_token& stop);
 
  private:
+  metrics::LiveState live_state();
   void start_sender(const std::optional<remote_write::Settings>& settings);
   void start_server(const std::optional<http::Settings>& settings);
 
   std::string database_;
   metrics::LiveStateSource live_;
+  const std::atomic<bool>& sweep_is_urgent_;
   std::optional<remote_write::Settings> sender_settings_;
   std::optional<http::Settings> server_settings_;
 
-  std::mutex mutex_;  // guards sender_ and notifier_ while they change
+  std::mutex notifier_mutex_;  // held while a reload replaces its threads
   alerts::Notifier notifier_;
+  std::mutex sender_mutex_;  // guards the pointer, and is never held for long
   std::unique_ptr<remote_write::Sender> sender_;
   std::unique_ptr<http::Server> server_;
 };

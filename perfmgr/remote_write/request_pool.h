@@ -15,9 +15,9 @@ inline constexpr int kNiceness = 10;
 
 // Posts requests, a few at a time, each until the receiver takes it or refuses it for good.
 // Requests that are under way together must not share a series.
-class Courier {
+class RequestPool {
  public:
-  explicit Courier(const Settings& settings);
+  explicit RequestPool(const Settings& settings);
 
   // Waits for room. Returns false if stopped.
   bool send(WriteRequest request, const std::stop_token& stop);

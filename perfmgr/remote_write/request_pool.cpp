@@ -1,4 +1,4 @@
-#include "perfmgr/remote_write/courier.h"
+#include "perfmgr/remote_write/request_pool.h"
 
 #include <snappy.h>
 
@@ -33,7 +33,7 @@ std::string compressed(std::string_view bytes) {
 
 }  // namespace
 
-Courier::Courier(const Settings& settings)
+RequestPool::RequestPool(const Settings& settings)
     : endpoint_(settings.endpoint),
       headers_{"Content-Encoding: snappy", "Content-Type: application/x-protobuf",
                fmt::format("User-Agent: perfmgr/{}", version()),
@@ -44,7 +44,7 @@ Courier::Courier(const Settings& settings)
   }
 }
 
-bool Courier::send(WriteRequest request, const std::stop_token& stop) {
+bool RequestPool::send(WriteRequest request, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   if (!changed_.wait(lock, stop, [&] { return unfinished_ <= kRequestsInFlight; })) return false;
   waiting_.push_back(std::move(request));
@@ -53,17 +53,17 @@ bool Courier::send(WriteRequest request, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
-bool Courier::drain(const std::stop_token& stop) {
+bool RequestPool::drain(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   return changed_.wait(lock, stop, [&] { return unfinished_ == 0; });
 }
 
-metrics::RemoteWriteTotals Courier::totals() const {
+metrics::RemoteWriteTotals RequestPool::totals() const {
   const std::lock_guard lock(mutex_);
   return totals_;
 }
 
-void Courier::work(const std::stop_token& stop) {
+void RequestPool::work(const std::stop_token& stop) {
   lower_thread_priority(kNiceness);
   http_client::Client client(endpoint_);
   std::unique_lock lock(mutex_);
@@ -79,8 +79,8 @@ void Courier::work(const std::stop_token& stop) {
   }
 }
 
-void Courier::deliver(http_client::Client& client, const WriteRequest& request,
-                      const std::stop_token& stop) {
+void RequestPool::deliver(http_client::Client& client, const WriteRequest& request,
+                          const std::stop_token& stop) {
   const std::string body = compressed(request.bytes);
   for (Milliseconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const http_client::Response response = client.post(body, headers_, stop);
@@ -96,11 +96,11 @@ void Courier::deliver(http_client::Client& client, const WriteRequest& request,
 }
 
 // VictoriaMetrics answers a mistyped path with 400, but then refuses even an empty request.
-bool Courier::is_receiver(http_client::Client& client, const std::stop_token& stop) const {
+bool RequestPool::is_receiver(http_client::Client& client, const std::stop_token& stop) const {
   return totals().samples_sent > 0 || client.post(compressed(""), headers_, stop).accepted();
 }
 
-void Courier::account(const http_client::Response& response, bool refused, size_t samples) {
+void RequestPool::account(const http_client::Response& response, bool refused, size_t samples) {
   const std::string origin = http_client::origin_of(endpoint_.url);
   const std::lock_guard lock(mutex_);
   if (response.accepted()) {

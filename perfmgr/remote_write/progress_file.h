@@ -9,9 +9,9 @@ namespace perfmgr::remote_write {
 
 // The time before which everything has been sent. It has a file of its own beside the database, so
 // that the sender never competes with the one writer.
-class Bookmark {
+class ProgressFile {
  public:
-  explicit Bookmark(const std::string& database) : path_(database + ".sent") {}
+  explicit ProgressFile(const std::string& database) : path_(database + ".sent") {}
 
   // None if the file is missing or makes no sense.
   std::optional<Time> load() const;

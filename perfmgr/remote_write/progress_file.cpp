@@ -1,4 +1,4 @@
-#include "perfmgr/remote_write/bookmark.h"
+#include "perfmgr/remote_write/progress_file.h"
 
 #include <charconv>
 #include <cstring>
@@ -10,7 +10,7 @@
 
 namespace perfmgr::remote_write {
 
-std::optional<Time> Bookmark::load() const {
+std::optional<Time> ProgressFile::load() const {
   std::ifstream file(path_);
   if (!file) return std::nullopt;
   std::string line;
@@ -24,7 +24,7 @@ std::optional<Time> Bookmark::load() const {
   return std::nullopt;
 }
 
-void Bookmark::save(Time time) {
+void ProgressFile::save(Time time) {
   const std::string draft = path_ + ".new";
   std::ofstream file(draft);
   file << time.time_since_epoch().count() << '\n';

@@ -6,9 +6,9 @@
 
 namespace perfmgr::daemon {
 
-// Passes the latest value from one thread to another, which looks when it suits it.
+// A value that one thread leaves for another to take. A newer one replaces one not yet taken.
 template <typename Value>
-class Mailbox {
+class PendingValue {
  public:
   void put(Value value) {
     const std::lock_guard lock(mutex_);
