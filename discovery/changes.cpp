@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "discovery/merge.h"
+#include "fabric/cable.h"
 
 namespace perfmgr::discovery {
 namespace {
@@ -10,18 +11,10 @@ std::string as_selector(PortKey port) {
   return fmt::format("{}:{}", to_string(port.node), port.number);
 }
 
-// Of a link's two ends, events go on a switch, and between equals on the lower key.
-bool takes_events(const Topology& topology, PortKey end, PortKey other) {
-  const Node* other_node = topology.node(other.node);
-  if (!other_node) return true;
-  const bool is_switch = topology.node(end.node)->is_switch();
-  return is_switch != other_node->is_switch() ? is_switch : end <= other;
-}
-
-// The far end of a port, if it is up and leads back.
-const Port* live_far_end(const Topology& topology, PortKey key, const Port& port) {
-  const Port* far = port.far_end ? topology.port(*port.far_end) : nullptr;
-  return far && far->up() && far->far_end == key ? far : nullptr;
+// The far end of the port's cable, if that end is up.
+std::optional<CableEnd> live_far_end(const Topology& topology, PortKey key) {
+  const auto far = far_end_of(topology, key);
+  return far && far->port->up() ? far : std::nullopt;
 }
 
 class Comparison {
@@ -62,10 +55,10 @@ class Comparison {
   // being recabled instead.
   bool reports_loss(PortKey key, const Port& old) const {
     if (!old.up() || !is_down(key)) return false;
-    if (!live_far_end(before_, key, old) || takes_events(before_, key, *old.far_end)) return true;
-    const bool are_equals =
-        before_.node(key.node)->is_switch() == before_.node(old.far_end->node)->is_switch();
-    return are_equals && !is_down(*old.far_end);
+    const CableEnd near = *end_at(before_, key);
+    const auto far = live_far_end(before_, key);
+    if (!far || owns_link(near, *far)) return true;
+    return near.node->is_switch() == far->node->is_switch() && !is_down(far->key());
   }
 
   void note_losses(const Node& old, const Node& node) {
@@ -100,9 +93,9 @@ class Comparison {
   void note_link(PortKey key, const Port& port) {
     const Port* old = before_.port(key);
     if (!port.up() || (old && *old == port)) return;
-    const bool linked = live_far_end(after_, key, port) != nullptr;
-    if (linked && !takes_events(after_, key, *port.far_end)) return;
-    const Port* old_far = linked ? before_.port(*port.far_end) : nullptr;
+    const auto far = live_far_end(after_, key);
+    if (far && !owns_link(*end_at(after_, key), *far)) return;
+    const Port* old_far = far ? before_.port(far->key()) : nullptr;
     const bool was_up = (old && old->up()) || (old_far && old_far->up());
     if (old && old->far_end && port.far_end && old->far_end != port.far_end) {
       add(EventKind::Recabled, key, port.far_end, "was cabled to " + as_selector(*old->far_end));

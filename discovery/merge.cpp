@@ -4,6 +4,7 @@
 
 #include "discovery/directed_paths.h"
 #include "discovery/smp_attributes.h"
+#include "fabric/cable.h"
 
 namespace perfmgr::discovery {
 namespace {
@@ -117,9 +118,8 @@ class Merger {
 
   // The port that `key` last led to, if that still leads back.
   Port* partner(PortKey key) {
-    const Port* port = merged_.port(key);
-    Port* far = port && port->far_end ? merged_.port(*port->far_end) : nullptr;
-    return far && far->far_end == key ? far : nullptr;
+    const auto far = far_end_of(merged_, key);
+    return far ? merged_.port(far->key()) : nullptr;
   }
 
   void take_down(PortKey key) {

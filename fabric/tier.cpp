@@ -1,6 +1,7 @@
 #include "fabric/tier.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "fabric/host.h"
 
@@ -54,6 +55,24 @@ Tiers distances(const Graph& graph, const auto& is_leaf) {
   return tier;
 }
 
+// A core with a few hosts is cabled like one with none, to spines that have no full leaf in common.
+bool is_core_with_hosts(const Vertex& vertex, const Graph& graph) {
+  if (vertex.neighbours.size() < 2) return false;
+  const bool has_bare_twin =
+      std::ranges::any_of(graph[vertex.neighbours.front()].neighbours, [&](size_t other) {
+        return graph[other].adapters == 0 && graph[other].neighbours == vertex.neighbours;
+      });
+  std::unordered_set<size_t> full_leaves;
+  return has_bare_twin && std::ranges::all_of(vertex.neighbours, [&](size_t spine) {
+           const size_t before = full_leaves.size();
+           for (const size_t leaf : graph[spine].neighbours) {
+             if (graph[leaf].adapters < 3 * vertex.adapters) continue;
+             if (!full_leaves.insert(leaf).second) return false;
+           }
+           return full_leaves.size() > before;
+         });
+}
+
 // Management and storage hosts are often plugged into spines. Such a spine has far fewer hosts than
 // the switches around it, or else is cabled to far more switches with hosts than any of those is.
 std::vector<bool> leaves_with_hosts(const Graph& graph) {
@@ -71,7 +90,7 @@ std::vector<bool> leaves_with_hosts(const Graph& graph) {
     }
     const bool has_few_hosts = fuller >= 2 && 3 * fuller >= graph[i].neighbours.size();
     const bool is_hub = with_hosts[i] >= 3 && less_connected == with_hosts[i];
-    leaves[i] = !has_few_hosts && !is_hub;
+    leaves[i] = !has_few_hosts && !is_hub && !is_core_with_hosts(graph[i], graph);
   }
   return leaves;
 }

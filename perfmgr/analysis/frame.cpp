@@ -12,7 +12,7 @@ static_assert(kPeakCounters[0] == Counter::XmitBytes);
 // utilisation nor the length of its tick is known.
 constexpr float kImpossible = 1.5F;
 
-// What one end of a cable says.
+// What one end of a cable counted each second. Data is in words.
 struct End {
   float sent = kUnknown;
   float received = kUnknown;
@@ -32,37 +32,35 @@ End read_end(const Summary& summary, Milliseconds step) {
   const auto rate = [&](Counter counter) {
     return exact.has(counter) ? float(summary.sums[counter]) * per_second : kUnknown;
   };
-  return {.sent = rate(Counter::XmitBytes) * kBytesPerWord,
-          .received = rate(Counter::RcvBytes) * kBytesPerWord,
-          .peak_sent = exact.has(Counter::XmitBytes) ? summary.peaks[0] * kBytesPerWord : kUnknown,
+  return {.sent = rate(Counter::XmitBytes),
+          .received = rate(Counter::RcvBytes),
+          .peak_sent = exact.has(Counter::XmitBytes) ? summary.peaks[0] : kUnknown,
           .ticks = rate(Counter::XmitWait),
-          .errors = float(cable_errors(summary)) * per_second,
-          .stuck_error_counters = std::popcount((summary.saturated & kCableErrors).bits()),
+          .errors = float(physical_errors(summary.sums)) * per_second,
+          .stuck_error_counters = std::popcount((summary.saturated & kPhysicalErrors).bits()),
           .sampled = true};
 }
 
 Load load_on(const Link& link, const End& near, const End& far) {
-  Load load{.bytes = known(near.sent) ? near.sent : far.received,
+  const float words = known(near.sent) ? near.sent : far.received;
+  Load load{.bytes = words * kBytesPerWord,
             .errors = near.errors + far.errors,
             .stuck_error_counters = uint8_t(near.stuck_error_counters + far.stuck_error_counters),
             .sampled = near.sampled || far.sampled};
-  if (link.capacity <= 0 || load.bytes > kImpossible * link.capacity) return load;
-  if (known(load.bytes)) load.utilisation = std::min(load.bytes / link.capacity, 1.0F);
-  load.peak = near.peak_sent / link.capacity;
+  if (!link.scale.known()) return load;
+  const auto utilisation = float(link.scale.utilisation(words));
+  if (utilisation > kImpossible) return load;
+  if (known(utilisation)) load.utilisation = std::min(utilisation, 1.0F);
+  load.peak = float(link.scale.utilisation(near.peak_sent));
   // A port cannot wait while it sends, which also bounds the harm of a tick that was guessed.
   if (known(near.ticks)) {
-    load.stall = std::min(near.ticks * link.tick_seconds, 1 - or_zero(load.utilisation));
+    load.stall =
+        std::min(float(link.scale.stalled_seconds(near.ticks)), 1 - or_zero(load.utilisation));
   }
   return load;
 }
 
 }  // namespace
-
-uint64_t cable_errors(const Summary& summary) {
-  uint64_t errors = 0;
-  for (const Counter counter : kCableErrors) errors += summary.sums[counter];
-  return errors;
-}
 
 void measure(const LinkGraph& graph, const Focus& focus, Period period,
              std::span<const Summary> summaries, Frame& frame) {

@@ -48,12 +48,9 @@ struct Frame {
   float seconds() const { return float(seconds_in(period.length())); }
 };
 
-inline constexpr CounterSet kCableErrors{Counter::SymbolErrors, Counter::LinkErrorRecoveries,
-                                         Counter::LinkDowned, Counter::RcvErrors};
+inline constexpr CounterSet kCableErrors = kPhysicalErrors;
 inline constexpr CounterSet kFrameCounters =
-    kCableErrors | CounterSet{Counter::XmitBytes, Counter::RcvBytes, Counter::XmitWait};
-
-uint64_t cable_errors(const Summary& summary);
+    kPhysicalErrors | CounterSet{Counter::XmitBytes, Counter::RcvBytes, Counter::XmitWait};
 
 // Sets the loads in focus, from summaries that are parallel to its ends.
 void measure(const LinkGraph& graph, const Focus& focus, Period period,

@@ -2,28 +2,28 @@
 
 #include <algorithm>
 
-#include "fabric/stall.h"
+#include "fabric/shortfall.h"
+#include "fabric/tier.h"
 
 namespace perfmgr::analysis {
 namespace {
 
-// A port that is down remembers its last far end, which may since have been cabled elsewhere.
-const Port* far_port(const Topology& topology, const Node& node, const Port& port) {
-  const Port* far = port.far_end ? topology.port(*port.far_end) : nullptr;
-  return far && far->far_end == PortKey{node.guid, port.number} ? far : nullptr;
-}
-
-LinkRate faster(LinkRate a, LinkRate b) {
-  return a.data_bytes_per_second() >= b.data_bytes_per_second() ? a : b;
-}
-
 void set_rate(Link& link, const Node& node, const Port& port) {
   link.rate = port.rate;
-  link.expected = faster(link.expected, port.rate);
-  link.capacity = float(port.rate.data_bytes_per_second());
+  if (slower(link.expected, port.rate)) link.expected = port.rate;
+  link.scale = link_scale(node, port);
+  link.capacity = float(link.scale.bytes_per_second);
   const auto expected = float(link.expected.data_bytes_per_second());
   link.shortfall = port.rate.known() ? 1 - link.capacity / expected : 0;
-  link.tick_seconds = float(stall_scale(node, port).seconds);
+}
+
+// Both ends of each cable that runs below the rate that it should, with that rate.
+std::unordered_map<PortKey, LinkRate> expected_rates(const Topology& topology) {
+  std::unordered_map<PortKey, LinkRate> rates;
+  for (const Shortfall& shortfall : shortfalls(topology)) {
+    rates[shortfall.cable.near.key()] = rates[shortfall.cable.far->key()] = shortfall.expected;
+  }
+  return rates;
 }
 
 Heading heading(unsigned from_tier, unsigned to_tier) {
@@ -36,6 +36,7 @@ Heading heading(unsigned from_tier, unsigned to_tier) {
 LinkGraph::LinkGraph(const Topology& topology) {
   const auto nodes = topology.nodes();
   const auto tier = tiers(topology);
+  const auto expected = expected_rates(topology);
   std::vector<uint8_t> far_numbers;
   nodes_.reserve(nodes.size());
   for (NodeId from = 0; from < nodes.size(); ++from) {
@@ -44,7 +45,7 @@ LinkGraph::LinkGraph(const Topology& topology) {
     first_link_.push_back(LinkId(links_.size()));
     if (node.is_switch()) switches_.push_back(from);
     for (const Port& port : node.ports) {
-      const Port* far = far_port(topology, node, port);
+      const auto far = far_end_of(topology, CableEnd{&node, &port});
       if (!far) continue;
       const auto to = NodeId(*topology.position(port.far_end->node));
       links_.push_back({.port = {node.guid, port.number},
@@ -53,9 +54,11 @@ LinkGraph::LinkGraph(const Topology& topology) {
                         .heading = heading(tier[from], tier[to]),
                         .from_host = !node.is_switch(),
                         .to_host = !nodes[to].is_switch(),
-                        .up = port.up(),
-                        .expected = (port.enabled & far->enabled).best()});
-      far_numbers.push_back(far->number);
+                        .up = port.up()});
+      if (const auto found = expected.find(links_.back().port); found != expected.end()) {
+        links_.back().expected = found->second;
+      }
+      far_numbers.push_back(far->port->number);
       set_rate(links_.back(), node, port);
     }
   }
@@ -66,24 +69,6 @@ LinkGraph::LinkGraph(const Topology& topology) {
     }
   }
   std::ranges::stable_sort(switches_, {}, [&](NodeId node) { return tier[node]; });
-  for (const LinkId id : all()) {
-    if (links_[id].shortfall <= 0 || !like_its_neighbours(id)) continue;
-    for (const LinkId end : {id, links_[id].reverse}) {
-      links_[end].expected = links_[end].rate;
-      links_[end].shortfall = 0;
-    }
-  }
-}
-
-// A switch's worth of links below what their ports allow is a choice of cable, not a fault.
-bool LinkGraph::like_its_neighbours(LinkId id) const {
-  int alike = 0;
-  int unlike = 0;
-  for (const LinkId other : leaving(links_[id].from)) {
-    if (!links_[other].up || links_[other].heading != links_[id].heading) continue;
-    ++(links_[other].rate == links_[id].rate ? alike : unlike);
-  }
-  return alike >= 3 && alike > unlike;
 }
 
 LinkRange LinkGraph::leaving(Guid node) const {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "fabric/topology.h"
+#include "fabric/load.h"
 
 namespace perfmgr::analysis {
 
@@ -25,10 +25,10 @@ struct Link {
   bool to_host = false;
   bool up = true;
   LinkRate rate;
-  LinkRate expected;       // the best that both ends allow, or that it has been seen to run at
-  float capacity = 0;      // bytes a second; 0 if unknown
-  float shortfall = 0;     // the part of the expected capacity that is missing
-  float tick_seconds = 0;  // of PortXmitWait
+  LinkRate expected;    // what it should run at, or the best that it has been seen to run at
+  float capacity = 0;   // bytes a second; 0 if unknown
+  float shortfall = 0;  // the part of the expected capacity that is missing
+  LinkScale scale;
 };
 
 // A node's outgoing links, whose numbers are consecutive.
@@ -66,8 +66,6 @@ class LinkGraph {
   void update(const Node& node, const Port& port);
 
  private:
-  bool like_its_neighbours(LinkId id) const;
-
   std::vector<Link> links_;
   std::vector<LinkId> first_link_;
   std::vector<NodeId> switches_;

@@ -12,11 +12,11 @@ Survey::Survey(const LinkGraph& graph, const Focus& whole, std::span<const Summa
     const LinkId id = end % 2 ? graph[cable].reverse : cable;
     const Link& link = graph[id];
     const Summary& total = totals[end];
-    const double peak_bytes = total.peak_rate(Counter::XmitBytes).value_or(0) * kBytesPerWord;
+    const double peak_words = total.peak_rate(Counter::XmitBytes).value_or(0);
     const double peak_ticks = total.peak_rate(Counter::XmitWait).value_or(0);
-    stalled_[id] = peak_ticks * link.tick_seconds >= kStalled;
-    troubled_[id] = stalled_[id] || link.shortfall > 0 || cable_errors(total) > 0 ||
-                    (link.capacity > 0 && peak_bytes >= kFull * link.capacity);
+    stalled_[id] = link.scale.stalled_seconds(peak_ticks) >= kStalled;
+    troubled_[id] = stalled_[id] || link.shortfall > 0 || physical_errors(total.sums) > 0 ||
+                    (link.scale.known() && link.scale.utilisation(peak_words) >= kFull);
     const bool throughout = total.covered >= longest - longest / 20;
     patchy_[id] = total.lower_bound(Counter::XmitWait) || total.lower_bound(Counter::XmitBytes) ||
                   (!throughout && total.covered.count() > 0);

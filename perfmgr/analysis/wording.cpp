@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "fabric/host.h"
 #include "naming/host_list.h"
 #include "perfmgr/reports/cell_text.h"
 
@@ -36,12 +37,7 @@ std::string Wording::link(LinkId id) const {
   return name_of(names_, graph_[id].port) + " -> " + name_of(names_, graph_.far_end(id));
 }
 
-std::string Wording::host(LinkId id) const {
-  const Guid node = graph_[id].port.node;
-  const auto found = names_.find(node);
-  const bool in_host = found != names_.end() && !found->second.host.empty();
-  return in_host ? found->second.host : name_of(names_, node);
-}
+std::string Wording::host(LinkId id) const { return host_of(names_, graph_[id].port.node); }
 
 std::string Wording::hosts(const Victims& adapters) const {
   for (size_t shown = adapters.worst.size();; shown = shown * 2 / 3) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fabric/stall.h"
+#include "fabric/load.h"
 
 // The names and labels are those of treydock/infiniband_exporter, which sites' dashboards expect.
 namespace perfmgr::metrics {
@@ -24,7 +24,7 @@ Value total_bytes(Counter counter, const Place&, const PortTotals& port) {
 
 Value stalled_seconds(Counter counter, const Place& place, const PortTotals& port) {
   if (!port.known.has(counter) || !place.port->rate.known()) return std::nullopt;
-  return double(port.totals[counter]) * stall_scale(*place.node, *place.port).seconds;
+  return link_scale(*place.node, *place.port).stalled_seconds(double(port.totals[counter]));
 }
 
 // A link that changes speed changes what a tick is worth. With that in a label, it starts a new

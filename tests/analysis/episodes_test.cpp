@@ -212,4 +212,18 @@ TEST_CASE("slight stalls beside a cable with errors are not laid on it with any 
   CHECK(episodes[0].confidence == Confidence::Low);
 }
 
+TEST_CASE("every physical error marks a stalled cable as degraded") {
+  const Counter counter = GENERATE(Counter::SymbolErrors, Counter::LocalLinkIntegrityErrors,
+                                   Counter::ExcessiveBufferOverruns);
+  const auto episodes = SmallFabric().episodes(10, [&](int, Picture& picture) {
+    picture.flow(4, 0, 0.15);
+    picture.stall({uplink(1, 0), downlink(0, 0)}, 0.8);
+    picture.error_counter = counter;
+    picture.errors[from_host(0)] = 30'000;
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(episodes[0].kind == RootKind::Degraded);
+  CHECK(kFrameCounters.has(counter));
+}
+
 }  // namespace perfmgr::analysis::test

@@ -59,9 +59,9 @@ void Picture::stall(std::initializer_list<PortKey> ports, double part) {
   for (const PortKey port : ports) stalls[port] = part;
 }
 
-void SmallFabric::narrow(PortKey port) {
-  topology.port(port)->rate.lanes = 1;
-  topology.port(*topology.port(port)->far_end)->rate.lanes = 1;
+void SmallFabric::narrow(PortKey port, uint8_t lanes) {
+  topology.port(port)->rate.lanes = lanes;
+  topology.port(*topology.port(port)->far_end)->rate.lanes = lanes;
 }
 
 Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) const {
@@ -78,7 +78,7 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
     Sample sample{.duration = picture.gap ? 60s : 10s, .known = kSweptCounters, .gap = picture.gap};
     sample.deltas[Counter::XmitBytes] = uint64_t(at(picture.sent, key) * words);
     sample.deltas[Counter::RcvBytes] = uint64_t(at(picture.sent, graph.far_end(id)) * words);
-    sample.deltas[Counter::RcvErrors] = at(picture.errors, key);
+    sample.deltas[picture.error_counter] = at(picture.errors, key);
     if (adapters_stuck && graph[id].from_host) {
       sample.saturated = {Counter::XmitWait};
       sample.known = kSweptCounters - sample.saturated;

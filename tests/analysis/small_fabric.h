@@ -22,6 +22,7 @@ struct Picture {
   std::map<PortKey, double> sent;
   std::map<PortKey, double> stalls;
   std::map<PortKey, uint64_t> errors;
+  Counter error_counter = Counter::RcvErrors;
   std::set<PortKey> errors_stuck;
   bool gap = false;
 
@@ -37,7 +38,7 @@ struct SmallFabric {
   bool traffic_stuck = false;
   std::function<bool(PortKey)> recorded = [](PortKey) { return true; };
 
-  void narrow(PortKey port);
+  void narrow(PortKey port, uint8_t lanes = 1);
   Frame frame(const LinkGraph& graph, int number, const Film& film) const;
   std::vector<Episode> episodes(int frames, const Film& film) const;
   Judgement judge_job(const std::vector<int>& hosts, int frames, const Film& film) const;

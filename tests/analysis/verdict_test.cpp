@@ -109,6 +109,27 @@ TEST_CASE("a narrow link that the job fills is blamed even if it was so from the
   CHECK((root == cable || root == fabric.topology.port(cable)->far_end));
 }
 
+TEST_CASE("three HDR100 hosts on an HDR leaf are by design, but a leaf of 1x links is not") {
+  const uint8_t lanes = GENERATE(uint8_t{1}, uint8_t{2});
+  const int narrow_hosts = GENERATE(3, 4);
+  SmallFabric fabric;
+  // The HDR100 hosts are outnumbered by full-width ones.
+  for (int host = 0; lanes == 2 && host < 4; ++host) {
+    const PortKey near{to_host(4).node, uint8_t(10 + host)}, far{Guid(0x180 + host), 1};
+    Port port = *fabric.topology.port(to_host(4));
+    port.number = near.number, port.far_end = far;
+    fabric.topology.node(near.node)->set_port(port);
+    port.number = far.number, port.far_end = near;
+    fabric.topology.set_node({.guid = far.node, .ports = {port}});
+  }
+  for (int host = 4; host < 4 + narrow_hosts; ++host) fabric.narrow(to_host(host), lanes);
+  const Judgement judgement =
+      fabric.judge_job(kJob, 10, [&](int, Picture& picture) { exchange(picture, 0.24 * lanes); });
+  const bool blamed = judgement.outcome == Outcome::Root &&
+                      judgement.findings[0].episode.kind == RootKind::Degraded;
+  CHECK(blamed == (lanes == 1));
+}
+
 TEST_CASE("a bad link is not blamed merely for being in reach") {
   SmallFabric fabric;
   fabric.narrow(uplink(1, 1));

@@ -69,15 +69,6 @@ it("a dragonfly falls into its groups", () => {
   );
 });
 
-it("a spine with hosts is still drawn as a spine", () => {
-  const switches = fabric([1, 1, 1, 1, 1, 2], 1, (a, b) => a < 4 && b >= 4);
-  assert.ok(!planOf(switches).mesh);
-  assert.deepEqual(
-    switches.map((one) => one.tier),
-    [1, 1, 1, 1, 2, 2],
-  );
-});
-
 it("a host's name may hold commas", () => {
   assert.equal(fabric([1], 1, () => false)[0]?.hosts[0]?.far.name, "host,0");
 });

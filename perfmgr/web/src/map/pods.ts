@@ -1,6 +1,5 @@
 // Finds the parts that a fabric is built of, from its cabling alone.
 import { neighbours, type Switch } from "./fabric";
-import { liftSpinesWithHosts, lowerEmptyLeaves } from "./tiers";
 
 export interface Pod {
   title: string;
@@ -52,19 +51,14 @@ export function chunks<Item>(items: Item[], size: number): Item[][] {
   return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
 }
 
-/** Corrects the tiers of the switches where the cabling shows them to be wrong. */
 export function planOf(switches: Switch[]): Plan {
-  liftSpinesWithHosts(switches);
   const flat = switches.flatMap((one) => neighbours(one).map((other) => other.tier === one.tier));
   const mesh = 2 * flat.filter(Boolean).length > flat.length;
   const inCore = (one: Switch) => !mesh && one.tier >= FIRST_CORE_TIER;
-  const findParts = () =>
-    components(
-      switches.filter((one) => !inCore(one)),
-      mesh ? inOneClique : (a, b) => a.tier !== b.tier,
-    );
-  lowerEmptyLeaves(switches.filter(inCore), findParts());
-  const parts = findParts();
+  const parts = components(
+    switches.filter((one) => !inCore(one)),
+    mesh ? inOneClique : (a, b) => a.tier !== b.tier,
+  );
   const loose = parts.filter((part) => part.length === 1).flat();
   const whole = parts.filter((part) => part.length > 1);
   const groups = [...whole, ...chunks(loose, LOOSE_GROUP)];
