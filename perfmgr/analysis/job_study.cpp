@@ -12,12 +12,13 @@ constexpr size_t kMostEvents = 100'000;
 
 }  // namespace
 
-JobStudy::JobStudy(history::Context& context, Run run)
-    : context_(context),
+JobStudy::JobStudy(history::Source& source, Run run)
+    : source_(source),
       run_(std::move(run)),
-      playback_(context, run_.period),
-      share_(graph(), find_ports(context, run_, graph())),
-      wording_(graph(), context.names()),
+      playback_(source, run_.period),
+      hosts_(select_hosts(source, run_)),
+      share_(graph(), find_ports(run_, hosts_, graph())),
+      wording_(graph(), hosts_.names.all()),
       traffic_(graph(), share_) {
   playback_.plan_for_job([&](LinkId id) { return traffic_.in_reach(id); });
 }
@@ -51,7 +52,7 @@ void JobStudy::load_events() {
   const storage::EventFilter filter{
       .kinds = {LinkUp, LinkDown, Recabled, RateChanged, NodeGone, Rebooted, Silent},
       .limit = kMostEvents};
-  events_ = context_.reader().events(run_.period, filter);
+  events_ = source_.reader().events(run_.period, filter);
   std::erase_if(events_, [](const Event& event) { return !event.subject; });
   const auto lost =
       std::ranges::find_if(events_, [&](const Event& event) { return lost_by_job(event); });

@@ -13,7 +13,7 @@ namespace perfmgr::analysis {
 // All that the recording has on one run.
 class JobStudy {
  public:
-  JobStudy(history::Context& context, Run run);
+  JobStudy(history::Source& source, Run run);
   JobStudy(const JobStudy&) = delete;
 
   // Reads the period and comes to a judgement. `also` is shown each frame too.
@@ -43,11 +43,12 @@ class JobStudy {
   bool concerns(const Event& event) const;
   bool lost_by_job(const Event& event) const;
 
-  history::Context& context_;
+  history::Source& source_;
   Run run_;
   Playback playback_;
+  history::Selected hosts_;
   JobShare share_;
-  Wording wording_;  // after share_, whose hosts date the names
+  Wording wording_;
   JobTraffic traffic_;
   Judgement judgement_;
   std::set<LinkId> roots_;

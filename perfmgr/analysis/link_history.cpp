@@ -11,9 +11,9 @@ constexpr size_t kMostLinkEvents = 100'000;
 
 }  // namespace
 
-LinkHistory::LinkHistory(history::Context& context, Period period)
-    : topology_(context.reader().topology(period.until - Milliseconds(1))), graph_(topology_) {
-  load_changes(context, period);
+LinkHistory::LinkHistory(history::Source& source, Period period)
+    : topology_(source.reader().topology(period.until - Milliseconds(1))), graph_(topology_) {
+  load_changes(source, period);
   for (size_t i = changes_.size(); i-- > 0;) apply(changes_[i], false);
 }
 
@@ -31,8 +31,8 @@ void LinkHistory::advance_to(Time time) {
   }
 }
 
-void LinkHistory::load_changes(history::Context& context, Period period) {
-  storage::Reader& reader = context.reader();
+void LinkHistory::load_changes(history::Source& source, Period period) {
+  storage::Reader& reader = source.reader();
   for (const storage::RateChange& change : reader.rate_changes(period)) {
     if (!change.before.known() || !change.after.known()) continue;
     changes_.push_back({change.time, change.port, change.before, change.after});
@@ -42,7 +42,7 @@ void LinkHistory::load_changes(history::Context& context, Period period) {
       .limit = kMostLinkEvents};
   for (const Event& event : reader.events(period, filter)) {
     if (event.kind == EventKind::Recabled || event.kind == EventKind::Replaced) {
-      context.note(
+      source.note(
           "The cabling changed in this period (see `events`), and stalls were followed along the "
           "cables as they were at its end.");
       continue;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "perfmgr/analysis/link_graph.h"
-#include "perfmgr/history/context.h"
+#include "perfmgr/history/source.h"
 
 namespace perfmgr::analysis {
 
@@ -9,7 +9,7 @@ namespace perfmgr::analysis {
 // were at its start.
 class LinkHistory {
  public:
-  LinkHistory(history::Context& context, Period period);
+  LinkHistory(history::Source& source, Period period);
 
   const LinkGraph& graph() const { return graph_; }
   std::vector<LinkId> changed_links() const;
@@ -25,7 +25,7 @@ class LinkHistory {
     bool went_down = false;
   };
 
-  void load_changes(history::Context& context, Period period);
+  void load_changes(history::Source& source, Period period);
   void apply(const Change& change, bool forwards);
 
   Topology topology_;

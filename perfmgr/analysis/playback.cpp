@@ -25,18 +25,14 @@ Period inwards(Period period, Milliseconds step) {
 
 }  // namespace
 
-Playback::Playback(history::Context& context, Period period)
-    : context_(context),
-      asked_(period),
-      examined_(period),
-      links_(context, period),
-      focus_(graph()) {
+Playback::Playback(history::Source& source, Period period)
+    : source_(source), asked_(period), examined_(period), links_(source, period), focus_(graph()) {
   find_recordings();
-  if (profiled_) resolution_.finest = context.finest_step(*profiled_);
+  if (profiled_) resolution_.finest = source.finest_step(*profiled_);
 }
 
 void Playback::find_recordings() {
-  for (const storage::Recording& recording : context_.reader().recordings(asked_)) {
+  for (const storage::Recording& recording : source_.reader().recordings(asked_)) {
     watched_ = true;
     if (recording.mode != Mode::Profile) continue;
     resolution_.interval = std::max(resolution_.interval, recording.interval);
@@ -71,7 +67,7 @@ void Playback::plan_for_job(const std::function<bool(LinkId)>& needed) {
 void Playback::narrow_focus(const std::function<bool(LinkId)>& needed) {
   if (worth_surveying(graph().size(), profiled_->length(), resolution_)) {
     const Period whole = outwards(*profiled_, survey_step(profiled_->length(), resolution_));
-    const auto totals = context_.reader().totals({focus_.ends, whole, kFrameCounters}).ports;
+    const auto totals = source_.reader().totals({focus_.ends, whole, kFrameCounters}).ports;
     measure(graph(), focus_, whole, totals, means_);
     Survey survey(graph(), focus_, totals);
     for (const LinkId id : links_.changed_links()) survey.suspect(id);
@@ -88,7 +84,7 @@ void Playback::zoom_in_on_stalls() {
   const Milliseconds fine = rollup_step(resolution_);
   if (!profiled_ || step_ <= 2 * fine) return;
   std::map<Time, float> heat;
-  context_.reader().fabric_summaries(
+  source_.reader().fabric_summaries(
       *profiled_, {Counter::XmitWait}, fine, [&](Period bucket, std::span<const Summary> sums) {
         float& most = heat[storage::round_down(bucket.since, step_)];
         most = std::max(most, float(sums[0].mean_rate(Counter::XmitWait).value_or(0)));
@@ -104,7 +100,7 @@ void Playback::zoom_in_on_stalls() {
                                 ? ""
                                 : fmt::format(", and the {} with the most stall in steps of {}",
                                               hot_.size(), format_duration(fine));
-  context_.note(
+  source_.note(
       fmt::format("A period this long is examined in steps of {}{}. Ask about a shorter one to "
                   "find brief episodes.",
                   format_duration(step_), finer));
@@ -115,7 +111,7 @@ void Playback::play(const std::function<void(const Frame&)>& visit) {
   storage::SampleQuery query{.ports = focus_.ends, .counters = kFrameCounters};
   Frame frame = means_;
   const auto play_bucket = [&](Period bucket, std::span<const Summary> summaries) {
-    context_.check();
+    source_.check();
     links_.advance_to(bucket.until);
     measure(graph(), focus_, bucket, summaries, frame);
     if (std::ranges::any_of(focus_.cables, [&](LinkId id) { return frame[id].sampled; })) {
@@ -128,11 +124,11 @@ void Playback::play(const std::function<void(const Frame&)>& visit) {
   std::optional<storage::Coverage> whole;
   for (const Stretch& stretch : interleave(*profiled_, step_, hot_, rollup_step(resolution_))) {
     query.period = stretch.period;
-    const storage::Coverage part = context_.reader().summaries(query, stretch.step, play_bucket);
+    const storage::Coverage part = source_.reader().summaries(query, stretch.step, play_bucket);
     if (!whole) whole = part;
     whole->period.until = part.period.until;
   }
-  if (whole) context_.note(*whole, *profiled_);
+  if (whole) source_.note(*whole, *profiled_);
 }
 
 void Playback::sharpen(Episode& episode) const {
@@ -140,7 +136,7 @@ void Playback::sharpen(Episode& episode) const {
   episode.period = overlap(episode.period, asked_);
   if (resolution_.finest > 0ms || step_ > 1h) return;
   episode.period =
-      exact_period(context_.reader(), graph(), episode, step_, asked_).value_or(episode.period);
+      exact_period(source_.reader(), graph(), episode, step_, asked_).value_or(episode.period);
 }
 
 }  // namespace perfmgr::analysis

@@ -9,10 +9,10 @@
 namespace perfmgr::analysis {
 
 // A period of the recording as frames, with each link's state and rate as they were at the time.
-// What limits it goes into the context's notes.
+// What limits it goes into the source's notes.
 class Playback {
  public:
-  Playback(history::Context& context, Period period);
+  Playback(history::Source& source, Period period);
 
   const LinkGraph& graph() const { return links_.graph(); }
   // In the frames, the links outside it keep their mean.
@@ -42,7 +42,7 @@ class Playback {
   bool edges_are_costly() const;
   void zoom_in_on_stalls();
 
-  history::Context& context_;
+  history::Source& source_;
   Period asked_;
   Period examined_;
   LinkHistory links_;

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_set>
 
 #include "base/text.h"
 #include "naming/host_list.h"
-#include "perfmgr/history/scope.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::analysis {
@@ -26,43 +24,11 @@ std::map<std::string, Period> host_periods(const Run& run) {
   return periods;
 }
 
-std::vector<naming::Selection> select_hosts(history::Context& context, const Run& run,
-                                            const std::string& hosts) {
-  naming::Matches matches = context.match(hosts, run.period);
-  if (matches.found.empty() && !run.slurm_id.empty()) {
-    throw Error(
-        "job {} ran on {:.100}, and the recording has none of these hosts. Check that it is of "
-        "the same fabric, and that `ports` shows the adapters under their hosts' names.",
-        run.slurm_id, printable(naming::compress_host_list(std::move(matches.missed))));
-  }
-  // With nothing found, this says why and suggests a name.
-  if (matches.found.empty()) return context.select({&hosts, 1}, run.period);
-  if (const size_t missed = matches.missed.size(); missed > 0) {
-    matches.missed.resize(std::min(missed, kMostMissedShown));
-    context.note(fmt::format("The recording lacks {}, left out: {}{}.",
-                             reports::count_of(missed, "host"),
-                             naming::compress_host_list(std::move(matches.missed)),
-                             missed > kMostMissedShown ? " and others" : ""));
-  }
-  return std::move(matches.found);
-}
-
-// Slurm lists a node by its NodeName, and an adapter describes itself by the name of its host.
-void use_host_names(history::Context& context, const JobId& id, std::vector<Allocation>& parts) {
-  std::unordered_set<std::string> recorded;
-  for (const auto& [guid, name] : context.names()) recorded.insert(lower_case(name.host));
-  std::optional<std::map<std::string, std::string>> host_names;
-  for (Allocation& part : parts) {
-    std::vector<std::string> hosts = naming::expand_host_list(part.hosts);
-    for (std::string& host : hosts) {
-      if (recorded.contains(lower_case(host))) continue;
-      if (!host_names) host_names = ask_host_names(id.cluster);
-      if (const auto found = host_names->find(host); found != host_names->end()) {
-        host = found->second;
-      }
-    }
-    if (host_names) part.hosts = naming::compress_host_list(std::move(hosts));
-  }
+std::string host_list(const Run& run) {
+  if (run.allocations.size() == 1) return run.allocations.front().hosts;
+  std::string hosts;
+  for (const auto& [host, period] : host_periods(run)) hosts += (hosts.empty() ? "" : ",") + host;
+  return hosts;
 }
 
 bool is_adapter_on_switch(const Link& link) { return link.from_host && !link.to_host; }
@@ -71,22 +37,6 @@ bool is_adapter_on_switch(const Link& link) { return link.from_host && !link.to_
 
 Run Run::of_hosts(std::string hosts, Period period) {
   return {.allocations = {{.hosts = std::move(hosts), .period = period}}, .period = period};
-}
-
-Run Run::of_slurm_job(history::Context& context, std::string_view id, Period wanted) {
-  const JobId parsed = JobId::parse(trim(id));
-  SlurmJob job = choose_run(ask_sacct(parsed.cluster, parsed.job, !parsed.step.empty()), parsed,
-                            wanted, context.environment().now);
-  Period whole = job.allocations.front().period;
-  for (const Allocation& allocation : job.allocations) whole = hull(whole, allocation.period);
-  if (overlap(whole, wanted).length().count() <= 0) {
-    throw UsageError("job {} ran from {}, which is outside --since and --until.", parsed.text(),
-                     reports::period_text(whole));
-  }
-  for (std::string& note : job.notes) context.note(std::move(note));
-  context.date_names(whole);
-  use_host_names(context, parsed, job.allocations);
-  return {parsed.text(), std::move(job.allocations), overlap(whole, wanted)};
 }
 
 Milliseconds Run::time_running(Period within) const {
@@ -104,27 +54,44 @@ Milliseconds Run::time_running(Period within) const {
   return total;
 }
 
-std::vector<JobPort> find_ports(history::Context& context, const Run& run, const LinkGraph& graph) {
+history::Selected select_hosts(history::Source& source, const Run& run) {
+  if (run.is_whole_fabric()) return {.names = history::PeriodNames(source, run.period)};
+  const std::string hosts = host_list(run);
+  history::Selected matches = history::match(source, hosts, run.period);
+  if (matches.ports.empty() && !run.slurm_id.empty()) {
+    throw Error(
+        "job {} ran on {:.100}, and the recording has none of these hosts. Check that it is of "
+        "the same fabric, and that `ports` shows the adapters under their hosts' names.",
+        run.slurm_id, printable(naming::compress_host_list(std::move(matches.missed))));
+  }
+  // With nothing found, this says why and suggests a name.
+  if (matches.ports.empty()) return history::select(source, {&hosts, 1}, run.period);
+  if (const size_t missed = matches.missed.size(); missed > 0) {
+    matches.missed.resize(std::min(missed, kMostMissedShown));
+    source.note(fmt::format("The recording lacks {}, left out: {}{}.",
+                            reports::count_of(missed, "host"),
+                            naming::compress_host_list(std::move(matches.missed)),
+                            missed > kMostMissedShown ? " and others" : ""));
+  }
+  return matches;
+}
+
+std::vector<JobPort> find_ports(const Run& run, const history::Selected& hosts,
+                                const LinkGraph& graph) {
   std::vector<JobPort> ports;
   if (run.is_whole_fabric()) {
-    context.date_names(run.period);
     for (const LinkId id : graph.all()) {
       if (is_adapter_on_switch(graph[id])) ports.push_back({id, run.period});
     }
     return ports;
   }
-  std::map<std::string, Period> periods;
-  std::string hosts = run.allocations.front().hosts;
-  if (run.allocations.size() > 1) {
-    periods = host_periods(run);
-    hosts.clear();
-    for (const auto& [host, period] : periods) hosts += (hosts.empty() ? "" : ",") + host;
-  }
-  for (const naming::Selection& selection : select_hosts(context, run, hosts)) {
-    const NodeName* name = context.name(selection.node);
+  const auto periods =
+      run.allocations.size() > 1 ? host_periods(run) : std::map<std::string, Period>();
+  for (const naming::Selection& selection : hosts.ports) {
+    const NodeName* name = hosts.names.find(selection.node);
     const auto own = name ? periods.find(lower_case(name->host)) : periods.end();
     const Period held = overlap(own == periods.end() ? run.period : own->second,
-                                context.tenure(selection.node).hull());
+                                hosts.names.tenure(selection.node).hull());
     for (const LinkId id : graph.leaving(selection.node)) {
       if (!is_adapter_on_switch(graph[id]) || !selection.covers(graph[id].port)) continue;
       ports.push_back({id, held});
@@ -137,7 +104,7 @@ std::vector<JobPort> find_ports(history::Context& context, const Run& run, const
     throw UsageError(
         "'{}' names no adapter that was cabled to a switch then. Give hosts, as "
         "'node[001-064]'.",
-        printable(hosts.substr(0, 100)));
+        printable(host_list(run).substr(0, 100)));
   }
   return ports;
 }

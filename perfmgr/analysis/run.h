@@ -2,7 +2,7 @@
 
 #include "perfmgr/analysis/job_share.h"
 #include "perfmgr/analysis/slurm_job.h"
-#include "perfmgr/history/context.h"
+#include "perfmgr/history/selection.h"
 
 namespace perfmgr::analysis {
 
@@ -13,16 +13,17 @@ struct Run {
   Period period;
 
   static Run of_hosts(std::string hosts, Period period);
-  // The part of the job that lies in the wanted period. Throws UsageError if there is none.
-  static Run of_slurm_job(history::Context& context, std::string_view id,
-                          Period wanted = Period::everything());
 
   // For how much of that time it had any host. An array has none between its tasks.
   Milliseconds time_running(Period within) const;
   bool is_whole_fabric() const { return allocations.empty(); }
 };
 
-// The run's adapter ports. Hosts that the fabric lacks are noted; throws UsageError if it has none.
-std::vector<JobPort> find_ports(history::Context& context, const Run& run, const LinkGraph& graph);
+// The run's hosts. Those that the fabric lacks are noted; throws UsageError if it has none of them.
+history::Selected select_hosts(history::Source& source, const Run& run);
+
+// The hosts' adapter ports that are cabled to a switch. Throws UsageError if there are none.
+std::vector<JobPort> find_ports(const Run& run, const history::Selected& hosts,
+                                const LinkGraph& graph);
 
 }  // namespace perfmgr::analysis

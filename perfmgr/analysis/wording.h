@@ -14,7 +14,7 @@ std::string byte_rate(double bytes_per_second);
 // Episodes in words that can go into a ticket.
 class Wording {
  public:
-  Wording(const LinkGraph& graph, Names names) : graph_(graph), names_(std::move(names)) {}
+  Wording(const LinkGraph& graph, const Names& names) : graph_(graph), names_(names) {}
 
   const LinkGraph& graph() const { return graph_; }
   const Names& names() const { return names_; }
@@ -45,7 +45,7 @@ class Wording {
   std::string tree_evidence(const Episode& episode) const;
 
   const LinkGraph& graph_;
-  Names names_;  // a copy, as the context's change with the period that it is asked about
+  const Names& names_;
 };
 
 }  // namespace perfmgr::analysis

@@ -25,14 +25,14 @@ void move_mean(double& mean, double value, size_t count) { mean += (value - mean
 
 }  // namespace
 
-std::optional<FabricSums> FabricSums::of(Context& context, const Scope& scope, Period period,
-                                         CounterSet counters) {
-  const RunInfo& run = context.status().run;
-  if (!is_worth_it(scope.size(), period, counters) || context.arguments().has("selector") ||
+std::optional<FabricSums> FabricSums::of(const Scope& scope, Period period, CounterSet counters) {
+  Source& source = scope.source();
+  const RunInfo& run = source.status().run;
+  if (!is_worth_it(scope.size(), period, counters) || scope.has_selectors() ||
       run.shard.count > 1 || run.mode == Mode::Health) {
     return {};
   }
-  FabricSums sums(context);
+  FabricSums sums(source);
   for (size_t i = 0; i < scope.size(); ++i) {
     if (!scope.port(i).up()) continue;
     Side& side = sums.sides_[!scope.node(i).is_switch()];
@@ -50,7 +50,7 @@ std::optional<FabricSums> FabricSums::of(Context& context, const Scope& scope, P
     const bool left_out = !node.ports.empty() && !scope.find({node.guid, node.ports[0].number});
     if (left_out && sums.sides_[!node.is_switch()].ports > 0) return {};
   }
-  sums.silences_ = silences_in(context, period);
+  sums.silences_ = silences_in(source, period);
   return sums;
 }
 
@@ -66,7 +66,7 @@ void FabricSums::read(Period period, Milliseconds step, CounterSet counters,
   };
   const Milliseconds part =
       step <= kLongestPart ? step : Milliseconds(std::gcd(step.count(), kLongestPart.count()));
-  const storage::Coverage coverage = context_.reader().fabric_summaries(
+  const storage::Coverage coverage = source_.reader().fabric_summaries(
       period, counters, part, [&](Period bucket, std::span<const Summary> sums) {
         if (bucket.since.time_since_epoch() / step != gathered.since.time_since_epoch() / step) {
           flush();
@@ -78,7 +78,7 @@ void FabricSums::read(Period period, Milliseconds step, CounterSet counters,
         }
       });
   flush();
-  context_.note(coverage, period);
+  source_.note(coverage, period);
 }
 
 void FabricSums::add(const Side& side, std::span<const Summary> parts, Period period,
@@ -93,7 +93,7 @@ void FabricSums::add(const Side& side, std::span<const Summary> parts, Period pe
   }
   // Each port covers the period to within a sample, unless more or fewer answered than are up now.
   const double excess = covered / double(side.ports) - seconds_in(period.length());
-  const double interval = seconds_in(context_.status().run.interval);
+  const double interval = seconds_in(source_.status().run.interval);
   const bool fewer = excess < -interval;
   const bool more = excess > interval && !gap;
   usage.add(stretches, counters, Milliseconds(),

@@ -8,10 +8,9 @@ namespace perfmgr::history {
 // at the cost of one port. They lose which port did what: links count as of their mean rate.
 class FabricSums {
  public:
-  // None if reading each port is quick enough, or the scope or is not all of one or both of those
+  // None if reading each port is quick enough, or the scope is not all of one or both of those
   // sets.
-  static std::optional<FabricSums> of(Context& context, const Scope& scope, Period period,
-                                      CounterSet counters);
+  static std::optional<FabricSums> of(const Scope& scope, Period period, CounterSet counters);
 
   // Adds each step to the usage that `usage_at` gives for what was read of it.
   void read(Period period, Milliseconds step, CounterSet counters,
@@ -24,11 +23,11 @@ class FabricSums {
     bool uniform = true;
   };
 
-  explicit FabricSums(Context& context) : context_(context) {}
+  explicit FabricSums(Source& source) : source_(source) {}
   void add(const Side& side, std::span<const Summary> parts, Period period, CounterSet counters,
            Usage& usage) const;
 
-  Context& context_;
+  Source& source_;
   std::vector<Period> silences_;  // one silent device is too few to show in the sums
   std::array<Side, 2> sides_;     // switches, others
 };

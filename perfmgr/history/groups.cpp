@@ -12,22 +12,7 @@ namespace {
 using reports::for_programs;
 using reports::Unit;
 
-constexpr std::array<std::string_view, 5> kPerNames{"port", "link", "host", "switch", "all"};
-
 }  // namespace
-
-Option per_option(Per last, std::string shown_default) {
-  return {.name = "per",
-          .value_name = "WHAT",
-          .help = "What each row adds up",
-          .shown_default = std::move(shown_default),
-          .choices = {kPerNames.begin(), kPerNames.begin() + static_cast<size_t>(last) + 1}};
-}
-
-Per parse_per(const Context& context, Per by_default) {
-  const auto* found = std::ranges::find(kPerNames, context.arguments().get_or("per", ""));
-  return found == kPerNames.end() ? by_default : static_cast<Per>(found - kPerNames.begin());
-}
 
 template <typename Key>
 void Groups::deal_nodes(NodeType type, Key key) {
@@ -41,8 +26,7 @@ void Groups::deal_nodes(NodeType type, Key key) {
   }
 }
 
-Groups::Groups(Context& context, const Scope& scope, Per per)
-    : context_(context), scope_(scope), per_(per) {
+Groups::Groups(const Scope& scope, Per per) : scope_(scope), per_(per) {
   if (per == Per::Link) {
     deal_links();
   } else if (per == Per::Host) {
@@ -56,10 +40,6 @@ Groups::Groups(Context& context, const Scope& scope, Per per)
       if (per == Per::Port) end_group();
     }
     if (per == Per::All && !members_.empty()) end_group();
-  }
-  if (size() == 0 && scope.size() > 0) {
-    throw UsageError("none of these ports is on a {}. Try another --per.",
-                     kPerNames[static_cast<size_t>(per)]);
   }
 }
 
@@ -85,15 +65,15 @@ void Groups::deal_links() {
 
 std::string Groups::host_of(size_t position) const {
   const PortKey key = scope_.keys()[position];
-  const NodeName* name = context_.name(key.node);
-  return name && !name->host.empty() ? name->host : context_.named(key).name;
+  const NodeName* name = scope_.names().find(key.node);
+  return name && !name->host.empty() ? name->host : scope_.names().named(key).name;
 }
 
 std::vector<size_t> Groups::by_name() const {
   if (size() == 1) return {0};
   std::vector<size_t> group_led_by(scope_.size(), SIZE_MAX), groups;
   for (size_t group = 0; group < size(); ++group) group_led_by[members(group)[0]] = group;
-  for (const size_t position : positions_by_name(context_, scope_)) {
+  for (const size_t position : positions_by_name(scope_)) {
     if (group_led_by[position] != SIZE_MAX) groups.push_back(group_led_by[position]);
   }
   return groups;
@@ -114,11 +94,11 @@ reports::Row Groups::cells(size_t group) const {
   const PortKey key = scope_.keys()[first];
   if (per_ == Per::All) return {count};
   if (per_ == Per::Host) return {host_of(first), count};
-  if (per_ == Per::Switch) return {scope_.heir(first), context_.named(key).name, count};
-  return {context_.named(key), context_.named(scope_.port(first).far_end)};
+  if (per_ == Per::Switch) return {scope_.heir(first), scope_.names().named(key).name, count};
+  return {scope_.names().named(key), scope_.names().named(scope_.port(first).far_end)};
 }
 
-std::vector<size_t> positions_by_name(Context& context, const Scope& scope) {
+std::vector<size_t> positions_by_name(const Scope& scope) {
   struct Run {
     std::string name;
     bool present;
@@ -128,7 +108,7 @@ std::vector<size_t> positions_by_name(Context& context, const Scope& scope) {
   for (size_t i = 0; i < scope.size(); ++i) {
     const Node& node = scope.node(i);
     if (i == 0 || &node != &scope.node(i - 1)) {
-      runs.push_back({context.named(scope.keys()[i]).name, node.present, i});
+      runs.push_back({scope.names().named(scope.keys()[i]).name, node.present, i});
     }
     runs.back().end = i + 1;
   }

@@ -2,23 +2,21 @@
 
 #include "fabric/counters.h"
 #include "perfmgr/history/scope.h"
+#include "perfmgr/reports/report.h"
 
 namespace perfmgr::history {
 
 // What one row of a report is about.
 enum class Per : uint8_t { Port, Link, Host, Switch, All };
 
-// --per, with its choices from Port to `last`.
-Option per_option(Per last, std::string shown_default);
-Per parse_per(const Context& context, Per by_default);
-
-// A scope's ports, dealt into groups. For a host or a switch, other ports are left out. A link's
+// A scope's ports, divided into groups. For a host or a switch, other ports are left out. A link's
 // first port is on its switch; it has a second if the scope has the far end. A port that is
 // superseded is there in its successor.
 class Groups {
  public:
-  Groups(Context& context, const Scope& scope, Per per);
+  Groups(const Scope& scope, Per per);
 
+  const Scope& scope() const { return scope_; }
   Per per() const { return per_; }
   size_t size() const { return starts_.size() - 1; }
   // Positions in the scope.
@@ -44,7 +42,6 @@ class Groups {
   void end_group() { starts_.push_back(members_.size()); }
   std::string host_of(size_t position) const;
 
-  Context& context_;
   const Scope& scope_;
   Per per_;
   std::vector<uint32_t> members_;
@@ -52,6 +49,6 @@ class Groups {
 };
 
 // The scope's positions by name and port number, less those that are superseded.
-std::vector<size_t> positions_by_name(Context& context, const Scope& scope);
+std::vector<size_t> positions_by_name(const Scope& scope);
 
 }  // namespace perfmgr::history

@@ -7,19 +7,18 @@
 
 namespace perfmgr::history {
 
-Meter::Meter(Context& context, const Scope& scope, const Groups& groups,
-             std::span<const size_t> chosen, CounterSet counters)
-    : context_(context), scope_(scope), counters_(counters) {
+Meter::Meter(const Groups& groups, std::span<const size_t> chosen, CounterSet counters)
+    : scope_(groups.scope()), counters_(counters) {
   for (uint32_t line = 0; line < chosen.size(); ++line) {
     const std::span<const uint32_t> members = groups.members(chosen[line]);
     for (size_t i = 0; i < members.size(); ++i) {
       const auto add = [&](uint32_t position) {
-        const bool plain =
-            scope.rate_changes(position).empty() && scope.tenure(position) == Periods::everything();
-        sources_.push_back({position, line, groups.counters_of(i, counters), position != members[i],
-                            plain ? std::optional(scope.scale(position, Time())) : std::nullopt});
+        const bool plain = scope_.rate_changes(position).empty() &&
+                           scope_.tenure(position) == Periods::everything();
+        ports_.push_back({position, line, groups.counters_of(i, counters), position != members[i],
+                          plain ? std::optional(scope_.scale(position, Time())) : std::nullopt});
       };
-      std::ranges::for_each(scope.predecessors(members[i]), add);
+      std::ranges::for_each(scope_.predecessors(members[i]), add);
       add(members[i]);
     }
   }
@@ -27,35 +26,34 @@ Meter::Meter(Context& context, const Scope& scope, const Groups& groups,
 
 std::vector<PortKey> Meter::keys() const {
   std::vector<PortKey> keys;
-  keys.reserve(sources_.size());
-  for (const Source& source : sources_) keys.push_back(scope_.keys()[source.position]);
+  keys.reserve(ports_.size());
+  for (const ReadPort& port : ports_) keys.push_back(scope_.keys()[port.position]);
   return keys;
 }
 
 void Meter::totals(Period period, const std::function<void(size_t, const Usage&)>& visit) const {
-  const storage::Totals totals = context_.reader().totals({keys(), period, counters_});
-  context_.note(totals.coverage, period);
-  add_up(period, longest_interval(context_, period), totals.ports, visit);
+  const storage::Totals totals = scope_.source().reader().totals({keys(), period, counters_});
+  scope_.source().note(totals.coverage, period);
+  add_up(period, longest_interval(scope_.source(), period), totals.ports, visit);
 }
 
 void Meter::steps(Period period, Milliseconds step,
                   const std::function<void(size_t, Period, const Usage&)>& visit) const {
-  const std::optional<Milliseconds> interval = longest_interval(context_, period);
-  const storage::Coverage coverage = context_.reader().summaries(
+  const std::optional<Milliseconds> interval = longest_interval(scope_.source(), period);
+  const storage::Coverage coverage = scope_.source().reader().summaries(
       {keys(), period, counters_}, step, [&](Period bucket, std::span<const Summary> summaries) {
         add_up(bucket, interval, summaries,
                [&](size_t line, const Usage& usage) { visit(line, bucket, usage); });
       });
-  context_.note(coverage, period);
+  scope_.source().note(coverage, period);
 }
 
 void Meter::details(Period period, std::span<const Counter> counters,
                     const std::function<void(size_t, const DetailSample&)>& visit) const {
-  context_.reader().details(
+  scope_.source().reader().details(
       {keys(), period},
       [&](size_t i, const DetailSample& sample) {
-        if (scope_.tenure(sources_[i].position).contains(sample.time))
-          visit(sources_[i].line, sample);
+        if (scope_.tenure(ports_[i].position).contains(sample.time)) visit(ports_[i].line, sample);
       },
       counters);
 }
@@ -67,46 +65,46 @@ void Meter::add_up(Period period, std::optional<Milliseconds> interval,
   const Milliseconds expected = interval ? period.length() - 2 * *interval : Milliseconds();
   Usage usage;
   Pieces pieces;
-  for (size_t i = 0; i < sources_.size(); ++i) {
-    const Source& source = sources_[i];
+  for (size_t i = 0; i < ports_.size(); ++i) {
+    const ReadPort& port = ports_[i];
     if (summaries[i].covered > Milliseconds()) {
-      if (source.scale) {
-        pieces.stretches.push_back({summaries[i], *source.scale});
+      if (port.scale) {
+        pieces.stretches.push_back({summaries[i], *port.scale});
       } else {
-        for (const Period part : scope_.tenure(source.position).within(period)) {
-          split(source, part == period ? &summaries[i] : nullptr, part, pieces);
+        for (const Period part : scope_.tenure(port.position).within(period)) {
+          split(port, part == period ? &summaries[i] : nullptr, part, pieces);
         }
       }
     }
-    if (source.predecessor) continue;
+    if (port.predecessor) continue;
     if (!pieces.stretches.empty()) {
-      usage.add(pieces.stretches, source.counters, expected);
-    } else if (interval && scope_.port(source.position).up() &&
-               !scope_.tenure(source.position).within(period).empty()) {
+      usage.add(pieces.stretches, port.counters, expected);
+    } else if (interval && scope_.port(port.position).up() &&
+               !scope_.tenure(port.position).within(period).empty()) {
       usage.add_silent_port();
     }
     if (std::exchange(pieces.blurred, false)) usage.blur();
     pieces.stretches.clear();
     pieces.summaries.clear();
-    if (i + 1 < sources_.size() && sources_[i + 1].line == source.line) continue;
-    visit(source.line, usage);
+    if (i + 1 < ports_.size() && ports_[i + 1].line == port.line) continue;
+    visit(port.line, usage);
     usage = {};
   }
 }
 
-void Meter::split(const Source& source, const Summary* known, Period part, Pieces& pieces) const {
+void Meter::split(const ReadPort& port, const Summary* known, Period part, Pieces& pieces) const {
   std::vector<Time> edges{part.since};
-  for (const Time change : scope_.rate_changes(source.position)) {
+  for (const Time change : scope_.rate_changes(port.position)) {
     if (change > part.since && change < part.until) edges.push_back(change);
   }
   edges.push_back(part.until);
   const auto keep = [&](const Summary& kept, Time time) {
     if (kept.covered == Milliseconds()) return;
-    pieces.stretches.push_back({kept, scope_.scale(source.position, time)});
+    pieces.stretches.push_back({kept, scope_.scale(port.position, time)});
   };
   const auto read = [&](Period piece) -> const Summary& {
-    const storage::SampleQuery query{{scope_.keys()[source.position]}, piece, counters_};
-    return pieces.summaries.emplace_back(context_.reader().totals(query).ports[0]);
+    const storage::SampleQuery query{{scope_.keys()[port.position]}, piece, counters_};
+    return pieces.summaries.emplace_back(scope_.source().reader().totals(query).ports[0]);
   };
   const Summary& whole = known ? *known : read(part);
   if (edges.size() == 2) return keep(whole, part.since);
@@ -124,11 +122,11 @@ void Meter::split(const Source& source, const Summary* known, Period part, Piece
   for (size_t i = 0; i < parts.size(); ++i) keep(*parts[i], edges[i]);
 }
 
-void measure(Context& context, const Scope& scope, const Groups& groups,
-             std::span<const size_t> chosen, CounterSet counters, Period period,
-             const UsageVisitor& visit) {
-  Meter(context, scope, groups, chosen, counters)
-      .totals(period, [&](size_t line, const Usage& usage) { visit(chosen[line], usage); });
+void measure(const Groups& groups, std::span<const size_t> chosen, CounterSet counters,
+             Period period, const UsageVisitor& visit) {
+  Meter(groups, chosen, counters).totals(period, [&](size_t line, const Usage& usage) {
+    visit(chosen[line], usage);
+  });
 }
 
 }  // namespace perfmgr::history

@@ -11,10 +11,9 @@ namespace perfmgr::history {
 // predecessors, and for its tenure alone. A `line` is an index of the chosen groups.
 class Meter {
  public:
-  Meter(Context& context, const Scope& scope, const Groups& groups, std::span<const size_t> chosen,
-        CounterSet counters);
+  Meter(const Groups& groups, std::span<const size_t> chosen, CounterSet counters);
 
-  size_t ports() const { return sources_.size(); }
+  size_t ports() const { return ports_.size(); }
 
   void totals(Period period, const std::function<void(size_t line, const Usage&)>& visit) const;
   // In the order of time. Steps without any samples are skipped.
@@ -25,7 +24,7 @@ class Meter {
 
  private:
   // One port that is read. A member's predecessors come just before it.
-  struct Source {
+  struct ReadPort {
     uint32_t position;
     uint32_t line;
     CounterSet counters;
@@ -44,19 +43,17 @@ class Meter {
               std::span<const Summary> summaries,
               const std::function<void(size_t line, const Usage&)>& visit) const;
   // `known` is the summary of the part, if it has been read.
-  void split(const Source& source, const Summary* known, Period part, Pieces& pieces) const;
+  void split(const ReadPort& port, const Summary* known, Period part, Pieces& pieces) const;
 
-  Context& context_;
   const Scope& scope_;
   CounterSet counters_;
-  std::vector<Source> sources_;
+  std::vector<ReadPort> ports_;
 };
 
 using UsageVisitor = std::function<void(size_t group, const Usage&)>;
 
 // Visits each of the chosen groups with its usage over the period.
-void measure(Context& context, const Scope& scope, const Groups& groups,
-             std::span<const size_t> chosen, CounterSet counters, Period period,
-             const UsageVisitor& visit);
+void measure(const Groups& groups, std::span<const size_t> chosen, CounterSet counters,
+             Period period, const UsageVisitor& visit);
 
 }  // namespace perfmgr::history

@@ -9,37 +9,25 @@ namespace {
 
 constexpr uint32_t kNowhere = UINT32_MAX;
 
-std::vector<Guid> nodes_of(std::span<const naming::Selection> selections) {
-  std::vector<Guid> nodes;
-  for (const naming::Selection& selection : selections) {
-    if (nodes.empty() || nodes.back() != selection.node) nodes.push_back(selection.node);
-  }
-  return nodes;
-}
-
 }  // namespace
 
 Scale scale_of(const Node& node, const Port& port) {
   return {port.rate.data_bytes_per_second(), stall_scale(node, port)};
 }
 
-Scope::Scope(Context& context, std::span<const std::string> selectors, Period period)
-    : Scope(
-          context,
-          selectors.empty() ? std::vector<naming::Selection>() : context.select(selectors, period),
-          period, "") {}
+Scope::Scope(Source& source, const Question& question)
+    : Scope(source, select(source, question.selectors, question.period), question.type) {}
 
-Scope::Scope(Context& context, Period period)
-    : Scope(context, context.selections(period), period, context.arguments().get_or("type", "")) {}
+Scope::Scope(Source& source, PeriodNames names)
+    : Scope(source, Selected{.names = std::move(names)}, {}) {}
 
-Scope::Scope(Context& context, const std::vector<naming::Selection>& selections, Period period,
-             std::string_view type) {
-  context.date_names(period);
-  load_topology(context, selections, period);
+Scope::Scope(Source& source, Selected selected, std::optional<NodeType> type)
+    : source_(source), names_(std::move(selected.names)), has_selectors_(!selected.ports.empty()) {
+  const std::span<const naming::Selection> selections = selected.ports;
+  const Period period = names_.period();
+  load_topology(selections, period);
   first_positions_.assign(topology_->nodes().size(), kNowhere);
-  const auto wanted = [&](const Node& node) {
-    return type.empty() || to_string(node.type) == type;
-  };
+  const auto wanted = [&](const Node& node) { return !type || node.type == type; };
   if (selections.empty()) {
     for (const Node& node : topology_->nodes()) {
       if (wanted(node)) add(node, {});
@@ -52,25 +40,25 @@ Scope::Scope(Context& context, const std::vector<naming::Selection>& selections,
   if (keys_.empty() && !selections.empty()) {
     const naming::Selection& first = selections.front();
     const Node* node = topology_->node(first.node);
-    const std::string name = name_of(context.names(), first.node);
+    const std::string name = names_.text(first.node);
     if (!node) throw UsageError("{} was not yet in the fabric then. Try a later time.", name);
-    if (!wanted(*node)) throw UsageError("nothing that the selector names is of type {}.", type);
+    if (!wanted(*node))
+      throw UsageError("nothing that the selector names is of type {}.", to_string(*type));
     throw UsageError("{} has had no cable in port {}. 'perfmgr-query ports' lists those that have.",
                      name, first.port.value_or(1));
   }
-  load_earlier_rates(context, period);
-  find_heirs(context, period);
+  load_earlier_rates(period);
+  find_heirs(period);
 }
 
-void Scope::load_topology(Context& context, std::span<const naming::Selection> selections,
-                          Period period) {
-  storage::Reader& reader = context.reader();
+void Scope::load_topology(std::span<const naming::Selection> selections, Period period) {
+  storage::Reader& reader = source_.reader();
   const Time end = period.until - Milliseconds(1);
   const std::vector<Guid> nodes = nodes_of(selections);
   Topology topology = nodes.empty() ? reader.topology(end) : reader.topology(end, nodes);
   for (const Guid node : nodes) {
-    if (context.tenure(node) == Periods::everything()) continue;
-    const Period tenure = tenures_.emplace(node, context.tenure(node)).first->second.hull();
+    if (names_.tenure(node) == Periods::everything()) continue;
+    const Period tenure = tenures_.emplace(node, names_.tenure(node)).first->second.hull();
     if (tenure.until > end) continue;
     // By the end it has the cables of its next host.
     const Topology before = reader.topology(std::max(period.since, tenure.since), {&node, 1});
@@ -79,18 +67,18 @@ void Scope::load_topology(Context& context, std::span<const naming::Selection> s
   topology_ = std::make_unique<Topology>(std::move(topology));
 }
 
-void Scope::find_heirs(Context& context, Period period) {
+void Scope::find_heirs(Period period) {
   const auto has_left = [&](const Node& node) {
     if (const auto found = tenures_.find(node.guid); found != tenures_.end()) {
       if (found->second.hull().until < period.until) return true;
     }
-    const NodeName* name = node.present ? nullptr : context.name(node.guid);
+    const NodeName* name = node.present ? nullptr : names_.find(node.guid);
     return name && name->replaced_by;
   };
   const std::span<const Node> nodes = topology_->nodes();
   if (nodes.size() < 2 || std::ranges::none_of(nodes, has_left)) return;
   std::unordered_map<std::string, const Node*> holders;
-  const auto name = [&](const Node& node) { return context.named(PortKey{node.guid, 0}).name; };
+  const auto name = [&](const Node& node) { return names_.text(node.guid); };
   for (const Node& node : nodes) {
     const Node*& holder = holders[name(node)];
     if (!holder || (has_left(*holder) && (node.present || !has_left(node)))) holder = &node;
@@ -132,8 +120,8 @@ void Scope::add(const Node& node, std::optional<uint8_t> only_port) {
   }
 }
 
-void Scope::load_earlier_rates(Context& context, Period period) {
-  for (const storage::RateChange& change : context.reader().rate_changes(period)) {
+void Scope::load_earlier_rates(Period period) {
+  for (const storage::RateChange& change : source_.reader().rate_changes(period)) {
     if (find(change.port)) earlier_rates_[change.port].push_back({change.time, change.before});
   }
 }
@@ -182,16 +170,6 @@ std::vector<End> ends_of(const Scope& scope, bool far_ends) {
     }
   }
   return ends;
-}
-
-Option type_option() {
-  Option option{
-      .name = "type", .value_name = "TYPE", .help = "Only the ports of this type of node"};
-  for (const NodeType type :
-       {NodeType::Adapter, NodeType::Switch, NodeType::Router, NodeType::AggregationNode}) {
-    option.choices.emplace_back(to_string(type));
-  }
-  return option;
 }
 
 }  // namespace perfmgr::history

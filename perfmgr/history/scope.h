@@ -1,7 +1,8 @@
 #pragma once
 
 #include "fabric/stall.h"
-#include "perfmgr/history/context.h"
+#include "perfmgr/history/question.h"
+#include "perfmgr/history/selection.h"
 
 namespace perfmgr::history {
 
@@ -16,10 +17,14 @@ Scale scale_of(const Node& node, const Port& port);
 // The ports that a question is about, as they were at the end of its period.
 class Scope {
  public:
-  // No selectors mean the whole fabric. Only the selected nodes are loaded.
-  Scope(Context& context, std::span<const std::string> selectors, Period period);
-  // By the arguments `selector` and `type`.
-  Scope(Context& context, Period period);
+  // Only the selected nodes are loaded. Throws UsageError if the selectors name no port.
+  Scope(Source& source, const Question& question);
+  // The whole fabric, in the period of these names.
+  Scope(Source& source, PeriodNames names);
+
+  Source& source() const { return source_; }
+  const PeriodNames& names() const { return names_; }
+  bool has_selectors() const { return has_selectors_; }
 
   // A node's ports are together, by number. A position is an index of this.
   const std::vector<PortKey>& keys() const { return keys_; }
@@ -34,7 +39,7 @@ class Scope {
   bool superseded(size_t position) const { return places_[position].superseded; }
   // The last node that had the name of this port's.
   Guid heir(size_t position) const;
-  // The time for which the port counts; see Context::tenure.
+  // The time for which the port counts; see PeriodNames::tenure.
   const Periods& tenure(size_t position) const;
 
   const Topology& topology() const { return *topology_; }
@@ -55,14 +60,15 @@ class Scope {
     LinkRate rate;
   };
 
-  Scope(Context& context, const std::vector<naming::Selection>& selections, Period period,
-        std::string_view type);
-  void load_topology(Context& context, std::span<const naming::Selection> selections,
-                     Period period);
-  void find_heirs(Context& context, Period period);
+  Scope(Source& source, Selected selected, std::optional<NodeType> type);
+  void load_topology(std::span<const naming::Selection> selections, Period period);
+  void find_heirs(Period period);
   void add(const Node& node, std::optional<uint8_t> only_port);
-  void load_earlier_rates(Context& context, Period period);
+  void load_earlier_rates(Period period);
 
+  Source& source_;
+  PeriodNames names_;
+  bool has_selectors_;
   std::unique_ptr<const Topology> topology_;
   std::vector<PortKey> keys_;
   std::vector<Place> places_;
@@ -84,8 +90,5 @@ struct End {
 
 // The scope's ports, each followed by its far end if the scope lacks that and they are wanted.
 std::vector<End> ends_of(const Scope& scope, bool far_ends);
-
-// --type, which keeps the ports of one type of node.
-Option type_option();
 
 }  // namespace perfmgr::history

@@ -111,25 +111,25 @@ class Block {
 
 }  // namespace
 
-void read_series(Context& context, const Scope& scope, const Groups& groups,
-                 const SeriesQuery& query, const PointVisitor& visit) {
+void read_series(const Groups& groups, const SeriesQuery& query, const PointVisitor& visit) {
+  const Scope& scope = groups.scope();
+  Source& source = scope.source();
   const Period period = query.period;
-  HoleFinder holes(period, longest_interval(context, period), query.choice.details().size(), visit);
+  HoleFinder holes(period, longest_interval(source, period), query.choice.details().size(), visit);
   const bool all_swept = groups.per() == Per::All && query.choice.details().empty();
   const std::optional<FabricSums> sums =
-      all_swept ? FabricSums::of(context, scope, period, query.choice.swept()) : std::nullopt;
+      all_swept ? FabricSums::of(scope, period, query.choice.swept()) : std::nullopt;
   const std::vector<size_t> order = groups.by_name();
   // Either all steps of several groups fit in a block, or one group takes several blocks.
   const size_t batch = std::max<int64_t>(1, kMostPoints / (period.length() / query.step + 2));
   for (size_t first = 0; first < order.size(); first += batch) {
     const auto chosen = std::span(order).subspan(first, std::min(batch, order.size() - first));
     for (Time since = period.since; since < period.until;) {
-      context.check();
+      source.check();
       const Time until = std::min(
           Time((since.time_since_epoch() / query.step + kMostPoints) * query.step), period.until);
       Block block(query, chosen.size(), {since, until});
-      sums ? block.read(*sums)
-           : block.read(Meter(context, scope, groups, chosen, query.choice.swept()));
+      sums ? block.read(*sums) : block.read(Meter(groups, chosen, query.choice.swept()));
       for (size_t line = 0; line < chosen.size(); ++line) {
         for (const Point& point : block.line(line)) holes.add(chosen[line], point);
         if (until == period.until) holes.end_group(chosen[line]);

@@ -22,7 +22,6 @@ struct SeriesQuery {
 using PointVisitor = std::function<void(size_t group, const Point&)>;
 
 // Gives one group's points in the order of time, then the next group's, in bounded memory.
-void read_series(Context& context, const Scope& scope, const Groups& groups,
-                 const SeriesQuery& query, const PointVisitor& visit);
+void read_series(const Groups& groups, const SeriesQuery& query, const PointVisitor& visit);
 
 }  // namespace perfmgr::history

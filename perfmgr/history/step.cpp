@@ -34,9 +34,9 @@ Milliseconds round_step(Milliseconds least, Milliseconds interval) {
 }
 
 // This gives each sample a row of its own, and a shorter step would only add empty ones.
-Milliseconds shortest_useful_step(Context& context, Period period) {
-  Milliseconds interval = context.status().run.interval;
-  for (const storage::Recording& recording : context.reader().recordings(period)) {
+Milliseconds shortest_useful_step(Source& source, Period period) {
+  Milliseconds interval = source.status().run.interval;
+  for (const storage::Recording& recording : source.reader().recordings(period)) {
     interval = std::min(interval, recording.interval);
   }
   return interval / 10;
@@ -44,33 +44,24 @@ Milliseconds shortest_useful_step(Context& context, Period period) {
 
 }  // namespace
 
-Option step_option(std::string_view line) {
-  return {"step", "DURATION", fmt::format("The time that each {} covers", line), "a round one"};
-}
-
-Option points_option(std::string_view line) {
-  return {"points", "N", fmt::format("Choose a step that gives at most about so many {}s", line),
-          "60"};
-}
-
-Milliseconds choose_step(Context& context, Period period, size_t ports, size_t groups) {
-  const Milliseconds interval = context.status().run.interval;
-  const Milliseconds finest = std::max(context.finest_step(period), 1ms);
+Milliseconds choose_step(Source& source, const Question& question, size_t ports, size_t groups) {
+  const Period period = question.period;
+  const Milliseconds interval = source.status().run.interval;
+  const Milliseconds finest = std::max(source.finest_step(period), 1ms);
   const double samples = double(ports) * double(period.length() / interval);
   const Milliseconds rollup = storage::finest_rollup(interval);
-  if (const std::optional<Milliseconds> asked = context.duration("step")) {
+  if (const std::optional<Milliseconds> asked = question.step) {
     if (*asked % finest != 0ms) {
-      context.note(fmt::format("Only {} rollups are kept that far back, so the step is {}.",
-                               format_duration(finest), format_duration(round_up(*asked, finest))));
+      source.note(fmt::format("Only {} rollups are kept that far back, so the step is {}.",
+                              format_duration(finest), format_duration(round_up(*asked, finest))));
     } else if (*asked % rollup != 0ms && samples > kSamplesInASecond) {
-      context.note(fmt::format("This step needs every sample. A multiple of {} is far quicker.",
-                               format_duration(rollup)));
+      source.note(fmt::format("This step needs every sample. A multiple of {} is far quicker.",
+                              format_duration(rollup)));
     }
-    return round_up(std::max(*asked, shortest_useful_step(context, period)), finest);
+    return round_up(std::max(*asked, shortest_useful_step(source, period)), finest);
   }
   const uint64_t by_default = groups <= 2 ? 60 : groups <= 8 ? 30 : 12;
-  const int64_t points =
-      std::clamp<uint64_t>(context.number("points").value_or(by_default), 1, 1'000'000);
+  const int64_t points = std::clamp<uint64_t>(question.points.value_or(by_default), 1, 1'000'000);
   Milliseconds least = std::max(period.length() / points, finest);
   if (samples > kMostSamplesDecoded) least = std::max(least, rollup);
   return round_up(round_step(least, interval), finest);

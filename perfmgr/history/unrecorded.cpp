@@ -27,56 +27,56 @@ Milliseconds gaps_in(Period period, std::vector<storage::Recording> recordings) 
 }
 
 // For a device that is silent and has no event: it fell so either just now, or long ago.
-Time start_of_unannounced(Context& context, Milliseconds delay) {
-  const Time last = context.status().last_sweep->started;
-  const std::vector<SweepStats> sweeps = context.reader().sweeps({last - 2 * delay, last});
+Time start_of_unannounced(Source& source, Milliseconds delay) {
+  const Time last = source.status().last_sweep->started;
+  const std::vector<SweepStats> sweeps = source.reader().sweeps({last - 2 * delay, last});
   return sweeps.empty() || sweeps.front().silent_devices > 0 ? Time() : last - delay;
 }
 
 }  // namespace
 
-bool was_watched(Context& context, Period period) {
-  const std::vector<storage::Recording> recordings = context.reader().recordings(period);
+bool was_watched(Source& source, Period period) {
+  const std::vector<storage::Recording> recordings = source.reader().recordings(period);
   if (recordings.empty()) {
-    context.note("No sweep was made in this period, so what happened in it is unknown.");
+    source.note("No sweep was made in this period, so what happened in it is unknown.");
     return false;
   }
-  if (context.status().sweep_count == 1) {
-    context.note("The only sweep so far is a baseline, so what has changed is unknown.");
+  if (source.status().sweep_count == 1) {
+    source.note("The only sweep so far is a baseline, so what has changed is unknown.");
     return false;
   }
-  period.until = std::min(period.until, context.environment().now);
+  period.until = std::min(period.until, source.now());
   if (const Milliseconds gaps = gaps_in(period, recordings); gaps > 0ms) {
-    context.note(fmt::format("No sweep was made for {} of this period.",
-                             format_duration(std::chrono::round<std::chrono::seconds>(gaps))));
+    source.note(fmt::format("No sweep was made for {} of this period.",
+                            format_duration(std::chrono::round<std::chrono::seconds>(gaps))));
   }
   return true;
 }
 
-std::optional<Milliseconds> longest_interval(Context& context, Period period) {
+std::optional<Milliseconds> longest_interval(Source& source, Period period) {
   std::optional<Milliseconds> longest;
-  const std::vector<storage::Recording> recordings = context.reader().recordings(period);
+  const std::vector<storage::Recording> recordings = source.reader().recordings(period);
   for (const storage::Recording& recording : recordings) {
     if (recording.mode == Mode::Profile)
       longest = std::max(longest.value_or(0ms), recording.interval);
   }
-  if (!recordings.empty() || context.status().run.mode == Mode::Health) return longest;
-  return context.status().run.interval;
+  if (!recordings.empty() || source.status().run.mode == Mode::Health) return longest;
+  return source.status().run.interval;
 }
 
-std::vector<Period> silences_in(Context& context, Period period) {
+std::vector<Period> silences_in(Source& source, Period period) {
   using enum EventKind;
   constexpr Time kEnd = Period::everything().until;
   // Years of events would be slow to read, and one that still lasts is found regardless.
   constexpr std::chrono::days kLongestSilence{30};
   // A device is announced as silent only after a second probe.
-  const Milliseconds delay = 3 * context.status().run.interval;
+  const Milliseconds delay = 3 * source.status().run.interval;
   std::unordered_map<Guid, Period> open;
   std::unordered_map<Guid, Time> last_ended;
   std::vector<Period> silences;
   for (const Event& event :
-       context.reader().events({period.since - kLongestSilence, kEnd},
-                               {.kinds = {Silent, Answering, NodeGone, Started}})) {
+       source.reader().events({period.since - kLongestSilence, kEnd},
+                              {.kinds = {Silent, Answering, NodeGone, Started}})) {
     if (event.kind == Silent) {
       // A run from cron announces it afresh, and never that it is over.
       open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
@@ -92,8 +92,8 @@ std::vector<Period> silences_in(Context& context, Period period) {
       silences.push_back({std::exchange(last_ended[event.subject->node], event.time), event.time});
     }
   }
-  for (const Guid node : context.status().silent) {
-    if (!open.contains(node)) open[node].since = start_of_unannounced(context, delay);
+  for (const Guid node : source.status().silent) {
+    if (!open.contains(node)) open[node].since = start_of_unannounced(source, delay);
     open[node].until = kEnd;
   }
   for (const auto& entry : open) silences.push_back(entry.second);
@@ -101,11 +101,17 @@ std::vector<Period> silences_in(Context& context, Period period) {
   return silences;
 }
 
-void note_if_before_recording(Context& context, Time time) {
-  if (!context.reader().recordings({Time(), time + 1ms}).empty()) return;
-  if (context.status().last_sweep) {
-    context.note(fmt::format("{} is before the recording began, so its earliest record is shown.",
-                             format_local(time)));
+void note_if_before_recording(Source& source, Time time) {
+  if (!source.reader().recordings({Time(), time + 1ms}).empty()) return;
+  if (source.status().last_sweep) {
+    source.note(fmt::format("{} is before the recording began, so its earliest record is shown.",
+                            format_local(time)));
+  }
+}
+
+void note_health_mode(Source& source, CounterSet counters) {
+  if (source.status().run.mode == Mode::Health && !(counters - kErrorCounters).empty()) {
+    source.note("In health mode only errors are recorded, and only when they grow.");
   }
 }
 

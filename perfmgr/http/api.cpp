@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "perfmgr/commands/catalogue.h"
-#include "perfmgr/history/format.h"
+#include "perfmgr/commands/command.h"
 
 namespace perfmgr::http {
 namespace {
@@ -13,28 +13,28 @@ namespace {
 constexpr size_t kMostRows = 250'000;
 constexpr size_t kMostNotes = 4;
 
-const history::Command& command_named(std::string_view name) {
-  const history::Command* command = commands::find_command(name);
+const commands::Command& command_named(std::string_view name) {
+  const commands::Command* command = commands::find_command(name);
   if (command && !command->local_only) return *command;
   if (command) {
     throw Refusal(Status::Forbidden, "'{}' is not served over HTTP. Run perfmgr-query {} instead.",
                   name, name);
   }
   std::vector<std::string_view> names;
-  for (const history::Command& other : commands::all_commands()) {
+  for (const commands::Command& other : commands::all_commands()) {
     if (!other.local_only) names.push_back(other.spec.name);
   }
   throw Refusal(Status::NotFound, "There is no report '{}'.{} {} lists them.", printable(name),
                 did_you_mean(name, names), kApiPath);
 }
 
-bool is_local(const history::Command& command, const std::string& option) {
+bool is_local(const commands::Command& command, const std::string& option) {
   return std::ranges::count(command.local_options, option) != 0;
 }
 
 reports::Report index() {
   reports::Table table{.key = "reports", .columns = {{"name"}, {"summary"}, {"parameters"}}};
-  for (const history::Command& command : commands::all_commands()) {
+  for (const commands::Command& command : commands::all_commands()) {
     if (command.local_only) continue;
     reports::Words parameters;
     for (const Option& option : command.spec.positionals) parameters.push_back(option.name);
@@ -53,7 +53,7 @@ struct Question {
   std::string table;
 };
 
-Question question_of(const Request& request, const history::Command& command) {
+Question question_of(const Request& request, const commands::Command& command) {
   const std::vector<Option>& options = command.spec.options;
   Question question;
   for (const auto& [name, value] : request.parameters) {
@@ -92,19 +92,19 @@ Head csv_head(const reports::Report& report, std::string_view name) {
   return head;
 }
 
-void answer_command(const Recording& recording, const history::Command& command,
+void answer_command(const Recording& recording, const commands::Command& command,
                     const Request& request, Answer& answer) {
   const Question question = question_of(request, command);
-  const reports::Style style{.format = history::format_for(command, question.format),
+  const reports::Style style{.format = commands::format_for(command, question.format),
                              .table = question.table};
-  history::Context context({.database = recording.database,
-                            .node_name_map = recording.node_name_map,
-                            .limits = {.deadline = answer.deadline(),
-                                       .cancelled = [&] { return answer.cancelled(); },
-                                       .rows = kMostRows},
-                            .remote = true},
-                           question.arguments);
-  const reports::Report report = history::build_report(command, context);
+  commands::Input input({.database = recording.database,
+                         .node_name_map = recording.node_name_map,
+                         .limits = {.deadline = answer.deadline(),
+                                    .cancelled = [&] { return answer.cancelled(); },
+                                    .rows = kMostRows},
+                         .remote = true},
+                        question.arguments);
+  const reports::Report report = commands::build_report(command, input);
   if (style.format == reports::Format::Json) answer.head.content_type = kJson;
   if (style.format == reports::Format::Csv) answer.head = csv_head(report, command.spec.name);
   reports::render(report, style, answer);

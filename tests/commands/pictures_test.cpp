@@ -1,4 +1,4 @@
-#include "perfmgr/commands/picture_commands.h"
+#include "perfmgr/commands/catalogue.h"
 #include "tests/commands/recording.h"
 #include "tests/support/catch.h"
 

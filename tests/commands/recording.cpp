@@ -91,18 +91,18 @@ void Recording::sweep(size_t times, const std::function<void(Sample&)>& change) 
   }
 }
 
-std::string Recording::text(const history::Command& command, const Given& given,
+std::string Recording::text(const commands::Command& command, const Given& given,
                             reports::Format format) {
   Arguments arguments;
   for (const auto& [name, value] : given) arguments.add(name, value);
   environment.now = now;
-  history::Context context(environment, arguments);
+  commands::Input input(environment, arguments);
   reports::StringOutput output;
-  render(build_report(command, context), {format}, output);
+  render(build_report(command, input), {format}, output);
   return output.text;
 }
 
-nlohmann::json Recording::json(const history::Command& command, const Given& given) {
+nlohmann::json Recording::json(const commands::Command& command, const Given& given) {
   return nlohmann::json::parse(text(command, given, reports::Format::Json));
 }
 

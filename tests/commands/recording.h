@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "perfmgr/commands/basic_commands.h"
+#include "perfmgr/commands/catalogue.h"
 #include "storage/store.h"
 #include "tests/support/scratch_folder.h"
 
@@ -32,14 +32,14 @@ class Recording {
   void replace_leaf(Guid guid, uint8_t left_out = 0);
   void set_link(uint8_t leaf_port, LinkRate rate, PortState state = PortState::Active);
 
-  std::string text(const history::Command& command, const Given& given = {},
+  std::string text(const commands::Command& command, const Given& given = {},
                    reports::Format format = reports::Format::Table);
-  nlohmann::json json(const history::Command& command, const Given& given = {});
+  nlohmann::json json(const commands::Command& command, const Given& given = {});
   // So many seconds after the start, as an option's value.
   static std::string at(int seconds);
 
   ScratchFolder folder;
-  history::Environment environment;
+  commands::Environment environment;
   Topology topology;
   std::vector<DetailSample> details;  // for the next sweep
   std::vector<Event> events;          // the same

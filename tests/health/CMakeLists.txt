@@ -1,2 +1,2 @@
 add_subdirectory(trials)
-perfmgr_test(health health_trial_runs perfmgr_discovery)
+perfmgr_test(health health_trial_runs perfmgr_commands perfmgr_discovery)

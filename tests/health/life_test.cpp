@@ -1,5 +1,5 @@
+#include "perfmgr/commands/catalogue.h"
 #include "perfmgr/health/actions.h"
-#include "perfmgr/health/health_command.h"
 #include "perfmgr/health/wording.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/health_outbox.h"
@@ -18,8 +18,8 @@ void burst(Bench& bench, PortKey port, uint64_t errors = 500) {
 }
 
 reports::Report ask(Bench& bench, Milliseconds later = {}, const Arguments& arguments = {}) {
-  history::Context context({.database = bench.path(), .now = bench.now + later}, arguments);
-  return history::build_report(health_command(), context);
+  commands::Input input({.database = bench.path(), .now = bench.now + later}, arguments);
+  return commands::build_report(commands::health_command(), input);
 }
 
 TEST_CASE("an incident escalates, holds, clears after a quiet hour and re-arms") {

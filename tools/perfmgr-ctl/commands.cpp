@@ -14,10 +14,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "perfmgr/alerts/sender.h"
+#include "perfmgr/commands/input.h"
 #include "perfmgr/config/default_file.h"
 #include "perfmgr/health/actions.h"
 #include "perfmgr/health/wording.h"
-#include "perfmgr/history/context.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/lock.h"
 #include "storage/reader.h"
@@ -28,7 +28,7 @@
 namespace perfmgr::ctl {
 namespace {
 
-using history::Context;
+using commands::Input;
 using reports::count_of;
 using namespace std::chrono_literals;
 
@@ -39,13 +39,13 @@ config::Section configuration(const Arguments& arguments) {
   return config::read_named_or_default(arguments.get("config"));
 }
 
-Context context_for(const Arguments& arguments) {
+Input input_for(const Arguments& arguments) {
   const auto named = arguments.get("db");
   return {{.database = named ? *named : config::database_in(configuration(arguments))}, arguments};
 }
 
-storage::Database open_for_writing(const Context& context) {
-  const std::string& path = context.environment().database;
+storage::Database open_for_writing(const Input& input) {
+  const std::string& path = input.environment().database;
   struct stat file {};
   if (access(path.c_str(), W_OK) != 0 && errno == EACCES && stat(path.c_str(), &file) == 0) {
     const passwd* owner = getpwuid(file.st_uid);
@@ -69,18 +69,19 @@ std::string extent_of(const Topology& topology, std::span<const PortKey> targets
   return fmt::to_string(fmt::join(parts, " and "));
 }
 
-void print_notes(Context& context) {
-  for (const std::string& note : context.take_notes()) fmt::print(stderr, "Note: {}\n", note);
+void print_notes(Input& input) {
+  for (const std::string& note : input.source().take_notes())
+    fmt::print(stderr, "Note: {}\n", note);
 }
 
 std::string subject_of(const Silence& silence) {
   return silence.incident ? fmt::format("incident {}", *silence.incident) : silence.selector;
 }
 
-void list(Context& context, std::span<const Incident> incidents) {
+void list(Input& input, std::span<const Incident> incidents) {
   for (const Incident& incident : incidents.first(std::min(incidents.size(), kIncidentsListed))) {
     fmt::print("  incident {}: {} on {}\n", incident.id, to_string(incident.rule()),
-               health::where(incident, context.names()));
+               health::where(incident, history::PeriodNames(input.source()).all()));
   }
   if (incidents.size() > kIncidentsListed) {
     fmt::print("  and {} more\n", incidents.size() - kIncidentsListed);
@@ -100,9 +101,9 @@ int daemon_pid(const std::string& database) {
 }  // namespace
 
 int silence(const Arguments& arguments) {
-  Context context = context_for(arguments);
-  const Time now = context.environment().now;
-  const Milliseconds length = *context.duration("for");
+  Input input = input_for(arguments);
+  const Time now = input.environment().now;
+  const Milliseconds length = *input.duration("for");
   if (length > kLongestSilence) {
     throw UsageError("A silence lasts a year at most. For good, use accept or health.overrides.");
   }
@@ -110,30 +111,30 @@ int silence(const Arguments& arguments) {
                   .period = {now, now + length},
                   .comment = printable(arguments.get_or("comment", ""))};
   std::string extent;
-  if (const auto incident = chosen_incident(context)) {
+  if (const auto incident = chosen_incident(input)) {
     silence.incident = incident->id;
   } else {
-    const Topology topology = latest_topology(context);
-    const std::vector<PortKey> targets = selected(context);
+    const Topology topology = latest_topology(input);
+    const std::vector<PortKey> targets = selected(input);
     extent = fmt::format(" ({})", extent_of(topology, targets));
     silence.targets = health::with_far_ends(topology, targets);
   }
-  storage::Database database = open_for_writing(context);
+  storage::Database database = open_for_writing(input);
   const std::vector<Incident> covered = health::start_silence(database, silence);
   fmt::print("Silence {} covers {}{} until {}.\n", silence.id, subject_of(silence), extent,
              format_local(silence.period.until));
-  list(context, covered);
-  print_notes(context);
+  list(input, covered);
+  print_notes(input);
   return 0;
 }
 
 int unsilence(const Arguments& arguments) {
-  Context context = context_for(arguments);
-  const Time now = context.environment().now;
-  storage::Database database = open_for_writing(context);
+  Input input = input_for(arguments);
+  const Time now = input.environment().now;
+  storage::Database database = open_for_writing(input);
   std::vector<Silence> active = storage::read_silences(database);
   std::erase_if(active, [&](const Silence& silence) { return silence.period.until <= now; });
-  const std::vector<Silence> chosen = chosen_silences(context, active);
+  const std::vector<Silence> chosen = chosen_silences(input, active);
   if (chosen.empty() && !active.empty()) {
     throw UsageError(
         "No silence fits; one can only be ended as a whole. perfmgr-query health lists them.");
@@ -147,18 +148,18 @@ int unsilence(const Arguments& arguments) {
 }
 
 int accept(const Arguments& arguments) {
-  Context context = context_for(arguments);
-  const std::optional<Incident> incident = chosen_incident(context);
+  Input input = input_for(arguments);
+  const std::optional<Incident> incident = chosen_incident(input);
   if (incident && !incident->subject) {
     throw UsageError("Incident {} is about no cable or switch. Silence it, or turn its rule off.",
                      incident->id);
   }
-  const Topology topology = latest_topology(context);
-  const auto targets = incident ? std::vector{*incident->subject} : selected(context);
-  storage::Database database = open_for_writing(context);
+  const Topology topology = latest_topology(input);
+  const auto targets = incident ? std::vector{*incident->subject} : selected(input);
+  storage::Database database = open_for_writing(input);
   const health::Accepted accepted =
-      health::accept(database, topology, targets, context.environment().now);
-  print_notes(context);
+      health::accept(database, topology, targets, input.environment().now);
+  print_notes(input);
   if (accepted.closed.empty() && accepted.pending == 0) {
     fmt::print(
         "Nothing there needs accepting: at the last sweep it had no incident, and a host that is "
@@ -167,7 +168,7 @@ int accept(const Arguments& arguments) {
   }
   fmt::print("Accepted the present state, and closed {}.\n",
              count_of(accepted.closed.size(), "incident"));
-  list(context, accepted.closed);
+  list(input, accepted.closed);
   return 0;
 }
 
@@ -191,12 +192,12 @@ int test_alert(const Arguments& arguments) {
 }
 
 int sweep(const Arguments& arguments) {
-  Context context = context_for(arguments);
-  storage::Reader& reader = context.reader();
-  const Milliseconds timeout = context.duration("timeout").value_or(1min);
+  Input input = input_for(arguments);
+  storage::Reader& reader = input.source().reader();
+  const Milliseconds timeout = input.duration("timeout").value_or(1min);
   const Instant deadline = std::chrono::steady_clock::now() + timeout;
   const Time asked = wall_time();
-  const int pid = daemon_pid(context.environment().database);
+  const int pid = daemon_pid(input.environment().database);
   if (kill(pid, SIGUSR1) != 0) {
     throw Error("Cannot signal perfmgrd, process {}: {}. Run this as its user or as root.", pid,
                 std::generic_category().message(errno));

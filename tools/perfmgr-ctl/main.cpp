@@ -1,7 +1,7 @@
 #include <map>
 
 #include "base/paths.h"
-#include "perfmgr/history/command.h"
+#include "perfmgr/commands/command.h"
 #include "tools/perfmgr-ctl/commands.h"
 
 namespace {
@@ -9,7 +9,7 @@ namespace {
 using namespace perfmgr;
 
 ProgramSpec program() {
-  const Option selector = history::selector_argument();
+  const Option selector = commands::selector_argument();
   const Option incident{"incident", "ID", "One incident, in place of a selector"};
   return {
       .name = "perfmgr-ctl",

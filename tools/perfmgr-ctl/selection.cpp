@@ -14,7 +14,7 @@
 namespace perfmgr::ctl {
 namespace {
 
-using history::Context;
+using commands::Input;
 
 void add_predecessors(const Names& names, std::vector<PortKey>& targets) {
   std::multimap<Guid, Guid> predecessors;
@@ -30,43 +30,44 @@ void add_predecessors(const Names& names, std::vector<PortKey>& targets) {
 
 }  // namespace
 
-Topology latest_topology(Context& context) {
-  return context.reader().topology(Period::everything().until);
+Topology latest_topology(Input& input) {
+  return input.source().reader().topology(Period::everything().until);
 }
 
-std::vector<PortKey> selected(Context& context) {
-  const auto last = context.reader().last_sweep();
+std::vector<PortKey> selected(Input& input) {
+  const auto last = input.source().reader().last_sweep();
   if (!last) {
-    throw Error("{} has no sweep yet. Run perfmgrd first.", context.environment().database);
+    throw Error("{} has no sweep yet. Run perfmgrd first.", input.environment().database);
   }
   std::vector<PortKey> targets;
-  const Period lately{std::min(last->started, context.environment().now),
-                      Period::everything().until};
+  const Period lately{std::min(last->started, input.environment().now), Period::everything().until};
   // As of now, a glob would leave out the part of a rack that is already off.
   std::vector<std::string> globs, others;
-  for (const std::string& word : context.arguments().all("selector")) {
+  for (const std::string& word : input.arguments().all("selector")) {
     (word.find_first_of("*?") == word.npos ? others : globs).push_back(word);
   }
   for (const auto& [words, period] : {std::pair(globs, Period::everything()), {others, lately}}) {
     if (words.empty()) continue;
-    for (const auto& found : context.select(words, period)) {
-      if (context.tenure(found.node).within(lately).empty()) continue;  // a name that it has lost
+    const history::Selected chosen = history::select(input.source(), words, period);
+    for (const auto& found : chosen.ports) {
+      if (chosen.names.tenure(found.node).within(lately).empty())
+        continue;  // a name that it has lost
       targets.push_back({found.node, found.port.value_or(0)});
     }
   }
-  add_predecessors(context.names(), targets);
+  add_predecessors(history::PeriodNames(input.source()).all(), targets);
   std::ranges::sort(targets);
   targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
   return targets;
 }
 
-std::optional<Incident> chosen_incident(Context& context) {
-  const std::optional<uint64_t> id = context.number("incident");
-  if (id.has_value() == context.arguments().has("selector")) {
+std::optional<Incident> chosen_incident(Input& input) {
+  const std::optional<uint64_t> id = input.number("incident");
+  if (id.has_value() == input.arguments().has("selector")) {
     throw UsageError("Give either a selector or --incident ID.");
   }
   if (!id) return {};
-  auto incident = storage::find_incident(context.reader().database(), int64_t(*id));
+  auto incident = storage::find_incident(input.source().reader().database(), int64_t(*id));
   if (!incident || incident->closed) {
     throw UsageError("No incident {} is open. perfmgr-query health lists those that are.", *id);
   }
@@ -77,9 +78,9 @@ std::string typed_selector(const Arguments& arguments) {
   return printable(fmt::to_string(fmt::join(arguments.all("selector"), " ")));
 }
 
-std::vector<Silence> chosen_silences(Context& context, std::vector<Silence> silences) {
-  const Arguments& arguments = context.arguments();
-  const auto id = context.number("id"), incident = context.number("incident");
+std::vector<Silence> chosen_silences(Input& input, std::vector<Silence> silences) {
+  const Arguments& arguments = input.arguments();
+  const auto id = input.number("id"), incident = input.number("incident");
   const int ways =
       id.has_value() + incident.has_value() + arguments.has("selector") + arguments.has("all");
   if (ways > 1 || (ways == 0 && silences.size() > 1)) {
@@ -98,7 +99,7 @@ std::vector<Silence> chosen_silences(Context& context, std::vector<Silence> sile
     keep([&](const Silence& silence) { return silence.selector == typed; });
     return silences;
   }
-  const health::Targets within(health::with_far_ends(latest_topology(context), selected(context)));
+  const health::Targets within(health::with_far_ends(latest_topology(input), selected(input)));
   keep([&](const Silence& silence) {
     return !silence.incident &&
            std::ranges::all_of(silence.targets, [&](PortKey key) { return within.covers(key); });

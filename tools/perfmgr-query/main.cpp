@@ -1,7 +1,7 @@
 #include "base/paths.h"
 #include "perfmgr/commands/catalogue.h"
+#include "perfmgr/commands/command.h"
 #include "perfmgr/config/default_file.h"
-#include "perfmgr/history/format.h"
 #include "perfmgr/http/serve.h"
 
 namespace perfmgr {
@@ -30,7 +30,7 @@ ProgramSpec program() {
                    {"perfmgr-query history node001 --since 'yesterday 14:00' --until 16:00",
                     "One host's traffic"},
                    {"perfmgr-query export leaf07:12 --format csv", "Every sample of a port"}}};
-  for (const history::Command& command : commands::all_commands())
+  for (const commands::Command& command : commands::all_commands())
     spec.commands.push_back(command.spec);
   spec.commands.push_back(http::serve_command());
   return spec;
@@ -38,17 +38,17 @@ ProgramSpec program() {
 
 int run(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  history::Environment environment{
+  commands::Environment environment{
       .database = arguments.has("db") ? *arguments.get("db") : config::default_database(),
       .node_name_map = arguments.get_or("node-name-map", "")};
   if (invocation.command == "serve") {
     return http::serve(arguments, environment.database, environment.node_name_map);
   }
-  const history::Command& command = *commands::find_command(invocation.command);
-  const reports::Format format = history::format_for(command, arguments.get_or("format", "table"));
+  const commands::Command& command = *commands::find_command(invocation.command);
+  const reports::Format format = commands::format_for(command, arguments.get_or("format", "table"));
   if (format == reports::Format::Table) environment.terminal = reports::standard_terminal();
-  history::Context context(std::move(environment), arguments);
-  const reports::Report report = history::build_report(command, context);
+  commands::Input input(std::move(environment), arguments);
+  const reports::Report report = commands::build_report(command, input);
   reports::print(report, format, arguments.get_or("table", ""));
   return report.exit_code;
 }

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <map>
+
+#include "perfmgr/commands/command.h"
+#include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/unrecorded.h"
+#include "perfmgr/history/usage.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace history;
+using namespace reports;
+
+struct Growth {
+  const End* end;
+  Counter counter;
+  Cell count;
+};
+
+PortKey cable_of(const End& end) { return std::min(end.port, end.far_end.value_or(end.port)); }
+
+// The cable with the most errors first, with its two ends together.
+void sort_by_cable(std::vector<Growth>& found) {
+  std::unordered_map<PortKey, double> totals;
+  for (const Growth& growth : found)
+    totals[cable_of(*growth.end)] += growth.count.number().value_or(0);
+  std::ranges::sort(found, {}, [&](const Growth& growth) {
+    return std::tuple(-totals[cable_of(*growth.end)], cable_of(*growth.end), growth.end->port,
+                      growth.counter);
+  });
+}
+
+Table table_of(Input& input, const PeriodNames& names, std::string key, std::vector<Growth> found) {
+  sort_by_cable(found);
+  if (const size_t limit = input.limit(0); found.size() > limit) {
+    input.source().note(fmt::format("These are the first {} of {} of {}.", limit,
+                                    count_of(found.size(), "row"), key));
+    found.resize(limit);
+  }
+  input.source().check_rows(found.size());
+  Table table{.key = std::move(key),
+              .columns = {{"", Unit::Port},
+                          {"far", Unit::Port, "far end"},
+                          {"link"},
+                          {"counter"},
+                          {"count", Unit::Count}}};
+  for (const Growth& growth : found) {
+    const End& end = *growth.end;
+    table.rows.push_back({names.named(end.port), names.named(end.far_end),
+                          end.rate.known() ? Cell(to_string(end.rate)) : Cell(),
+                          info(growth.counter).name, growth.count});
+  }
+  return table;
+}
+
+std::vector<Growth> swept_growth(Input& input, std::span<const End> ends,
+                                 const storage::SampleQuery& query, const storage::Totals& totals) {
+  const bool list_stuck = input.arguments().has("stuck") || input.arguments().has("selector");
+  input.source().note(totals.coverage, query.period);
+  std::vector<Growth> found;
+  size_t blind = 0, unread = 0;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    const Summary& summary = totals.ports[i];
+    blind += !(summary.saturated & query.counters).empty();
+    unread += ends[i].up && summary.covered == Milliseconds();
+    for (const Counter counter : query.counters) {
+      if (summary.sums[counter] == 0 && !(list_stuck && summary.saturated.has(counter))) continue;
+      Usage usage;
+      const Stretch whole{summary, {}};
+      usage.add({&whole, 1}, {counter}, Milliseconds());
+      found.push_back({&ends[i], counter, usage.total(counter)});
+    }
+  }
+  if (blind > 0 && !list_stuck) {
+    input.source().note(
+        fmt::format("On {}, an error counter is stuck and cannot grow. --stuck lists them.",
+                    count_of(blind, "port")));
+  }
+  if (unread > 0 && input.source().status().run.mode == Mode::Profile) {
+    input.source().note(
+        fmt::format("There are no samples of {} in this period.", count_of(unread, "port")));
+  }
+  return found;
+}
+
+std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
+                                  const storage::SampleQuery& query,
+                                  std::span<const Counter> counters) {
+  if (counters.empty()) return {};
+  std::map<std::pair<size_t, Counter>, Cell> sums;
+  input.source().reader().details(
+      query,
+      [&](size_t position, const DetailSample& sample) {
+        if (ends[position].tenure.contains(sample.time))
+          add_detail(sums[{position, sample.counter}], sample);
+      },
+      counters);
+  std::vector<Growth> found;
+  for (const auto& [where, sum] : sums) found.push_back({&ends[where.first], where.second, sum});
+  return found;
+}
+
+storage::Totals totals_in_tenure(Input& input, std::span<const End> ends,
+                                 const storage::SampleQuery& query) {
+  storage::Totals totals = input.source().reader().totals(query);
+  for (size_t i = 0; i < ends.size(); ++i) {
+    if (ends[i].tenure.covers(query.period)) continue;
+    totals.ports[i] = {};
+    for (const Period part : ends[i].tenure.within(query.period)) {
+      totals.ports[i].add(
+          input.source().reader().totals({{ends[i].port}, part, query.counters}).ports[0]);
+    }
+  }
+  return totals;
+}
+
+// Every fast link corrects blocks all the time, so those are shown only for a few chosen ports.
+CounterChoice chosen_counters(const Arguments& arguments, size_t ends) {
+  constexpr size_t kEndsOfOneSwitch = 256;
+  if (arguments.has("counters")) return parse_counter_choice(arguments.all("counters"));
+  CounterChoice choice{.error_sum = true};
+  for (size_t i = kSweptCount; i < kCounterCount; ++i) {
+    const auto counter = static_cast<Counter>(i);
+    if (info(counter).kind == CounterKind::Error &&
+        (counter != Counter::FecCorrectedBlocks ||
+         (arguments.has("selector") && ends <= kEndsOfOneSwitch))) {
+      choice.counters.push_back(counter);
+    }
+  }
+  return choice;
+}
+
+Report answer(Input& input) {
+  const Period period = input.period();
+  input.source().recorded_part(period);
+  // A bad cable shows at the end that receives.
+  const Scope scope = input.scope(period);
+  const std::vector<End> ends = ends_of(scope, true);
+  const CounterChoice choice = chosen_counters(input.arguments(), ends.size());
+  storage::SampleQuery query{.period = period, .counters = choice.swept()};
+  for (const End& end : ends) query.ports.push_back(end.port);
+
+  Report report = report_about(period);
+  report.summary = "Errors from " + period_text(period);
+  const storage::Totals totals = totals_in_tenure(input, ends, query);
+  // Health mode stores no sample of a port without errors.
+  const bool sampled = input.source().status().run.mode == Mode::Health ||
+                       std::ranges::any_of(totals.ports, [](const Summary& port) {
+                         return port.covered > Milliseconds();
+                       });
+  Table errors = table_of(input, scope.names(), "errors", swept_growth(input, ends, query, totals));
+  errors.when_empty = was_watched(input.source(), period) && sampled
+                          ? "No error count grew."
+                          : "Whether any error count grew is unknown.";
+  Table details = table_of(input, scope.names(), "details",
+                           detail_growth(input, ends, query, choice.details()));
+  details.title = "In detail";
+  if (details.rows.empty()) details.audience = Audience::Programs;
+  report.tables = {std::move(errors), std::move(details)};
+  return report;
+}
+
+}  // namespace
+
+Command errors_command() {
+  return {.spec = {.name = "errors",
+                   .summary = "Error counts that grew",
+                   .positionals = {selector_argument()},
+                   .options = {since_option(),
+                               until_option(),
+                               counters_option("errors"),
+                               {.name = "stuck",
+                                .help = "Also list the counters that are stuck at their ceiling"},
+                               limit_option("0")},
+                   .examples = {{"perfmgr-query errors --since 7d",
+                                 "The week's errors, the worst cable first"},
+                                {"perfmgr-query errors node001", "Both ends of a host's cables"}},
+                   .details = "Each row is a counter of the first port named. A selector takes in "
+                              "the far ends of its ports."},
+          .answer = answer};
+}
+
+}  // namespace perfmgr::commands

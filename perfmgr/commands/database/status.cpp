@@ -1,0 +1,238 @@
+#include <algorithm>
+
+#include "base/units.h"
+#include "perfmgr/commands/command.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace history;
+using namespace reports;
+
+struct Census {
+  size_t switches = 0, adapters = 0, ports = 0, ports_up = 0;
+};
+
+// A node that was replaced is not missed, and nor are its ports.
+Census take_census(Input& input) {
+  Census census;
+  const PeriodNames names(input.source());
+  const Topology topology = input.source().reader().topology(Period::everything().until);
+  for (const Node& node : topology.nodes()) {
+    const NodeName* name = node.present ? nullptr : names.find(node.guid);
+    if (name && name->replaced_by) continue;
+    census.switches += node.present && node.is_switch();
+    census.adapters += node.present && node.type == NodeType::Adapter;
+    census.ports += node.ports.size();
+    census.ports_up += std::ranges::count_if(node.ports, &Port::up);
+  }
+  return census;
+}
+
+bool is_stale(const storage::Status& status, Time now) {
+  if (!status.last_sweep) return true;
+  const SweepStats& last = *status.last_sweep;
+  return now - (last.started + last.took) > 3 * status.run.interval + std::chrono::seconds(5);
+}
+
+std::string summary_of(const storage::Status& status, Time now) {
+  if (!status.last_sweep) {
+    return status.recording ? "Starting: no sweep has been stored yet."
+                            : "Not recording, and nothing has been recorded.";
+  }
+  const SweepStats& last = *status.last_sweep;
+  const std::string age = format_duration(std::max(now - last.started, Milliseconds()));
+  if (!status.recording) return fmt::format("Not recording. The last sweep was {} ago.", age);
+  if (last.local_port_down)
+    return "Not recording: perfmgrd is running, but its local port is down.";
+  if (is_stale(status, now)) {
+    return fmt::format("Stalled: perfmgrd is running, but the last sweep was {} ago. See its log.",
+                       age);
+  }
+  return fmt::format("Recording {} every {}.", count_of(last.ports_planned, "port"),
+                     format_duration(status.run.interval));
+}
+
+void add_for_programs(Report& report, std::string key, Cell cell) {
+  report.add_fact(for_programs(std::move(key)), std::move(cell));
+}
+
+void add_for_people(Report& report, std::string heading, std::string text) {
+  report.add_fact(for_people(std::move(heading)), std::move(text));
+}
+
+void add_run(Report& report, Input& input) {
+  const storage::Status& status = input.source().status();
+  const Environment& environment = input.environment();
+  if (!environment.remote) report.add_fact({"database"}, environment.database);
+  add_for_programs(report, "format", status.format);
+  add_for_programs(report, "now", environment.now);
+  add_for_programs(report, "recording", status.recording);
+  add_for_programs(report, "stale", is_stale(status, environment.now));
+  add_for_programs(report, "simulated", status.run.simulated);
+  add_for_programs(report, "shard",
+                   fmt::format("{}/{}", status.run.shard.number, status.run.shard.count));
+  report.add_fact({"mode"}, to_string(status.run.mode));
+  report.add_fact({"interval_seconds", Unit::None, "interval"}, status.run.interval);
+  report.add_fact({"sweeps"}, status.sweep_count);
+}
+
+void add_fabric(Report& report, const Census& census) {
+  add_for_programs(report, "switches", census.switches);
+  add_for_programs(report, "adapters", census.adapters);
+  add_for_programs(report, "ports", census.ports);
+  add_for_programs(report, "ports_up", census.ports_up);
+  add_for_people(report, "fabric",
+                 fmt::format("{}, {}, {} up and {} down", count_of(census.switches, "switch"),
+                             count_of(census.adapters, "adapter"),
+                             count_of(census.ports_up, "port"), census.ports - census.ports_up));
+}
+
+void add_last_sweep(Report& report, const std::optional<SweepStats>& last) {
+  const auto add = [&](const char* key, auto member) {
+    add_for_programs(report, key, last ? Cell((*last).*member) : Cell());
+  };
+  add("last_sweep", &SweepStats::started);
+  add("sweep_seconds", &SweepStats::took);
+  add("ports_planned", &SweepStats::ports_planned);
+  add("ports_read", &SweepStats::ports_read);
+  add("mads", &SweepStats::mads);
+  add("timeouts", &SweepStats::timeouts);
+  add("bad_replies", &SweepStats::bad_replies);
+  add("silent_devices", &SweepStats::silent_devices);
+  add("window", &SweepStats::window);
+  add("local_port_down", &SweepStats::local_port_down);
+  if (!last) return;
+  add_for_people(
+      report, "last sweep",
+      fmt::format("{}, took {}", format_local(last->started), format_duration(last->took)));
+  add_for_people(report, "ports read",
+                 fmt::format("{} of {}, with {} and {}", cell_text(last->ports_read, Unit::Count),
+                             cell_text(last->ports_planned, Unit::Count),
+                             count_of(last->mads, "MAD"), count_of(last->timeouts, "timeout")));
+}
+
+void add_recent_sweeps(Report& report, Input& input) {
+  const auto& last = input.source().status().last_sweep;
+  size_t late = 0, dropped = 0;
+  Milliseconds slowest{};
+  if (last) {
+    const Period recent{last->started - std::chrono::hours(1), Period::everything().until};
+    const std::vector<SweepStats> sweeps = input.source().reader().sweeps(recent);
+    for (const SweepStats& sweep : sweeps) {
+      late += sweep.late;
+      dropped += sweep.sweeps_dropped;
+      slowest = std::max(slowest, sweep.took);
+    }
+    add_for_people(
+        report, "lately",
+        fmt::format("of the last {}, {} late and {} dropped; the slowest took {}",
+                    count_of(sweeps.size(), "sweep"), late, dropped, format_duration(slowest)));
+  }
+  add_for_programs(report, "late_sweeps", late);
+  add_for_programs(report, "dropped_sweeps", dropped);
+}
+
+void add_silent(Report& report, Input& input) {
+  constexpr size_t kMostNamed = 8;
+  const std::vector<Guid>& silent = input.source().status().silent;
+  std::string names;
+  for (size_t i = 0; i < std::min(silent.size(), kMostNamed); ++i) {
+    names += (i > 0 ? ", " : "") + PeriodNames(input.source()).text(silent[i]);
+  }
+  if (silent.size() > kMostNamed) names += fmt::format(" and {} more", silent.size() - kMostNamed);
+  add_for_people(report, "silent", names);
+}
+
+void add_disk(Report& report, const storage::Status& status, size_t ports) {
+  const storage::Retention& retention = status.retention;
+  const uint64_t per_day = storage::estimate_bytes_per_day(ports, status.run);
+  const auto size = [](uint64_t bytes) { return format_quantity(double(bytes), "B"); };
+  add_for_programs(report, "file_bytes", status.disk.file_bytes);
+  add_for_programs(report, "estimated_bytes_per_day", per_day);
+  add_for_programs(report, "max_bytes",
+                   retention.max_bytes > 0 ? Cell(retention.max_bytes) : Cell());
+  add_for_programs(report, "free_bytes", status.disk.free_bytes);
+  add_for_programs(report, "min_free_bytes", retention.min_free_bytes);
+  add_for_people(
+      report, "file",
+      fmt::format("{}, {}; a busy day adds about {}", size(status.disk.file_bytes),
+                  retention.max_bytes > 0 ? "capped at " + size(retention.max_bytes) : "no cap",
+                  size(per_day)));
+  add_for_people(report, "free disk",
+                 fmt::format("{}, of which {} is left alone", size(status.disk.free_bytes),
+                             size(retention.min_free_bytes)));
+}
+
+void add_history(Report& report, const storage::Status& status) {
+  Table table{.key = "history",
+              .columns = {{"tier", Unit::None, "history"}, {"kept_for"}, {"since"}, {"until"}},
+              .audience = Audience::People};
+  const auto add = [&](const std::string& key, const char* label, Milliseconds kept,
+                       const std::optional<Period>& period) {
+    const Cell since = period ? Cell(period->since) : Cell();
+    const Cell until = period ? Cell(period->until) : Cell();
+    add_for_programs(report, key + "_retention_seconds", kept);
+    add_for_programs(report, key + "_since", since);
+    add_for_programs(report, key + "_until", until);
+    table.rows.push_back({label, kept, since, until});
+  };
+  // The last bucket is still filling.
+  const auto filled = [&](std::optional<Period> buckets) {
+    if (buckets && status.samples) buckets->until = std::min(buckets->until, status.samples->until);
+    return buckets;
+  };
+  add("samples", "every sample", status.retention.samples, status.samples);
+  add("minutes", "5m rollups", status.retention.minutes, filled(status.minutes));
+  add("hours", "1h rollups", status.retention.hours, filled(status.hours));
+  add("events", "events", status.retention.events, status.events);
+  report.tables.push_back(std::move(table));
+}
+
+void add_damage(Report& report, Input& input) {
+  const bool verify = input.arguments().has("verify");
+  if (verify) input.source().reader().verify();
+  const auto& found = input.source().reader().damage();
+  const uint64_t damaged = verify ? found.size() : input.source().status().damaged_chunks;
+  report.add_fact({"damaged_chunks", Unit::None, "",
+                   verify || damaged > 0 ? Audience::All : Audience::Programs},
+                  damaged);
+  if (found.empty()) return;
+  Table& table = report.tables.emplace_back(Table{.key = "damage", .columns = {{"chunk"}}});
+  for (const std::string& chunk : found) table.rows.push_back({chunk});
+  report.exit_code = 1;
+}
+
+Report answer(Input& input) {
+  const storage::Status& status = input.source().status();
+  const Census census = take_census(input);
+  Report report{.summary = summary_of(status, input.environment().now)};
+  add_run(report, input);
+  add_fabric(report, census);
+  add_last_sweep(report, status.last_sweep);
+  add_recent_sweeps(report, input);
+  add_silent(report, input);
+  add_disk(report, status, status.last_sweep ? status.last_sweep->ports_planned : 0);
+  add_history(report, status);
+  add_damage(report, input);
+  if (status.excerpt)
+    input.source().note("This file is a copy of " + period_text(*status.excerpt) + " alone.");
+  return report;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {
+      .spec = {.name = "status",
+               .summary = "Is it recording, how fast, how much, how far back",
+               .options = {{.name = "verify",
+                            .help = "Check every chunk's checksum, and exit with 1 if one fails"}},
+               .examples = {{"perfmgr-query status", "Check on the recorder"}}},
+      .answer = answer,
+      .local_options = {"verify"}};
+}
+
+}  // namespace perfmgr::commands

@@ -1,0 +1,108 @@
+#include "perfmgr/commands/health/health_status.h"
+
+#include "base/units.h"
+#include "perfmgr/health/freshness.h"
+#include "perfmgr/health/wording.h"
+#include "perfmgr/history/scope.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+#include "storage/tables/health_state.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace health;
+
+Milliseconds oldest_allowed(Input& input) {
+  const Milliseconds cadence =
+      storage::read_health_state(input.source().reader().database()).cadence;
+  return input.duration("max-age").value_or(allowed_age(input.source().status(), cadence));
+}
+
+// Why the recording says nothing about the present; empty if it does.
+std::string doubt(Input& input, const HealthStatus& verdict) {
+  const storage::Status& status = input.source().status();
+  if (!verdict.sweep) return "no sweep has been recorded yet";
+  const Milliseconds allowed = oldest_allowed(input);
+  if (*verdict.age < -allowed) return "the last sweep is dated in the future; check the clock";
+  if (*verdict.age > allowed) {
+    return fmt::format("the last sweep was {} ago, and {}", format_duration(*verdict.age),
+                       status.recording      ? "perfmgrd is running but stores nothing; see its log"
+                       : status.run.one_shot ? "perfmgrd has not been run since"
+                                             : "perfmgrd is not running");
+  }
+  if (verdict.sweep->ports_read == 0 && verdict.critical == 0U) {
+    return "no port answered the last sweep; check the local port and the subnet manager";
+  }
+  return {};
+}
+
+std::string tally_text(const HealthStatus& verdict) {
+  std::string text;
+  for (const auto& [count, word] :
+       {std::pair(*verdict.critical, "critical"), std::pair(*verdict.warning, "warning"),
+        std::pair(*verdict.silenced, "silenced")}) {
+    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, word);
+  }
+  return text;
+}
+
+std::string coverage_text(const SweepStats& sweep) {
+  const std::string read = reports::count_of(sweep.ports_read, "port") + " read";
+  if (sweep.ports_read >= sweep.ports_planned) return read;
+  return fmt::format("{}, and {} unanswered", read,
+                     reports::count_of(sweep.ports_planned - sweep.ports_read, "port"));
+}
+
+// Ports that are excluded or another shard's have no incidents here, whatever their state.
+void allow_for_unread_ports(Input& input, HealthStatus& verdict) {
+  const history::Scope scope = input.scope(Period::everything());
+  const Ledger ledger = input.source().reader().ledger(scope.keys());
+  // Health mode does not store every reading.
+  const Time fresh = input.source().status().run.mode == Mode::Profile
+                         ? verdict.sweep->started - oldest_allowed(input)
+                         : Time();
+  size_t unread = 0;
+  for (size_t i = 0; i < scope.size(); ++i) {
+    const Tally* tally = ledger.find(scope.keys()[i]);
+    unread += !tally || (scope.port(i).up() && tally->time < fresh);
+  }
+  if (unread == scope.size()) {
+    verdict.code = kExitUnknown;
+    verdict.text =
+        "this database reads none of the selected ports; check perfmgrd's --shard and --exclude";
+  } else if (unread > 0) {
+    verdict.text += fmt::format(", but not {} of the {} selected", unread, scope.size());
+  }
+}
+
+}  // namespace
+
+HealthStatus health_status(Input& input, std::span<const Incident> open,
+                           const history::PeriodNames& names) {
+  const Time now = input.environment().now;
+  HealthStatus verdict{
+      .critical = 0, .warning = 0, .silenced = 0, .sweep = input.source().status().last_sweep};
+  for (const Incident& incident : open) {
+    ++*(incident.silenced(now)                      ? verdict.silenced
+        : incident.severity() == Severity::Critical ? verdict.critical
+                                                    : verdict.warning);
+  }
+  if (verdict.sweep) verdict.age = now - verdict.sweep->started - verdict.sweep->took;
+  verdict.text = doubt(input, verdict);
+  if (!verdict.text.empty()) {
+    if (!open.empty()) input.source().note("These incidents are as of the last sweep.");
+  } else if (open.empty() || open.front().silenced(now)) {
+    verdict.code = 0;
+    verdict.text = fmt::format("{}; {}", open.empty() ? "no incidents" : tally_text(verdict),
+                               coverage_text(*verdict.sweep));
+    if (open.empty() && input.arguments().has("selector")) allow_for_unread_ports(input, verdict);
+  } else {
+    verdict.code = static_cast<int>(open.front().severity());
+    verdict.text = fmt::format("{}; {} on {}", tally_text(verdict), to_string(open.front().rule()),
+                               where(open.front(), names.all()));
+  }
+  return verdict;
+}
+
+}  // namespace perfmgr::commands

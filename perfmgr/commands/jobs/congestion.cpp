@@ -1,0 +1,138 @@
+#include "base/units.h"
+#include "perfmgr/analysis/episode_finder.h"
+#include "perfmgr/analysis/playback.h"
+#include "perfmgr/commands/command.h"
+#include "perfmgr/commands/jobs/episode_tables.h"
+#include "perfmgr/reports/cell_text.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace analysis;
+using reports::count_of;
+
+// How many of the ports had a stall that could be read, and for how long anything was recorded.
+struct Visibility {
+  Mean switches;
+  Mean adapters;
+
+  void add(const LinkGraph& graph, const Frame& frame) {
+    std::array<float, 2> seen{};
+    std::array<float, 2> up{};
+    bool recorded = false;
+    for (const LinkId id : graph.all()) {
+      if (!graph[id].up) continue;
+      ++up[graph[id].from_host];
+      seen[graph[id].from_host] += known(frame[id].stall);
+      recorded |= frame[id].sampled;
+    }
+    if (!recorded) return;
+    switches.add(seen[0] / up[0], frame.seconds());
+    adapters.add(seen[1] / up[1], frame.seconds());
+  }
+};
+
+void note_limits(Input& input, const Visibility& seen, Period period) {
+  if (seen.switches.weight() <= 0) return;
+  const double recorded = seen.switches.weight() / seconds_in(period.length());
+  if (recorded < 0.9) {
+    input.source().note(
+        fmt::format("Only {} of the period was recorded without gaps.", percent(recorded)));
+  }
+  if (seen.switches.value() < 0.98F) {
+    input.source().note(
+        fmt::format("Stalls are unknown on {} of the switch ports, so some may have been missed or "
+                    "followed only part of the way. PortXmitWait was stuck, missing or not "
+                    "recorded there, or the rate of the link is not known.",
+                    percent(1 - seen.switches.value())));
+  }
+  if (seen.adapters.value() < 0.98F) {
+    input.source().note(fmt::format(
+        "PortXmitWait was stuck, missing or not recorded on {} of the adapters; their stalls are "
+        "inferred.",
+        percent(1 - seen.adapters.value())));
+  }
+}
+
+std::string summary(const Playback& playback, const Episodes& episodes, const Visibility& seen,
+                    const Wording& wording) {
+  const std::string when = reports::period_text(playback.period());
+  if (playback.health_mode_only()) {
+    return fmt::format("The data cannot tell: {} was recorded in health mode, without stalls.",
+                       when);
+  }
+  if (seen.switches.weight() <= 0) {
+    return fmt::format("The data cannot tell: there are no unbroken samples from {}.", when);
+  }
+  if (episodes.count == 0 && seen.switches.value() < 0.9F) {
+    return fmt::format(
+        "The data cannot tell: stalls are unknown on {} of the switch ports from {}.",
+        percent(1 - seen.switches.value()), when);
+  }
+  if (episodes.count == 0) return fmt::format("No congestion from {}.", when);
+  const Episode& worst = episodes.worst.front();
+  if (worst.confidence == Confidence::Low) {
+    return fmt::format("{} of stalls from {}, but the data cannot tell where the worst started.",
+                       count_of(episodes.count, "episode"), when);
+  }
+  return fmt::format("{} of congestion from {}; the worst started at {}.",
+                     count_of(episodes.count, "episode"), when, wording.link(worst.root));
+}
+
+reports::Report answer(Input& input) {
+  const size_t limit = input.limit(5);
+  Playback playback(input.source(), input.source().recorded_part(input.period()));
+  playback.plan_for_fabric();
+  EpisodeFinder finder(playback.graph(), playback.focus());
+  Visibility seen;
+  playback.play([&](const Frame& frame) {
+    finder.add(frame);
+    seen.add(playback.graph(), frame);
+  });
+  Episodes episodes = std::move(finder).finish();
+
+  const history::PeriodNames names(input.source(), playback.period());
+  const Wording wording(playback.graph(), names.all());
+  reports::Report report = report_about(playback.period());
+  report.summary = summary(playback, episodes, seen, wording);
+  report.add_fact(reports::for_programs("step"),
+                  playback.has_traffic() ? reports::Cell(playback.step()) : reports::Cell());
+  report.add_fact(reports::for_programs("episode_count"),
+                  seen.switches.weight() > 0 ? reports::Cell(episodes.count) : reports::Cell());
+  EpisodeTables tables(wording);
+  const size_t shown = std::min(limit, episodes.worst.size());
+  for (size_t i = 0; i < shown; ++i) {
+    playback.sharpen(episodes.worst[i]);
+    tables.add(episodes.worst[i]);
+  }
+  if (shown == 0) tables.episodes().audience = reports::Audience::Programs;
+  std::move(tables).move_into(report);
+  if (shown < episodes.count) {
+    input.source().note(fmt::format(
+        "These are the worst {} of {}; {}.", shown, episodes.count,
+        shown < episodes.worst.size() ? "see --limit" : "ask about a shorter period for the rest"));
+  }
+  if (shown > 0) {
+    input.source().note(
+        "Counters do not show flows: who sent and who waited for which root is inferred.");
+  }
+  note_limits(input, seen, playback.period());
+  return report;
+}
+
+}  // namespace
+
+Command congestion_command() {
+  return {
+      .spec = {.name = "congestion",
+               .summary = "Where stalls started, and whom they hurt",
+               .options = {since_option(), until_option(), limit_option("5")},
+               .examples = {{"perfmgr-query congestion --since 'yesterday 14:00' --until 16:00",
+                             "The worst episodes of an afternoon"}},
+               .details = "The ports with the most PortXmitWait are mostly victims. This follows "
+                          "their stalls downstream to the link where they started, and groups "
+                          "them into episodes, ranked by the time that ports lost."},
+      .answer = answer};
+}
+
+}  // namespace perfmgr::commands

@@ -1,0 +1,84 @@
+#include "perfmgr/analysis/verdict_text.h"
+#include "perfmgr/commands/command.h"
+#include "perfmgr/commands/jobs/job_facts.h"
+#include "perfmgr/commands/jobs/job_tables.h"
+#include "perfmgr/commands/jobs/runs.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace analysis;
+
+Run chosen_run(Input& input) {
+  const Arguments& arguments = input.arguments();
+  if (arguments.has("hosts") == arguments.has("slurm")) {
+    throw UsageError(
+        "give the job either as --hosts 'node[001-064]' with its --since and --until, "
+        "or as --slurm JOBID.");
+  }
+  if (const auto hosts = arguments.get("hosts")) {
+    // Without a start of its own, the job is not taken to be older than the recording.
+    const Period period = input.period();
+    return Run::of_hosts(*hosts,
+                         arguments.has("since") ? period : input.source().recorded_part(period));
+  }
+  const Period always = Period::everything();
+  const Period wanted = arguments.has("since") && arguments.has("until")
+                            ? input.period()
+                            : Period{input.time("since").value_or(always.since),
+                                     input.time("until").value_or(always.until)};
+  return slurm_run(input, *arguments.get("slurm"), wanted);
+}
+
+reports::Report answer(Input& input) {
+  const size_t limit = input.limit(5);
+  JobStudy study(input.source(), chosen_run(input));
+  study.examine();
+
+  VerdictText verdict = explain_verdict(study);
+  reports::Report report{.summary = std::move(verdict.headline),
+                         .text = std::move(verdict.paragraphs)};
+  const auto word = to_string(verdict_of(study.judgement().outcome));
+  report.add_fact(reports::for_programs("verdict"), word);
+  note_verdict_for_csv(input, fmt::format("The verdict is {}. {}", word, report.summary));
+  if (!study.run().slurm_id.empty()) report.add_fact({"slurm_job"}, study.run().slurm_id);
+  add_facts(input.source(), study, report);
+  add_findings(study, limit, report);
+  add_peers(study, limit, report);
+  add_errors(input.source(), study, limit, report);
+  add_events(study, limit, report);
+  if (!study.judgement().findings.empty()) {
+    input.source().note(
+        "Counters do not show flows: whose traffic crossed which link is inferred.");
+  }
+  return report;
+}
+
+}  // namespace
+
+Command job_command() {
+  return {
+      .spec =
+          {.name = "job",
+           .summary = "Whether the fabric slowed a job, and where",
+           .options =
+               {{"hosts", "LIST", "The job's hosts: 'node[001-064]'"},
+                {"slurm", "JOBID",
+                 "Take hosts and times from sacct: 4711, 4711.0, 4711_3, 4711+1 or CLUSTER:4711"},
+                since_option(),
+                until_option(),
+                limit_option("5")},
+           .examples = {{"perfmgr-query job --slurm 4711", "Why was job 4711 slow?"},
+                        {"perfmgr-query job --hosts 'node[001-064]' --since 'tuesday 14:00' "
+                         "--until 16:30",
+                         "The same without Slurm"}},
+           .details = "The verdict is one of: a link was the cause; the job congested itself; "
+                      "one of its hosts took data too slowly; the fabric was not the cause; "
+                      "the data cannot tell. A fault is blamed "
+                      "only if it reached the job's own ports or traffic, never merely for "
+                      "being on a link that the job could use."},
+      .answer = answer,
+      .local_options = {"slurm"}};
+}
+
+}  // namespace perfmgr::commands

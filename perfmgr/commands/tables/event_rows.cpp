@@ -1,0 +1,46 @@
+#include "perfmgr/commands/tables/event_rows.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace history;
+using namespace reports;
+
+Tone tone_of(EventKind kind) {
+  using enum EventKind;
+  switch (kind) {
+    case LinkDown:
+    case NodeGone:
+    case LocalPortDown:
+    case DamagedChunk:
+      return Tone::Bad;
+    case Silent:
+    case Saturated:
+    case RateChanged:
+    case HistoryTrimmed:
+      return Tone::Warning;
+    default:
+      return Tone::Plain;
+  }
+}
+
+}  // namespace
+
+Table events_table() {
+  return {.key = "events",
+          .columns = {{"time"},
+                      {"kind", Unit::None, "event"},
+                      {"", Unit::Port, "where"},
+                      {"other", Unit::Port},
+                      {"detail"}}};
+}
+
+void write_events(const PeriodNames& names, std::span<const Event> events, RowSink& sink) {
+  for (const Event& event : events) {
+    sink.add(Row{event.time, Cell(to_string(event.kind)).with(tone_of(event.kind)),
+                 names.named(event.subject, event.time), names.named(event.other, event.time),
+                 event.detail});
+  }
+}
+
+}  // namespace perfmgr::commands

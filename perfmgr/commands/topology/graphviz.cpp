@@ -1,0 +1,70 @@
+#include "perfmgr/commands/topology/graphviz.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/text.h"
+
+namespace perfmgr::commands {
+namespace {
+
+// Graphviz reads backslash escapes and HTML entities even inside quotes.
+std::string label(std::string_view name) {
+  std::string text;
+  for (const char c : printable(name)) {
+    if (c == '"' || c == '\\') text += '\\';
+    text += c;
+    if (c == '&') text += "amp;";
+  }
+  return text;
+}
+
+std::string node_lines(const Topology& topology, const Names& names,
+                       std::span<const unsigned> tier) {
+  std::map<unsigned, std::string, std::greater<>> ranks;
+  for (size_t i = 0; i < tier.size(); ++i) {
+    const Node& node = topology.nodes()[i];
+    ranks[tier[i]] += fmt::format(
+        "    \"{}\" [label=\"{}\"{}{}];\n", to_string(node.guid), label(name_of(names, node.guid)),
+        node.is_switch() ? ", shape=box" : "", node.present ? "" : ", style=dashed");
+  }
+  std::string text;
+  for (const auto& rank : ranks) text += "  {\n    rank=same;\n" + rank.second + "  }\n";
+  return text;
+}
+
+std::string edge_lines(const Topology& topology, std::span<const unsigned> tier) {
+  // The upper node, the lower, whether the cables are up, and their rate.
+  std::map<std::tuple<Guid, Guid, bool, std::string>, size_t> bundles;
+  for (size_t i = 0; i < tier.size(); ++i) {
+    const Node& node = topology.nodes()[i];
+    for (const Port& port : node.ports) {
+      const auto far = port.far_end ? topology.position(port.far_end->node) : std::nullopt;
+      if (!far || std::pair(tier[i], *port.far_end) <
+                      std::pair(tier[*far], PortKey{node.guid, port.number}))
+        continue;
+      ++bundles[{node.guid, port.far_end->node, port.up(), to_string(port.rate)}];
+    }
+  }
+  std::string text;
+  for (const auto& [bundle, cables] : bundles) {
+    const auto& [upper, lower, up, rate] = bundle;
+    text += fmt::format("  \"{}\" -- \"{}\" [label=\"{}{}\"{}];\n", to_string(upper),
+                        to_string(lower), cables > 1 ? fmt::format("{} of ", cables) : "", rate,
+                        up ? "" : ", style=dashed, color=red");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string format_graphviz(const Topology& topology, const Names& names) {
+  const std::vector<unsigned> tier = tiers(topology);
+  return "graph fabric {\n  ranksep=2;\n  edge [fontsize=8];\n" +
+         node_lines(topology, names, tier) + edge_lines(topology, tier) + "}\n";
+}
+
+}  // namespace perfmgr::commands

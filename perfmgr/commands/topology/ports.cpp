@@ -1,0 +1,90 @@
+#include "perfmgr/commands/command.h"
+#include "perfmgr/history/groups.h"
+#include "perfmgr/history/unrecorded.h"
+#include "perfmgr/reports/cell_text.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace history;
+using namespace reports;
+
+Row row_of(const PeriodNames& names, const Node& node, const Port& port) {
+  const Tone tone = port.state == PortState::Active ? Tone::Plain
+                    : port.up()                     ? Tone::Warning
+                                                    : Tone::Bad;
+  const auto if_known = [&](Cell cell) { return port.rate.known() ? std::move(cell) : Cell(); };
+  return {names.named(PortKey{node.guid, port.number}),
+          to_string(node.type),
+          names.named(port.far_end),
+          if_known(fmt::format("{}x", port.rate.lanes)),
+          if_known(to_string(port.rate.speed)),
+          Cell(to_string(port.state)).with(tone),
+          is_unicast(port.lid) ? Cell(raw(port.lid)) : Cell(),
+          node.guid,
+          if_known(uint64_t(port.rate.data_bytes_per_second())),
+          port.guid,
+          node.description};
+}
+
+Report answer(Input& input) {
+  const Period period = input.moment();
+  note_if_before_recording(input.source(), period.until - Milliseconds(1));
+  const size_t limit = input.limit(0);
+  const auto scope = std::make_shared<Scope>(input.scope(period));
+  std::vector<size_t> positions = positions_by_name(*scope);
+  if (const auto state = input.arguments().get("state")) {
+    std::erase_if(positions, [&](size_t i) { return to_string(scope->port(i).state) != *state; });
+  }
+  const size_t matched = positions.size();
+  if (matched > limit) {
+    positions.resize(limit);
+    input.source().note(
+        fmt::format("These are the first {} of {}.", limit, count_of(matched, "port")));
+  }
+  input.source().check_rows(positions.size());
+  Table table{.key = "ports",
+              .columns = {{"", Unit::Port},
+                          {"type"},
+                          {"far", Unit::Port, "far end"},
+                          {"width"},
+                          {"speed"},
+                          {"state"},
+                          {"lid"},
+                          for_people("node guid"),
+                          for_programs("link_bytes_per_second"),
+                          for_programs("port_guid"),
+                          for_programs("description")},
+              .when_empty = "No ports."};
+  table.stream = [scope, positions = std::move(positions)](RowSink& sink) {
+    for (const size_t i : positions)
+      sink.add(row_of(scope->names(), scope->node(i), scope->port(i)));
+  };
+  return {.facts = {{for_programs("at"), period.until - Milliseconds(1)},
+                    {for_programs("matched"), matched}},
+          .tables = {std::move(table)}};
+}
+
+}  // namespace
+
+Command ports_command() {
+  return {.spec = {.name = "ports",
+                   .summary = "Each port: name, far end, width, speed, state",
+                   .positionals = {selector_argument()},
+                   .options = {at_option(),
+                               since_option("now"),
+                               until_option(),
+                               type_option(),
+                               {.name = "state",
+                                .value_name = "STATE",
+                                .help = "Only the ports in this state",
+                                .choices = {"active", "armed", "init", "down"}},
+                               limit_option("0")},
+                   .examples = {{"perfmgr-query ports leaf07", "What is cabled to a switch"},
+                                {"perfmgr-query ports --state down", "Cables that were up once"}},
+                   .details = "Lists every port that has had a cable, as it was at the end of the "
+                              "period. One that is down shows its last far end and speed."},
+          .answer = answer};
+}
+
+}  // namespace perfmgr::commands

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "fabric/topology.h"
+
+namespace perfmgr::history {
+
+// Which ports, over what time, and how finely.
+struct Question {
+  Period period;
+  std::vector<std::string> selectors;  // none for the whole fabric
+  std::optional<NodeType> type;        // keeps only the ports of such nodes
+  std::optional<Milliseconds> step;    // none for a round one that gives about `points` steps
+  std::optional<uint64_t> points;
+};
+
+}  // namespace perfmgr::history

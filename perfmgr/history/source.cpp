@@ -1,0 +1,115 @@
+#include "perfmgr/history/source.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "perfmgr/history/stored_names.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+
+namespace perfmgr::history {
+
+using namespace std::chrono_literals;
+
+void Notes::add(std::string text) {
+  if (!std::ranges::count(all_, text)) all_.push_back(std::move(text));
+}
+
+std::vector<std::string> Notes::take() {
+  return {all_.begin() + std::ptrdiff_t(std::exchange(taken_, all_.size())), all_.end()};
+}
+
+Source::Source(std::string database, std::string node_name_map, Time now, Limits limits)
+    : database_(std::move(database)),
+      node_name_map_(std::move(node_name_map)),
+      now_(now),
+      limits_(std::move(limits)) {}
+
+Source::~Source() = default;
+
+storage::Reader& Source::reader() {
+  if (!reader_) {
+    reader_ = std::make_unique<storage::Reader>(database_);
+    reader_->set_interrupt([this] { check(); });
+  }
+  return *reader_;
+}
+
+const storage::Status& Source::status() {
+  if (!status_) status_ = std::make_unique<storage::Status>(reader().status());
+  return *status_;
+}
+
+std::shared_ptr<StoredNames> Source::stored_names() {
+  if (!names_) names_ = std::make_shared<StoredNames>(*this, node_name_map_);
+  return names_;
+}
+
+std::optional<Period> Source::recorded() {
+  const storage::Status& kept = status();
+  if (!kept.last_sweep) return {};
+  const Time since = kept.earliest.value_or(kept.last_sweep->started);
+  const Time until = std::max(kept.last_sweep->started + kept.last_sweep->took + 1ms,
+                              kept.samples ? kept.samples->until : Time());
+  return Period{since, std::min(until, kept.excerpt.value_or(Period::everything()).until)};
+}
+
+Period Source::recorded_part(Period period) {
+  std::optional<Period> kept = recorded();
+  if (kept && status().run.mode == Mode::Health) {  // whose first sample is its first error
+    for (const storage::Recording& recording : reader().recordings(Period::everything())) {
+      kept->since = std::min(kept->since, recording.period.since);
+    }
+  }
+  if (kept && kept->overlaps(period)) {
+    return {std::max(period.since, kept->since), std::min(period.until, kept->until)};
+  }
+  note(kept ? fmt::format("Nothing was recorded in this period. The history is from {}.",
+                          reports::period_text(*kept))
+            : "Nothing has been recorded yet.");
+  return period;
+}
+
+Milliseconds Source::finest_step(Period period) {
+  const std::optional<Period> kept = recorded();
+  return kept ? reader().resolution(std::max(period.since, kept->since)) : Milliseconds();
+}
+
+void Source::note(const storage::Coverage& coverage, Period asked) {
+  if (coverage.resolution > 0ms && coverage.period != asked) {
+    note(fmt::format("Only {} rollups are kept that far back, so this is about {}.",
+                     format_duration(coverage.resolution), reports::period_text(coverage.period)));
+  }
+}
+
+std::vector<std::string> Source::take_notes() {
+  if (reader_) {
+    if (const auto& damage = reader().damage(); !damage.empty()) {
+      note(fmt::format("Left out as damaged: {}. 'perfmgr-query status --verify' lists them all.",
+                       reports::count_of(damage.size(), "chunk")));
+    }
+    const RunInfo& run = status().run;
+    if (run.shard.count > 1) {
+      note(fmt::format("This is shard {}/{}: it sees the counters of only a part of the fabric.",
+                       run.shard.number, run.shard.count));
+    }
+    if (run.simulated) note("The data is simulated.");
+  }
+  return notes_.take();
+}
+
+void Source::check() const {
+  if ((limits_.deadline && std::chrono::steady_clock::now() >= *limits_.deadline) ||
+      (limits_.cancelled && limits_.cancelled())) {
+    throw LimitError("the question takes too long. Ask about fewer ports or a shorter period.");
+  }
+}
+
+void Source::check_rows(size_t rows) const {
+  if (rows > limits_.rows) {
+    throw LimitError("the answer has more than {}. Ask about fewer ports or a shorter period.",
+                     reports::count_of(limits_.rows, "row"));
+  }
+}
+
+}  // namespace perfmgr::history

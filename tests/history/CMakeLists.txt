@@ -1,1 +1,0 @@
-perfmgr_test(history perfmgr_history)
