@@ -1,1 +1,2 @@
-perfmgr_library(alerts PUBLIC perfmgr_health perfmgr_http_client PRIVATE nlohmann_json::nlohmann_json)
+perfmgr_library(alerts
+  PUBLIC perfmgr_health perfmgr_http_client PRIVATE Boost::headers nlohmann_json::nlohmann_json)

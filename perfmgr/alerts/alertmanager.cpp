@@ -1,30 +1,23 @@
 #include "perfmgr/alerts/alertmanager.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/units.h"
+#include "perfmgr/alerts/json.h"
 
 namespace perfmgr::alerts {
 namespace {
 
-using Json = nlohmann::json;
 using namespace std::chrono_literals;
 
 constexpr size_t kAlertsInAPost = 256;
 // The Date header has whole seconds, and takes a moment to arrive.
 constexpr Milliseconds kClockTolerance = 2s;
-// An end that is still ahead by Alertmanager's clock, however slightly, loses to the later one that
-// it was given before.
+// Alertmanager ignores an end that is in its future if it already has a later one for that alert.
 constexpr Milliseconds kSafelyPast = 2 * kClockTolerance;
-
-std::string dump(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 }  // namespace
 
-Alertmanager::Alertmanager(const Route& route, const std::string& remembered)
-    : labels_(route.labels), client_(route.endpoint) {
+Alertmanager::Alertmanager(const Destination& destination, const std::string& remembered)
+    : labels_(destination.labels), client_(destination.endpoint) {
   if (remembered.empty()) return;
   try {
     for (const Json& alert : Json::parse(remembered)) {

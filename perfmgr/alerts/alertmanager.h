@@ -12,12 +12,12 @@ namespace perfmgr::alerts {
 class Alertmanager {
  public:
   // `remembered` is what remember() gave in an earlier run, or empty.
-  Alertmanager(const Route& route, const std::string& remembered);
+  Alertmanager(const Destination& destination, const std::string& remembered);
 
   // Starts the alerts that are new, to last for `lifetime`, and ends those that are not among them.
   Outcome update(std::span<const Message> firing, Milliseconds lifetime,
                  const std::stop_token& stop);
-  // The same, and prolongs the rest. It posts even if nothing fires, which tries the route.
+  // The same, and prolongs the rest. It posts even if nothing fires, which tries the destination.
   Outcome resend(std::span<const Message> firing, Milliseconds lifetime,
                  const std::stop_token& stop);
 
@@ -39,7 +39,7 @@ class Alertmanager {
   Labels labels_;
   http_client::Client client_;
   Alerts taken_;
-  Milliseconds lead_{};  // of its clock over ours
+  Milliseconds lead_{};  // how far its clock is ahead of ours
 };
 
 }  // namespace perfmgr::alerts

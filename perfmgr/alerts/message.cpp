@@ -3,21 +3,15 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <nlohmann/json.hpp>
+#include <boost/algorithm/string/case_conv.hpp>
 
+#include "base/text.h"
 #include "base/units.h"
+#include "perfmgr/alerts/json.h"
 #include "perfmgr/health/wording.h"
 
 namespace perfmgr::alerts {
 namespace {
-
-using Json = nlohmann::json;
-
-std::string this_host() {
-  utsname system{};
-  uname(&system);
-  return system.nodename;
-}
 
 std::string shard_of(const Message& message) {
   return fmt::format("{}/{}", message.run.shard.number, message.run.shard.count);
@@ -29,17 +23,6 @@ std::string_view event_of(const Message& message) {
 
 std::string advice_of(const Message& message) {
   return message.test ? "Nothing needs doing." : health::advice(message.incident, *message.names);
-}
-
-std::string headline(const Message& message) {
-  const Incident& incident = message.incident;
-  if (message.test) return "TEST of an alert route";
-  const std::string_view word = message.notice.change == Change::Resolved       ? "RESOLVED"
-                                : message.notice.severity == Severity::Critical ? "CRITICAL"
-                                                                                : "WARNING";
-  return fmt::format("{}{} incident {}, {} on {}", message.run.simulated ? "(simulated) " : "",
-                     word, incident.id, to_string(incident.rule()),
-                     health::where(incident, *message.names));
 }
 
 // The same three keys as in reports.
@@ -91,14 +74,41 @@ Message test_message(Severity severity, Time now) {
           .test = true};
 }
 
-std::string as_line(const Message& message) {
+std::string this_host() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+std::string shortened(std::string_view text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return printable(text);
+  return printable(text.substr(0, most_bytes - 6)) + "...";  // a cut character becomes three bytes
+}
+
+std::string_view state_of(const Message& message) {
+  return message.notice.change == Change::Resolved ? "resolved"
+                                                   : to_string(message.notice.severity);
+}
+
+std::string headline(const Message& message) {
+  const Incident& incident = message.incident;
+  if (message.test) return "TEST of an alert route";
+  return fmt::format("{}{} incident {}, {} on {}", message.run.simulated ? "(simulated) " : "",
+                     boost::to_upper_copy(std::string(state_of(message))), incident.id,
+                     to_string(incident.rule()), health::where(incident, *message.names));
+}
+
+std::string details_of(const Message& message) {
   const Incident& incident = message.incident;
   if (message.notice.change == Change::Resolved) {
-    return fmt::format("{}: {} after {}.", headline(message), incident.resolution,
+    return fmt::format("{} after {}.", incident.resolution,
                        format_duration(incident.closed.value_or(incident.since) - incident.since));
   }
-  return fmt::format("{}: {} {}", headline(message), health::evidence(incident, *message.names),
-                     advice_of(message));
+  return fmt::format("{} {}", health::evidence(incident, *message.names), advice_of(message));
+}
+
+std::string as_line(const Message& message) {
+  return headline(message) + ": " + details_of(message);
 }
 
 std::string as_json(const Message& message, const Labels& labels) {
@@ -112,7 +122,7 @@ std::string as_json(const Message& message, const Labels& labels) {
                     {"labels", labels},
                     {"text", as_line(message)},
                     {"incident", incident_json(message)}};
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump(object) + "\n";
 }
 
 Labels labels_of(const Message& message, const Labels& extra) {

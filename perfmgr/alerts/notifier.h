@@ -9,9 +9,9 @@
 
 namespace perfmgr::alerts {
 
-class Courier;
+class DeliveryThread;
 
-// Sends what the monitor has queued. Each route has a thread and a connection of
+// Sends what the monitor has queued. Each destination has a thread and a connection of
 // its own, so one that hangs holds up neither the others nor the caller. No call throws.
 //
 // Make it after the store and before the first commit, and destroy it before the store closes.
@@ -24,18 +24,18 @@ class Notifier {
   // Call after each commit, whether or not it succeeded.
   void wake();
 
-  // For a run that is about to end by itself: returns once every route has sent its queue or
+  // For a run that is about to end by itself: returns once every destination has sent its queue or
   // failed, and after `limit` at the latest.
   void finish(Milliseconds limit, const std::stop_token& stop = {});
 
   void reconfigure(const Settings& settings);
 
  private:
-  void stop_couriers();
+  void stop_threads();
 
   Source source_;
   Settings settings_;
-  std::vector<std::unique_ptr<Courier>> couriers_;
+  std::vector<std::unique_ptr<DeliveryThread>> threads_;
 };
 
 }  // namespace perfmgr::alerts

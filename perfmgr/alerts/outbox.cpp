@@ -20,36 +20,37 @@ constexpr Milliseconds kLockWait{500};
 void put_in_order(std::vector<Notification>& queue, const std::map<int64_t, int64_t>& refusals) {
   struct Rank {
     int64_t attempts = 0;
-    bool mild = true;
+    bool only_warnings = true;
   };
   std::unordered_map<int64_t, Rank> ranks;
   for (const auto& [id, notice, attempts] : queue) {
     Rank& rank = ranks[notice.incident];
     rank.attempts = std::max(rank.attempts, attempts);
-    rank.mild &= notice.severity != Severity::Critical;
+    rank.only_warnings &= notice.severity != Severity::Critical;
   }
   for (const auto& [incident, more] : refusals) ranks[incident].attempts += more;
   std::ranges::stable_sort(queue, {}, [&](const Notification& notification) {
     const Rank rank = ranks[notification.notice.incident];
-    return std::pair(rank.attempts, rank.mild);
+    return std::pair(rank.attempts, rank.only_warnings);
   });
 }
 
 }  // namespace
 
-Outbox::Outbox(const Source& source, const Route& route, std::vector<std::string> all_routes)
+Outbox::Outbox(const Source& source, const Destination& destination,
+               std::vector<std::string> all_names)
     : source_(source),
-      all_routes_(std::move(all_routes)),
+      all_names_(std::move(all_names)),
       database_(storage::open_database(source.database, storage::Access::Write)) {
   database_.set_lock_wait(kLockWait);
   const std::vector<storage::RouteState> known = storage::read_routes(database_);
-  const auto own = std::ranges::find(known, route.name, &storage::RouteState::name);
+  const auto own = std::ranges::find(known, destination.name, &storage::RouteState::name);
   if (own != known.end()) state_ = *own;
-  state_.name = route.name;
-  state_.least = route.least;
-  // Otherwise every start would write, and a run from cron is all start.
+  state_.name = destination.name;
+  state_.least = destination.least;
+  // Nothing is written if nothing has changed, which spares each run from cron a transaction.
   const auto configured = [&](const auto& each) {
-    return std::ranges::count(all_routes_, each.name);
+    return std::ranges::count(all_names_, each.name);
   };
   if (own != known.end() && std::ranges::all_of(known, configured)) stored_state_ = *own;
 }
@@ -131,7 +132,7 @@ void Outbox::mark_refused(const Notification& notification) {
 void Outbox::write_marks() {
   if (!stored_state_) {
     for (const storage::RouteState& known : storage::read_routes(database_)) {
-      if (std::ranges::count(all_routes_, known.name) == 0) {
+      if (std::ranges::count(all_names_, known.name) == 0) {
         storage::remove_route(database_, known.name);
       }
     }

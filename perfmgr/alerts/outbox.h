@@ -11,18 +11,18 @@
 
 namespace perfmgr::alerts {
 
-// What one route has yet to send: its queue in the database, and what the monitor could not store.
-// It works on while the database cannot be written, and throws Error if it cannot be read.
+// What one destination has yet to send: its queue in the database, and what the monitor could not
+// store. It works on while the database cannot be written, and throws Error if it cannot be read.
 class Outbox {
  public:
-  Outbox(const Source& source, const Route& route, std::vector<std::string> all_routes);
+  Outbox(const Source& source, const Destination& destination, std::vector<std::string> all_names);
 
   // Each incident's notifications keep their order. Incidents that have been refused least come
   // first, so that one which a receiver never takes does not hold up the rest; then the critical.
   std::vector<storage::Notification> waiting();
   // As of the last call of waiting(). None if the incident has been purged.
   std::optional<Message> message_for(const Notice& notice);
-  // The open incidents that the route should have been told of, less the silenced.
+  // The open incidents that the destination should have been told of, less the silenced.
   std::vector<Message> firing(Time now);
   // How far apart runs from cron have lately been.
   Milliseconds cadence();
@@ -31,8 +31,8 @@ class Outbox {
   void mark_refused(const storage::Notification& notification);
   storage::RouteState& state() { return state_; }
 
-  // Stores the marks and the state, if it can. The first time, it also makes the route known to the
-  // monitor and forgets those that are no longer configured.
+  // Stores the marks and the state, if it can. The first time, it also makes the destination known
+  // to the monitor and forgets those that are no longer configured.
   void store();
 
  private:
@@ -41,12 +41,12 @@ class Outbox {
   void write_marks();
 
   Source source_;
-  std::vector<std::string> all_routes_;
+  std::vector<std::string> all_names_;
   storage::Database database_;
   std::shared_ptr<const health::Unsaved> unsaved_;
   storage::RouteState state_;
   std::optional<storage::RouteState> stored_state_;
-  // An incident has each change once. These are kept while anything still offers them.
+  // By incident and change. Each is kept until neither the database nor the monitor lists it.
   std::set<std::pair<int64_t, Change>> sent_;
   std::set<int64_t> rows_sent_;
   std::map<int64_t, int64_t> refusals_;  // by incident

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "perfmgr/alerts/message.h"
 #include "perfmgr/alerts/outcome.h"
@@ -8,23 +9,27 @@
 
 namespace perfmgr::alerts {
 
-// Makes one attempt on a route that takes one message at a time, within the route's timeout. For
-// one thread.
+// Makes one attempt on a destination that is told what has happened, within its timeout. For one
+// thread.
 class Sender {
  public:
-  explicit Sender(Route route);
+  explicit Sender(Destination destination);
 
-  Outcome send(const Message& message, const std::stop_token& stop = {});
+  // Whether it takes any number of messages as one digest. The others take one at a time.
+  bool takes_digests() const;
+  Outcome send(std::span<const Message> messages, const std::stop_token& stop = {});
 
  private:
-  Route route_;
+  Outcome post(std::span<const Message> messages, const std::stop_token& stop);
+
+  Destination destination_;
   std::optional<http_client::Client> client_;
 };
 
 inline constexpr std::string_view kSandboxNote =
     "Under the systemd service, a command has no /home, no sudo and a /tmp of its own.";
 
-// Sends a test through any kind of route.
-Outcome try_route(const Route& route);
+// Sends a test through any kind of destination.
+Outcome try_destination(const Destination& destination);
 
 }  // namespace perfmgr::alerts

@@ -7,7 +7,7 @@
 
 namespace perfmgr::alerts {
 
-// Where the routes learn of incidents.
+// Where the destinations learn of incidents.
 struct Source {
   std::string database;
   RunInfo run;

@@ -43,7 +43,8 @@ std::string check_config(const Arguments& arguments) {
     text += fmt::format("  health: sets {}\n", fmt::join(changed, ", "));
   }
   std::vector<std::string> routes;
-  for (const alerts::Route& route : settings.alerts.routes) routes.push_back(printable(route.name));
+  for (const alerts::Destination& destination : settings.alerts.destinations)
+    routes.push_back(printable(destination.name));
   return text + fmt::format("  alerts: go to {}\n", fmt::join(routes, ", "));
 }
 

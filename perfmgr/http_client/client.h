@@ -14,7 +14,7 @@ namespace perfmgr::http_client {
 // The files are read for each request, so a secret can be replaced without a restart.
 struct Endpoint {
   std::string url;
-  std::string ca_file;          // empty for the system's authorities
+  std::string ca_file;          // in place of the system's authorities
   std::string token_file;       // a bearer token
   std::string basic_auth_file;  // USER:PASSWORD
   Milliseconds timeout{10'000};
@@ -24,6 +24,12 @@ struct Endpoint {
 
 // Throws UsageError unless this is an http or https URL.
 void check_url(const std::string& url);
+
+// Of "HOST", "HOST:PORT" or an smtp or smtps URL. Throws UsageError.
+std::string smtp_url(const std::string& text);
+
+// The one line of a file. Throws Error.
+std::string read_secret(const std::string& path);
 
 // Scheme, host and port, for messages: the rest of a URL can hold a secret.
 std::string origin_of(const std::string& url);
@@ -38,9 +44,17 @@ struct Response {
   int status = 0;  // 0 if there was no answer
   std::optional<Milliseconds> retry_after;
   std::optional<Time> date;  // by the server's clock, to the second
+  std::string body;          // its start, printable; for mail, the last refusal
   std::string problem;       // printable, such as "HTTP 400: bad label"; empty after a 2xx status
 
   bool accepted() const { return problem.empty(); }
+};
+
+struct Mail {
+  std::string from;  // plain addresses
+  std::vector<std::string> to;
+  std::string subject;
+  std::string body;  // UTF-8, with CRLF
 };
 
 // Posts to one endpoint and keeps the connection. Follows no redirect. Takes a proxy from the
@@ -53,11 +67,18 @@ class Client {
   ~Client();
 
   // Headers are "Name: value". Every failure is a Response; a stop ends the request at once.
-  Response post(std::string_view body, const std::vector<std::string>& headers,
+  Response post(std::string_view body, std::vector<std::string> headers,
                 const std::stop_token& stop = {});
+
+  // It is accepted if any recipient is. The server's certificate is required and checked if the URL
+  // is smtps or there is a login or a CA file; otherwise STARTTLS is used where it is offered.
+  Response mail(const Mail& mail, const std::stop_token& stop = {});
 
  private:
   struct Handles;
+
+  // Runs the request that has been set up, and resets the handle.
+  Response perform(const std::stop_token& stop);
 
   Endpoint endpoint_;
   std::unique_ptr<Handles> handles_;

@@ -9,13 +9,8 @@ namespace {
 
 class Url {
  public:
-  explicit Url(const std::string& text) {
-    const bool parsed = curl_url_set(handle_.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
-    const std::string scheme = get(CURLUPART_SCHEME);
-    if (!parsed || (scheme != "http" && scheme != "https")) {
-      throw UsageError("not a URL; write it as http://HOST:PORT/PATH or https://HOST/PATH");
-    }
-  }
+  // One that cannot be parsed has no parts.
+  explicit Url(const std::string& text) { set(CURLUPART_URL, text); }
 
   std::string get(CURLUPart part) const {
     char* text = nullptr;
@@ -32,7 +27,25 @@ class Url {
 
 }  // namespace
 
-void check_url(const std::string& url) { const Url parsed(url); }
+void check_url(const std::string& url) {
+  const std::string scheme = Url(url).get(CURLUPART_SCHEME);
+  if (scheme != "http" && scheme != "https") {
+    throw UsageError("not a URL; write it as http://HOST:PORT/PATH or https://HOST/PATH");
+  }
+}
+
+std::string smtp_url(const std::string& text) {
+  const char* implied = text.ends_with(":465") ? "smtps://" : "smtp://";
+  const std::string url = text.find("://") == text.npos ? implied + text : text;
+  const Url parsed(url);
+  const std::string scheme = parsed.get(CURLUPART_SCHEME);
+  if ((scheme != "smtp" && scheme != "smtps") || !parsed.get(CURLUPART_USER).empty()) {
+    throw UsageError(
+        "not a mail server; write it as HOST, HOST:PORT or smtps://HOST. Addresses go in 'to', and "
+        "a login in 'basic-auth-file'");
+  }
+  return url;
+}
 
 std::string origin_of(const std::string& url) {
   const Url parsed(url);

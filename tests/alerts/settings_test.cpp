@@ -11,11 +11,12 @@ Settings settings_from(const std::string& yaml) {
 
 TEST_CASE("routes get distinct names that hold no secret") {
   std::vector<std::string> names;
-  for (const Route& route : settings_from("[{webhook: 'https://me:pw@chat.example/T0KEN?k=1'},"
-                                          " {webhook: 'https://chat.example/other'},"
-                                          " {command: [/bin/page, T0KEN]}, {syslog: local3}]")
-                                .routes) {
-    names.push_back(route.name);
+  for (const Destination& destination :
+       settings_from("[{webhook: 'https://me:pw@chat.example/T0KEN?k=1'},"
+                     " {webhook: 'https://chat.example/other'},"
+                     " {command: [/bin/page, T0KEN]}, {syslog: local3}]")
+           .destinations) {
+    names.push_back(destination.name);
   }
   CHECK(names == std::vector<std::string>{"log", "webhook https://chat.example",
                                           "webhook https://chat.example (2)", "command /bin/page",
@@ -25,7 +26,7 @@ TEST_CASE("routes get distinct names that hold no secret") {
 TEST_CASE("an Alertmanager's address may have a prefix, or the whole path") {
   const std::string url = GENERATE("http://am.example:9093/x", "http://am.example:9093/x/",
                                    "http://am.example:9093/x/api/v2/alerts");
-  CHECK(settings_from("{alertmanager: '" + url + "'}").routes.at(1).endpoint.url ==
+  CHECK(settings_from("{alertmanager: '" + url + "'}").destinations.at(1).endpoint.url ==
         "http://am.example:9093/x/api/v2/alerts");
 }
 
@@ -41,6 +42,10 @@ TEST_CASE("mistakes in alert routes are named") {
        {"[{command: a, labels: {my-site: x}}]", "label's name"},
        {"[{alertmanager: 'http://a.example', labels: {severity: page}}]", "sets this label"},
        {"[{command: a, name: log}]", "another route"},
+       {"[{pagerduty: 'https://a.example'}]", "routing-key-file"},
+       {"[{smtp: a.example}]", "'to' is missing"},
+       {"[{smtp: me@a.example, to: me@a.example}]", "not a mail server"},
+       {"[{smtp: a.example, to: 'Me <me@a.example>'}]", "plain mail address"},
        {"[{syslog: kernel}]", "local0"}}));
   CHECK_THROWS_WITH(settings_from(yaml), mentions(complaint) && mentions("test.yaml:1"));
 }

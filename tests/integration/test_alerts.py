@@ -2,55 +2,17 @@
 
 import base64
 import datetime
-import email.utils
-import http.server
 import json
 import os
 import resource
 import socket
-import ssl
-import threading
 import time
 import urllib.request
 
 import bad_cable
 import harness
 from bad_cable import selector
-
-
-class Webhook(http.server.ThreadingHTTPServer):
-    """Keeps what it accepts. `status` decides, from the message."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status = self.server.status(message)
-            if status == 200:
-                self.server.authorizations.append(self.headers["Authorization"])
-                self.server.messages.append(message)
-            self.send_response(status)
-            self.send_header("Content-Length", "0")
-            self.end_headers()
-
-        def date_time_string(self, timestamp=None):
-            return email.utils.formatdate(time.time() + self.server.clock_lead, usegmt=True)
-
-        def log_message(self, *_):
-            pass
-
-    def __init__(self, test, tls=None):
-        super().__init__(("127.0.0.1", 0), self.Handler)
-        self.messages, self.authorizations, self.status = [], [], lambda _: 200
-        self.clock_lead = 0
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/hook"
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        test.addCleanup(self.server_close)
-        test.addCleanup(self.shutdown)
-
-    def events(self):
-        return [(message["event"], message["incident"]["id"]) for message in self.messages]
+from receivers import Webhook, certificate
 
 
 def firing(port):
@@ -278,14 +240,7 @@ class TestAlert(harness.TestCase):
         self.assertIn("give the final URL", self.try_routes({"webhook": webhook.url}).stdout)
 
     def test_tls_is_verified_and_credentials_come_from_files(self):
-        self.work.run(
-            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
-            *"-keyout key.pem -out ca.pem -subj /CN=hook".split(),
-            *"-addext subjectAltName=IP:127.0.0.1".split(),
-        )
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(self.work.folder / "ca.pem", self.work.folder / "key.pem")
-        webhook = Webhook(self, tls)
+        webhook = Webhook(self, certificate(self.work, "ca.pem"))
         self.work.write("token", "s3cret\r\n")
         self.work.write("login", "me:pass word\n")
         self.assertIn("certificate", self.try_routes({"webhook": webhook.url}).stdout)
@@ -293,6 +248,20 @@ class TestAlert(harness.TestCase):
         self.try_routes(trusted | {"token-file": "token"}, trusted | {"basic-auth-file": "login"})
         basic = base64.b64encode(b"me:pass word").decode()
         self.assertEqual(webhook.authorizations, ["Bearer s3cret", f"Basic {basic}"])
+
+    def test_a_ca_file_replaces_the_authorities_of_the_system(self):
+        if self.work.run("unshare", "-rm", "true", check=False).returncode != 0:
+            self.skipTest("it needs a mount namespace for the system's authorities")
+        webhook = Webhook(self, certificate(self.work, "ca-certificates.crt"))
+        certificate(self.work, "other.pem")
+        self.work.run("openssl", "rehash", ".")
+        self.work.run("sh", "-c", "mkdir system; cp -L ca-certificates.crt *.0 system")
+        routes = [{"webhook": webhook.url}, {"webhook": webhook.url, "ca-file": "other.pem"}]
+        self.work.write("perfmgr.yaml", json.dumps({"alerts": routes}))
+        script = "mount --bind system /etc/ssl/certs && $0 test-alert --config perfmgr.yaml"
+        ctl = harness.program("perfmgr-ctl")
+        done = self.work.run("unshare", "-rm", "sh", "-c", script, ctl, check=False)
+        self.assertRegex(done.stdout, r": sent\n.*\(2\): FAILED: .*certificate")
 
 
 if __name__ == "__main__":

@@ -175,16 +175,19 @@ int accept(const Arguments& arguments) {
 int test_alert(const Arguments& arguments) {
   const alerts::Settings settings = alerts::read_settings(configuration(arguments));
   int exit_code = 0;
-  for (const alerts::Route& route : settings.routes) {
-    const alerts::Outcome outcome = alerts::try_route(route);
-    fmt::print("{}: {}\n", route.name, outcome.delivered() ? "sent" : "FAILED: " + outcome.problem);
+  for (const alerts::Destination& destination : settings.destinations) {
+    const alerts::Outcome outcome = alerts::try_destination(destination);
+    const std::string sent = outcome.caveat.empty() ? "sent" : "sent, but " + outcome.caveat;
+    fmt::print("{}: {}\n", destination.name,
+               outcome.delivered() ? sent : "FAILED: " + outcome.problem);
     std::fflush(stdout);
     if (!outcome.delivered()) exit_code = 1;
   }
-  if (std::ranges::count(settings.routes, alerts::RouteKind::Command, &alerts::Route::kind) > 0) {
+  if (std::ranges::count(settings.destinations, alerts::DestinationKind::Command,
+                         &alerts::Destination::kind) > 0) {
     fmt::print(stderr, "Note: {}\n", alerts::kSandboxNote);
   }
-  if (settings.routes.size() == 1) {
+  if (settings.destinations.size() == 1) {
     fmt::print("Incidents go to the log alone. Add routes under 'alerts:' in {}.\n",
                printable(arguments.get_or("config", kDefaultConfig)));
   }

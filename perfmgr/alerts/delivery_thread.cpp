@@ -1,7 +1,8 @@
-#include "perfmgr/alerts/courier.h"
+#include "perfmgr/alerts/delivery_thread.h"
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/log.h"
 #include "perfmgr/alerts/delivery.h"
@@ -15,80 +16,82 @@ constexpr Milliseconds kFirstBackoff = 1s;
 constexpr Milliseconds kLongestBackoff = 1min;
 constexpr Milliseconds kLongestRetryAfter = 15min;
 
-void log_change(const Route& route, const std::string& before, const std::string& problem) {
+void log_change(const Destination& destination, const std::string& before,
+                const std::string& problem) {
   if (before.empty() == problem.empty()) return;
   if (problem.empty()) {
-    log::info("The alert route '{}' works again.", route.name);
+    log::info("The alert route '{}' works again.", destination.name);
   } else {
-    log::warning("The alert route '{}' failed, and will be tried again: {}", route.name, problem);
-    if (route.kind == RouteKind::Command && std::getenv("INVOCATION_ID"))
+    log::warning("The alert route '{}' failed, and will be tried again: {}", destination.name,
+                 problem);
+    if (destination.kind == DestinationKind::Command && std::getenv("INVOCATION_ID"))
       log::info("{}", kSandboxNote);
   }
 }
 
 }  // namespace
 
-Courier::Courier(Source source, Route route, std::vector<std::string> all_routes)
+DeliveryThread::DeliveryThread(Source source, Destination destination,
+                               std::vector<std::string> all_names)
     : source_(std::move(source)),
-      route_(std::move(route)),
-      all_routes_(std::move(all_routes)),
+      destination_(std::move(destination)),
+      all_names_(std::move(all_names)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
-void Courier::wake() {
+void DeliveryThread::wake() {
   const std::scoped_lock lock(mutex_);
   ++requested_;
   changed_.notify_all();
 }
 
-void Courier::hurry() {
+void DeliveryThread::hurry() {
   const std::scoped_lock lock(mutex_);
   ++requested_;
   hurried_ = true;
   changed_.notify_all();
 }
 
-void Courier::wait_until_done(Instant deadline, const std::stop_token& stop) {
+void DeliveryThread::wait_until_done(Instant deadline, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   changed_.wait_until(lock, stop, deadline, [&] { return answered_ == requested_; });
 }
 
-uint64_t Courier::await_turn(std::optional<Instant> due, bool backing_off,
-                             const std::stop_token& stop) {
+DeliveryThread::Turn DeliveryThread::await_turn(std::optional<Instant> due, bool backing_off,
+                                                const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const auto wanted = [&] { return backing_off ? hurried_ : answered_ != requested_; };
   due ? changed_.wait_until(lock, stop, *due, wanted) : changed_.wait(lock, stop, wanted);
-  hurried_ = false;
-  return requested_;
+  return {requested_, std::exchange(hurried_, false)};
 }
 
-void Courier::work(const std::stop_token& stop) {
+void DeliveryThread::work(const std::stop_token& stop) {
   std::optional<Delivery> delivery;
   std::optional<Instant> due;
   Milliseconds backoff{};
   std::string problem;
   while (true) {
-    const uint64_t request = await_turn(due, !problem.empty(), stop);
+    const Turn turn = await_turn(due, !problem.empty(), stop);
     if (stop.stop_requested()) return;
     Outcome outcome;
     try {
-      if (!delivery) delivery.emplace(source_, route_, all_routes_);
-      outcome = delivery->run(stop);
+      if (!delivery) delivery.emplace(source_, destination_, all_names_);
+      outcome = delivery->run(turn.hurried, stop);
     } catch (const Error& error) {
       outcome.problem = error.what();
     }
     if (stop.stop_requested()) return;
-    log_change(route_, problem, outcome.problem);
+    log_change(destination_, problem, outcome.problem);
     problem = outcome.problem;
     if (problem.empty()) {
       backoff = {};
-      due = delivery->next_resend();
+      due = delivery->next_run();
     } else {
       backoff = std::clamp(backoff * 2, kFirstBackoff, kLongestBackoff);
       due = std::chrono::steady_clock::now() +
             std::clamp(outcome.retry_after.value_or(backoff), backoff, kLongestRetryAfter);
     }
     const std::scoped_lock lock(mutex_);
-    answered_ = request;
+    answered_ = turn.request;
     changed_.notify_all();
   }
 }

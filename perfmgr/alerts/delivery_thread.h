@@ -9,13 +9,13 @@
 
 namespace perfmgr::alerts {
 
-// The thread of one route: it delivers when woken, and backs off while the route fails.
-class Courier {
+// The thread of one destination: it delivers when woken, and backs off while the destination fails.
+class DeliveryThread {
  public:
-  Courier(Source source, Route route, std::vector<std::string> all_routes);
+  DeliveryThread(Source source, Destination destination, std::vector<std::string> all_names);
 
   void wake();
-  // Ends any backoff, for one more attempt.
+  // Ends any wait, for one more attempt.
   void hurry();
   // Returns once an attempt that began after the last wake or hurry has ended.
   void wait_until_done(Instant deadline, const std::stop_token& stop);
@@ -23,12 +23,15 @@ class Courier {
 
  private:
   void work(const std::stop_token& stop);
-  // Returns the number of the request that the coming attempt answers.
-  uint64_t await_turn(std::optional<Instant> due, bool backing_off, const std::stop_token& stop);
+  struct Turn {
+    uint64_t request = 0;  // the one that the coming attempt answers
+    bool hurried = false;
+  };
+  Turn await_turn(std::optional<Instant> due, bool backing_off, const std::stop_token& stop);
 
   const Source source_;
-  const Route route_;
-  const std::vector<std::string> all_routes_;
+  const Destination destination_;
+  const std::vector<std::string> all_names_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   uint64_t requested_ = 1;
