@@ -27,7 +27,7 @@ struct Incoming {
   bool timed_out = false;  // `mad` is then the request, perhaps only its 24-byte header
 };
 
-// Carries PerfMgt MADs and SMPs, LID-routed or directed. Used by one thread.
+// Carries Gets of the classes in mad.h. Used by one thread.
 class MadTransport {
  public:
   enum class Outcome { Received, Nothing, Broken };

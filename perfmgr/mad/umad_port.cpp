@@ -11,6 +11,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/log.h"
 
 namespace perfmgr::mad {
 
@@ -71,14 +72,26 @@ std::string UmadPort::ensure_open() {
   descriptor_ = umad_open_port(where_.device.c_str(), where_.number);
   if (descriptor_ < 0) return why_not_opened(where_, descriptor_, errno);
   for (const MadClass mad_class : classes_) {
-    const int agent = umad_register(descriptor_, static_cast<int>(mad_class), 1, 0, nullptr);
-    if (agent < 0) {
+    if (register_class(mad_class) < 0) {
       close();
       return why_not_registered(where_, mad_class);
     }
-    agents_.push_back(agent);
   }
   return {};
+}
+
+int UmadPort::register_class(MadClass mad_class) {
+  const auto version = class_version(mad_class);
+  return agents_[mad_class] =
+             version ? umad_register(descriptor_, int(mad_class), *version, 0, nullptr) : -1;
+}
+
+bool UmadPort::ensure_class(MadClass mad_class) {
+  if (const auto found = agents_.find(mad_class); found != agents_.end()) return found->second >= 0;
+  if (register_class(mad_class) >= 0) return true;
+  log::warning("{} cannot send queries of class {:#04x}, so what they would read stays unknown",
+               name(), int(mad_class));
+  return false;
 }
 
 void UmadPort::close() {
@@ -111,12 +124,10 @@ std::string UmadPort::ensure_active() {
 bool UmadPort::send(const Mad& request, const Address& to, int p_key_index, Milliseconds timeout) {
   assert(is_get(request));
   if (descriptor_ < 0) return false;
-  const auto registered = std::ranges::find(classes_, question_of(request).mad_class);
-  assert(registered != classes_.end());
   std::memcpy(umad_get_mad(outgoing_.data()), request.data(), request.size());
   umad_set_addr(outgoing_.data(), raw(to.lid), int(to.qp), to.sl, int(to.q_key));
   umad_set_pkey(outgoing_.data(), p_key_index);
-  const int agent = agents_[registered - classes_.begin()];
+  const int agent = agents_.at(question_of(request).mad_class);
   // The kernel drops the reply to a send without a timeout.
   const int wait = std::max(1, int(timeout.count()));
   if (umad_send(descriptor_, agent, outgoing_.data(), int(request.size()), wait, 0) >= 0) {
@@ -144,7 +155,8 @@ Outcome UmadPort::receive(Incoming& into, Milliseconds wait) {
   }
   into.length = std::clamp<size_t>(length, 0, into.mad.size());
   into.timed_out = umad_status(incoming_.data()) != 0;
-  std::memcpy(into.mad.data(), umad_get_mad(incoming_.data()), into.mad.size());
+  std::memcpy(into.mad.data(), umad_get_mad(incoming_.data()), into.length);
+  std::fill(into.mad.begin() + into.length, into.mad.end(), 0);
   return Outcome::Received;
 }
 

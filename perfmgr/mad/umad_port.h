@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,7 +14,7 @@ namespace perfmgr::mad {
 // One local port, opened through libibumad for some classes of MAD.
 class UmadPort {
  public:
-  // Throws Error if it cannot be opened.
+  // Throws Error if it cannot be opened for these classes.
   UmadPort(discovery::LocalPort where, std::vector<MadClass> classes);
   UmadPort(const UmadPort&) = delete;
   UmadPort& operator=(const UmadPort&) = delete;
@@ -25,6 +26,9 @@ class UmadPort {
   // The local P_Key table, as of ensure_active().
   std::span<const uint16_t> p_keys() const { return p_keys_; }
 
+  // Registers another class when it is first needed. False if it is unknown or the host refuses it.
+  bool ensure_class(MadClass mad_class);
+
   bool send(const Mad& request, const Address& to, int p_key_index, Milliseconds timeout);
   MadTransport::Outcome receive(Incoming& into, Milliseconds wait);
 
@@ -34,10 +38,11 @@ class UmadPort {
 
  private:
   void close();
+  int register_class(MadClass mad_class);
 
   discovery::LocalPort where_;
   std::vector<MadClass> classes_;
-  std::vector<int> agents_;  // one for each class
+  std::map<MadClass, int> agents_;  // negative for a class that was refused
   std::vector<uint16_t> p_keys_;
   int descriptor_ = -1;
   unsigned refused_sends_ = 0;  // in a row

@@ -22,14 +22,24 @@ UmadTransport::UmadTransport(const discovery::LocalPorts& ports, uint16_t p_key)
 }
 
 bool UmadTransport::send(const Mad& request, const Address& to, Milliseconds timeout) {
-  if (question_of(request).mad_class != Performance) {
+  const MadClass mad_class = question_of(request).mad_class;
+  if (is_smp(mad_class)) {
     return (discovering_ ? *discovering_ : polling_).send(request, to, 0, timeout);
+  }
+  if (polling_.descriptor() >= 0 && !polling_.ensure_class(mad_class)) {
+    unsendable_.push_back(request);
+    return true;
   }
   const auto redirected = to.p_key ? find_p_key(polling_.p_keys(), to.p_key) : std::nullopt;
   return polling_.send(request, to, int(redirected.value_or(p_key_index_)), timeout);
 }
 
 MadTransport::Outcome UmadTransport::receive(Incoming& into, Instant deadline) {
+  if (!unsendable_.empty()) {
+    into = {unsendable_.front(), into.mad.size(), true};
+    unsendable_.pop_front();
+    return Outcome::Received;
+  }
   const auto wait = std::chrono::ceil<Milliseconds>(deadline - std::chrono::steady_clock::now());
   if (!discovering_) return polling_.receive(into, wait);
   if (discovering_->descriptor() < 0 || polling_.descriptor() < 0) return Outcome::Broken;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "perfmgr/mad/umad_port.h"
@@ -21,6 +22,7 @@ class UmadTransport final : public MadTransport {
 
   UmadPort polling_;
   std::optional<UmadPort> discovering_;  // only if it is another port
+  std::deque<Mad> unsendable_;           // of a class that the host refuses; they time out at once
   uint16_t p_key_;
   size_t p_key_index_ = 0;
   bool limited_member_ = false;

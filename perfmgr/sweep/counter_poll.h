@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "perfmgr/sweep/roster.h"
+#include "perfmgr/sweep/targets.h"
 #include "perfmgr/sweep/throttle.h"
 #include "perfmgr/sweep/transactions.h"
 
@@ -25,17 +25,17 @@ class CounterPoll {
     ~Listener() = default;
   };
 
-  CounterPoll(const Settings& settings, Roster& roster, Throttle& throttle, Listener& listener)
-      : settings_(settings), roster_(roster), throttle_(throttle), listener_(listener) {}
+  CounterPoll(const Settings& settings, Targets& targets, Throttle& throttle, Listener& listener)
+      : settings_(settings), targets_(targets), throttle_(throttle), listener_(listener) {}
 
   // Starts a walk that takes at least `spread`.
   void begin(Instant now, Instant::duration spread);
   void hurry() { spread_ = {}; }
   void abandon_walk() { cursor_ = SIZE_MAX; }
-  bool walked() const { return cursor_ >= 2 * roster_.plan().size(); }
+  bool walked() const { return cursor_ >= 2 * targets_.plan().size(); }
 
-  bool next_request(mad::Request& request, Ticket& ticket, Instant now, size_t doubtful_in_flight);
-  void handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply, Instant now);
+  bool next_request(mad::Request& request, RequestTag& tag, Instant now, size_t probes_in_flight);
+  void handle(const RequestTag& tag, mad::Result result, const mad::Mad& reply, Instant now);
   // When next_request may have something without any reply coming in.
   Instant wake_at() const;
 
@@ -54,23 +54,24 @@ class CounterPoll {
   void release(DeviceIndex device);
 
  private:
-  bool next_from_plan(mad::Request& request, Ticket& ticket, Instant now);
-  bool next_from(std::deque<DeviceIndex>& list, mad::Request& request, Ticket& ticket, Instant now);
+  bool next_from_plan(mad::Request& request, RequestTag& tag, Instant now);
+  bool next_from(std::deque<DeviceIndex>& list, mad::Request& request, RequestTag& tag,
+                 Instant now);
   Instant ready_at(PortIndex port) const;
-  void ask(PortIndex port, mad::Request& request, Ticket& ticket, Instant now);
+  void ask(PortIndex port, mad::Request& request, RequestTag& tag, Instant now);
   void enqueue(PortIndex port, bool first = false);
   PortIndex dequeue(Device& device);
   void offer(DeviceIndex device);
 
   void take_capabilities(Device& device, const mad::Capabilities& capabilities, Instant now);
-  void take_counters(const Ticket& ticket, mad::PmaData data, Instant now);
-  void take_failure(const Ticket& ticket, mad::Result result, mad::PmaData data, Instant now);
-  void miss(const Ticket& ticket, bool probe, Instant now);
+  void take_counters(const RequestTag& tag, mad::PmaData data, Instant now);
+  void take_failure(const RequestTag& tag, mad::Result result, mad::PmaData data, Instant now);
+  void miss(const RequestTag& tag, bool probe, Instant now);
   void retry(PortIndex port, unsigned most_tries, Instant now);
-  void call_silent(DeviceIndex device, Instant now);
+  void mark_silent(DeviceIndex device, Instant now);
 
   const Settings& settings_;
-  Roster& roster_;
+  Targets& targets_;
   Throttle& throttle_;
   Listener& listener_;
 
@@ -79,9 +80,9 @@ class CounterPoll {
   Instant::duration spread_{};
   Instant cursor_waits_until_ = Instant::max();
   std::deque<DeviceIndex> ready_;
-  std::deque<DeviceIndex> doubtful_;
+  std::deque<DeviceIndex> to_retry_;
   std::deque<DeviceIndex> to_probe_;
-  std::deque<std::pair<Instant, DeviceIndex>> resting_;
+  std::deque<std::pair<Instant, DeviceIndex>> paused_;
 };
 
 }  // namespace perfmgr::sweep

@@ -80,23 +80,23 @@ Result Driver::close(Instant now, const std::stop_token& stop) {
   follow_wall_clock();
   sweeping_ = false;
   Result result = sweeper_.close(now, *epoch_);
-  if (last_) read_remaining_details(result, stop);
+  if (last_) finish_background_queries(result, stop);
   result.events.insert(result.events.end(), events_.begin(), events_.end());
   events_.clear();
   return result;
 }
 
-void Driver::read_remaining_details(Result& result, const std::stop_token& stop) {
+void Driver::finish_background_queries(Result& result, const std::stop_token& stop) {
   // Devices that ignore an attribute cost a timeout each, and a run from cron has to end.
   constexpr std::chrono::seconds kLongest{3};
   const Instant limit = clock_.now() + kLongest;
-  sweeper_.read_remaining_details(clock_.now());
+  sweeper_.ask_remaining_queries(clock_.now());
   while (port_problem_.empty() && !stop.stop_requested()) {
     const Instant now = send_requests(clock_.now());
-    if (now >= limit || !sweeper_.has_remaining_details()) break;
+    if (now >= limit || !sweeper_.has_remaining_queries()) break;
     wait(std::min(limit, sweeper_.wake_at(now)), stop);
   }
-  sweeper_.collect_details(result, *epoch_);
+  sweeper_.collect_answers(result, *epoch_);
 }
 
 void Driver::check_local_port(Instant now) {

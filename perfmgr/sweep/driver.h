@@ -21,7 +21,7 @@ class Driver {
   Milliseconds until_next_sweep() const;
   // Starts the next sweep as soon as none is open.
   void sweep_now() { last_start_.reset(); }
-  // The next sweep is the last, so it waits for every port and for what is read beside sweeps.
+  // The next sweep is the last, so it waits for every port and for the background queries.
   void make_next_last() { last_ = true; }
 
  private:
@@ -32,7 +32,7 @@ class Driver {
   void wait(Instant deadline, const std::stop_token& stop);
   bool receive(Instant deadline);
   Result close(Instant now, const std::stop_token& stop);
-  void read_remaining_details(Result& result, const std::stop_token& stop);
+  void finish_background_queries(Result& result, const std::stop_token& stop);
   void check_local_port(Instant now);
   void follow_wall_clock();
 

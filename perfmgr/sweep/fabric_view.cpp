@@ -3,12 +3,13 @@
 #include <utility>
 
 #include "discovery/merge.h"
+#include "fabric/cable.h"
 
 namespace perfmgr::sweep {
 namespace {
 
-bool is_settled(const Port* port) {
-  return port && port->state == PortState::Active && is_unicast(port->lid);
+bool is_settled(const Port& port) {
+  return port.state == PortState::Active && is_unicast(port.lid);
 }
 
 }  // namespace
@@ -25,7 +26,7 @@ bool FabricView::can_be_asked(PortKey port) const {
 void FabricView::saw(Node node) {
   const Port port = node.ports.front();
   if (Node* earlier = seen_.node(node.guid)) {
-    // An earlier look at this port is outdated, and so is what it said of the far end.
+    // An earlier check of this port is outdated, and so is what it said of the far end.
     const Port* was = earlier->port(port.number);
     if (was && was->far_end && was->far_end != port.far_end) {
       const PortKey far = *was->far_end, near{node.guid, port.number};
@@ -83,6 +84,7 @@ std::optional<FabricView::Change> FabricView::refresh() {
     if (take(seen_) && scanning_) seen_during_scan_.push_back(std::move(seen_));
     seen_ = {};
   }
+  change.cabling = next.has_value();
   for (const auto& [guid, tick] : std::exchange(ticks_, {})) {
     if (!next) next = *topology_;
     next->node(guid)->wait_tick = tick;
@@ -102,12 +104,13 @@ void FabricView::index() {
     for (const Port& port : node.ports) {
       const PortKey key{node.guid, port.number};
       if (!can_be_asked(key)) continue;
+      const CableEnd near{&node, &port};
+      const auto far = far_end_of(*topology_, near);
       if (!port.up()) {
         down_.push_back(key);
-      } else if (!is_settled(&port) || !port.far_end ||
-                 !is_settled(topology_->port(*port.far_end))) {
+      } else if (!is_settled(port) || !far || !is_settled(*far->port)) {
         unsettled_.push_back(key);
-      } else if (key < *port.far_end || !can_be_asked(*port.far_end)) {
+      } else if (owns_link(near, *far) || !can_be_asked(far->key())) {
         up_.push_back(key);
       }
     }

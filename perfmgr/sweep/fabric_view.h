@@ -8,8 +8,8 @@
 
 namespace perfmgr::sweep {
 
-// What the sweep knows of the fabric. News collects until refresh() makes a new topology of it, so
-// that a sweep sees one topology and a burst of changes costs one copy.
+// What the sweep knows of the fabric. Changes collect until refresh() makes a new topology of them,
+// so that a sweep sees one topology and a burst of changes costs one copy.
 class FabricView {
  public:
   explicit FabricView(std::shared_ptr<const Topology> known);
@@ -37,7 +37,8 @@ class FabricView {
   void scan_ended(std::optional<Topology> scan);
 
   struct Change {
-    std::vector<Guid> unexplored;  // switches that a look found, new or back
+    bool cabling = false;          // false if only ticks are new
+    std::vector<Guid> unexplored;  // switches that a link check found, new or back
   };
   std::optional<Change> refresh();
 

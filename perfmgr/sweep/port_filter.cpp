@@ -4,6 +4,8 @@
 
 namespace perfmgr::sweep {
 
+// This goes by the lower key, not by which end owns the link: daemons of different releases must
+// agree on it.
 bool is_in_shard(PortKey key, const Port& port, Shard shard) {
   const PortKey link = std::min(key, port.far_end.value_or(key));
   return stable_hash(link) % shard.count + 1 == shard.number;

@@ -15,7 +15,7 @@ struct PortFilter {
   Shard shard;
   bool adapters = true;
   std::unordered_set<PortKey> excluded;  // port 0 is a whole node
-  // If set, the fabric that `excluded` was worked out from. Newer nodes wait for their verdict.
+  // If set, the fabric that `excluded` was worked out from. Newer nodes are not read yet.
   std::shared_ptr<const Topology> judged;
 
   bool covers(const Node& node, const Port& port) const;

@@ -6,7 +6,7 @@ namespace perfmgr::sweep {
 
 inline constexpr unsigned kLargestWindow = 4096;
 
-// Groups of counters that are read beside the sweep, from the devices that turn out to have them.
+// Groups of counters that are read in the background, from the devices that turn out to have them.
 struct OptionalCounters {
   bool fec = true;
   bool vl_wait = false;

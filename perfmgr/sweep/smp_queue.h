@@ -9,7 +9,8 @@
 
 namespace perfmgr::sweep {
 
-// Subnet management queries, a few at a time and retried, since they have no flow control.
+// The subnet management queries that a sweep waits for. They are retried, since SMPs have no flow
+// control and are easily lost.
 class SmpQueue {
  public:
   struct Answer {
@@ -25,11 +26,12 @@ class SmpQueue {
   explicit SmpQueue(const Settings& settings) : settings_(settings) {}
 
   // Directed queries go first: there are few at a time, and they must not wait behind thousands.
-  void ask(std::span<const uint8_t> hops, mad::SmpAttribute attribute, uint8_t port, Callback done);
-  void ask(Lid lid, mad::SmpAttribute attribute, uint8_t port, Callback done);
+  void ask(std::span<const uint8_t> hops, mad::SmpAttribute attribute, uint32_t modifier,
+           Callback done);
+  void ask(Lid lid, mad::SmpAttribute attribute, uint32_t modifier, Callback done);
 
-  bool next_request(mad::Request& request, Ticket& ticket);
-  void handle(const Ticket& ticket, mad::Result result, const mad::Mad& reply);
+  bool next_request(mad::Request& request, RequestTag& tag);
+  void handle(const RequestTag& tag, mad::Result result, const mad::Mad& reply);
 
  private:
   struct Query {

@@ -9,9 +9,9 @@ using State = PolledPort::State;
 constexpr Milliseconds kScreenAfter{10};
 // Once the walk is over, how long an overdue sweep waits for the last answers.
 constexpr Milliseconds kLastAnswers{30};
-// How long a sweep that has its readings waits to learn what the links are doing. A look
+// How long a sweep that has its readings waits to learn what the links are doing. A check
 // that is routed through a dead switch first has to time out.
-constexpr Milliseconds kLastLooks{2000};
+constexpr Milliseconds kLastChecks{2000};
 
 Time time_of(Instant instant, Time epoch) {
   return epoch + std::chrono::floor<Milliseconds>(instant.time_since_epoch());
@@ -21,15 +21,18 @@ Time time_of(Instant instant, Time epoch) {
 
 Sweeper::Sweeper(const Settings& settings, std::shared_ptr<const Topology> known,
                  const Topology& scan, const Ledger& ledger,
-                 std::shared_ptr<const PortFilter> scope)
-    : settings_(settings), scope_(std::move(scope)), view_(std::move(known)) {
-  roster_.update(*view_.topology(), *scope_);
-  for (Device& device : roster_.devices) {
+                 std::shared_ptr<const PortFilter> scope, std::span<const BackgroundQuery> queries)
+    : settings_(settings),
+      scope_(std::move(scope)),
+      view_(std::move(known)),
+      background_(queries, settings_, targets_, view_, poll_, transactions_, throttle_) {
+  targets_.update(*view_.topology(), *scope_);
+  for (Device& device : targets_.devices) {
     const bool scanned = device.key.number ? scan.port(device.key) != nullptr
                                            : scan.node(device.key.node) != nullptr;
-    if (!scanned) device.doubted = Instant::min();
+    if (!scanned) device.unconfirmed_since = Instant::min();
   }
-  for (PolledPort& port : roster_.ports) {
+  for (PolledPort& port : targets_.ports) {
     if (const Tally* tally = ledger.find(port.last.port)) {
       port.last = {tally->port, {}, Instant::min(), tally->present, tally->wide, tally->values};
     }
@@ -45,15 +48,16 @@ void Sweeper::refresh(Instant now) {
   const auto change = view_.refresh();
   if (!change && !scope_changed_) return;
   scope_changed_ = false;
-  for (const DeviceIndex moved : roster_.update(*view_.topology(), *scope_)) {
+  for (const DeviceIndex moved : targets_.update(*view_.topology(), *scope_)) {
     poll_.reset(moved);
-    side_polls_.forget(moved);
-    roster_.devices[moved].doubted = now;
+    background_.forget(moved);
+    targets_.devices[moved].unconfirmed_since = now;
   }
   poll_.abandon_walk();
   if (!change) return;
-  inspector_.retry_blocked();
-  for (const Guid node : change->unexplored) inspector_.explore(node);
+  if (change->cabling) background_.fabric_changed(now);
+  link_checker_.retry_blocked();
+  for (const Guid node : change->unexplored) link_checker_.explore(node);
 }
 
 void Sweeper::begin(Instant now, Instant due) {
@@ -77,25 +81,25 @@ void Sweeper::lose_local_port(Instant now) {
     limit_ = now;
   }
   poll_.abandon_walk();
-  for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) {
+  for (DeviceIndex index = 0; index < targets_.devices.size(); ++index) {
     poll_.reset(index);
-    roster_.devices[index].doubted = now;
+    targets_.devices[index].unconfirmed_since = now;
   }
-  for (const Ticket& ticket : transactions_.expire(Instant::max())) {
-    dispatch(ticket, mad::Result::Refused, {}, now);
+  for (const RequestTag& tag : transactions_.expire(Instant::max())) {
+    dispatch(tag, mad::Result::Refused, {}, now);
   }
 }
 
 bool Sweeper::next_request(mad::Request& request, Instant now) {
   if (window_full() || now < throttle_.next_send()) return false;
-  const bool allow_doubtful = transactions_.doubtful() < throttle_.doubtful_window();
-  Ticket ticket;
-  if (!smps_.next_request(request, ticket) &&
-      !poll_.next_request(request, ticket, now, transactions_.doubtful()) &&
-      !(poll_.walked() && allow_doubtful && side_polls_.next_request(request, ticket, now))) {
+  RequestTag tag;
+  // The lanes, highest first: confirmations and link checks, counters, background queries.
+  if (!(transactions_.smps() < settings_.max_smps && smps_.next_request(request, tag)) &&
+      !poll_.next_request(request, tag, now, transactions_.probes()) &&
+      !(poll_.walked() && background_.next_request(request, tag, now))) {
     return false;
   }
-  transactions_.open(request, ticket, now);
+  transactions_.open(request, tag, now);
   throttle_.sent(now);
   ++stats_.mads;
   return true;
@@ -103,90 +107,97 @@ bool Sweeper::next_request(mad::Request& request, Instant now) {
 
 void Sweeper::handle(const mad::Incoming& incoming, Instant now) {
   constexpr size_t kHeaderBytes = 24;
-  const auto ticket =
+  const auto tag =
       incoming.length >= kHeaderBytes ? transactions_.close(incoming.mad) : std::nullopt;
-  if (!ticket) {
+  if (!tag) {
     ++stats_.bad_replies;
     return;
   }
-  dispatch(*ticket, mad::judge_reply(incoming, ticket->question), incoming.mad, now);
+  dispatch(*tag, mad::judge_reply(incoming, tag->question), incoming.mad, now);
 }
 
 void Sweeper::handle_silence(Instant now) {
-  for (const Ticket& ticket : transactions_.expire(now)) {
-    dispatch(ticket, mad::Result::TimedOut, {}, now);
+  for (const RequestTag& tag : transactions_.expire(now)) {
+    dispatch(tag, mad::Result::TimedOut, {}, now);
   }
 }
 
-void Sweeper::dispatch(const Ticket& ticket, mad::Result result, const mad::Mad& reply,
+void Sweeper::dispatch(const RequestTag& tag, mad::Result result, const mad::Mad& reply,
                        Instant now) {
   // Many devices ignore an attribute that they lack, which is nothing to worry an operator with.
-  const bool probing = ticket.owner == Ticket::Owner::SidePolls && ticket.doubtful;
+  const bool probing = tag.owner == RequestTag::Owner::Background && tag.probe;
   stats_.timeouts += result == mad::Result::TimedOut && !probing;
   stats_.bad_replies += result == mad::Result::Malformed;
-  switch (ticket.owner) {
-    case Ticket::Owner::Counters:
-      return poll_.handle(ticket, result, reply, now);
-    case Ticket::Owner::SidePolls:
-      return side_polls_.handle(ticket, result, reply, now);
-    case Ticket::Owner::Smps:
-      return smps_.handle(ticket, result, reply);
+  switch (tag.owner) {
+    case RequestTag::Owner::Counters:
+      poll_.handle(tag, result, reply, now);
+      return background_.resume(targets_.ports[tag.index].device);
+    case RequestTag::Owner::Background:
+      return background_.handle(tag, result, reply, now);
+    case RequestTag::Owner::Smps: {
+      const bool was_confirming = !verifier_.idle();
+      smps_.handle(tag, result, reply);
+      if (was_confirming && verifier_.idle()) background_.resume_all();
+    }
   }
 }
 
 void Sweeper::read(PortIndex index, Instant now) {
-  PolledPort& port = roster_.ports[index];
+  PolledPort& port = targets_.ports[index];
   port.movement = compare(port.last, port.reading);
   const CounterSet moved = port.movement.grew | port.movement.fell;
   if (moved.has(Counter::LinkDowned) || (!port.up && moved.has(Counter::RcvPackets))) {
-    inspector_.look_at(port.reading.port);
+    link_checker_.check_link(port.reading.port);
   }
-  vetting_.judge(index, now);
+  verifier_.verify(index, now);
 }
 
 void Sweeper::unanswered(DeviceIndex device) {
-  side_polls_.forget(device);
-  inspector_.look_for(roster_.devices[device].key);
+  background_.forget(device);
+  link_checker_.check_device(targets_.devices[device].key);
 }
 
 Instant Sweeper::wake_at(Instant now) const {
   Instant wake = std::min(transactions_.next_expiry(), open_ ? close_at() : Instant::max());
   if (awaits_screening()) wake = std::min(wake, *walked_ + kScreenAfter);
   if (window_full()) return wake;
-  return std::min(wake, now < throttle_.next_send() ? throttle_.next_send() : poll_.wake_at());
+  if (now < throttle_.next_send()) return std::min(wake, throttle_.next_send());
+  return std::min({wake, poll_.wake_at(), background_.wake_at(now)});
 }
 
 bool Sweeper::note_progress(Instant now) {
-  if (inspector_.take_manager_change()) {
-    for (DeviceIndex index = 0; index < roster_.devices.size(); ++index) vetting_.doubt(index, now);
+  if (link_checker_.take_manager_change()) {
+    for (DeviceIndex index = 0; index < targets_.devices.size(); ++index)
+      verifier_.require_confirmation(index, now);
+    background_.fabric_changed(now);
     return true;
   }
-  if (!open_ && inspector_.waits_for_routes()) {
+  if (!open_ && link_checker_.waits_for_routes()) {
     refresh(now);  // getting round a dead switch can take several new routes
-    return !inspector_.idle();
+    return !link_checker_.idle();
   }
   if (!open_ || !poll_.walked() || stats_.local_port_down || read_) return false;
   if (!walked_) {
     walked_ = now;
-    inspector_.patrol();
-    vetting_.audit();
+    link_checker_.check_next_links();
+    verifier_.confirm_next_devices();
     return true;
   }
-  if (roster_.pending() == 0) read_ = now;
+  if (targets_.pending() == 0) read_ = now;
   if (!awaits_screening() || (!read_ && now < *walked_ + kScreenAfter)) return false;
-  vetting_.screen();
+  verifier_.screen();
   return true;
 }
 
 bool Sweeper::awaits_screening() const {
-  return open_ && walked_ && !stats_.local_port_down && !vetting_.has_screened();
+  return open_ && walked_ && !stats_.local_port_down && !verifier_.has_screened();
 }
 
 Instant Sweeper::close_at() const {
   if (!walked_) return limit_.value_or(Instant::max());
   const Instant latest = limit_.value_or(std::max(due_, *walked_ + kLastAnswers));
-  if (!read_ || roster_.pending() > 0) return latest;
-  return inspector_.idle() && vetting_.idle() ? *read_ : std::min(latest, *read_ + kLastLooks);
+  if (!read_ || targets_.pending() > 0) return latest;
+  return link_checker_.idle() && verifier_.idle() ? *read_ : std::min(latest, *read_ + kLastChecks);
 }
 
 Result Sweeper::close(Instant now, Time epoch) {
@@ -195,54 +206,61 @@ Result Sweeper::close(Instant now, Time epoch) {
   result.stats.took = std::chrono::ceil<Milliseconds>(read_.value_or(now) - started_);
   result.stats.late = walked_.value_or(now) > due_;
   result.stats.window = throttle_.window();
-  result.stats.ports_planned = roster_.planned_ports();
-  vetting_.end_sweep();
+  result.stats.ports_planned = targets_.planned_ports();
+  verifier_.end_sweep();
   collect_readings(result, epoch);
-  collect_details(result, epoch);
+  collect_answers(result, epoch);
   open_ = false;
   poll_.abandon_walk();
-  side_polls_.publish_ticks();
   refresh(now);
   result.topology = view_.topology();
   collect_events(result, now, epoch);
   if (!result.stats.local_port_down) {
-    vetting_.settle_doubts();
-    side_polls_.schedule();
+    verifier_.confirm_remaining();
+    background_.schedule(now);
   }
   return result;
 }
 
 void Sweeper::collect_readings(Result& result, Time epoch) {
-  result.readings.reserve(roster_.planned_ports());
-  for (const Pair& pair : roster_.plan()) {
+  result.readings.reserve(targets_.planned_ports());
+  for (const Pair& pair : targets_.plan()) {
     for (const PortIndex index : {pair.first, pair.second}) {
-      if (index == kNone || roster_.ports[index].state != State::Done) continue;
-      Reading& reading = roster_.ports[index].reading;
+      if (index == kNone || targets_.ports[index].state != State::Done) continue;
+      Reading& reading = targets_.ports[index].reading;
       reading.time = time_of(reading.instant, epoch);
       result.readings.push_back(reading);
-      side_polls_.notice(index);
-      vetting_.accept(index);
+      background_.notice(index);
+      verifier_.accept(index);
     }
   }
   result.stats.ports_read = result.readings.size();
 }
 
-void Sweeper::collect_details(Result& result, Time epoch) {
-  for (SlowReading& read : side_polls_.take_reads()) {
-    read.time = time_of(read.instant, epoch);
-    result.details.push_back(std::move(read));
+void Sweeper::collect_answers(Result& result, Time epoch) {
+  const size_t earlier_ticks = ticks_.size();
+  for (Answer& answer : background_.take_answers()) {
+    if (auto* reading = std::get_if<SlowReading>(&answer)) {
+      reading->time = time_of(reading->instant, epoch);
+      result.details.push_back(std::move(*reading));
+    } else {
+      ticks_.push_back(std::get<WaitTick>(answer));
+    }
   }
+  // Each new topology costs a copy, a plan and new names, so ticks wait while many more are coming.
+  if (ticks_.size() - earlier_ticks >= kTicksPerSweep / 2) return;
+  for (const WaitTick& found : std::exchange(ticks_, {})) view_.saw_tick(found.node, found.tick);
 }
 
 void Sweeper::collect_events(Result& result, Instant now, Time epoch) {
-  for (const PortKey port : vetting_.take_over_line_rate()) {
+  for (const PortKey port : verifier_.take_over_line_rate()) {
     const char* detail = "its data counter grew faster than its link can carry";
     result.events.push_back({result.stats.started, EventKind::OverLineRate, port, {}, detail});
   }
-  // With our own cable out, nobody else is to blame.
+  // While our own link is down, no other device counts as silent.
   const Port* own = result.topology->port(result.topology->origin);
   if (result.stats.local_port_down || (own && !own->up())) return;
-  silence_.report(roster_, now, time_of(now, epoch), result);
+  silence_.report(targets_, now, time_of(now, epoch), result);
 }
 
 }  // namespace perfmgr::sweep

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "perfmgr/sweep/result.h"
-#include "perfmgr/sweep/side_polls.h"
-#include "perfmgr/sweep/silence_watch.h"
-#include "perfmgr/sweep/vetting.h"
+#include "perfmgr/sweep/scheduler.h"
+#include "perfmgr/sweep/silence_tracker.h"
+#include "perfmgr/sweep/verifier.h"
 
 namespace perfmgr::sweep {
 
@@ -15,12 +15,13 @@ class Sweeper final : CounterPoll::Listener {
  public:
   // `known` has `scan` merged into it. What the scan did not see may have moved since.
   Sweeper(const Settings& settings, std::shared_ptr<const Topology> known, const Topology& scan,
-          const Ledger& ledger, std::shared_ptr<const PortFilter> scope);
+          const Ledger& ledger, std::shared_ptr<const PortFilter> scope,
+          std::span<const BackgroundQuery> queries = background_queries());
 
   const Settings& settings() const { return settings_; }
   void reconfigure(const Settings& settings) { settings_ = settings; }
   void set_scope(std::shared_ptr<const PortFilter> scope);
-  size_t planned_ports() const { return roster_.planned_ports(); }
+  size_t planned_ports() const { return targets_.planned_ports(); }
   FabricView& view() { return view_; }
 
   // The sweep should close by `due`; ports that are not read by then fall into the next.
@@ -29,7 +30,7 @@ class Sweeper final : CounterPoll::Listener {
   void read_every_port() { limit_ = Instant::max(); }
   // As read_every_port, but without spreading and only until `limit`.
   void finish_by(Instant limit);
-  // Nothing can be sent. Nobody is to blame for what is missing, and LIDs may have moved meanwhile.
+  // Nothing can be sent. No device counts as silent for that, and LIDs may have moved meanwhile.
   void lose_local_port(Instant now);
 
   bool next_request(mad::Request& request, Instant now);
@@ -49,17 +50,17 @@ class Sweeper final : CounterPoll::Listener {
   // `epoch` is the wall-clock time of Instant's zero.
   Result close(Instant now, Time epoch);
 
-  // After a run's last sweep, since there is no time between sweeps left to read them in: asks for
-  // every port's optional counters, and gives them and the details once they are in.
-  void read_remaining_details(Instant now) { side_polls_.schedule_all(now); }
-  bool has_remaining_details() const { return !side_polls_.idle(); }
-  void collect_details(Result& result, Time epoch);
+  // After a run's last sweep there is no time left between sweeps, so this asks all background
+  // queries at once. Their answers can be collected when none remains.
+  void ask_remaining_queries(Instant now) { background_.schedule_all(now); }
+  bool has_remaining_queries() const { return !background_.idle(); }
+  void collect_answers(Result& result, Time epoch);
 
  private:
   void read(PortIndex port, Instant now) override;
   void unanswered(DeviceIndex device) override;
 
-  void dispatch(const Ticket& ticket, mad::Result result, const mad::Mad& reply, Instant now);
+  void dispatch(const RequestTag& tag, mad::Result result, const mad::Mad& reply, Instant now);
   void refresh(Instant now);
   bool awaits_screening() const;
   Instant close_at() const;
@@ -69,16 +70,17 @@ class Sweeper final : CounterPoll::Listener {
   Settings settings_;
   std::shared_ptr<const PortFilter> scope_;
   bool scope_changed_ = false;
-  Roster roster_;
+  Targets targets_;
   FabricView view_;
   Transactions transactions_;
   Throttle throttle_{settings_};
   SmpQueue smps_{settings_};
-  CounterPoll poll_{settings_, roster_, throttle_, *this};
-  Inspector inspector_{settings_, view_, smps_};
-  Vetting vetting_{settings_, roster_, poll_, smps_, inspector_};
-  SidePolls side_polls_{settings_, roster_, poll_, view_};
-  SilenceWatch silence_;
+  CounterPoll poll_{settings_, targets_, throttle_, *this};
+  LinkChecker link_checker_{settings_, view_, smps_};
+  Verifier verifier_{settings_, targets_, poll_, smps_, link_checker_};
+  Scheduler background_;
+  std::vector<WaitTick> ticks_;  // not yet in the view
+  SilenceTracker silence_;
 
   bool open_ = false;
   uint64_t number_ = 0;

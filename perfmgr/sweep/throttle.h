@@ -6,6 +6,13 @@
 
 namespace perfmgr::sweep {
 
+// When the next MAD may go, after one that was due at `turn` and went at `now`.
+inline Instant next_turn(Instant turn, unsigned per_second, Instant now) {
+  // Waits are whole milliseconds, so sends may catch up on a few.
+  constexpr Milliseconds kBurst{2};
+  return std::max(turn, now - kBurst) + Instant::duration(std::chrono::seconds(1)) / per_second;
+}
+
 // How many MADs may be in flight, and how soon the next may go.
 class Throttle {
  public:
@@ -14,16 +21,13 @@ class Throttle {
   unsigned window() const { return settings_.max_outstanding - std::min(cut_, deepest_cut()); }
 
   // Retries and probes hold their place for a whole timeout, so they get only part of the window.
-  unsigned doubtful_window() const { return std::max(1U, window() / 4); }
+  unsigned probe_window() const { return std::max(1U, window() / 4); }
 
   Instant next_send() const { return next_send_; }
 
   void sent(Instant now) {
-    if (settings_.max_mads_per_second == 0) return;
-    // Waits are whole milliseconds, so sends may catch up on a few.
-    constexpr Milliseconds kBurst{2};
-    next_send_ = std::max(next_send_, now - kBurst) +
-                 Instant::duration(std::chrono::seconds(1)) / settings_.max_mads_per_second;
+    const unsigned rate = settings_.max_mads_per_second;
+    if (rate > 0) next_send_ = next_turn(next_send_, rate, now);
   }
 
   void answered() {

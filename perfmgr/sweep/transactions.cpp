@@ -16,7 +16,7 @@ constexpr Milliseconds kWatchdogMargin{1000};
 size_t Transactions::in_flight() const { return slots_.size() - free_.size(); }
 
 // An ID is its slot's number plus a multiple of the largest window.
-void Transactions::open(mad::Request& request, Ticket ticket, Instant now) {
+void Transactions::open(mad::Request& request, RequestTag tag, Instant now) {
   if (free_.empty()) {
     assert(slots_.size() < kLargestWindow);
     free_.push_back(slots_.size());
@@ -29,16 +29,17 @@ void Transactions::open(mad::Request& request, Ticket ticket, Instant now) {
   } while (slot.transaction == 0);
   mad::set_transaction(request.mad, slot.transaction);
 
-  ticket.question = mad::question_of(request.mad);
-  ticket.sent = now;
-  slot.ticket = ticket;
+  tag.question = mad::question_of(request.mad);
+  tag.sent = now;
+  slot.tag = tag;
   slot.open = true;
   slot.expires = now + request.timeout + kWatchdogMargin;
   next_expiry_ = std::min(next_expiry_, slot.expires);
-  doubtful_ += ticket.doubtful;
+  probes_ += tag.probe;
+  smps_ += mad::is_smp(tag.question.mad_class);
 }
 
-std::optional<Ticket> Transactions::close(const mad::Mad& reply) {
+std::optional<RequestTag> Transactions::close(const mad::Mad& reply) {
   const uint32_t transaction = mad::transaction_of(reply);
   const uint32_t slot = transaction % kLargestWindow;
   if (slot >= slots_.size() || !slots_[slot].open || slots_[slot].transaction != transaction) {
@@ -47,8 +48,8 @@ std::optional<Ticket> Transactions::close(const mad::Mad& reply) {
   return release(slot);
 }
 
-std::vector<Ticket> Transactions::expire(Instant now) {
-  std::vector<Ticket> expired;
+std::vector<RequestTag> Transactions::expire(Instant now) {
+  std::vector<RequestTag> expired;
   if (now < next_expiry_) return expired;
   next_expiry_ = Instant::max();
   for (uint32_t slot = 0; slot < slots_.size(); ++slot) {
@@ -62,12 +63,13 @@ std::vector<Ticket> Transactions::expire(Instant now) {
   return expired;
 }
 
-const Ticket& Transactions::release(uint32_t slot) {
+const RequestTag& Transactions::release(uint32_t slot) {
   slots_[slot].open = false;
-  doubtful_ -= slots_[slot].ticket.doubtful;
+  probes_ -= slots_[slot].tag.probe;
+  smps_ -= mad::is_smp(slots_[slot].tag.question.mad_class);
   free_.push_back(slot);
   if (in_flight() == 0) next_expiry_ = Instant::max();
-  return slots_[slot].ticket;
+  return slots_[slot].tag;
 }
 
 }  // namespace perfmgr::sweep

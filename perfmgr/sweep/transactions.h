@@ -13,14 +13,14 @@ constexpr Milliseconds timeout_after(unsigned misses, Milliseconds usual) {
 }
 
 // What a request in flight was for.
-struct Ticket {
-  enum class Owner : uint8_t { Counters, SidePolls, Smps };
+struct RequestTag {
+  enum class Owner : uint8_t { Counters, Background, Smps };
 
   Owner owner{};
-  uint8_t epoch = 0;      // the device's, when it was sent
-  uint8_t misses = 0;     // likewise
-  bool doubtful = false;  // it may well time out, as a retry or a probe does
-  uint32_t index = 0;     // the owner's
+  uint8_t epoch = 0;   // the device's, when it was sent
+  uint8_t misses = 0;  // likewise
+  bool probe = false;  // it may well time out: the device missed the last, or may lack this
+  uint32_t index = 0;  // what the owner knows it by
   mad::Question question;
   Instant sent;
 };
@@ -29,31 +29,33 @@ struct Ticket {
 class Transactions {
  public:
   size_t in_flight() const;
-  size_t doubtful() const { return doubtful_; }
+  size_t probes() const { return probes_; }
+  size_t smps() const { return smps_; }
 
   // Gives the request an ID that is neither 0 nor in use. There must be room for it.
-  void open(mad::Request& request, Ticket ticket, Instant now);
+  void open(mad::Request& request, RequestTag tag, Instant now);
 
   // None for a late, repeated or foreign MAD.
-  std::optional<Ticket> close(const mad::Mad& reply);
+  std::optional<RequestTag> close(const mad::Mad& reply);
 
   // The kernel reports no failed send but a timeout, so requests also expire here.
   Instant next_expiry() const { return next_expiry_; }
-  std::vector<Ticket> expire(Instant now);
+  std::vector<RequestTag> expire(Instant now);
 
  private:
   struct Slot {
     uint32_t transaction = 0;  // the last one given out
     bool open = false;
     Instant expires;
-    Ticket ticket;
+    RequestTag tag;
   };
 
-  const Ticket& release(uint32_t slot);
+  const RequestTag& release(uint32_t slot);
 
   std::vector<Slot> slots_;
   std::vector<uint32_t> free_;
-  size_t doubtful_ = 0;
+  size_t probes_ = 0;
+  size_t smps_ = 0;
   Instant next_expiry_ = Instant::max();
 };
 

@@ -157,6 +157,27 @@ TEST_CASE("a directed query is a Get as libibmad reads it") {
   CHECK(path == std::array<uint8_t, 64>{0, 1, 17, 4});
 }
 
+TEST_CASE("a Get of each class has its key and payload where libibmad has them") {
+  Get get{MadClass::Vendor, 0x51, 0x12345678, 0xFEDCBA9876543210, 0x30, {7}};
+  Mad mad = make_get(get, Lid{9}, 0).mad;
+  const auto field = [&](MAD_FIELDS name) { return mad_get_field(mad.data(), 0, name); };
+  CHECK(field(IB_MAD_MGMTCLASS_F) == IB_VENDOR_RANGE1_START_CLASS + 1);
+  CHECK(field(IB_MAD_CLASSVER_F) == 1);
+  CHECK(field(IB_MAD_ATTRMOD_F) == 0x12345678);
+  CHECK(mad_get_field64(mad.data(), 0, IB_MAD_MKEY_F) == get.key);
+  CHECK(mad[IB_VENDOR_RANGE1_DATA_OFFS + sizeof get.key] == 7);
+
+  get.mad_class = MadClass::SubnetAdministration;
+  mad = make_get(get, Lid{9}, 0).mad;
+  CHECK(field(IB_MAD_MGMTCLASS_F) == IB_SA_CLASS);
+  CHECK(field(IB_MAD_CLASSVER_F) == 2);
+  CHECK(field(IB_MAD_METHOD_F) == IB_MAD_METHOD_GET);
+  CHECK(field(IB_SA_RMPP_VERS_F) == 0);
+  CHECK(mad_get_field64(mad.data(), 0, IB_SA_COMPMASK_F) == 0x30);
+  CHECK(mad[IB_SA_DATA_OFFS] == 7);
+  CHECK(payload_of(mad).data() == &mad[IB_SA_DATA_OFFS]);
+}
+
 TEST_CASE("a reply with any status gives no data") {
   const auto [status, expected] = GENERATE(table<uint8_t, Result>({
       {0x00, Result::Good},

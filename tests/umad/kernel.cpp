@@ -149,6 +149,7 @@ int control(int descriptor, unsigned long request, void* argument) {
   if (request != IB_USER_MAD_REGISTER_AGENT) return 0;
   auto& agent = *static_cast<ib_user_mad_reg_req*>(argument);
   if (!(agent.qpn == 0 ? adapter->has_qp0 : adapter->has_qp1)) return fail_with(EPROTONOSUPPORT);
+  if (agent.mgmt_class == adapter->refused_class) return fail_with(EINVAL);
   agent.id = adapter->agents.size();
   adapter->agents.push_back(agent.mgmt_class);
   return 0;

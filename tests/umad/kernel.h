@@ -28,6 +28,7 @@ class Kernel {
     bool has_qp0 = true;
     bool has_qp1 = true;
     std::vector<uint16_t> p_keys{0xFFFF};
+    uint8_t refused_class = 0;
 
     // Unless 0, these calls fail with it.
     int open_error = 0;

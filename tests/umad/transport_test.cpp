@@ -142,6 +142,47 @@ TEST_CASE("a multi-plane adapter's SMPs go through its SMI device, without being
   CHECK((smi.opened == 2 && data.opened == 1));
 }
 
+TEST_CASE("the vendor's and the SA's classes go the way of counters, and unknown ones nowhere") {
+  Kernel kernel;
+  auto& data = kernel.add({.name = "mlx5_0", .has_qp0 = false, .p_keys = {0x8001, 0xFFFF}});
+  auto& smi = kernel.add({.name = "smi0", .has_qp1 = false});
+  UmadTransport transport = connect();
+  CHECK(data.agents == std::vector<uint8_t>{0x04});
+  for (const MadClass mad_class : {MadClass::Vendor, MadClass::SubnetAdministration}) {
+    const Request request = make_get(Get{mad_class, 0x17}, Lid{9}, 3);
+    REQUIRE(transport.send(request.mad, request.to, Milliseconds(200)));
+    const ib_user_mad_hdr header = data.sent.back().header;
+    CHECK(data.agents.at(header.id) == uint8_t(mad_class));
+    CHECK(be32toh(header.qpn) == 1);
+    CHECK(be32toh(header.qkey) == 0x80010000);
+    CHECK(header.sl == 3);
+    CHECK(header.pkey_index == 1);
+  }
+  Mad unknown = data.sent.back().mad;
+  unknown[1] = 0x21;
+  transport.send(unknown, {.lid = Lid{9}}, Milliseconds(200));
+  CHECK(data.sent.size() == 2);
+  CHECK(smi.sent.empty());
+}
+
+TEST_CASE("a host that refuses the vendor class times its queries out, and still reads counters") {
+  Kernel kernel;
+  auto& adapter = kernel.add({.name = "mlx5_0", .refused_class = 0x0A});
+  UmadTransport transport = connect();
+  Request request = make_get(Get{MadClass::Vendor, 0x17}, Lid{9}, 0);
+  for (uint32_t transaction = 1; transaction < 40; ++transaction) {
+    set_transaction(request.mad, transaction);
+    REQUIRE(transport.send(request.mad, request.to, Milliseconds(200)));
+    Incoming incoming;
+    REQUIRE(receive(transport, incoming) == Outcome::Received);
+    REQUIRE(incoming.timed_out);
+    REQUIRE(transaction_of(incoming.mad) == transaction);
+  }
+  CHECK(ask_counters(transport));
+  CHECK(adapter.sent.size() == 1);
+  CHECK(adapter.opened == 1);
+}
+
 TEST_CASE("other networks and virtual functions are passed over") {
   Kernel kernel;
   kernel.add({.name = "efa_0", .link_layer = "Unknown"});

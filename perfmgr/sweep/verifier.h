@@ -4,35 +4,39 @@
 #include <utility>
 
 #include "perfmgr/sweep/counter_poll.h"
-#include "perfmgr/sweep/inspector.h"
+#include "perfmgr/sweep/link_checker.h"
 
 namespace perfmgr::sweep {
 
 // Decides whether a reading is the port's own. Counter replies carry no GUID, so after LIDs move
 // another device answers plausibly: a suspect reading is held until NodeInfo confirms the GUID. One
 // with a surprising value is also read again, since a damaged reply would look like a clear.
-class Vetting {
+class Verifier {
  public:
-  Vetting(const Settings& settings, Roster& roster, CounterPoll& poll, SmpQueue& smps,
-          Inspector& inspector)
-      : settings_(settings), roster_(roster), poll_(poll), smps_(smps), inspector_(inspector) {}
+  Verifier(const Settings& settings, Targets& targets, CounterPoll& poll, SmpQueue& smps,
+           LinkChecker& link_checker)
+      : settings_(settings),
+        targets_(targets),
+        poll_(poll),
+        smps_(smps),
+        link_checker_(link_checker) {}
 
   // Moves a port that has just been read on to Done or Held.
-  void judge(PortIndex port, Instant now);
+  void verify(PortIndex port, Instant now);
 
   // Holds the device's readings, in the open sweep and from now on, until it is confirmed.
-  void doubt(DeviceIndex device, Instant now);
+  void require_confirmation(DeviceIndex device, Instant now);
 
-  // Checks the next few devices' GUIDs, for a move that no reading gave away.
-  void audit();
-  // Once a sweep, when most readings are in: holds those that look right but that another device
-  // could have given just as well. Later ones are screened as they come.
+  // Checks the next few devices' GUIDs, for a move that did not show in any reading.
+  void confirm_next_devices();
+  // To be called when most readings of a sweep are in. Holds those that are plausible, but that
+  // another device could have given just as well. Later ones are screened as they come.
   void screen();
   bool has_screened() const { return screened_; }
-  // Before a sweep closes: while one reading of a device is held, so are its others.
+  // To be called before a sweep closes. If one reading of a device is held, holds its others too.
   void end_sweep();
-  // Confirms the doubted devices that have no reading held, so that side polls can go on.
-  void settle_doubts();
+  // Confirms the devices that have no reading held, so that their background queries can go on.
+  void confirm_remaining();
   bool idle() const { return confirming_ == 0; }
 
   // Makes a reading that is Done the port's last verified one.
@@ -43,7 +47,7 @@ class Vetting {
   std::vector<PortKey> take_over_line_rate();
 
  private:
-  void judge_second_reading(PortIndex port, const Reading& first, Instant now);
+  void verify_second_reading(PortIndex port, const Reading& first, Instant now);
   void pass(PortIndex port);
   void screen(DeviceIndex device);
   bool is_mistakable(const Device& device) const;
@@ -55,19 +59,19 @@ class Vetting {
   void drop_held(DeviceIndex device, Instant now);
 
   const Settings& settings_;
-  Roster& roster_;
+  Targets& targets_;
   CounterPoll& poll_;
   SmpQueue& smps_;
-  Inspector& inspector_;
+  LinkChecker& link_checker_;
 
-  struct Surprise {
+  struct Anomaly {
     Reading reading;
-    bool confirmed = false;  // so the port's next reading is the second opinion
+    bool confirmed = false;  // the GUID was right, so the port is being read a second time
     uint8_t epoch = 0;
   };
-  std::unordered_map<PortIndex, Surprise> surprises_;
+  std::unordered_map<PortIndex, Anomaly> anomalies_;
   std::vector<std::pair<PortIndex, float>> over_line_rate_;  // with the words a second it outran
-  DeviceIndex audit_cursor_ = 0, screen_cursor_ = 0;
+  DeviceIndex confirm_cursor_ = 0, screen_cursor_ = 0;
   bool screened_ = false;
   bool ever_confirmed_ = false;
   size_t screen_allowance_ = 0;

@@ -10,17 +10,17 @@
 
 namespace perfmgr::sweep {
 
-// Looks at single links by directed route, which works whatever the LIDs and routes are, and tells
+// Checks single links by directed route, which works whatever the LIDs and routes are, and tells
 // the view what it saw. It spares a scan of the whole fabric at each sign of change.
-class Inspector {
+class LinkChecker {
  public:
-  Inspector(const Settings& settings, FabricView& view, SmpQueue& smps)
+  LinkChecker(const Settings& settings, FabricView& view, SmpQueue& smps)
       : settings_(settings), view_(view), smps_(smps) {}
 
-  // A device is silent or not where it was: looks at it and at the links that lead to it.
-  void look_for(PortKey device);
+  // A device is silent or not where it was: checks it and the links that lead to it.
+  void check_device(PortKey device);
   // A link may have gone down, come up or retrained.
-  void look_at(PortKey port);
+  void check_link(PortKey port);
   // A switch has appeared: finds what is on its ports.
   void explore(Guid node);
 
@@ -28,42 +28,43 @@ class Inspector {
   void retry_blocked();
   bool waits_for_routes() const { return idle() && !blocked_.empty(); }
 
-  // Once a sweep: renews its allowance, and checks a few links that gave no sign.
-  void patrol();
+  // To be called once a sweep. Renews the allowance of SMPs, and checks the next few links in turn.
+  void check_next_links();
   bool idle() const { return active_ == 0; }
 
   // Whether another subnet manager has taken over since the last call.
   bool take_manager_change() { return std::exchange(manager_changed_, false); }
 
  private:
-  // For each second. A subnet manager that is rerouting needs the management lane more than we do.
+  // SMPs for each second. A subnet manager that is rerouting needs the management lane more than we
+  // do.
   static constexpr unsigned kSmpAllowance = 2048;
 
-  // A glance takes one SMP, and becomes a look only if the port's state is not the known one.
-  enum class Depth { Glance, Look };
-  struct Errand {
+  // Reading a port's state takes one SMP. Both ends are examined in full only if it has changed.
+  enum class Depth { State, Full };
+  struct Check {
     PortKey port;  // on a switch or the origin, where it can be asked while its link is down
     Depth depth;
   };
 
   void add(PortKey port, Depth depth, bool urgent = false);
-  void add_approach(PortKey port);
+  void add_last_hop(PortKey port);
   void block(PortKey port, Depth depth, const std::vector<uint8_t>& hops);
-  void start_errands();
+  void start_checks();
   void finish();
-  void glance(PortKey port, const discovery::DirectedPath& route);
-  void look(PortKey port, const discovery::DirectedPath& route);
-  void look_across(Node near, std::vector<uint8_t> hops);
+  void read_state(PortKey port, const discovery::DirectedPath& route);
+  void examine_near_end(PortKey port, const discovery::DirectedPath& route);
+  void examine_far_end(Node near, std::vector<uint8_t> hops);
   void check_manager();
 
   const Settings& settings_;
   FabricView& view_;
   SmpQueue& smps_;
 
-  std::deque<Errand> waiting_;
-  std::unordered_set<PortKey> waiting_looks_;
-  std::unordered_set<PortKey> waiting_glances_;
-  std::unordered_set<Guid> unreachable_;  // in this sweep, so not worth more timeouts
+  std::deque<Check> waiting_;
+  std::unordered_set<PortKey> waiting_full_;
+  std::unordered_set<PortKey> waiting_state_;
+  std::unordered_set<Guid> unreachable_;  // timed out in this sweep, so they are not asked again
   std::unordered_map<PortKey, Depth> blocked_;
   unsigned active_ = 0;
   unsigned allowance_ = kSmpAllowance;

@@ -30,8 +30,8 @@ struct Device {
   // Ports that wait for their turn, linked through PolledPort::next_queued.
   PortIndex first_queued = kNone;
   PortIndex last_queued = kNone;
-  bool listed = false;   // among the devices that have work
-  bool resting = false;  // it said that it was busy
+  bool listed = false;  // among the devices that have work
+  bool paused = false;  // it said that it was busy, and is left alone briefly
   bool asking_capabilities = false;
   uint8_t refusals = 0;   // of PortCountersExtended, in a row
   uint8_t deferrals = 0;  // of ClassPortInfo, by being busy or redirecting
@@ -44,7 +44,7 @@ struct Device {
   Instant next_probe = Instant::min();
 
   // Another device may be answering at its LID, until a NodeInfo asked after this says otherwise.
-  std::optional<Instant> doubted;
+  std::optional<Instant> unconfirmed_since;
   bool confirming = false;
   Instant confirmed = Instant::min();  // when the last NodeInfo that had its GUID was asked for
 };
@@ -68,9 +68,10 @@ struct PolledPort {
   float words_per_second = 0;  // the most that its link can carry; 0 if not known
   // How far the true moment of each reading may be from its instant.
   Instant::duration spread{}, last_spread{};
-  Instant lenient_until = Instant::min();   // it disagreed with its far end, and was checked
-  Instant speeding_until = Instant::min();  // it outran its link, with the right GUID
-  Movement movement;                        // from `last` to `reading`, once that is complete
+  Instant mismatch_allowed_until =
+      Instant::min();                        // it disagreed with its far end, and was checked
+  Instant over_rate_until = Instant::min();  // it outran its link, with the right GUID
+  Movement movement;                         // from `last` to `reading`, once that is complete
   Reading reading;
   Reading last;  // verified; its instant is Instant::min() if an earlier run read it
 };
@@ -83,7 +84,7 @@ struct Pair {
 
 // Every device and port that has ever been read. Indices never change, so requests can stay in
 // flight while the topology does.
-class Roster {
+class Targets {
  public:
   std::vector<Device> devices;
   std::vector<PolledPort> ports;

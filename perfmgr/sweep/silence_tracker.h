@@ -3,24 +3,24 @@
 #include <unordered_map>
 
 #include "perfmgr/sweep/result.h"
-#include "perfmgr/sweep/roster.h"
+#include "perfmgr/sweep/targets.h"
 
 namespace perfmgr::sweep {
 
 // Says which devices are silent, and when that began and ended. A device behind a lossy link comes
 // and goes all day, so after a relapse it has to keep answering before that counts as an event.
-class SilenceWatch {
+class SilenceTracker {
  public:
-  void report(const Roster& roster, Instant now, Time time, Result& result);
+  void report(const Targets& targets, Instant now, Time time, Result& result);
 
  private:
-  struct Spell {
+  struct Silence {
     bool open = false;
     bool relapse = false;
     Instant last_silent;
   };
 
-  std::unordered_map<DeviceIndex, Spell> spells_;  // the latest of each device
+  std::unordered_map<DeviceIndex, Silence> silences_;  // the latest of each device
 };
 
 }  // namespace perfmgr::sweep
