@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "fabric/place.h"
 #include "fabric/topology.h"
 
 namespace perfmgr {
@@ -20,6 +21,7 @@ struct NodeName {
   std::string mapped;  // empty if the switch map does not have the node
   std::string host;    // the machine that an adapter is in; empty if not known
   std::optional<Guid> replaced_by;
+  Place place;
 
   const std::string& text() const { return mapped.empty() ? automatic : mapped; }
   NameSource source() const { return mapped.empty() ? automatic_source : NameSource::Map; }
@@ -33,6 +35,15 @@ std::string name_of(const Names& names, Guid node);
 
 // "leaf07:12", which is also a selector for that port.
 std::string name_of(const Names& names, PortKey port);
+
+// What the panel calls the port: "1/8/2". Empty if that is just its number, or is not known.
+std::string_view label_of(const Names& names, PortKey port);
+
+// "label 1/8/2, rack R12, U41", or as much of that as is known. Port 0 is the whole node.
+std::string place_of(const Names& names, PortKey port);
+
+// For sending a person to a port: "leaf07:16 (label 1/8/2, rack R12, U41)". Port 0 is the node.
+std::string name_with_place(const Names& names, PortKey port);
 
 // A way to address a node besides its name.
 struct PortAddress {

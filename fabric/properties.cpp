@@ -15,6 +15,7 @@ using enum Owner;
 constexpr PropertyInfo kProperties[] = {
   {ModuleSerial, "module_serial", "", Port, ""},
   {Firmware, "firmware", "", Device, ""},
+  {PortLabel, "port_label", "", Port, ""},
 };
 // clang-format on
 

@@ -9,6 +9,7 @@ namespace perfmgr {
 enum class Property : uint8_t {
   ModuleSerial,
   Firmware,
+  PortLabel,  // what the panel calls a port: "1/8/2"
 };
 
 struct PropertyInfo {

@@ -19,22 +19,43 @@ bool same_machine(const Node& a, const Node& b) {
   return a.system_guid != Guid{} && a.system_guid == b.system_guid;
 }
 
-void grant(const Claim& claim, std::string name, Register& names) {
+void grant(const Claim& claim, std::string name, UniqueNames& names) {
   const bool in_host = claim.node->type == NodeType::Adapter;
   names.give(claim.node->guid, std::move(name), NameSource::Description,
              in_host ? host_in(claim.name) : "");
 }
 
-// Sorted so that rivals are together, with switches before the hosts that might mimic them.
-std::vector<Claim> collect_claims(const Topology& topology, const Register& names) {
+std::unordered_set<std::string_view> boxes_with_several_chips(const Topology& topology) {
+  std::unordered_set<std::string_view> boxes;
+  for (const Node& node : topology.nodes()) {
+    if (node.is_switch() && !node.description.ends_with("/U1")) {
+      boxes.insert(box_in(node.description));
+    }
+  }
+  boxes.erase("");
+  return boxes;
+}
+
+// A stored name stays for as long as the description does, even where it would now be read better.
+bool keeps_name(const Node& node, const NodeName& name, const Topology& earlier) {
+  if (node.description == name.automatic) return true;  // the usual case, and quick to see
+  if (name.automatic.empty()) return false;
+  if (!node.present || is_name_from_description(node, name.automatic)) return true;
+  const Node* before = earlier.node(node.guid);
+  return before && before->description == node.description && has_embedded_label(node);
+}
+
+// Sorted so that claims to one name are together, with switches before hosts that might mimic them.
+std::vector<Claim> collect_claims(const Topology& topology, const Topology& earlier,
+                                  const UniqueNames& names) {
+  const auto boxes = boxes_with_several_chips(topology);
   std::vector<Claim> claims;
   for (const Node& node : topology.nodes()) {
     const NodeName& current = names[node.guid];
-    if (current.replaced_by || (!node.present && names.has_name(node.guid))) continue;
-    // The usual case, and worth sparing the reading of the description.
-    if (node.description == current.automatic) continue;
-    std::string name = described_name(node);
-    if (name.empty() || name == current.automatic) continue;
+    if (current.replaced_by || keeps_name(node, current, earlier)) continue;
+    std::string name =
+        boxes.contains(box_in(node.description)) ? described_chip_name(node) : described_name(node);
+    if (name.empty()) continue;
     std::string key = lower_case(name);
     claims.push_back({&node, std::move(name), std::move(key)});
   }
@@ -60,7 +81,7 @@ std::vector<const Claim*> undisputed(std::span<const Claim> claims) {
 }
 
 // Drops the claims to names that stay taken. Nodes that trade or shift their names all succeed.
-void drop_blocked(std::vector<const Claim*>& claims, const Register& names) {
+void drop_blocked(std::vector<const Claim*>& claims, const UniqueNames& names) {
   std::unordered_set<Guid> moving;
   for (const Claim* claim : claims) moving.insert(claim->node->guid);
   std::unordered_map<Guid, Guid> waiting_for;  // by the holder of the name
@@ -83,7 +104,7 @@ void drop_blocked(std::vector<const Claim*>& claims, const Register& names) {
 
 // A node with no name of its own may be "NAME (2)" beside another part of its machine, or for as
 // long as the holder is gone. No description reads like that: parentheses are dropped from them.
-void settle_refused(const Claim& claim, const Topology& topology, Register& names) {
+void settle_refused(const Claim& claim, const Topology& topology, UniqueNames& names) {
   const Guid node = claim.node->guid;
   const auto holder_guid = names.holder(claim.name);
   if (holder_guid == node) return;
@@ -101,8 +122,8 @@ void settle_refused(const Claim& claim, const Topology& topology, Register& name
 
 }  // namespace
 
-void name_by_description(const Topology& topology, Register& names) {
-  const std::vector<Claim> claims = collect_claims(topology, names);
+void name_by_description(const Topology& topology, const Topology& earlier, UniqueNames& names) {
+  const std::vector<Claim> claims = collect_claims(topology, earlier, names);
   std::vector<const Claim*> granted = undisputed(claims);
   drop_blocked(granted, names);
   for (const Claim* claim : granted) names.release(claim->node->guid);

@@ -9,24 +9,28 @@
 #include "base/text.h"
 #include "naming/description.h"
 #include "naming/numbered.h"
-#include "naming/register.h"
+#include "naming/unique_names.h"
 
 namespace perfmgr::naming {
 namespace {
 
 // How a word fits a node. Only the best kind of fit counts, so nothing that a host says about
 // itself can outrank an address or a name.
-enum class Fit : uint8_t { NodeGuid, PortAddress, Name, NameInOtherCase, Group, Alias, None };
+enum class Fit : uint8_t { NodeGuid, PortAddress, Name, NameInOtherCase, Group, Alias, Rack, None };
 
 struct Hits {
   Fit fit = Fit::None;
   bool present = false;
   std::vector<Selection> selections;
+  std::vector<Selection> chips;  // the switches that are part of what the word names
 
   void add(Fit how, const NodeListing& node, uint8_t port = 0) {
-    const auto rank = std::pair(how, !node.present), best = std::pair(fit, !present);
+    if (how == Fit::Group && node.type == NodeType::Switch) chips.push_back({node.guid});
+    // Work on a rack concerns what is switched off in it too.
+    const bool counts_as_present = node.present || how == Fit::Rack;
+    const auto rank = std::pair(how, !counts_as_present), best = std::pair(fit, !present);
     if (rank > best) return;
-    if (rank < best) *this = {how, node.present};
+    if (rank < best) *this = {how, counts_as_present, {}, std::move(chips)};
     const Selection selection{node.guid, port ? std::optional(port) : std::nullopt};
     if (selections.empty() || selections.back() != selection) selections.push_back(selection);
   }
@@ -47,13 +51,24 @@ void for_each_word(const NodeListing& node, const Names& names, Visit visit) {
     visit(text, same_but_for_case(text, name.host) ? Fit::Group : Fit::Name);
     if (!name.host.empty()) visit(name.host, Fit::Group);
     const bool names_host = adapter && (!name.host.empty() || !name.mapped.empty());
-    const size_t group_end = names_host                      ? text.find(' ')
-                             : node.type == NodeType::Switch ? text.find('/')
-                                                             : text.npos;
-    if (group_end != text.npos && text.substr(0, group_end) != name.host) {
-      visit(text.substr(0, group_end), Fit::Group);
+    if (const std::string_view host = first_word(text);
+        names_host && host != text && host != name.host) {
+      visit(host, Fit::Group);
+    }
+    if (node.type == NodeType::Switch || !name.mapped.empty()) {
+      // "core1/L03/U2" is part of "core1" and of "core1/L03", and "top (2)" is part of "top".
+      for (size_t end = 1; end < text.size(); ++end) {
+        if (text[end] == '/' || text.substr(end, 2) == " (") visit(text.substr(0, end), Fit::Group);
+      }
     }
     if (!name.mapped.empty()) visit(name.automatic, Fit::Alias);
+    if (node.description.ends_with("/U1") && node.type == NodeType::Switch) {
+      visit(name.text() + "/U1", Fit::Alias);
+    }
+    if (!name.place.rack.empty()) {
+      visit(name.place.rack, Fit::Rack);
+      visit(std::string(kRackPrefix) + name.place.rack, Fit::Rack);
+    }
     if (node.description == text) return;
   }
   const std::string_view description = trim(node.description);
@@ -79,14 +94,14 @@ class Search {
     }
   }
 
-  void offer_word(std::string_view word, Fit fit, const NodeListing& node) {
+  void try_word(std::string_view word, Fit fit, const NodeListing& node) {
     for_each(by_text_, lower_case(word), [&](Entry& entry) {
       const bool other_case = fit == Fit::Name && entry.first != word;
       entry.second.add(other_case ? Fit::NameInOtherCase : fit, node);
     });
   }
 
-  void offer_addresses(const NodeListing& node) {
+  void try_addresses(const NodeListing& node) {
     for_each(by_guid_, node.guid, [&](Hits& hits) { hits.add(Fit::NodeGuid, node); });
     for (const PortAddress& address : node.addresses) {
       const auto add = [&](Hits& hits) { hits.add(Fit::PortAddress, node, address.number); };
@@ -135,9 +150,9 @@ std::vector<Found> Directory::look_up(std::span<const std::string> words) const 
   if (words.empty()) return {};
   Search search(words);
   for (const NodeListing& node : nodes_) {
-    search.offer_addresses(node);
+    search.try_addresses(node);
     for_each_word(node, names_,
-                  [&](std::string_view word, Fit fit) { search.offer_word(word, fit, node); });
+                  [&](std::string_view word, Fit fit) { search.try_word(word, fit, node); });
   }
   std::vector<Found> found;
   size_t total = 0;
@@ -149,7 +164,9 @@ std::vector<Found> Directory::look_up(std::span<const std::string> words) const 
     };
     const bool several =
         hits.selections.size() > 1 && std::ranges::any_of(hits.selections, is_another);
-    found.push_back({hits.selections, hits.fit != Fit::Group && several});
+    const bool is_name = hits.fit == Fit::Name || hits.fit == Fit::NameInOtherCase;
+    found.push_back({hits.selections, hits.fit != Fit::Group && hits.fit != Fit::Rack && several,
+                     is_name ? hits.chips : std::vector<Selection>()});
   }
   return found;
 }
@@ -160,10 +177,11 @@ Found Directory::glob(std::span<const std::string> patterns) const {
   for (const std::string_view pattern : patterns) {
     starts.push_back(pattern.substr(0, pattern.find_first_of("*?[\\")));
   }
-  const auto fits = [&](std::string_view word) {
+  const auto fits = [&](std::string_view word, bool is_rack) {
     const std::string text(word);
     for (size_t i = 0; i < patterns.size(); ++i) {
       if (!same_but_for_case(word.substr(0, starts[i].size()), starts[i])) continue;
+      if (is_rack && !lower_case(starts[i]).starts_with(kRackPrefix)) continue;
       if (fnmatch(patterns[i].c_str(), text.c_str(), FNM_CASEFOLD) == 0) return true;
     }
     return false;
@@ -172,8 +190,8 @@ Found Directory::glob(std::span<const std::string> patterns) const {
   for (const NodeListing& node : nodes_) {
     bool matched = false;
     for_each_word(node, names_, [&](std::string_view word, Fit fit) {
-      const Fit how = fit == Fit::Alias ? Fit::Alias : Fit::Group;
-      if (matched || how > hits.fit || !fits(word)) return;
+      const Fit how = std::max(fit, Fit::Group);
+      if (matched || how > hits.fit || !fits(word, fit == Fit::Rack)) return;
       matched = true;
       hits.add(how, node);
     });
@@ -189,7 +207,7 @@ std::vector<std::string> Directory::nearest(std::string_view word) const {
   std::vector<std::pair<size_t, std::string_view>> near;
   for (const NodeListing& node : nodes_) {
     for_each_word(node, names_, [&](std::string_view known, Fit fit) {
-      if (fit == Fit::Alias) return;
+      if (fit >= Fit::Alias) return;
       const bool like_size =
           known.size() <= word.size() + furthest && word.size() <= known.size() + furthest;
       const size_t distance = like_size ? edit_distance(word, known) : furthest + 1;

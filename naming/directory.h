@@ -12,10 +12,12 @@ namespace perfmgr::naming {
 struct Found {
   std::vector<Selection> selections;
   bool ambiguous = false;  // several nodes, where the word should mean one
+  // Where the word is the name of one chip, the others of its box: "leaf1/U2" for "leaf1".
+  std::vector<Selection> chips;
 };
 
-// Finds nodes by a name, host, address or glob. Of those that fit, it gives the ones that were
-// present if there are any. It keeps no index: a query looks up few words, once.
+// Finds nodes by a name, host, rack, address or glob. Of those that fit, it gives the ones that
+// were present if there are any. It keeps no index: a query looks up few words, once.
 class Directory {
  public:
   Directory(std::span<const NodeListing> nodes, const Names& names);
@@ -33,6 +35,8 @@ class Directory {
   std::span<const NodeListing> nodes_;
   const Names& names_;
 };
+
+inline constexpr std::string_view kRackPrefix = "rack:";
 
 // "lid:42" or "lid:0x2a"
 std::optional<Lid> parse_lid(std::string_view word);

@@ -26,7 +26,7 @@ std::string name_at(PortKey place, NodeType type, std::string_view switch_name) 
 }
 
 bool is_after_a_renamed_switch(const Node& node, const Topology& topology, const Names& stored,
-                               const Register& names) {
+                               const UniqueNames& names) {
   const NodeName& name = names[node.guid];
   if (name.automatic_source == NameSource::Description || !name.host.empty()) return false;
   const auto place = place_of(node, topology);
@@ -37,7 +37,7 @@ bool is_after_a_renamed_switch(const Node& node, const Topology& topology, const
 
 }  // namespace
 
-void name_endpoints(const Topology& topology, const Names& stored, Register& names) {
+void name_endpoints(const Topology& topology, const Names& stored, UniqueNames& names) {
   std::vector<const Node*> nameless;
   for (const Node& node : topology.nodes()) {
     if (node.is_switch() || names[node.guid].replaced_by) continue;

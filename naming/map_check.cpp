@@ -17,33 +17,33 @@ namespace {
 // No map, and no description of its own, says where it is.
 bool is_unnamed_switch(const Node& node, const Names& names) {
   return node.present && node.is_switch() && names.at(node.guid).mapped.empty() &&
-         described_name(node) != names.at(node.guid).automatic;
+         !is_name_from_description(node, names.at(node.guid).automatic);
 }
 
 // With no history to show the old cables, an entry for a node that is not there goes to the switch
 // that has come by the same name, or else to the only unnamed switch if it is the only such entry.
-std::vector<Offer> infer_offers(const SwitchMap& map, const Topology& topology,
-                                const Names& names) {
+std::vector<ProposedMove> infer_moves(const SwitchMap& map, const Topology& topology,
+                                      const Names& names) {
   const auto owners = port_guid_owners(topology);
   std::unordered_map<std::string, Guid> missing;
   for (const auto& [node, name] : map.names) {
     if (!topology.node(node) && !owners.contains(node)) missing.emplace(lower_case(name), node);
   }
-  std::vector<Offer> offers;
+  std::vector<ProposedMove> moves;
   std::vector<Guid> unnamed;
   for (const Node& node : topology.nodes()) {
     if (!node.present || !node.is_switch() || map.names.contains(node.guid)) continue;
     if (const auto entry = missing.extract(lower_case(names.at(node.guid).text()))) {
-      offers.push_back({entry.mapped(), node.guid, map.names.at(entry.mapped()), false});
+      moves.push_back({entry.mapped(), node.guid, map.names.at(entry.mapped()), false});
     } else if (is_unnamed_switch(node, names)) {
       unnamed.push_back(node.guid);
     }
   }
   if (missing.size() == 1 && unnamed.size() == 1) {
     const Guid former = missing.begin()->second;
-    offers.push_back({former, unnamed[0], map.names.at(former), false});
+    moves.push_back({former, unnamed[0], map.names.at(former), false});
   }
-  return offers;
+  return moves;
 }
 
 std::string shell_quoted(std::string_view text) {
@@ -53,7 +53,7 @@ std::string shell_quoted(std::string_view text) {
 }
 
 void check_entries(std::span<const MapLine> lines, const Topology& topology, const Names& names,
-                   std::span<const Offer> offers, std::vector<MapProblem>& findings) {
+                   std::span<const ProposedMove> moves, std::vector<MapProblem>& findings) {
   const auto owners = port_guid_owners(topology);
   for (size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].name.empty()) continue;
@@ -63,8 +63,9 @@ void check_entries(std::span<const MapLine> lines, const Topology& topology, con
     const auto report = [&](MapProblemKind kind, std::string message) {
       findings.push_back({kind, i + 1, guid, lines[i].name, std::move(message)});
     };
-    if (const auto offer = std::ranges::find(offers, guid, &Offer::former); offer != offers.end()) {
-      report(MapProblemKind::Replaced, describe(*offer));
+    if (const auto proposed = std::ranges::find(moves, guid, &ProposedMove::former);
+        proposed != moves.end()) {
+      report(MapProblemKind::Replaced, describe(*proposed));
     } else if (const auto owner = owners.find(guid); owner != owners.end()) {
       report(MapProblemKind::PortGuid,
              fmt::format("this is a port GUID or system GUID of {}; write its node GUID, {}",
@@ -87,22 +88,23 @@ std::string_view to_string(MapProblemKind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
-std::vector<Offer> find_offers(const SwitchMap& map, const Topology& topology, const Names& names) {
-  std::vector<Offer> offers = infer_offers(map, topology, names);
+std::vector<ProposedMove> find_moves(const SwitchMap& map, const Topology& topology,
+                                     const Names& names) {
+  std::vector<ProposedMove> moves = infer_moves(map, topology, names);
   for (const auto& [former, name] : map.names) {
     const auto known = names.find(former);
-    const auto heir = known == names.end() ? std::nullopt : known->second.replaced_by;
-    if (heir && !map.names.contains(*heir)) offers.push_back({former, *heir, name});
+    const auto successor = known == names.end() ? std::nullopt : known->second.replaced_by;
+    if (successor && !map.names.contains(*successor)) moves.push_back({former, *successor, name});
   }
-  std::ranges::sort(offers, {}, &Offer::former);
-  return offers;
+  std::ranges::sort(moves, {}, &ProposedMove::former);
+  return moves;
 }
 
-std::string describe(const Offer& offer) {
+std::string describe(const ProposedMove& proposed) {
   return fmt::format("{0} {1} {2}; to give it the name: perfmgr-map set --move {0} {3}",
-                     to_string(offer.node),
-                     offer.certain ? "has the cables of" : "may have replaced",
-                     to_string(offer.former), shell_quoted(offer.name));
+                     to_string(proposed.node),
+                     proposed.certain ? "has the cables of" : "may have replaced",
+                     to_string(proposed.former), shell_quoted(proposed.name));
 }
 
 std::unordered_map<Guid, Guid> port_guid_owners(const Topology& topology) {
@@ -164,12 +166,13 @@ std::vector<MapProblem> check_encoding(const std::string& path, std::span<const 
 
 std::vector<MapProblem> check_against(std::span<const MapLine> lines, const Topology& topology,
                                       const Names& names) {
-  const std::vector<Offer> offers = find_offers(collect_names(lines, ""), topology, names);
+  const std::vector<ProposedMove> moves = find_moves(collect_names(lines, ""), topology, names);
   std::vector<MapProblem> findings;
-  check_entries(lines, topology, names, offers, findings);
+  check_entries(lines, topology, names, moves, findings);
   const auto entries = std::ssize(findings);
   for (const Node& node : topology.nodes()) {
-    if (!is_unnamed_switch(node, names) || std::ranges::count(offers, node.guid, &Offer::node))
+    if (!is_unnamed_switch(node, names) ||
+        std::ranges::count(moves, node.guid, &ProposedMove::node))
       continue;
     findings.push_back({MapProblemKind::Unnamed, std::nullopt, node.guid,
                         names.at(node.guid).text(),

@@ -34,8 +34,8 @@ struct MapProblem {
   bool is_fault() const { return kind < MapProblemKind::Down; }
 };
 
-// A node that has taken the place of one in the map, and is not in the map itself.
-struct Offer {
+// A map entry that should move to the node that has replaced the entry's own.
+struct ProposedMove {
   Guid former{};
   Guid node{};
   std::string name;
@@ -43,10 +43,11 @@ struct Offer {
 };
 
 // `names` are those of the topology under this map.
-std::vector<Offer> find_offers(const SwitchMap& map, const Topology& topology, const Names& names);
+std::vector<ProposedMove> find_moves(const SwitchMap& map, const Topology& topology,
+                                     const Names& names);
 
-// A sentence that ends in the command that accepts the offer.
-std::string describe(const Offer& offer);
+// A sentence that ends in the command that makes the move.
+std::string describe(const ProposedMove& proposed);
 
 // The node for each GUID that belongs to a port or chassis, and to no node.
 std::unordered_map<Guid, Guid> port_guid_owners(const Topology& topology);

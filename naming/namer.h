@@ -14,7 +14,9 @@ struct Naming {
 };
 
 // Names every node of a merged topology, keeping the `stored` names wherever they still hold.
-Naming assign_names(const Topology& topology, const Names& stored, const SwitchMap& map, Time now);
+// `earlier` is the topology that those were given for, if it is another.
+Naming assign_names(const Topology& topology, const Names& stored, const SwitchMap& map, Time now,
+                    const Topology* earlier = nullptr);
 
 // Lays another map over stored names, as a query with --node-name-map does.
 void apply_map(const SwitchMap& map, Names& names);

@@ -14,6 +14,6 @@ namespace perfmgr::naming {
 // does if it has the other's description and switch port.
 std::vector<Event> pass_on_names(const Topology& topology, Names& names, Time now);
 
-Event replacement_event(const Node& gone, const Node& heir, Time time);
+Event replacement_event(const Node& gone, const Node& successor, Time time);
 
 }  // namespace perfmgr::naming

@@ -9,6 +9,7 @@
 #include "naming/directory.h"
 #include "naming/host_list.h"
 #include "naming/numbered.h"
+#include "naming/places.h"
 #include "naming/suggest.h"
 
 namespace perfmgr::naming {
@@ -21,30 +22,33 @@ constexpr size_t kMostGlobs = 256;
 struct Item {
   std::string_view text;
   std::string_view node;           // without the ports
-  std::string_view ports;          // empty for all of them
+  std::string_view ports;          // numbers or a label; empty for all of them
   std::vector<std::string> words;  // what `node` expands to
   std::vector<Found> found;        // for each word
 
+  bool by_label() const { return is_port_label(ports) && !parse_number(ports); }
   bool matched() const {
     return std::ranges::any_of(found, [](const Found& each) { return !each.selections.empty(); });
   }
 };
 
-// Names and GUIDs have colons of their own, so only "12" or "[1-4]" after the last can be ports.
+// Names and GUIDs have colons too, so only "12", "[1-4]" or "1/8/2" after the last can be ports.
 Item split_ports(std::string_view text) {
   const size_t colon = text.rfind(':');
   const bool is_grouped_guid = std::ranges::count(text, ':') >= 3 && parse_guid(text);
   if (colon == text.npos || colon == 0 || is_grouped_guid) return {text, text};
   const std::string_view node = trim(text.substr(0, colon)), ports = trim(text.substr(colon + 1));
-  const bool are_ports = parse_number(ports) || (ports.starts_with('[') && ports.ends_with(']'));
-  if (!are_ports || lower_case(node) == "lid") return {text, text};
+  const bool is_label = is_port_label(ports) && node.find(';') == node.npos;
+  const bool are_ports =
+      parse_number(ports) || is_label || (ports.starts_with('[') && ports.ends_with(']'));
+  if (!are_ports || lower_case(node) == "lid" || lower_case(node) == "rack") return {text, text};
   return {text, node, ports};
 }
 
 std::vector<uint8_t> parse_ports(const Item& item) {
   constexpr uint64_t kLastPort = 254;
   std::vector<uint8_t> ports;
-  if (item.ports.empty()) return ports;
+  if (item.ports.empty() || item.by_label()) return ports;
   for (const std::string& word : expand_ranges(item.ports)) {
     const uint64_t port = parse_number(word).value_or(0);
     if (port < 1 || port > kLastPort || ports.size() == kLastPort) {
@@ -143,18 +147,36 @@ std::vector<Item> resolve(std::string_view selector, const Directory& directory)
   return items;
 }
 
-Matches gather(std::span<const Item> items) {
+// The label of a cage, "1/8", stands for the ports in it.
+void add_labelled(Guid node, std::string_view label, const Names& names,
+                  std::vector<Selection>& found) {
+  const auto name = names.find(node);
+  if (name == names.end()) return;
+  const std::string wanted = lower_case(label) + '/';
+  const std::vector<std::string>& labels = name->second.place.labels;
+  for (size_t i = 0; i < labels.size(); ++i) {
+    if ((lower_case(labels[i]) + '/').starts_with(wanted)) found.push_back({node, uint8_t(i + 1)});
+  }
+}
+
+Matches gather(std::span<const Item> items, const Names& names) {
   Matches matches;
   for (const Item& item : items) {
     const std::vector<uint8_t> ports = parse_ports(item);
     for (size_t i = 0; i < item.words.size(); ++i) {
-      if (item.found[i].selections.empty()) {
-        matches.missed.push_back(item.words[i] + std::string(item.text.substr(item.node.size())));
-      }
-      for (const Selection& selection : item.found[i].selections) {
-        if (ports.empty()) matches.found.push_back(selection);
+      const size_t before = matches.found.size();
+      std::vector<Selection> nodes = item.found[i].selections;
+      // Each chip numbers its own ports, so "leaf1:3" means one port even if "leaf1" is a box.
+      const std::vector<Selection>& chips = item.found[i].chips;
+      if (ports.empty()) nodes.insert(nodes.end(), chips.begin(), chips.end());
+      for (const Selection& selection : nodes) {
+        if (item.by_label()) add_labelled(selection.node, item.ports, names, matches.found);
+        if (item.ports.empty()) matches.found.push_back(selection);
         for (const uint8_t port : ports) matches.found.push_back({selection.node, port});
         check_selection_size(matches.found.size());
+      }
+      if (matches.found.size() == before) {
+        matches.missed.push_back(item.words[i] + std::string(item.text.substr(item.node.size())));
       }
     }
   }
@@ -199,12 +221,16 @@ Matches match_strictly(std::string_view selector, std::span<const NodeListing> n
     for (size_t i = 0; i < item.words.size(); ++i) {
       if (item.found[i].ambiguous) refuse_ambiguity(item.words[i], item.found[i], names);
     }
+    if (item.by_label() && gather({&item, 1}, names).found.empty()) {
+      throw UsageError("no port of '{:.80}' has the label {}. 'perfmgr-query ports' shows labels.",
+                       printable(item.node), item.ports);
+    }
   }
-  return gather(items);
+  return gather(items, names);
 }
 
 Matches match(std::string_view selector, std::span<const NodeListing> nodes, const Names& names) {
-  return gather(resolve(selector, Directory(nodes, names)));
+  return gather(resolve(selector, Directory(nodes, names)), names);
 }
 
 void drop_repeats(std::vector<Selection>& selections) {

@@ -3,11 +3,29 @@
 namespace perfmgr::storage {
 namespace {
 
+// Each port's label is followed by a comma, which no label holds.
+std::vector<std::string> split_labels(std::string_view text) {
+  std::vector<std::string> labels;
+  for (size_t comma = 0; (comma = text.find(',')) != text.npos; text.remove_prefix(comma + 1)) {
+    labels.emplace_back(text.substr(0, comma));
+  }
+  return labels;
+}
+
+void put_place(Database& database, Guid guid, const Place& place) {
+  std::string labels;
+  for (const std::string& label : place.labels) labels += label + ',';
+  database.run("REPLACE INTO places VALUES (?, ?, ?, ?)", guid, place.rack, place.height, labels);
+}
+
 void add_rows(Statement rows, Names& names) {
   while (rows.step()) {
-    names[rows.guid(0)] = {rows.text(1), static_cast<NameSource>(rows.integer(2)), rows.text(3),
+    names[rows.guid(0)] = {rows.text(1),
+                           static_cast<NameSource>(rows.integer(2)),
+                           rows.text(3),
                            rows.text(4),
-                           rows.is_null(5) ? std::nullopt : std::optional(rows.guid(5))};
+                           rows.is_null(5) ? std::nullopt : std::optional(rows.guid(5)),
+                           {rows.text(6), rows.text(7), split_labels(rows.text(8))}};
   }
 }
 
@@ -20,7 +38,7 @@ void put_name(Database& database, Guid guid, const NodeName& name) {
 
 Names read_names(Database& database) {
   Names names;
-  add_rows(database.query("SELECT * FROM names"), names);
+  add_rows(database.query("SELECT * FROM names LEFT JOIN places USING (guid)"), names);
   return names;
 }
 
@@ -28,7 +46,9 @@ Names read_names(Database& database, std::span<const Guid> nodes) {
   const Transaction reading(database, Access::Read);
   Names names;
   for (const Guid guid : nodes)
-    add_rows(database.query("SELECT * FROM names WHERE guid = ?", guid), names);
+    add_rows(
+        database.query("SELECT * FROM names LEFT JOIN places USING (guid) WHERE guid = ?", guid),
+        names);
   return names;
 }
 
@@ -49,6 +69,9 @@ void write_names(Database& database, Time now, const Names& before, const Names&
     const auto old = before.find(guid);
     if (old != before.end() && old->second == name) continue;
     put_name(database, guid, name);
+    if (name.place != (old == before.end() ? Place() : old->second.place)) {
+      put_place(database, guid, name.place);
+    }
     if (old == before.end() || old->second.host.empty() || old->second.host == name.host) continue;
     database.run("INSERT OR IGNORE INTO former_names VALUES (?, ?, ?, ?)", guid, now,
                  old->second.automatic, old->second.host);

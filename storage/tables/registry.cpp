@@ -24,6 +24,9 @@ const std::vector<TableInfo>& all_tables() {
       {.name = "events", .times = {{Keep::Events, "time"}}},
 
       {.name = "names"},
+      {.name = "places",
+       .definition = "(guid INTEGER PRIMARY KEY, rack TEXT NOT NULL, height TEXT NOT NULL, "
+                     "labels TEXT NOT NULL)"},
       {.name = "former_names"},
       {.name = "switch_map", .excerpt = kNoRows},
       {.name = "topologies", .purge = {Keep::Topologies, purge_topologies}, .excerpt = "time < ?2"},

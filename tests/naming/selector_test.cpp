@@ -78,9 +78,7 @@ TEST_CASE("a miss suggests the nearest names") {
 
 TEST_CASE("an ambiguous selector lists the candidates") {
   Mixed site;
-  site.map.names = {{site.spines[0], "twin"}, {site.spines[1], "twin"}};
-  site.rename();
-  CHECK_THROWS_WITH(site.select("twin"),
+  CHECK_THROWS_WITH(site.select(test::kUnmanaged),
                     mentions(to_string(site.spines[0])) && mentions(to_string(site.spines[1])));
 }
 

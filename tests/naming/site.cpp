@@ -67,7 +67,8 @@ Guid Site::replace(Guid node, std::string description) {
 }
 
 void Site::rename() {
-  naming::Naming naming = naming::assign_names(topology, names, map, Time());
+  naming::Naming naming = naming::assign_names(topology, names, map, Time(), &named);
+  named = topology;
   names = std::move(naming.names);
   events = std::move(naming.events);
 }

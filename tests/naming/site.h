@@ -16,6 +16,7 @@ struct Site {
   Topology topology;
   naming::SwitchMap map;
   Names names;
+  Topology named;             // as it was at the last naming
   std::vector<Event> events;  // of the last naming
 
   Guid add(NodeType type, std::string description);

@@ -147,22 +147,22 @@ TEST_CASE("a switch with the cables of one that is gone is offered its name") {
   test::Tree site(3, 2);
   site.map.names = {{site.spines[1], "Bob's"}};
   site.rename();
-  const Guid heir = site.replace(site.spines[1], test::kUnmanaged);
+  const Guid successor = site.replace(site.spines[1], test::kUnmanaged);
   site.rename();
-  const auto offers = find_offers(site.map, site.topology, site.names);
-  REQUIRE(offers.size() == 1);
-  CHECK(offers[0].certain);
-  CHECK_THAT(describe(offers[0]), mentions("set --move " + to_string(heir) + " 'Bob'\\''s'"));
+  const auto moves = find_moves(site.map, site.topology, site.names);
+  REQUIRE(moves.size() == 1);
+  CHECK(moves[0].certain);
+  CHECK_THAT(describe(moves[0]), mentions("set --move " + to_string(successor) + " 'Bob'\\''s'"));
 }
 
 TEST_CASE("with no history, a lost entry is offered to the switch that has come by its name") {
   test::Tree site(3, 2);
   site.map.names = {{Guid{0x77}, "leaf-node[005-008]"}};
   site.rename();
-  const auto offers = find_offers(site.map, site.topology, site.names);
-  REQUIRE(offers.size() == 1);
-  CHECK(offers[0].node == site.leaves[1]);
-  CHECK(!offers[0].certain);
+  const auto moves = find_moves(site.map, site.topology, site.names);
+  REQUIRE(moves.size() == 1);
+  CHECK(moves[0].node == site.leaves[1]);
+  CHECK(!moves[0].certain);
 }
 
 }  // namespace perfmgr::naming

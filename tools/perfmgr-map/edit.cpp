@@ -118,11 +118,12 @@ void note_displaced(Guid node, const std::string& name, const Fabric& fabric, Ed
   }
 }
 
-bool is_offered(Guid former, Guid node, const Edit& edit, const std::optional<Fabric>& fabric) {
+bool is_proposed(Guid former, Guid node, const Edit& edit, const std::optional<Fabric>& fabric) {
   return fabric &&
-         std::ranges::any_of(
-             naming::find_offers(edit.before, fabric->topology, fabric->names),
-             [&](const auto& offer) { return offer.former == former && offer.node == node; });
+         std::ranges::any_of(naming::find_moves(edit.before, fabric->topology, fabric->names),
+                             [&](const auto& proposed) {
+                               return proposed.former == former && proposed.node == node;
+                             });
 }
 
 // The nodes that generate may add, by name.
@@ -157,7 +158,7 @@ Report set(const Arguments& arguments) {
 
   for (const Guid holder : entries_called(name, edit.before)) {
     if (holder == node) continue;
-    if (!arguments.has("move") && !is_offered(holder, node, edit, fabric)) {
+    if (!arguments.has("move") && !is_proposed(holder, node, edit, fabric)) {
       throw UsageError("{} is called '{}' already. Choose another name, or take it with --move.",
                        to_string(holder), name);
     }
@@ -183,8 +184,8 @@ Report generate(const Arguments& arguments) {
   Edit edit(arguments);
   const auto fabric = load_fabric(arguments, &edit.before);
   if (!fabric) refuse_without_fabric();
-  const auto offers = naming::find_offers(edit.before, fabric->topology, fabric->names);
-  for (const naming::Offer& offer : offers) edit.notes.push_back(describe(offer));
+  const auto moves = naming::find_moves(edit.before, fabric->topology, fabric->names);
+  for (const naming::ProposedMove& proposed : moves) edit.notes.push_back(describe(proposed));
 
   std::unordered_set<std::string> taken;
   for (const auto& [node, name] : edit.before.names) taken.insert(lower_case(name));

@@ -1,4 +1,4 @@
-#include "naming/register.h"
+#include "naming/unique_names.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +19,7 @@ Guid successor_of(const Names& names, Guid node) {
   return node;
 }
 
-Register::Register(Names& names) : names_(names) {
+UniqueNames::UniqueNames(Names& names) : names_(names) {
   automatic_.reserve(names.size());
   for (const auto& [node, name] : names) {
     if (!name.mapped.empty()) mapped_.emplace(lower_case(name.mapped), successor_of(names, node));
@@ -33,23 +33,23 @@ Register::Register(Names& names) : names_(names) {
   }
 }
 
-std::optional<Guid> Register::holder(std::string_view name) const {
+std::optional<Guid> UniqueNames::holder(std::string_view name) const {
   const auto found = automatic_.find(lower_case(name));
   if (found == automatic_.end()) return {};
   return found->second;
 }
 
-bool Register::is_mapped_to_another(std::string_view name, Guid node) const {
+bool UniqueNames::is_mapped_to_another(std::string_view name, Guid node) const {
   if (mapped_.empty()) return false;
   const auto found = mapped_.find(lower_case(name));
   return found != mapped_.end() && found->second != node;
 }
 
-bool Register::is_free(std::string_view name, Guid node) const {
+bool UniqueNames::is_free(std::string_view name, Guid node) const {
   return !holder(name) && !is_mapped_to_another(name, node);
 }
 
-void Register::give(Guid node, std::string name, NameSource source, std::string_view host) {
+void UniqueNames::give(Guid node, std::string name, NameSource source, std::string_view host) {
   release(node);
   const bool added = automatic_.emplace(lower_case(name), node).second;
   assert(added);
@@ -59,7 +59,8 @@ void Register::give(Guid node, std::string name, NameSource source, std::string_
   entry.automatic_source = source;
 }
 
-std::string Register::numbered_like(Guid node, const std::string& before, std::string_view after) {
+std::string UniqueNames::numbered_like(Guid node, const std::string& before,
+                                       std::string_view after) {
   unsigned& last = last_number_.try_emplace(lower_case(before), 1).first->second;
   while (true) {
     std::string name = fmt::format("{}{}{}", before, ++last, after);
@@ -67,17 +68,17 @@ std::string Register::numbered_like(Guid node, const std::string& before, std::s
   }
 }
 
-void Register::give_like(Guid node, const std::string& name) {
+void UniqueNames::give_like(Guid node, const std::string& name) {
   give(node, is_free(name, node) ? name : numbered_like(node, name + "-"), NameSource::Cabling);
 }
 
-void Register::release(Guid node) {
+void UniqueNames::release(Guid node) {
   std::string& name = names_.at(node).automatic;
   automatic_.erase(lower_case(name));
   name.clear();
 }
 
-void Register::name_displaced() {
+void UniqueNames::name_displaced() {
   for (const auto& [node, lost] : displaced_) {
     if (has_name(node)) continue;
     const NodeName before = names_.at(node);
