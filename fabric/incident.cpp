@@ -6,38 +6,34 @@
 namespace perfmgr {
 namespace {
 
-constexpr std::array<std::string_view, kRuleCount> kRuleNames{"switch_gone",
-                                                              "switch_silent",
-                                                              "link_down",
-                                                              "flapping",
-                                                              "degraded",
-                                                              "bit_error_rate",
-                                                              "fec_uncorrectable",
-                                                              "link_recoveries",
-                                                              "link_integrity",
-                                                              "receive_errors",
-                                                              "buffer_overruns",
-                                                              "counter_stuck",
-                                                              "discards",
-                                                              "constraint_errors",
-                                                              "remote_physical_errors",
-                                                              "relay_errors",
-                                                              "vl15_dropped",
-                                                              "qp1_dropped",
-                                                              "blind_ports",
-                                                              "local_port_down",
-                                                              "sweeps_late",
-                                                              "disk_nearly_full",
-                                                              "notifications_failing",
-                                                              "recording_failing"};
+struct Row {
+  Rule rule;
+  uint8_t number;
+  std::string_view name;
+  SubjectKind subject;
+};
+
+constexpr std::array kRows{
+#define RULE(enumerator, number, name, subject, ...) \
+  Row{Rule::enumerator, number, name, SubjectKind::subject},
+#include "fabric/rules.inc"
+#undef RULE
+};
+
+constexpr bool is_unique(const Row& row) {
+  return std::ranges::count(kRows, row.number, &Row::number) == 1 &&
+         std::ranges::count(kRows, row.name, &Row::name) == 1;
+}
+static_assert(std::ranges::all_of(kRows, is_unique), "two rules have the same number or name");
+
+std::optional<Rule> rule_with(const auto& value, auto field) {
+  const auto* found = std::ranges::find(kRows, value, field);
+  return found == kRows.end() ? std::nullopt : std::optional(found->rule);
+}
 
 }  // namespace
 
-SubjectKind scope_of(Rule rule) {
-  if (rule < Rule::LinkDown) return SubjectKind::Switch;
-  if (rule < Rule::BlindPorts) return SubjectKind::Cable;
-  return rule == Rule::BlindPorts ? SubjectKind::Fabric : SubjectKind::Monitor;
-}
+SubjectKind scope_of(Rule rule) { return kRows.at(index(rule)).subject; }
 
 std::string_view to_string(Severity severity) {
   return severity == Severity::Critical ? "critical" : "warning";
@@ -53,12 +49,12 @@ std::string_view to_string(Change change) {
   return kNames.at(static_cast<size_t>(change));
 }
 
-std::string_view to_string(Rule rule) { return kRuleNames.at(index(rule)); }
+std::string_view to_string(Rule rule) { return kRows.at(index(rule)).name; }
 
-std::optional<Rule> find_rule(std::string_view name) {
-  const auto* found = std::ranges::find(kRuleNames, name);
-  if (found == kRuleNames.end()) return {};
-  return static_cast<Rule>(found - kRuleNames.begin());
-}
+std::optional<Rule> find_rule(std::string_view name) { return rule_with(name, &Row::name); }
+
+uint8_t stored_number(Rule rule) { return kRows.at(index(rule)).number; }
+
+std::optional<Rule> rule_stored_as(uint8_t number) { return rule_with(number, &Row::number); }
 
 }  // namespace perfmgr

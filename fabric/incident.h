@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,36 +13,21 @@ namespace perfmgr {
 // The values are a monitoring plugin's exit codes.
 enum class Severity : uint8_t { Warning = 1, Critical = 2 };
 
-// Stored by name. Of two equally severe findings, the earlier rule here says more.
+// The enumerators' values change as rules are added: store a rule's name or its stored_number().
 enum class Rule : uint8_t {
-  SwitchGone,
-  SwitchSilent,
-  LinkDown,
-  Flapping,
-  Degraded,
-  BitErrorRate,
-  FecUncorrectable,
-  LinkRecoveries,
-  LinkIntegrity,
-  ReceiveErrors,
-  BufferOverruns,
-  CounterStuck,
-  Discards,
-  ConstraintErrors,
-  RemotePhysicalErrors,
-  RelayErrors,
-  Vl15Dropped,
-  Qp1Dropped,
-  BlindPorts,
-  LocalPortDown,
-  SweepsLate,
-  DiskNearlyFull,
-  NotificationsFailing,
-  RecordingFailing,
+#define RULE(enumerator, ...) enumerator,
+#include "fabric/rules.inc"
+#undef RULE
 };
 
+inline constexpr std::array kRules{
+#define RULE(enumerator, ...) Rule::enumerator,
+#include "fabric/rules.inc"
+#undef RULE
+};
+inline constexpr size_t kRuleCount = kRules.size();
+
 constexpr size_t index(Rule rule) { return static_cast<size_t>(rule); }
-inline constexpr size_t kRuleCount = index(Rule::RecordingFailing) + 1;
 
 // What a rule, and so its incident, is about.
 enum class SubjectKind : uint8_t { Switch, Cable, Fabric, Monitor };
@@ -53,6 +39,10 @@ std::string_view to_string(SubjectKind scope);  // "cable"
 std::string_view to_string(Rule rule);          // "bit_error_rate"
 std::optional<Rule> find_rule(std::string_view name);
 
+// The same in every release.
+uint8_t stored_number(Rule rule);
+std::optional<Rule> rule_stored_as(uint8_t number);
+
 // One rule that is broken at one place. Like events, findings hold no names.
 struct Finding {
   Rule rule{};
@@ -60,7 +50,7 @@ struct Finding {
   std::optional<PortKey> port;  // the end that counted it; none if it is about the whole subject
   Time since;
   Time confirmed;                // when it was last seen to hold
-  Milliseconds quiet{};          // it lapses this long after that
+  Milliseconds quiet{};          // it expires this long after that, unless it is confirmed again
   std::string evidence;          // a clause for people, whose subject is `port` if there is one
   std::vector<PortKey> related;  // ports that echo it, or switches lost with it (as port 0)
 
@@ -76,9 +66,9 @@ struct Incident {
   Time opened;
   std::optional<Time> closed;
   std::string resolution;             // once closed: "cleared", "replaced" or "accepted"
-  std::optional<Severity> announced;  // the worst that routes were told of
+  std::optional<Severity> announced;  // the worst severity that alerts were sent for
   std::optional<Time> silenced_until;
-  std::vector<Finding> findings;  // never empty, the most telling first; once closed, all it had
+  std::vector<Finding> findings;  // never empty, the main one first; once closed, all that it had
   std::vector<Finding> lapsed;    // those that no longer hold, while it is open
 
   Rule rule() const { return findings.front().rule; }
@@ -88,7 +78,7 @@ struct Incident {
   bool operator==(const Incident&) const = default;
 };
 
-// What routes are told of an incident. Stored by name.
+// What an alert says has happened to an incident. Stored by name.
 enum class Change : uint8_t { Opened, Escalated, Resolved };
 
 std::string_view to_string(Change change);

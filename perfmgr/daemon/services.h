@@ -5,7 +5,7 @@
 
 #include "perfmgr/alerts/notifier.h"
 #include "perfmgr/daemon/settings.h"
-#include "perfmgr/health/monitor.h"
+#include "perfmgr/health/store/monitor.h"
 #include "perfmgr/http/server.h"
 #include "perfmgr/remote_write/sender.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "fabric/clear_command.h"
-#include "perfmgr/health/stuck_counters.h"
+#include "perfmgr/health/rules/rules.h"
 
 namespace perfmgr::health {
 
@@ -14,7 +14,7 @@ std::string clear_script(const Ledger& ledger, const Topology& topology, const N
   for (const Tally& tally : ledger.tallies()) {
     const CounterSet stuck = tally.stuck() & kErrorCounters;
     const auto cable = stuck.empty() ? std::nullopt : cable_at(topology, tally.port);
-    if (!cable || (chosen && !chosen->covers(cable->subject()))) continue;
+    if (!cable || (chosen && !chosen->covers(Subject::of(*cable)))) continue;
     const Node& node = *topology.node(tally.port.node);
     const Port& port = *topology.port(tally.port);
     // The LID of a port that is down may be another's by now.

@@ -2,7 +2,7 @@
 
 #include "fabric/ledger.h"
 #include "fabric/names.h"
-#include "perfmgr/health/cable.h"
+#include "perfmgr/health/subject.h"
 
 namespace perfmgr::health {
 

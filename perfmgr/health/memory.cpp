@@ -1,104 +1,60 @@
 #include "perfmgr/health/memory.h"
 
-#include <protozero/varint.hpp>
-
-#include "perfmgr/health/counting.h"
+#include "perfmgr/health/rule_table.h"
 
 namespace perfmgr::health {
-namespace {
 
-// The same walk over the fields writes them and reads them.
-class Codec {
- public:
-  explicit Codec(std::string& output) : output_(&output) {}
-  explicit Codec(std::string_view input) : next_(input.begin()), end_(input.end()) {}
-
-  bool at_end() const { return next_ == end_; }
-
-  template <typename... Fields>
-  void operator()(Fields&... fields) {
-    (pass(fields), ...);
-  }
-
- private:
-  template <typename Number>
-  void number(Number& field, uint64_t most) {
-    if (output_) {
-      protozero::write_varint(std::back_inserter(*output_), static_cast<uint64_t>(field));
-      return;
-    }
-    const uint64_t value = protozero::decode_varint(&next_, end_);
-    if (value > most) throw protozero::exception();
-    field = static_cast<Number>(value);
-  }
-
-  void pass(uint64_t& field) { number(field, UINT64_MAX); }
-  void pass(Guid& field) { number(field, UINT64_MAX); }
-  void pass(uint8_t& field) { number(field, UINT8_MAX); }
-  void pass(bool& field) { number(field, 1); }
-  void pass(Speed& field) { number(field, uint64_t(Speed::XDR)); }
-  void pass(Counter& field) {
-    number(field, kCounterCount - 1);
-    if (!counted_by(field)) throw protozero::exception();
-  }
-  void pass(Milliseconds& field) {
-    int64_t count = field.count();
-    number(count, Period::everything().length().count());
-    field = Milliseconds(count);
-  }
-  void pass(Time& field) {
-    Milliseconds since_epoch = field.time_since_epoch();
-    pass(since_epoch);
-    field = Time(since_epoch);
-  }
-  void pass(std::optional<Rule>& field) {
-    size_t value = field ? index(*field) + 1 : 0;
-    number(value, kRuleCount);
-    if (value != 0) field = static_cast<Rule>(value - 1);
-  }
-  template <typename Item>
-  void pass(std::vector<Item>& items) {
-    size_t size = items.size();
-    number(size, end_ - next_);
-    items.resize(size);
-    for (Item& item : items) pass(item);
-  }
-  void pass(LinkRate& x) { (*this)(x.lanes, x.speed); }
-  void pass(Bucket& x) { (*this)(x.end, x.duration, x.count, x.packets, x.lower_bound); }
-  void pass(Growth& x) { (*this)(x.port.node, x.port.number, x.counter, x.forget_at, x.buckets); }
-  void pass(Spell& x) {
-    (*this)(x.start, x.end, x.lead, x.near_drops, x.far_drops, x.seen_drops, x.restarted,
-            x.summed_up);
-  }
-  void pass(Memory& x) {
-    (*this)(x.growth, x.spells, x.forget_spells_at, x.state, x.state_since, x.former_rate,
-            x.accepted_rate, x.accepted_absence);
-  }
-
-  std::string* output_ = nullptr;
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
-};
-
-}  // namespace
-
-std::string encode(Memory memory) {
-  std::string bytes;
-  Codec writer(bytes);
-  writer(memory);
-  return bytes;
+const Memory& Memories::read(PortKey key) const {
+  static const Memory none;
+  const auto found = memories_.find(key);
+  return found == memories_.end() ? none : found->second;
 }
 
-std::optional<Memory> decode_memory(std::string_view bytes) {
-  Memory memory;
-  Codec reader(bytes);
-  try {
-    reader(memory);
-  } catch (const protozero::exception&) {
-    return {};
+Memory& Memories::edit(PortKey key) {
+  changed_.add(key);
+  return memories_[key];
+}
+
+Time Memories::in_state(PortKey key, Rule rule, Time now) {
+  seen_in_state_.insert(key);
+  if (const Memory& memory = read(key); memory.state == rule && memory.state_since <= now) {
+    return memory.state_since;
   }
-  if (!reader.at_end()) return {};
-  return memory;
+  Memory& memory = edit(key);
+  memory.state = rule;
+  return memory.state_since = now;
+}
+
+void Memories::end_sweep(Time now, bool fabric_unseen) {
+  for (auto& [key, memory] : memories_) {
+    if (std::erase_if(memory.growth, [&](const Growth& old) { return old.forget_at <= now; })) {
+      changed_.add(key);
+    }
+    if (!memory.bursts.empty() && memory.forget_bursts_at <= now) edit(key).bursts.clear();
+    if (memory.state && !seen_in_state_.contains(key) &&
+        (!fabric_unseen || scope_of(*memory.state) == SubjectKind::Monitor)) {
+      edit(key).state.reset();
+    }
+  }
+  seen_in_state_.clear();
+}
+
+void Memories::forget(PortKey key, const Finding& finding) {
+  if (!has_thresholds(finding.rule) || !memories_.contains(key)) return;
+  Memory& memory = edit(key);
+  if (finding.rule == Rule::Flapping) memory.bursts.clear();
+  std::erase_if(memory.growth, [&](const Growth& growth) {
+    return growth.port == finding.port && judged_counter(growth.counter)->rule == finding.rule;
+  });
+}
+
+std::vector<std::pair<PortKey, Memory>> Memories::take_changed(size_t most) {
+  std::vector<std::pair<PortKey, Memory>> taken;
+  for (const PortKey key : changed_.take(most)) {
+    taken.emplace_back(key, read(key));
+    if (taken.back().second.empty()) memories_.erase(key);
+  }
+  return taken;
 }
 
 }  // namespace perfmgr::health

@@ -1,10 +1,12 @@
 #pragma once
 
-#include <string>
+#include <algorithm>
+#include <unordered_map>
 #include <vector>
 
 #include "fabric/counters.h"
-#include "fabric/link_rate.h"
+#include "fabric/shortfall.h"
+#include "perfmgr/health/subject.h"
 #include "perfmgr/health/window.h"
 
 namespace perfmgr::health {
@@ -20,45 +22,67 @@ struct Growth {
 };
 
 // Ups and downs of a link that are close enough together to be one reboot.
-struct Spell {
+struct DropBurst {
   Time start;
   Time end;
   Milliseconds lead{};      // how long before `start` the first of them may have been
   uint64_t near_drops = 0;  // by each end's LinkDowned
   uint64_t far_drops = 0;
   uint64_t seen_drops = 0;  // by discovery
-  bool restarted = false;   // a device on the cable did
-  bool summed_up = false;   // it is over, and has had its event if it was a reboot
+  bool restarted = false;   // a device on the cable restarted
+  bool reported = false;    // it is over, and has had its event if it was a reboot
 
   uint64_t drops() const { return std::max({near_drops, far_drops, seen_drops}); }
-  bool operator==(const Spell&) const = default;
+  bool operator==(const DropBurst&) const = default;
 };
 
 // What the rules remember of one subject. A healthy one has none.
 struct Memory {
   std::vector<Growth> growth;
-  std::vector<Spell> spells;
-  Time forget_spells_at;
+  std::vector<DropBurst> bursts;
+  Time forget_bursts_at;
   std::optional<Rule> state;  // a bad state that it has been in at every sweep since `state_since`
   Time state_since;
-  LinkRate former_rate;    // known only while the link is slower than that
-  LinkRate accepted_rate;  // known only while the link is no faster than that
+  RateHistory rates;
   bool accepted_absence = false;
 
   void forget_errors() {
     growth.clear();
-    spells.clear();
+    bursts.clear();
   }
   bool empty() const {
-    return growth.empty() && spells.empty() && !state && !former_rate.known() &&
-           !accepted_rate.known() && !accepted_absence;
+    return growth.empty() && bursts.empty() && !state && rates == RateHistory() &&
+           !accepted_absence;
   }
   bool operator==(const Memory&) const = default;
 };
 
-// Its fields in order, as varints. A list starts with its length, and `state` is 0 or the rule + 1.
-std::string encode(Memory memory);
-// None if the bytes are damaged.
-std::optional<Memory> decode_memory(std::string_view bytes);
+// Every subject's memory, and which have changed.
+class Memories {
+ public:
+  using Map = std::unordered_map<PortKey, Memory>;
+
+  explicit Memories(Map memories) : memories_(std::move(memories)) {}
+
+  // An empty memory for a subject that has none.
+  const Memory& read(PortKey key) const;
+  Memory& edit(PortKey key);
+  const Map& all() const { return memories_; }
+
+  // Says that the subject is in a bad state at this sweep, and gives since when.
+  Time in_state(PortKey key, Rule rule, Time now);
+  // Forgets what is too old, and the states that were not seen again, unless `fabric_unseen`.
+  void end_sweep(Time now, bool fabric_unseen);
+  // Drops the evidence behind a finding, so that the rule starts afresh.
+  void forget(PortKey key, const Finding& finding);
+
+  // An empty memory among them is to be deleted.
+  std::vector<std::pair<PortKey, Memory>> take_changed(size_t most);
+
+ private:
+  Map memories_;
+  ChangedKeys changed_;
+  std::unordered_set<PortKey> seen_in_state_;
+};
 
 }  // namespace perfmgr::health

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "naming/selector.h"
-#include "perfmgr/health/counting.h"
+#include "perfmgr/health/rule_table.h"
 #include "perfmgr/health/thresholds_file.h"
 
 namespace perfmgr::health {
@@ -35,7 +35,7 @@ bool is_off(const Section& section) {
 std::optional<Threshold> read_threshold(const Section& section, Rule rule,
                                         const std::optional<Threshold>& inherited) {
   if (is_off(section)) return {};
-  if (rule == Rule::BitErrorRate || rule == Rule::FecUncorrectable || rule == Rule::Discards) {
+  if (rule_info(rule).defaults.warning.value_or(Threshold{}).rate > 0) {
     section.allow_keys({"count", "window", "rate"});
   } else {
     section.allow_keys({"count", "window"});
@@ -50,7 +50,7 @@ std::optional<Threshold> read_threshold(const Section& section, Rule rule,
 
 RuleSettings read_rule(const Section& section, Rule rule, RuleSettings settings) {
   if (is_off(section)) return {};
-  if (counts(rule)) {
+  if (has_thresholds(rule)) {
     section.allow_keys({"warning", "critical"});
     if (const auto* level = section.find("warning")) {
       settings.warning = read_threshold(*level, rule, settings.warning);
@@ -63,7 +63,7 @@ RuleSettings read_rule(const Section& section, Rule rule, RuleSettings settings)
   // A counter sticks in one sample, so there is nothing to wait for.
   if (rule == Rule::CounterStuck) section.allow_keys({"severity"});
   section.allow_keys({"severity", "after"});
-  if (!settings.severity) settings = default_rules()[index(rule)];
+  if (!settings.severity) settings = rule_info(rule).defaults;
   if (const auto* severity = section.find("severity")) {
     settings.severity = read_severity(*severity);
   }
@@ -74,10 +74,10 @@ RuleSettings read_rule(const Section& section, Rule rule, RuleSettings settings)
 // Calls visit(rule, section) for each rule that is written there.
 void for_each_rule(const Section& rules, const auto& visit) {
   std::array<std::string, kRuleCount> keys;
-  for (size_t i = 0; i < kRuleCount; ++i) keys[i] = key_of(static_cast<Rule>(i));
+  for (const Rule rule : kRules) keys[index(rule)] = key_of(rule);
   rules.allow_keys(std::vector<std::string_view>(keys.begin(), keys.end()));
-  for (size_t i = 0; i < kRuleCount; ++i) {
-    if (const auto* section = rules.find(keys[i])) visit(static_cast<Rule>(i), *section);
+  for (const Rule rule : kRules) {
+    if (const auto* section = rules.find(keys[index(rule)])) visit(rule, *section);
   }
 }
 
@@ -106,7 +106,7 @@ void apply_thresholds_file(const Section& path, Milliseconds window, Rules& rule
   std::map<Rule, uint64_t> counts;
   for (const auto& [counter, limit] : limits) {
     // The two constraint counters share a rule.
-    uint64_t& count = counts.try_emplace(counted_by(counter)->rule, UINT64_MAX).first->second;
+    uint64_t& count = counts.try_emplace(judged_counter(counter)->rule, UINT64_MAX).first->second;
     count = std::min(count, limit + 1);
   }
   for (const auto& [rule, count] : counts) {
@@ -124,35 +124,7 @@ Severity read_severity(const Section& section) {
 
 Rules default_rules() {
   Rules rules;
-  const auto count = [&](Rule rule, Threshold warning, std::optional<Threshold> critical) {
-    rules[index(rule)] = {.warning = warning, .critical = critical};
-  };
-  const auto state = [&](Rule rule, Severity severity, Milliseconds after) {
-    rules[index(rule)] = {.severity = severity, .after = after};
-  };
-  // 4xQDR has 27 errors a day at 1e-14, and 115 an hour at 1e-12. A count of 10 would be reached
-  // by chance about once a week among 6,000 good HDR ports at 1e-15.
-  count(Rule::BitErrorRate, {20, 24h, 1e-14}, Threshold{100, 1h, 1e-12});
-  rules[index(Rule::FecUncorrectable)] = rules[index(Rule::BitErrorRate)];
-  count(Rule::LinkRecoveries, {3, 1h}, Threshold{6, 1min});
-  count(Rule::LinkIntegrity, {1, 1h}, Threshold{5, 1h});
-  count(Rule::BufferOverruns, {1, 1h}, Threshold{5, 1h});
-  count(Rule::ReceiveErrors, {10, 1h}, Threshold{1000, 1h});
-  // A congested port drops a packet now and then, and that is the fabric working as designed.
-  count(Rule::Discards, {1000, 10min, 1e-6}, Threshold{10'000, 10min, 1e-3});
-  count(Rule::ConstraintErrors, {10, 1h}, {});
-  count(Rule::Flapping, {3, 12h}, Threshold{20, 1h});
-  state(Rule::SwitchGone, Severity::Critical, 0s);
-  state(Rule::SwitchSilent, Severity::Warning, 1min);
-  state(Rule::LinkDown, Severity::Critical, 30s);
-  state(Rule::Degraded, Severity::Warning, 0s);
-  state(Rule::CounterStuck, Severity::Warning, 0s);
-  state(Rule::BlindPorts, Severity::Warning, 0s);
-  state(Rule::LocalPortDown, Severity::Critical, 0s);
-  state(Rule::SweepsLate, Severity::Warning, 1min);
-  state(Rule::DiskNearlyFull, Severity::Warning, 0s);
-  state(Rule::NotificationsFailing, Severity::Warning, 5min);
-  state(Rule::RecordingFailing, Severity::Critical, 30s);
+  for (const Rule rule : kRules) rules[index(rule)] = rule_info(rule).defaults;
   return rules;
 }
 

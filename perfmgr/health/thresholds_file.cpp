@@ -7,21 +7,26 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "perfmgr/health/counting.h"
+#include "perfmgr/health/rule_table.h"
 
 namespace perfmgr::health {
 namespace {
 
 std::optional<Counter> counter_named(std::string_view name) {
-  for (const CountedBy& row : kCountedBy) {
-    if (!name.empty() && lower_case(row.old_name) == lower_case(name)) return row.counter;
+  for (const Rule rule : kRules) {
+    for (const JudgedCounter& row : rule_info(rule).counters) {
+      if (!name.empty() && lower_case(row.old_name) == lower_case(name)) return row.counter;
+    }
   }
   return lower_case(name) == "xmtwait" ? Counter::XmitWait : find_counter(name);
 }
 
 std::string hint_for(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const CountedBy& row : kCountedBy) names.push_back(info(row.counter).iba_name);
+  for (const Rule rule : kRules) {
+    for (const JudgedCounter& row : rule_info(rule).counters)
+      names.push_back(info(row.counter).iba_name);
+  }
   return did_you_mean(name, names);
 }
 
@@ -55,7 +60,7 @@ std::map<Counter, uint64_t> parse_thresholds(std::string_view text, std::string_
     const auto counter = counter_named(name);
     if (!counter) {
       log::warning("{}: {} is no counter, and is ignored.{}", place, name, hint_for(name));
-    } else if (!counted_by(*counter)) {
+    } else if (!judged_counter(*counter)) {
       log::info("{}: {} is ignored, since it does not count errors.", place, name);
     } else {
       limits[*counter] = *value;

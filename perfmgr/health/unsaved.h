@@ -9,7 +9,8 @@
 
 namespace perfmgr::health {
 
-// What alerts go by while the database cannot be written. It is stored once that is possible again.
+// What alerts are sent from while the database cannot be written. It is stored once that is
+// possible again.
 struct Unsaved {
   std::vector<Notice> notices;            // oldest first
   std::map<int64_t, Incident> incidents;  // all that are open, and those that have closed meanwhile

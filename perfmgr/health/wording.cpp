@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "perfmgr/health/rule_table.h"
 
 namespace perfmgr::health {
 namespace {
@@ -22,70 +23,6 @@ std::string listed(std::span<const PortKey> places, const Names& names) {
     text += (i == 0 ? "" : i + 1 == places.size() ? " and " : ", ") + place_name(names, places[i]);
   }
   return shown < places.size() ? fmt::format("{} and {} more", text, places.size() - shown) : text;
-}
-
-// {0} is the end that counted, {1} the other end, and {2} the subject as a selector.
-std::string_view advice_for(Rule rule) {
-  switch (rule) {
-    case Rule::SwitchGone:
-      return "Check the power and the lights of {0}, then its cables. If it was taken out on "
-             "purpose, run: perfmgr-ctl accept {2}";
-    case Rule::SwitchSilent:
-      return "Check that a subnet manager is running and has given {0} a LID and routes; if so, "
-             "restart the switch.";
-    case Rule::LinkDown:
-      return "Reseat the cable at {0} and {1}, and replace it if the link stays down. If it was "
-             "taken out on purpose, run: perfmgr-ctl accept {2}";
-    case Rule::Flapping:
-      return "Reseat the cable at {0} and {1}, and check that nothing pulls on it; replace it if "
-             "the link drops again.";
-    case Rule::Degraded:
-      return "Reseat the cable at {0} and {1} so that the link retrains, and replace it if it "
-             "stays slow. If this rate is intended, run: perfmgr-ctl accept {2}";
-    case Rule::BitErrorRate:
-    case Rule::FecUncorrectable:
-    case Rule::LinkRecoveries:
-    case Rule::LinkIntegrity:
-    case Rule::ReceiveErrors:
-      return "Reseat and clean the cable at {0} and {1}; if the errors go on, replace it, and "
-             "then try another port. To start afresh after a repair, run: perfmgr-ctl accept {2}";
-    case Rule::BufferOverruns:
-      return "Check that {0} and {1} agree on MTU and virtual lanes, then reseat or replace the "
-             "cable.";
-    case Rule::CounterStuck:
-      return "Reseat or replace the cable at {0} and {1}, then clear the counter with the "
-             "commands from: perfmgr-query health --format script {2}";
-    case Rule::Discards:
-      return "Check whether {1} has hung or stopped taking packets; perfmgr-query errors {2} shows "
-             "why they were discarded.";
-    case Rule::ConstraintErrors:
-      return "Compare the partition keys used through {0} with the subnet manager's partitions. "
-             "The cable is not at fault.";
-    case Rule::RemotePhysicalErrors:
-      return "The packets were damaged before they left {1}: look for receive errors on the other "
-             "ports of that switch. This cable is not at fault.";
-    case Rule::RelayErrors:
-      return "Check the subnet manager's routes, and whether {1} sends to a LID that is gone.";
-    case Rule::Vl15Dropped:
-    case Rule::Qp1Dropped:
-      return "Look for a tool or a subnet manager that floods {0} with management packets.";
-    case Rule::BlindPorts:
-      return "perfmgr never clears a counter. Review and run the perfquery commands from: "
-             "perfmgr-query health --format script";
-    case Rule::LocalPortDown:
-      return "Check this machine's adapter and its cable with ibstat.";
-    case Rule::SweepsLate:
-      return "Lengthen the interval; perfmgr-query status shows whether the fabric or the disk is "
-             "slow.";
-    case Rule::DiskNearlyFull:
-      return "Free some space or shorten the retention, before the oldest history is dropped.";
-    case Rule::NotificationsFailing:
-      return "Mend the receiver or the route, and try it with: perfmgr-ctl test-alert";
-    case Rule::RecordingFailing:
-      return "Mend the database's disk, and leave perfmgrd running: it still watches the fabric, "
-             "and will store the counts that it holds.";
-  }
-  return {};
 }
 
 // Commands in advice get pasted into a shell, and a host's root chooses its name.
@@ -153,7 +90,7 @@ std::string evidence(const Incident& incident, const Names& names) {
 }
 
 std::string advice(const Incident& incident, const Names& names) {
-  const std::string_view pattern = advice_for(incident.rule());
+  const std::string_view pattern = rule_info(incident.rule()).advice;
   if (!incident.subject) return std::string(pattern);
   const PortKey near = incident.findings.front().port.value_or(*incident.subject);
   const std::optional<PortKey> far = near == incident.subject ? incident.other : incident.subject;

@@ -12,7 +12,7 @@ std::vector<Guid> nodes_in(const Incident& incident);
 // "leaf07:12 <-> node001 mlx5_0:1", "switch leaf07", "the fabric" or "the monitor".
 std::string where(const Incident& incident, const Names& names);
 
-// The worst finding of each rule at each port, the most telling first.
+// The worst finding of each rule at each port, the main one first.
 std::vector<const Finding*> main_findings(const Incident& incident);
 
 // What was seen, in a sentence or two.

@@ -37,6 +37,17 @@ void log_events(const SweepRecord& record) {
 
 }  // namespace
 
+void commit_sweep(storage::Store& store, health::Monitor& monitor, const SweepRecord& record) {
+  try {
+    store.commit(record,
+                 [&](storage::Database& database) { monitor.judge_and_save(database, record); });
+  } catch (const Error& error) {
+    monitor.commit_failed(record, error.what());
+    throw;
+  }
+  monitor.committed();
+}
+
 Recorder::Recorder(Settings settings)
     : settings_(std::move(settings)),
       store_(settings_.database, settings_.run, settings_.retention),
@@ -130,7 +141,7 @@ std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   sweep::append_bounded(events_, result.events);
   const SweepRecord record = make_record(result);
   try {
-    monitor_.commit(record);
+    commit_sweep(store_, monitor_, record);
   } catch (const Error& error) {
     failing_ = true;
     report_failure(error.what());

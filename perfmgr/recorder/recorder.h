@@ -1,6 +1,6 @@
 #pragma once
 
-#include "perfmgr/health/monitor.h"
+#include "perfmgr/health/store/monitor.h"
 #include "perfmgr/recorder/settings.h"
 #include "perfmgr/recorder/watched_map.h"
 #include "perfmgr/sweep/differ.h"
@@ -8,6 +8,10 @@
 #include "storage/store.h"
 
 namespace perfmgr::recorder {
+
+// Stores the sweep and what the health rules make of it in one transaction. If that fails it throws
+// Error; the sweep has still been judged, and the next commit that works stores the findings.
+void commit_sweep(storage::Store& store, health::Monitor& monitor, const SweepRecord& record);
 
 // Takes sweeps to the database: names the nodes, takes the deltas, has the health rules judge them,
 // and commits it all at once. One thread at a time.

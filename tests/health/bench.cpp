@@ -5,7 +5,8 @@
 #include "discovery/merge.h"
 #include "fabric/ceiling.h"
 #include "naming/namer.h"
-#include "perfmgr/health/actions.h"
+#include "perfmgr/health/store/actions.h"
+#include "perfmgr/recorder/recorder.h"
 #include "perfmgr/sim/topologies.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/health_outbox.h"
@@ -119,10 +120,10 @@ SweepRecord Bench::next_record(Milliseconds after) {
 void Bench::sweep(Milliseconds after) {
   const SweepRecord record = next_record(after);
   if (refusing_) {
-    REQUIRE_THROWS_AS(monitor_->commit(record), Error);
+    REQUIRE_THROWS_AS(recorder::commit_sweep(*store_, *monitor_, record), Error);
     return;
   }
-  monitor_->commit(record);
+  recorder::commit_sweep(*store_, *monitor_, record);
   grown_.clear();
   cleared_.clear();
 }

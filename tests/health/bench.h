@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "perfmgr/health/monitor.h"
+#include "perfmgr/health/store/monitor.h"
 #include "storage/store.h"
 #include "tests/support/scratch_folder.h"
 

@@ -1,5 +1,5 @@
 #include "perfmgr/commands/catalogue.h"
-#include "perfmgr/health/actions.h"
+#include "perfmgr/health/store/actions.h"
 #include "perfmgr/health/wording.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/health_outbox.h"

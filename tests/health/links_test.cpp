@@ -279,6 +279,19 @@ TEST_CASE("links that are slow by design are no fault") {
   CHECK(bench.notices().empty());
 }
 
+TEST_CASE("three HDR100 hosts on an HDR leaf are by design, but a leaf of 1x links is not") {
+  const uint8_t lanes = GENERATE(uint8_t{1}, uint8_t{2});
+  Bench bench;
+  for (size_t n = 4; n < 7; ++n) run_below_best(bench, bench.host_link(n), {lanes, Speed::HDR});
+  bench.sweeps(2min);
+  CHECK(bench.open().size() == (lanes == 1 ? 3 : 0));
+
+  // The two that are left do not become faults while the third is off.
+  bench.set_link(bench.host_link(4), false);
+  bench.sweeps(20min);
+  CHECK(bench.open().size() == (lanes == 1 ? 3 : 0));
+}
+
 TEST_CASE("of several shards, just one reports a dead switch") {
   size_t incidents = 0;
   for (unsigned number = 1; number <= 3; ++number) {

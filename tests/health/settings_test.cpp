@@ -1,6 +1,7 @@
 #include <random>
+#include <sstream>
 
-#include "perfmgr/health/memory.h"
+#include "perfmgr/health/store/memory_codec.h"
 #include "perfmgr/health/thresholds_file.h"
 #include "tests/health/bench.h"
 #include "tests/support/catch.h"
@@ -79,12 +80,30 @@ TEST_CASE("rule state has fixed bytes, and any that are cut short are refused") 
       .growth = {{{Guid{1}, 2}, Counter::RcvErrors, Time(3ms), {{Time(4ms), 5ms, 300, 0}}}},
       .state = Rule::LinkDown,
       .state_since = Time(6ms),
-      .former_rate = {4, Speed::HDR}};
+      .rates = {.former = {4, Speed::HDR}}};
   const std::string bytes = encode(memory);
   CHECK(std::vector<uint8_t>(bytes.begin(), bytes.end()) ==
         std::vector<uint8_t>{1, 1, 2, 11, 3, 1, 4, 5, 0xAC, 2, 0, 0, 0, 0, 3, 6, 4, 7, 0, 0, 0});
   CHECK(decode_memory(bytes) == memory);
   for (size_t size = 0; size < bytes.size(); ++size) CHECK(!decode_memory(bytes.substr(0, size)));
+}
+
+TEST_CASE("the rule numbers in a format-1 file keep their meaning") {
+  std::istringstream names(
+      "switch_gone switch_silent link_down flapping degraded bit_error_rate fec_uncorrectable "
+      "link_recoveries link_integrity receive_errors buffer_overruns counter_stuck discards "
+      "constraint_errors remote_physical_errors relay_errors vl15_dropped qp1_dropped blind_ports "
+      "local_port_down sweeps_late disk_nearly_full notifications_failing recording_failing");
+  const auto memory_in_state = [](int number) {
+    return decode_memory(std::string{0, 0, 0, char(number + 1), 0, 0, 0, 0, 0, 0});
+  };
+  int number = 0;
+  for (std::string name; names >> name; ++number) {
+    const Rule rule = find_rule(name).value();
+    CHECK(memory_in_state(number).value().state == rule);
+    CHECK(Subject::of(rule).key.number == number);
+  }
+  CHECK_FALSE(memory_in_state(126));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@
 #include "perfmgr/alerts/sender.h"
 #include "perfmgr/commands/input.h"
 #include "perfmgr/config/default_file.h"
-#include "perfmgr/health/actions.h"
+#include "perfmgr/health/store/actions.h"
 #include "perfmgr/health/wording.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/lock.h"

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "naming/register.h"
-#include "perfmgr/health/actions.h"
-#include "perfmgr/health/cable.h"
+#include "perfmgr/health/store/actions.h"
+#include "perfmgr/health/subject.h"
 #include "storage/reader.h"
 #include "storage/tables/health_incidents.h"
 

@@ -4,20 +4,19 @@
 #include <unordered_map>
 
 #include "fabric/names.h"
-#include "perfmgr/health/backlog.h"
-#include "perfmgr/health/cable.h"
+#include "perfmgr/health/subject.h"
 
 namespace perfmgr::health {
 
 // The open incidents, and their life: opened, announced, escalated, closed.
-class Casebook {
+class OpenIncidents {
  public:
   struct Changes {
     std::vector<Incident> incidents;
     std::vector<Notice> notices;
   };
 
-  Casebook(std::vector<Incident> open, std::vector<Silence> silences, int64_t next_id);
+  OpenIncidents(std::vector<Incident> open, std::vector<Silence> silences, int64_t next_id);
 
   const std::unordered_map<PortKey, Incident>& open() const { return open_; }
   int64_t next_id() const { return next_id_; }
@@ -29,25 +28,25 @@ class Casebook {
   // Lets `change` edit the subject's findings of that rule.
   void amend(PortKey key, Rule rule, const std::function<void(Finding&)>& change);
 
-  // Retires the findings that `lapses` picks, and closes incidents left with none. Returns each
-  // that was the last of its rule at its port.
-  std::vector<std::pair<PortKey, Finding>> retire(
-      Time now, const std::function<bool(const Incident&, const Finding&)>& lapses);
+  // Expires the findings that `has_expired` picks, and closes incidents left with none. Returns
+  // each that was the last of its rule at its port.
+  std::vector<std::pair<PortKey, Finding>> expire(
+      Time now, const std::function<bool(const Incident&, const Finding&)>& has_expired);
   // Closes the subject's incident, which must be open.
   void close(PortKey key, Time now, std::string_view resolution);
-  // When the subject's last incident cleared, if that was since these books were loaded.
+  // When the subject's last incident cleared, if that was since this object was made.
   std::optional<Time> last_cleared(PortKey key) const;
 
   std::optional<Time> silenced_until(const Incident& incident, Time now) const;
   // Makes the silences on a device cover the one that has taken its place.
   void extend_silences(const Names& names);
-  // Shows a change of the silences at once. What follows from it is left to the next sweep.
+  // Marks the incidents that are silenced now. Alerts for the others wait for the next sweep.
   void mark_silenced(Time now);
   // Applies the silences, and gives notice of what is new or worse.
   void announce(Time now);
 
   // Every incident that opened, closed or gained or lost a finding, and up to `most_refreshed`
-  // whose evidence merely moved on.
+  // in which only the evidence or the time of confirmation changed.
   Changes take_changes(size_t most_refreshed);
 
  private:
@@ -57,8 +56,8 @@ class Casebook {
   std::vector<std::pair<Silence, Targets>> silences_;
   std::unordered_map<PortKey, Time> cleared_;
   int64_t next_id_;
-  Backlog altered_;
-  Backlog refreshed_;
+  ChangedKeys altered_;
+  ChangedKeys refreshed_;
   Changes changes_;
 };
 

@@ -1,4 +1,4 @@
-#include "perfmgr/health/casebook.h"
+#include "perfmgr/health/open_incidents.h"
 
 #include <algorithm>
 #include <tuple>
@@ -14,7 +14,7 @@ auto rank(const Finding& finding) {
 }
 
 // Puts the finding in its place by rank, instead of any that has the same.
-void file(std::vector<Finding>& findings, Finding finding) {
+void insert_by_rank(std::vector<Finding>& findings, Finding finding) {
   const auto place = std::ranges::lower_bound(findings, rank(finding), {}, rank);
   if (place != findings.end() && rank(*place) == rank(finding)) {
     *place = std::move(finding);
@@ -32,7 +32,8 @@ bool worth_storing(const Finding& before, const Finding& after) {
 
 }  // namespace
 
-Casebook::Casebook(std::vector<Incident> open, std::vector<Silence> silences, int64_t next_id)
+OpenIncidents::OpenIncidents(std::vector<Incident> open, std::vector<Silence> silences,
+                             int64_t next_id)
     : next_id_(next_id) {
   for (Incident& incident : open) {
     const PortKey key = Subject::of(incident).key;
@@ -41,7 +42,7 @@ Casebook::Casebook(std::vector<Incident> open, std::vector<Silence> silences, in
   for (const Silence& silence : silences) silences_.emplace_back(silence, Targets(silence.targets));
 }
 
-const Finding* Casebook::find(PortKey key, Rule rule, std::optional<PortKey> port) const {
+const Finding* OpenIncidents::find(PortKey key, Rule rule, std::optional<PortKey> port) const {
   const auto found = open_.find(key);
   if (found == open_.end()) return nullptr;
   for (const Finding& finding : found->second.findings) {
@@ -50,7 +51,7 @@ const Finding* Casebook::find(PortKey key, Rule rule, std::optional<PortKey> por
   return nullptr;
 }
 
-void Casebook::confirm(const Subject& subject, Finding finding) {
+void OpenIncidents::confirm(const Subject& subject, Finding finding) {
   const auto [entry, added] = open_.try_emplace(subject.key);
   Incident& incident = entry->second;
   if (added) {
@@ -68,10 +69,10 @@ void Casebook::confirm(const Subject& subject, Finding finding) {
     if (scope_of(finding.rule) == SubjectKind::Cable) finding.related = known->related;
     if (worth_storing(*known, finding)) refreshed_.add(subject.key);
   }
-  file(incident.findings, std::move(finding));
+  insert_by_rank(incident.findings, std::move(finding));
 }
 
-void Casebook::amend(PortKey key, Rule rule, const std::function<void(Finding&)>& change) {
+void OpenIncidents::amend(PortKey key, Rule rule, const std::function<void(Finding&)>& change) {
   const auto found = open_.find(key);
   if (found == open_.end()) return;
   for (Finding& finding : found->second.findings) {
@@ -82,20 +83,20 @@ void Casebook::amend(PortKey key, Rule rule, const std::function<void(Finding&)>
   }
 }
 
-std::vector<std::pair<PortKey, Finding>> Casebook::retire(
-    Time now, const std::function<bool(const Incident&, const Finding&)>& lapses) {
-  std::vector<std::pair<PortKey, Finding>> retired;
+std::vector<std::pair<PortKey, Finding>> OpenIncidents::expire(
+    Time now, const std::function<bool(const Incident&, const Finding&)>& has_expired) {
+  std::vector<std::pair<PortKey, Finding>> expired;
   for (auto entry = open_.begin(); entry != open_.end();) {
     const PortKey key = entry->first;
     Incident& incident = entry->second;
     std::vector<Finding> gone;
     for (const Finding& finding : incident.findings) {
-      if (lapses(incident, finding)) gone.push_back(finding);
+      if (has_expired(incident, finding)) gone.push_back(finding);
     }
     for (const Finding& finding : gone) {
       std::erase(incident.findings, finding);
-      file(incident.lapsed, finding);
-      if (!find(key, finding.rule, finding.port)) retired.emplace_back(key, finding);
+      insert_by_rank(incident.lapsed, finding);
+      if (!find(key, finding.rule, finding.port)) expired.emplace_back(key, finding);
       altered_.add(key);
     }
     if (incident.findings.empty()) {
@@ -106,20 +107,20 @@ std::vector<std::pair<PortKey, Finding>> Casebook::retire(
       ++entry;
     }
   }
-  return retired;
+  return expired;
 }
 
-void Casebook::close(PortKey key, Time now, std::string_view resolution) {
+void OpenIncidents::close(PortKey key, Time now, std::string_view resolution) {
   archive(std::move(open_.extract(key).mapped()), now, resolution);
 }
 
-std::optional<Time> Casebook::last_cleared(PortKey key) const {
+std::optional<Time> OpenIncidents::last_cleared(PortKey key) const {
   const auto found = cleared_.find(key);
   return found == cleared_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Casebook::archive(Incident incident, Time now, std::string_view resolution) {
-  for (Finding& finding : incident.findings) file(incident.lapsed, std::move(finding));
+void OpenIncidents::archive(Incident incident, Time now, std::string_view resolution) {
+  for (Finding& finding : incident.findings) insert_by_rank(incident.lapsed, std::move(finding));
   incident.findings = std::exchange(incident.lapsed, {});
   incident.closed = std::max(now, incident.opened);
   incident.resolution = resolution;
@@ -130,7 +131,7 @@ void Casebook::archive(Incident incident, Time now, std::string_view resolution)
   changes_.incidents.push_back(std::move(incident));
 }
 
-std::optional<Time> Casebook::silenced_until(const Incident& incident, Time now) const {
+std::optional<Time> OpenIncidents::silenced_until(const Incident& incident, Time now) const {
   std::optional<Time> until;
   for (const auto& [silence, targets] : silences_) {
     if (now >= silence.period.until) continue;
@@ -141,7 +142,7 @@ std::optional<Time> Casebook::silenced_until(const Incident& incident, Time now)
   return until;
 }
 
-void Casebook::extend_silences(const Names& names) {
+void OpenIncidents::extend_silences(const Names& names) {
   for (auto& [silence, targets] : silences_) {
     for (const PortKey target : silence.targets) {
       targets.add({naming::successor_of(names, target.node), target.number});
@@ -149,7 +150,7 @@ void Casebook::extend_silences(const Names& names) {
   }
 }
 
-void Casebook::mark_silenced(Time now) {
+void OpenIncidents::mark_silenced(Time now) {
   for (auto& [key, incident] : open_) {
     const std::optional<Time> until = silenced_until(incident, now);
     if (!until && !incident.silenced(now)) continue;
@@ -158,7 +159,7 @@ void Casebook::mark_silenced(Time now) {
   }
 }
 
-void Casebook::announce(Time now) {
+void OpenIncidents::announce(Time now) {
   for (auto& [key, incident] : open_) {
     const std::optional<Time> until = silenced_until(incident, now);
     if (std::exchange(incident.silenced_until, until) != until) altered_.add(key);
@@ -170,7 +171,7 @@ void Casebook::announce(Time now) {
   }
 }
 
-Casebook::Changes Casebook::take_changes(size_t most_refreshed) {
+OpenIncidents::Changes OpenIncidents::take_changes(size_t most_refreshed) {
   for (const PortKey key : refreshed_.take(most_refreshed)) altered_.add(key);
   for (const PortKey key : altered_.take(SIZE_MAX)) {
     if (const auto found = open_.find(key); found != open_.end()) {

@@ -1,35 +1,35 @@
-#include "perfmgr/health/actions.h"
+#include "perfmgr/health/store/actions.h"
 
 #include <algorithm>
 #include <set>
 
-#include "perfmgr/health/stored_books.h"
+#include "perfmgr/health/store/tables.h"
 #include "storage/tables/names_table.h"
 
 namespace perfmgr::health {
 namespace {
 
-void save_books(storage::Database& database, Casebook& cases, Notebook& notes) {
+void save_changes(storage::Database& database, OpenIncidents& incidents, Memories& memories) {
   Changes changes;
-  changes.take(cases, notes);
+  changes.take(incidents, memories);
   save(database, changes);
 }
 
-Casebook show_silences(storage::Database& database, Time now) {
-  Casebook cases = load_casebook(database);
-  Notebook untouched({});
-  cases.extend_silences(storage::read_names(database));
-  cases.mark_silenced(now);
-  save_books(database, cases, untouched);
+OpenIncidents show_silences(storage::Database& database, Time now) {
+  OpenIncidents incidents = load_incidents(database);
+  Memories untouched({});
+  incidents.extend_silences(storage::read_names(database));
+  incidents.mark_silenced(now);
+  save_changes(database, incidents, untouched);
   restamp(database, storage::read_health_state(database));
-  return cases;
+  return incidents;
 }
 
-// The subjects among the targets that the rules have anything on.
+// The subjects among the targets that have an incident or a memory.
 std::set<PortKey> subjects_in(const Targets& targets, const Topology& topology,
-                              const Casebook& cases, const Notebook& notes) {
+                              const OpenIncidents& incidents, const Memories& memories) {
   std::set<PortKey> keys;
-  for (const auto& [key, incident] : cases.open()) {
+  for (const auto& [key, incident] : incidents.open()) {
     if (!targets.covers(Subject::of(incident))) continue;
     keys.insert(key);
     if (incident.scope() != SubjectKind::Switch) continue;
@@ -37,9 +37,9 @@ std::set<PortKey> subjects_in(const Targets& targets, const Topology& topology,
       keys.insert(finding.related.begin(), finding.related.end());
     }
   }
-  for (const auto& [key, memory] : notes.all()) {
+  for (const auto& [key, memory] : memories.all()) {
     const auto cable = cable_at(topology, key);
-    if (targets.covers(cable ? cable->subject() : Subject{key})) keys.insert(key);
+    if (targets.covers(cable ? Subject::of(*cable) : Subject{key})) keys.insert(key);
   }
   return keys;
 }
@@ -48,8 +48,7 @@ std::set<PortKey> subjects_in(const Targets& targets, const Topology& topology,
 bool accept_state(Memory& memory, const Port* port, bool degraded) {
   const Memory before = memory;
   if (port && (memory.state == Rule::Degraded || degraded)) {
-    memory.accepted_rate = port->rate;
-    memory.former_rate = {};
+    memory.rates = {.accepted = port->rate};
   }
   if (memory.state && memory.state != Rule::Degraded) memory.accepted_absence = true;
   return memory != before;
@@ -63,8 +62,8 @@ std::vector<PortKey> with_far_ends(const Topology& topology, std::span<const Por
   for (const Node& node : topology.nodes()) {
     for (const Port& port : node.ports) {
       if (!chosen.covers(PortKey{node.guid, port.number})) continue;
-      const bool cabled = cable_at(topology, {node.guid, port.number})->far.has_value();
-      if (cabled && !chosen.covers(*port.far_end)) all.push_back(*port.far_end);
+      const auto far = far_end_of(topology, CableEnd{&node, &port});
+      if (far && !chosen.covers(far->key())) all.push_back(far->key());
     }
   }
   return all;
@@ -73,12 +72,12 @@ std::vector<PortKey> with_far_ends(const Topology& topology, std::span<const Por
 std::vector<Incident> start_silence(storage::Database& database, Silence& silence) {
   storage::Transaction transaction(database, storage::Access::Write);
   silence.id = storage::add_silence(database, silence);
-  const Casebook cases = show_silences(database, silence.period.since);
+  const OpenIncidents incidents = show_silences(database, silence.period.since);
   transaction.commit();
 
   const Targets targets(silence.targets);
   std::vector<Incident> covered;
-  for (const auto& [key, incident] : cases.open()) {
+  for (const auto& [key, incident] : incidents.open()) {
     if (silence.incident == incident.id || targets.covers(Subject::of(incident))) {
       covered.push_back(incident);
     }
@@ -97,21 +96,22 @@ void end_silences(storage::Database& database, std::span<const Silence> silences
 Accepted accept(storage::Database& database, const Topology& topology,
                 std::span<const PortKey> targets, Time now) {
   storage::Transaction transaction(database, storage::Access::Write);
-  Casebook cases = load_casebook(database);
-  Notebook notes = load_notebook(database);
+  OpenIncidents incidents = load_incidents(database);
+  Memories memories = load_memories(database);
   Accepted accepted;
-  for (const PortKey key : subjects_in(Targets(targets), topology, cases, notes)) {
-    Memory& memory = notes.edit(key);
+  for (const PortKey key : subjects_in(Targets(targets), topology, incidents, memories)) {
+    Memory& memory = memories.edit(key);
     memory.forget_errors();
-    const bool changed = accept_state(memory, topology.port(key), cases.find(key, Rule::Degraded));
-    if (const auto open = cases.open().find(key); open != cases.open().end()) {
+    const bool changed =
+        accept_state(memory, topology.port(key), incidents.find(key, Rule::Degraded));
+    if (const auto open = incidents.open().find(key); open != incidents.open().end()) {
       accepted.closed.push_back(open->second);
-      cases.close(key, now, "accepted");
+      incidents.close(key, now, "accepted");
     } else {
       accepted.pending += changed;
     }
   }
-  save_books(database, cases, notes);
+  save_changes(database, incidents, memories);
   transaction.commit();
   return accepted;
 }

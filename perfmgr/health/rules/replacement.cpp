@@ -1,6 +1,6 @@
-#include "perfmgr/health/replacement.h"
-
 #include <algorithm>
+
+#include "perfmgr/health/rules/rules.h"
 
 namespace perfmgr::health {
 namespace {
@@ -22,14 +22,14 @@ bool is_replaced(const Incident& incident, const Topology& topology, std::span<c
 
 }  // namespace
 
-void close_replaced(Hearing& hearing, std::span<const Guid> gone_switches) {
+void close_replaced(Evaluation& evaluation, std::span<const Guid> gone_switches) {
   std::vector<PortKey> replaced;
-  for (const auto& [key, incident] : hearing.cases.open()) {
-    if (is_replaced(incident, hearing.topology, gone_switches)) replaced.push_back(key);
+  for (const auto& [key, incident] : evaluation.incidents.open()) {
+    if (is_replaced(incident, evaluation.topology, gone_switches)) replaced.push_back(key);
   }
   for (const PortKey key : replaced) {
-    hearing.cases.close(key, hearing.now, "replaced");
-    hearing.notes.edit(key).forget_errors();
+    evaluation.incidents.close(key, evaluation.now, "replaced");
+    evaluation.memories.edit(key).forget_errors();
   }
 }
 

@@ -9,12 +9,12 @@ namespace perfmgr::health {
 
 // The sweeps that were judged but could not be stored. A record starts from the last one that was
 // stored, so it repeats them, and the rules must not count anything twice.
-class Refusals {
+class UnstoredSweeps {
  public:
   void add(const SweepRecord& record);
 
-  // The record, less what the refused ones have shown.
-  SweepRecord news_in(const SweepRecord& record) const;
+  // The record without the growth and the events that those sweeps already had.
+  SweepRecord without_repeats(const SweepRecord& record) const;
   const std::shared_ptr<const Topology>& topology() const { return topology_; }
 
  private:

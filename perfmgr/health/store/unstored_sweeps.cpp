@@ -1,4 +1,4 @@
-#include "perfmgr/health/refusals.h"
+#include "perfmgr/health/store/unstored_sweeps.h"
 
 #include <algorithm>
 
@@ -34,30 +34,30 @@ void subtract(DetailSample& detail, const DetailSample& earlier) {
 
 }  // namespace
 
-void Refusals::add(const SweepRecord& record) {
+void UnstoredSweeps::add(const SweepRecord& record) {
   for (const Sample& sample : record.samples) samples_[sample.port] = sample;
   for (const DetailSample& detail : record.details)
     details_[{detail.port, detail.counter}] = detail;
   topology_ = record.topology;
 }
 
-SweepRecord Refusals::news_in(const SweepRecord& record) const {
-  SweepRecord news = record;
-  news.stats.sweeps_dropped = 0;
-  for (Sample& sample : news.samples) {
+SweepRecord UnstoredSweeps::without_repeats(const SweepRecord& record) const {
+  SweepRecord rest = record;
+  rest.stats.sweeps_dropped = 0;
+  for (Sample& sample : rest.samples) {
     if (const auto earlier = samples_.find(sample.port); earlier != samples_.end()) {
       subtract(sample, earlier->second);
     }
   }
-  for (DetailSample& detail : news.details) {
+  for (DetailSample& detail : rest.details) {
     const auto earlier = details_.find({detail.port, detail.counter});
     if (earlier != details_.end()) subtract(detail, earlier->second);
   }
-  news.events.clear();
+  rest.events.clear();
   if (record.topology != topology_) {
-    news.events = discovery::changes(*topology_, *record.topology, record.stats.started);
+    rest.events = discovery::changes(*topology_, *record.topology, record.stats.started);
   }
-  return news;
+  return rest;
 }
 
 }  // namespace perfmgr::health

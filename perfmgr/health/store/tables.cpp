@@ -1,8 +1,9 @@
-#include "perfmgr/health/stored_books.h"
+#include "perfmgr/health/store/tables.h"
 
 #include <random>
 
 #include "base/log.h"
+#include "perfmgr/health/store/memory_codec.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/health_outbox.h"
@@ -10,7 +11,8 @@
 namespace perfmgr::health {
 namespace {
 
-// Not a count: a failed commit and another program's write would then leave the same stamp.
+// The stamp is random. With a counter, a failed commit and another program's write could both
+// lead to the same value.
 int64_t new_stamp() {
   thread_local std::mt19937_64 random(std::random_device{}());
   return int64_t(random() >> 1);
@@ -18,36 +20,36 @@ int64_t new_stamp() {
 
 }  // namespace
 
-Casebook load_casebook(storage::Database& database) {
+OpenIncidents load_incidents(storage::Database& database) {
   return {storage::open_incidents(database), storage::read_silences(database),
           storage::read_health_state(database).next_incident};
 }
 
-Notebook load_notebook(storage::Database& database) {
-  Memories memories;
+Memories load_memories(storage::Database& database) {
+  Memories::Map stored;
   std::vector<PortKey> damaged;
   storage::read_memories(database, [&](PortKey key, std::string_view bytes) {
     if (auto memory = decode_memory(bytes)) {
-      memories.emplace(key, std::move(*memory));
+      stored.emplace(key, std::move(*memory));
     } else {
       damaged.push_back(key);
     }
   });
-  Notebook notes(std::move(memories));
+  Memories memories(std::move(stored));
   for (const PortKey key : damaged) {
     log::warning("The stored error windows of {}:{} are damaged, and start afresh.",
                  to_string(key.node), key.number);
-    notes.edit(key);
+    memories.edit(key);
   }
-  return notes;
+  return memories;
 }
 
-void Changes::take(Casebook& cases, Notebook& notes, size_t most) {
-  Casebook::Changes taken = cases.take_changes(most);
+void Changes::take(OpenIncidents& open, Memories& all, size_t most) {
+  OpenIncidents::Changes taken = open.take_changes(most);
   for (Incident& incident : taken.incidents) incidents[incident.id] = std::move(incident);
   notices.insert(notices.end(), taken.notices.begin(), taken.notices.end());
-  for (auto& [key, memory] : notes.take_changed(most)) memories[key] = std::move(memory);
-  next_incident = cases.next_id();
+  for (auto& [key, memory] : all.take_changed(most)) memories[key] = std::move(memory);
+  next_incident = open.next_id();
 }
 
 int64_t save(storage::Database& database, const Changes& changes) {

@@ -1,0 +1,120 @@
+// Every health rule. To add one, add a row here and judge it in perfmgr/health/rules/. A rule that
+// only sets a cable's error counter against thresholds needs nothing but its row.
+//
+// RULE(enumerator, number, name, kind of subject, fields of health::RuleInfo...)
+//
+// A row may go anywhere: of two equally severe findings, the one whose rule is earlier here is
+// shown first. The name and the number are stored in the database, so neither may ever change or be
+// used again. Give a new rule the highest number plus one.
+//
+// In advice, {0} is the end that counted, {1} the other end, and {2} the subject as a selector.
+
+// clang-format off
+RULE(SwitchGone, 0, "switch_gone", Switch,
+     .defaults = state(Critical, 0s),
+     .advice = "Check the power and the lights of {0}, then its cables. If it was taken out on "
+               "purpose, run: perfmgr-ctl accept {2}")
+RULE(SwitchSilent, 1, "switch_silent", Switch,
+     .defaults = state(Warning, 1min),
+     .intermittent = true,
+     .advice = "Check that a subnet manager is running and has given {0} a LID and routes; if so, "
+               "restart the switch.")
+
+RULE(LinkDown, 2, "link_down", Cable,
+     .defaults = state(Critical, 30s),
+     .advice = "Reseat the cable at {0} and {1}, and replace it if the link stays down. If it was "
+               "taken out on purpose, run: perfmgr-ctl accept {2}")
+RULE(Flapping, 3, "flapping", Cable,
+     .defaults = thresholds({3, 12h}, {20, 1h}),
+     .counters = {{LinkDowned, "time", "LinkDowned"}},
+     .advice = "Reseat the cable at {0} and {1}, and check that nothing pulls on it; replace it if "
+               "the link drops again.")
+RULE(Degraded, 4, "degraded", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = "Reseat the cable at {0} and {1} so that the link retrains, and replace it if it "
+               "stays slow. If this rate is intended, run: perfmgr-ctl accept {2}")
+// 4xQDR has 27 errors a day at 1e-14, and 115 an hour at 1e-12. A count of 10 would be reached by
+// chance about once a week among 6,000 good HDR ports at 1e-15.
+RULE(BitErrorRate, 5, "bit_error_rate", Cable,
+     .defaults = thresholds({20, 24h, 1e-14}, {100, 1h, 1e-12}),
+     .counters = {{SymbolErrors, "symbol error", "SymbolErrors"}},
+     .damages_packets = true,
+     .advice = kCleanTheCable)
+RULE(FecUncorrectable, 6, "fec_uncorrectable", Cable,
+     .defaults = thresholds({20, 24h, 1e-14}, {100, 1h, 1e-12}),
+     .counters = {{FecUncorrectableBlocks, "uncorrectable FEC block"}},
+     .damages_packets = true,
+     .advice = kCleanTheCable)
+RULE(LinkRecoveries, 7, "link_recoveries", Cable,
+     .defaults = thresholds({3, 1h}, {6, 1min}),
+     .counters = {{LinkErrorRecoveries, "link recovery event", "LinkRecovers"}},
+     .advice = kCleanTheCable)
+RULE(LinkIntegrity, 8, "link_integrity", Cable,
+     .defaults = thresholds({1, 1h}, {5, 1h}),
+     .counters = {{LocalLinkIntegrityErrors, "link integrity error", "LinkIntegrityErrors"}},
+     .damages_packets = true,
+     .advice = kCleanTheCable)
+RULE(ReceiveErrors, 9, "receive_errors", Cable,
+     .defaults = thresholds({10, 1h}, {1000, 1h}),
+     .counters = {{RcvErrors, "receive error", "RcvErrors"}},
+     .damages_packets = true,
+     .advice = kCleanTheCable)
+RULE(BufferOverruns, 10, "buffer_overruns", Cable,
+     .defaults = thresholds({1, 1h}, {5, 1h}),
+     .counters = {{ExcessiveBufferOverruns, "excessive buffer overrun", "ExcBufOverrunErrors"}},
+     .advice = "Check that {0} and {1} agree on MTU and virtual lanes, then reseat or replace the "
+               "cable.")
+RULE(CounterStuck, 11, "counter_stuck", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = "Reseat or replace the cable at {0} and {1}, then clear the counter with the "
+               "commands from: perfmgr-query health --format script {2}")
+// A congested port drops a packet now and then, and that is the fabric working as designed.
+RULE(Discards, 12, "discards", Cable,
+     .defaults = thresholds({1000, 10min, 1e-6}, {10'000, 10min, 1e-3}),
+     .counters = {{XmitDiscards, "discard", "XmtDiscards"}},
+     .advice = "Check whether {1} has hung or stopped taking packets; perfmgr-query errors {2} "
+               "shows why they were discarded.")
+RULE(ConstraintErrors, 13, "constraint_errors", Cable,
+     .defaults = {.warning = Threshold{10, 1h}},
+     .counters = {{XmitConstraintErrors, "transmit constraint error", "XmtConstraintErrors"},
+                  {RcvConstraintErrors, "receive constraint error", "RcvConstraintErrors"}},
+     .advice = "Compare the partition keys used through {0} with the subnet manager's partitions. "
+               "The cable is not at fault.")
+RULE(RemotePhysicalErrors, 14, "remote_physical_errors", Cable,
+     .counters = {{RcvRemotePhysicalErrors, "remote physical error", "RcvRemotePhysErrors"}},
+     .advice = "The packets were damaged before they left {1}: look for receive errors on the "
+               "other ports of that switch. This cable is not at fault.")
+RULE(RelayErrors, 15, "relay_errors", Cable,
+     .counters = {{RcvSwitchRelayErrors, "switch relay error", "RcvSwRelayErrors"}},
+     .advice = "Check the subnet manager's routes, and whether {1} sends to a LID that is gone.")
+RULE(Vl15Dropped, 16, "vl15_dropped", Cable,
+     .counters = {{Vl15Dropped, "dropped VL15 packet", "VL15Dropped"}},
+     .advice = kLookForAFlood)
+RULE(Qp1Dropped, 17, "qp1_dropped", Cable,
+     .counters = {{Qp1Dropped, "dropped QP1 packet"}},
+     .advice = kLookForAFlood)
+
+RULE(BlindPorts, 18, "blind_ports", Fabric,
+     .defaults = state(Warning, 0s),
+     .advice = "perfmgr never clears a counter. Review and run the perfquery commands from: "
+               "perfmgr-query health --format script")
+
+RULE(LocalPortDown, 19, "local_port_down", Monitor,
+     .defaults = state(Critical, 0s),
+     .advice = "Check this machine's adapter and its cable with ibstat.")
+RULE(SweepsLate, 20, "sweeps_late", Monitor,
+     .defaults = state(Warning, 1min),
+     .intermittent = true,
+     .advice = "Lengthen the interval; perfmgr-query status shows whether the fabric or the disk "
+               "is slow.")
+RULE(DiskNearlyFull, 21, "disk_nearly_full", Monitor,
+     .defaults = state(Warning, 0s),
+     .advice = "Free some space or shorten the retention, before the oldest history is dropped.")
+RULE(NotificationsFailing, 22, "notifications_failing", Monitor,
+     .defaults = state(Warning, 5min),
+     .advice = "Mend the receiver or the route, and try it with: perfmgr-ctl test-alert")
+RULE(RecordingFailing, 23, "recording_failing", Monitor,
+     .defaults = state(Critical, 30s),
+     .advice = "Mend the database's disk, and leave perfmgrd running: it still watches the fabric, "
+               "and will store the counts that it holds.")
+// clang-format on

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "perfmgr/health/rules/rules.h"
+
+namespace perfmgr::health {
+
+struct EvaluationResult {
+  std::vector<Event> events;
+  std::vector<std::string> unmatched;  // selectors of the settings, when they are first resolved
+};
+
+// Turns sweeps into incidents. It does no I/O: the caller takes what must be stored from
+// incidents() and memories().
+class Evaluator {
+ public:
+  Evaluator(Settings settings, OpenIncidents incidents, Memories memories, const Ledger& ledger);
+
+  EvaluationResult judge(const SweepRecord& record, const RecorderState& recorder);
+
+  // The sweep that was judged last could not be stored.
+  void judge_failed_commit(const SweepRecord& record, const RecorderState& recorder,
+                           std::string_view problem);
+
+  void reconfigure(Settings settings);
+
+  OpenIncidents& incidents() { return incidents_; }
+  Memories& memories() { return memories_; }
+
+ private:
+  Evaluation start_evaluation(const SweepRecord& record, const RecorderState& recorder);
+  std::vector<std::string> follow_fabric(Evaluation& evaluation, const Topology& before);
+  void judge_fabric(Evaluation& evaluation);
+  bool has_expired(const Evaluation& evaluation, const Incident& incident,
+                   const Finding& finding) const;
+
+  ResolvedSettings rules_;
+  OpenIncidents incidents_;
+  Memories memories_;
+  StuckCounters stuck_;
+  bool commit_failed_ = false;  // for the sweep before this one
+  // What the members below were worked out from.
+  std::shared_ptr<const Topology> topology_;
+  std::shared_ptr<const Names> names_;
+  LinkFaults link_faults_;
+  std::vector<Guid> gone_;
+};
+
+}  // namespace perfmgr::health

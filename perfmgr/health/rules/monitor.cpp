@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include "base/units.h"
+#include "perfmgr/health/rules/rules.h"
+
+namespace perfmgr::health {
+
+void judge_monitor(Evaluation& evaluation, const RecorderState& recorder) {
+  const SweepStats& stats = evaluation.record.stats;
+  const auto observe = [&](Rule rule, std::string evidence) {
+    evaluation.observe(Subject::of(rule), rule, std::move(evidence));
+  };
+  if (stats.local_port_down) {
+    observe(Rule::LocalPortDown, "the local port is down, so the fabric is not being watched");
+  }
+  if (stats.sweeps_dropped > 0) {
+    observe(Rule::SweepsLate, "sweeps are being left out, because the disk cannot keep up");
+  } else if (stats.late && !recorder.first_sweep) {
+    observe(Rule::SweepsLate,
+            fmt::format("sweeps overrun the interval of {}; the latest took {}",
+                        format_duration(recorder.run.interval), format_duration(stats.took)));
+  }
+  // Once raised, it takes a tenth more to clear, since purging frees a little at a time.
+  const bool raised = evaluation.incidents.open().contains(Subject::of(Rule::DiskNearlyFull).key);
+  const uint64_t wanted = evaluation.rules.settings().warn_free;
+  if (recorder.free_bytes < wanted + (raised ? wanted / 10 : 0)) {
+    observe(Rule::DiskNearlyFull, fmt::format("the database's disk has {} left",
+                                              format_quantity(double(recorder.free_bytes), "B")));
+  }
+  if (!recorder.failing_routes.empty()) {
+    observe(Rule::NotificationsFailing, recorder.failing_routes);
+  }
+}
+
+}  // namespace perfmgr::health

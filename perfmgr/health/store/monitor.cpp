@@ -1,0 +1,138 @@
+#include "perfmgr/health/store/monitor.h"
+
+#include <utility>
+
+#include "base/log.h"
+#include "perfmgr/health/evaluator.h"
+#include "perfmgr/health/freshness.h"
+#include "perfmgr/health/store/tables.h"
+#include "perfmgr/health/store/unstored_sweeps.h"
+#include "storage/store.h"
+#include "storage/tables/health_incidents.h"
+#include "storage/tables/health_outbox.h"
+
+namespace perfmgr::health {
+namespace {
+
+// A few milliseconds' worth of rows.
+constexpr size_t kRowsPerCommit = 1000;
+
+std::string failing_routes_clause(storage::Database& database) {
+  std::string clause;
+  for (const auto& [name, problem] : storage::failing_routes(database)) {
+    clause += fmt::format("{}the route '{}' is failing ({})", clause.empty() ? "" : ", and ", name,
+                          problem);
+  }
+  return clause;
+}
+
+}  // namespace
+
+Monitor::Monitor(storage::Store& store, const RunInfo& run, Settings settings)
+    : store_(store),
+      run_(run),
+      settings_(std::move(settings)),
+      changes_(std::make_unique<Changes>()) {
+  const storage::Transaction snapshot(store.database(), storage::Access::Read);
+  stamp_ = storage::read_health_state(store.database()).stamp;
+  load(store.database());
+}
+
+Monitor::~Monitor() = default;
+
+void Monitor::judge_and_save(storage::Database& database, const SweepRecord& record) {
+  read_state(database, record);
+  judge(record);
+  judged_ = true;
+  saved_stamp_ = save(database, *changes_);
+}
+
+void Monitor::committed() {
+  judged_ = false;
+  stamp_ = saved_stamp_;
+  *changes_ = {};
+  unstored_.reset();
+  publish(nullptr);
+}
+
+void Monitor::commit_failed(const SweepRecord& record, std::string_view problem) {
+  if (!std::exchange(judged_, false)) judge(record);
+  evaluator_->judge_failed_commit(record, recorder_state(), problem);
+  changes_->take(evaluator_->incidents(), evaluator_->memories());
+  if (!unstored_) unstored_ = std::make_unique<UnstoredSweeps>();
+  unstored_->add(record);
+
+  Unsaved unsaved{changes_->notices, changes_->incidents, record.names};
+  for (const auto& [key, open] : evaluator_->incidents().open()) unsaved.incidents[open.id] = open;
+  publish(std::make_shared<const Unsaved>(std::move(unsaved)));
+}
+
+std::shared_ptr<const Unsaved> Monitor::unsaved() const {
+  const std::scoped_lock lock(mutex_);
+  return unsaved_;
+}
+
+void Monitor::reconfigure(const RunInfo& run, Settings settings) {
+  run_ = run;
+  settings_ = std::move(settings);
+  evaluator_->reconfigure(settings_);
+}
+
+void Monitor::load(storage::Database& database) {
+  evaluator_ = std::make_unique<Evaluator>(settings_, load_incidents(database),
+                                           load_memories(database), store_.ledger());
+}
+
+void Monitor::read_state(storage::Database& database, const SweepRecord& record) {
+  storage::HealthState state = storage::read_health_state(database);
+  if (const auto last = store_.last_sweep(); last && sweeps_judged_ == 0 && run_.one_shot) {
+    state.cadence = next_cadence(state.cadence, record.stats.started - *last);
+    storage::write_health_state(database, state);
+  }
+  failing_routes_ = failing_routes_clause(database);
+  if (state.stamp != stamp_) take_in_actions(database);
+  stamp_ = state.stamp;
+}
+
+// Called when perfmgr-ctl has written. Incidents that it closed stay closed. The other unsaved
+// changes are written before loading, so that none is lost.
+void Monitor::take_in_actions(storage::Database& database) {
+  std::erase_if(changes_->incidents, [&](const auto& entry) {
+    const auto stored = storage::find_incident(database, entry.first);
+    const bool closed = stored && stored->closed;
+    // Its memory would open it again.
+    if (closed && !entry.second.closed) changes_->memories.erase(Subject::of(entry.second).key);
+    return closed;
+  });
+  save(database, {changes_->incidents, {}, changes_->memories, {}, changes_->next_incident});
+  load(database);
+}
+
+RecorderState Monitor::recorder_state() const {
+  return {.run = run_,
+          .first_sweep = sweeps_judged_ == 0,
+          .topology_before = unstored_ ? unstored_->topology() : store_.topology(),
+          .ledger_before = store_.ledger(),
+          .free_bytes = store_.disk_use().free_bytes,
+          .failing_routes = failing_routes_};
+}
+
+void Monitor::judge(const SweepRecord& record) {
+  const EvaluationResult result =
+      unstored_ ? evaluator_->judge(unstored_->without_repeats(record), recorder_state())
+                : evaluator_->judge(record, recorder_state());
+  ++sweeps_judged_;
+  for (const std::string& selector : result.unmatched) {
+    log::warning("health.overrides: '{}' matches nothing in the fabric so far.", selector);
+  }
+  changes_->events.insert(changes_->events.end(), result.events.begin(), result.events.end());
+  changes_->take(evaluator_->incidents(), evaluator_->memories(),
+                 run_.one_shot ? SIZE_MAX : kRowsPerCommit);
+}
+
+void Monitor::publish(std::shared_ptr<const Unsaved> unsaved) {
+  const std::scoped_lock lock(mutex_);
+  unsaved_ = std::move(unsaved);
+}
+
+}  // namespace perfmgr::health
