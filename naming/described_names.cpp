@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "fabric/host.h"
 #include "naming/description.h"
 
 namespace perfmgr::naming {
@@ -20,9 +21,8 @@ bool same_machine(const Node& a, const Node& b) {
 }
 
 void grant(const Claim& claim, std::string name, UniqueNames& names) {
-  const bool in_host = claim.node->type == NodeType::Adapter;
   names.give(claim.node->guid, std::move(name), NameSource::Description,
-             in_host ? host_in(claim.name) : "");
+             in_host(claim.node->type) ? host_in(claim.name) : "");
 }
 
 std::unordered_set<std::string_view> boxes_with_several_chips(const Topology& topology) {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "fabric/host.h"
 #include "naming/description.h"
 #include "naming/numbered.h"
 #include "naming/unique_names.h"
@@ -43,7 +44,7 @@ bool same_but_for_case(std::string_view a, std::string_view b) {
 // Calls visit(word, fit) for each word that a node answers to.
 template <typename Visit>
 void for_each_word(const NodeListing& node, const Names& names, Visit visit) {
-  const bool adapter = node.type == NodeType::Adapter;
+  const bool adapter = in_host(node.type);
   if (const auto found = names.find(node.guid); found != names.end()) {
     const NodeName& name = found->second;
     const std::string_view text = name.text();

@@ -28,7 +28,7 @@ std::vector<const Sample*> eventful_samples(const SweepRecord& record) {
 // An accepted absence lasts until the switch is back.
 void forget_returned_switches(Memories& memories) {
   for (const auto& [key, memory] : memories.all()) {
-    if (key.number == 0 && memory.accepted_absence && !memory.state) {
+    if (key.number == 0 && memory.accepted_absence && !memory.absent()) {
       memories.edit(key).accepted_absence = false;
     }
   }

@@ -16,13 +16,12 @@ Memory& Memories::edit(PortKey key) {
 }
 
 Time Memories::in_state(PortKey key, Rule rule, Time now) {
-  seen_in_state_.insert(key);
-  if (const Memory& memory = read(key); memory.state == rule && memory.state_since <= now) {
-    return memory.state_since;
+  seen_in_state_.emplace(key, rule);
+  const auto& states = read(key).states;
+  if (const auto known = states.find(rule); known != states.end() && known->second <= now) {
+    return known->second;
   }
-  Memory& memory = edit(key);
-  memory.state = rule;
-  return memory.state_since = now;
+  return edit(key).states[rule] = now;
 }
 
 void Memories::end_sweep(Time now, bool fabric_unseen) {
@@ -31,10 +30,11 @@ void Memories::end_sweep(Time now, bool fabric_unseen) {
       changed_.add(key);
     }
     if (!memory.bursts.empty() && memory.forget_bursts_at <= now) edit(key).bursts.clear();
-    if (memory.state && !seen_in_state_.contains(key) &&
-        (!fabric_unseen || scope_of(*memory.state) == SubjectKind::Monitor)) {
-      edit(key).state.reset();
-    }
+    const auto has_ended = [&, subject = key](const auto& state) {
+      return !seen_in_state_.contains({subject, state.first}) &&
+             (!fabric_unseen || scope_of(state.first) == SubjectKind::Monitor);
+    };
+    if (std::erase_if(memory.states, has_ended)) changed_.add(key);
   }
   seen_in_state_.clear();
 }

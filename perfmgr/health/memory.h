@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -41,8 +43,7 @@ struct Memory {
   std::vector<Growth> growth;
   std::vector<DropBurst> bursts;
   Time forget_bursts_at;
-  std::optional<Rule> state;  // a bad state that it has been in at every sweep since `state_since`
-  Time state_since;
+  std::map<Rule, Time> states;  // bad states, each seen at every sweep since that time
   RateHistory rates;
   bool accepted_absence = false;
 
@@ -50,8 +51,13 @@ struct Memory {
     growth.clear();
     bursts.clear();
   }
+  // Whether it is a link that is down, or a switch that is lost.
+  bool absent() const {
+    return states.contains(Rule::LinkDown) || states.contains(Rule::SwitchGone) ||
+           states.contains(Rule::SwitchSilent);
+  }
   bool empty() const {
-    return growth.empty() && bursts.empty() && !state && rates == RateHistory() &&
+    return growth.empty() && bursts.empty() && states.empty() && rates == RateHistory() &&
            !accepted_absence;
   }
   bool operator==(const Memory&) const = default;
@@ -82,7 +88,7 @@ class Memories {
  private:
   Map memories_;
   ChangedKeys changed_;
-  std::unordered_set<PortKey> seen_in_state_;
+  std::set<std::pair<PortKey, Rule>> seen_in_state_;
 };
 
 }  // namespace perfmgr::health

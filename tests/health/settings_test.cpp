@@ -78,8 +78,7 @@ TEST_CASE("merged buckets never invent a breach, and miss only marginal ones") {
 TEST_CASE("rule state has fixed bytes, and any that are cut short are refused") {
   const Memory memory{
       .growth = {{{Guid{1}, 2}, Counter::RcvErrors, Time(3ms), {{Time(4ms), 5ms, 300, 0}}}},
-      .state = Rule::LinkDown,
-      .state_since = Time(6ms),
+      .states = {{Rule::LinkDown, Time(6ms)}},
       .rates = {.former = {4, Speed::HDR}}};
   const std::string bytes = encode(memory);
   CHECK(std::vector<uint8_t>(bytes.begin(), bytes.end()) ==
@@ -100,10 +99,24 @@ TEST_CASE("the rule numbers in a format-1 file keep their meaning") {
   int number = 0;
   for (std::string name; names >> name; ++number) {
     const Rule rule = find_rule(name).value();
-    CHECK(memory_in_state(number).value().state == rule);
+    CHECK(memory_in_state(number).value().states.contains(rule));
     CHECK(Subject::of(rule).key.number == number);
   }
   CHECK_FALSE(memory_in_state(126));
+}
+
+TEST_CASE("a subject's bad states are timed and stored each by itself") {
+  const PortKey cable{Guid{1}, 2};
+  Memories memories({});
+  for (Time now(1s); now <= Time(3s); now += 1s) {
+    CHECK(memories.in_state(cable, Rule::Degraded, now) == Time(1s));
+    if (now > Time(1s)) CHECK(memories.in_state(cable, Rule::LinkDown, now) == Time(2s));
+    memories.end_sweep(now, false);
+  }
+  CHECK(decode_memory(encode(memories.read(cable))) == memories.read(cable));
+  memories.in_state(cable, Rule::LinkDown, Time(4s));
+  memories.end_sweep(Time(4s), false);
+  CHECK(memories.read(cable).states == std::map<Rule, Time>{{Rule::LinkDown, Time(2s)}});
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ std::string evidence_for(const Topology& topology, std::span<const Guid> group, 
 void judge_group(Evaluation& evaluation, std::span<const Guid> group, Rule rule) {
   const Guid blamed = switch_to_blame(evaluation, group, rule);
   const Subject subject{{blamed, 0}};
-  const Time since = evaluation.memories.read(subject.key).state_since;
+  const Time since = evaluation.memories.read(subject.key).states.at(rule);
   if (rule == Rule::SwitchGone && evaluation.now - since < kRerouting) evaluation.rerouting = true;
   const bool due = evaluation.now - since >= evaluation.rules.of(rule, subject).after ||
                    evaluation.incidents.find(subject.key, rule);

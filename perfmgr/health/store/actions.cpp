@@ -47,10 +47,10 @@ std::set<PortKey> subjects_in(const Targets& targets, const Topology& topology,
 // Returns whether there was a state that had not been accepted before.
 bool accept_state(Memory& memory, const Port* port, bool degraded) {
   const Memory before = memory;
-  if (port && (memory.state == Rule::Degraded || degraded)) {
+  if (port && (memory.states.contains(Rule::Degraded) || degraded)) {
     memory.rates = {.accepted = port->rate};
   }
-  if (memory.state && memory.state != Rule::Degraded) memory.accepted_absence = true;
+  if (memory.absent()) memory.accepted_absence = true;
   return memory != before;
 }
 

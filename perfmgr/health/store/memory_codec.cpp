@@ -7,6 +7,11 @@
 namespace perfmgr::health {
 namespace {
 
+struct State {
+  std::optional<Rule> rule;
+  Time since;
+};
+
 // The same walk over the fields writes them and reads them.
 class Codec {
  public:
@@ -72,9 +77,22 @@ class Codec {
     (*this)(x.start, x.end, x.lead, x.near_drops, x.far_drops, x.seen_drops, x.restarted,
             x.reported);
   }
+  void pass(State& x) { (*this)(x.rule, x.since); }
   void pass(Memory& x) {
-    (*this)(x.growth, x.bursts, x.forget_bursts_at, x.state, x.state_since, x.rates.former,
-            x.rates.accepted, x.accepted_absence);
+    std::vector<State> others;
+    for (const auto& [rule, since] : x.states) others.push_back({rule, since});
+    State one;
+    if (!others.empty()) {
+      one = others.back();
+      others.pop_back();
+    }
+    (*this)(x.growth, x.bursts, x.forget_bursts_at, one, x.rates.former, x.rates.accepted,
+            x.accepted_absence);
+    if (!others.empty() || !at_end()) pass(others);
+    others.push_back(one);
+    for (const State& state : others) {
+      if (state.rule) x.states[*state.rule] = state.since;
+    }
   }
 
   std::string* output_ = nullptr;
