@@ -66,7 +66,11 @@ class Copier {
       for (const TimeKey& key : table.times) {
         const auto [first, end] = range_of(key, period);
         if (table.blobs) {
-          copy_blobs(table.name, first, end);
+          // The row before may hold readings that were made after its own time was over.
+          const auto before = source_.integer(
+              fmt::format("SELECT max(id) FROM {} WHERE id >= ? AND id < ?", table.name),
+              key.value(Time()), first);
+          copy_blobs(table.name, before.value_or(first), end);
         } else {
           copy_rows(table.name, fmt::format("{0} >= ? AND {0} < ?", key.column), first, end);
         }

@@ -9,6 +9,7 @@
 #include "storage/schema.h"
 #include "storage/tables/detail_table.h"
 #include "storage/tables/event_table.h"
+#include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/names_table.h"
 #include "storage/tables/registry.h"
 #include "storage/tables/sweep_table.h"
@@ -40,6 +41,8 @@ std::optional<Period> reach(Database& database, const Tier& tier) {
 std::optional<Time> earliest(Database& database) {
   std::optional<Period> whole = extent_of_samples(database);
   if (read_horizon(database, Level::Samples) != Time()) {
+    // An excerpt has only the buckets that lie within it, which may be none.
+    if (const auto excerpt = read_excerpt(database)) return excerpt->since;
     const bool has_all_minutes = read_horizon(database, Level::Minutes) == Time();
     whole = reach(database, has_all_minutes ? kMinutesTier : kHoursTier);
   }
@@ -146,6 +149,31 @@ Totals Reader::totals(const SampleQuery& query) {
   const Coverage coverage =
       summarizer.run(query.period, Period::everything().length(), [](Period, auto) {});
   return {summarizer.take_summaries(), coverage};
+}
+
+FabricCoverage Reader::fabric_sums(Period period, Milliseconds step, const FabricVisitor& visit) {
+  assert(step.count() > 0);
+  return read_fabric_sums(database_, period, std::min(step, Period::everything().length()),
+                          Edges::Exact, watch_, visit);
+}
+
+Time Reader::fabric_sums_since() { return storage::fabric_sums_since(database_); }
+
+void Reader::switch_wait(Period period, Milliseconds step,
+                         const std::function<void(Period, double)>& visit) {
+  const Time since = std::clamp(round_up(fabric_sums_since(), step), period.since, period.until);
+  // What was recorded in format 1 has rollups of its own.
+  auto old = Summarizer::Sources::of_choice(choose_numbers({{port_at(kFabricBlock, 0), 0}}), 1);
+  Summarizer(database_, watch_, std::move(old), {Counter::XmitWait})
+      .run({period.since, since}, step, [&](Period bucket, std::span<const Summary> sums) {
+        visit(bucket, sums[0].mean_rate(Counter::XmitWait).value_or(0));
+      });
+  read_fabric_sums(database_, {since, period.until}, step, Edges::WholeSweeps, watch_,
+                   [&](Period bucket, const FabricSums& sums) {
+                     const auto amounts = sums[size_t(NodeType::Switch)].within_sweeps();
+                     if (amounts.port_seconds == 0) return;
+                     visit(bucket, amounts.counts[index(Counter::XmitWait)] / amounts.port_seconds);
+                   });
 }
 
 Coverage Reader::fabric_summaries(Period period, CounterSet counters, Milliseconds step,

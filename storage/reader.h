@@ -5,6 +5,7 @@
 
 #include "fabric/sweep_record.h"
 #include "storage/database.h"
+#include "storage/fabric_sum.h"
 #include "storage/query.h"
 #include "storage/status.h"
 
@@ -61,9 +62,16 @@ class Reader {
   Coverage summaries(const SampleQuery& query, Milliseconds step, const BucketVisitor& visit);
   Totals totals(const SampleQuery& query);
 
-  // As summaries, for the whole fabric at the cost of one port. The span has two entries: all ports
-  // of switches added up, then all other ports. `covered` is added up too, and peaks are those of
-  // the busiest port. Over more than an hour, a large and busy fabric's sums can exceed 64 bits.
+  // As summaries, for the whole fabric at the cost of one port. It takes time for each step of the
+  // period, recorded or not.
+  FabricCoverage fabric_sums(Period period, Milliseconds step, const FabricVisitor& visit);
+  // A migrated file has none for the time before.
+  Time fabric_sums_since();
+  // The mean rate of XmitWait on switches, in each step that has stored sums. It is a quick guide
+  // to when to look: a step's edges may be off by a sweep.
+  void switch_wait(Period period, Milliseconds step,
+                   const std::function<void(Period, double ticks_per_second)>& visit);
+
   Coverage fabric_summaries(Period period, CounterSet counters, Milliseconds step,
                             const BucketVisitor& visit);
 

@@ -102,7 +102,7 @@ class Store::Writer {
     try {
       Transaction transaction(database, Access::Write);
       write_context(record);
-      written = write_counts(database, record, settings_.run, ledger, directory);
+      written = write_counts(database, record, settings_.run, ledger, directory, adder_);
       if (also) also(database);
       transaction.commit();
     } catch (...) {
@@ -230,6 +230,7 @@ class Store::Writer {
   }
 
   Settings settings_;
+  SweepAdder adder_;
   std::vector<Guid> silent_;
   std::set<BlockId> behind_;  // their checkpoints may be
   Watch recovery_;            // damage that the first commit is to report

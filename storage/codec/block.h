@@ -14,7 +14,7 @@ inline constexpr size_t kBlockPorts = 128;
 using SlotSet = std::bitset<kBlockPorts>;
 
 inline constexpr int kBlockBits = 16;
-// Its rollups hold the whole fabric's sums.
+// Above every block of ports. In format 1, slot 0 of its rollups adds up all ports of switches.
 inline constexpr BlockId kFabricBlock = (1U << kBlockBits) - 1;
 
 constexpr BlockId block_of(PortId port) { return port / kBlockPorts; }

@@ -7,6 +7,7 @@
 #include "storage/samples/checkpoints.h"
 #include "storage/samples/segments.h"
 #include "storage/tables/detail_table.h"
+#include "storage/tables/fabric_sum_table.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -50,7 +51,7 @@ class SweepWriter {
     samples_.resize(baselines_.size());
   }
 
-  std::vector<BlockId> write(const RunInfo& run) {
+  std::vector<BlockId> write(const RunInfo& run, SweepAdder& adder) {
     const bool health = run.mode == Mode::Health;
     const bool leaving_health = !health && has_read_times(database_);
     std::vector<const Sample*> stored = samples_;
@@ -59,7 +60,7 @@ class SweepWriter {
           stored, [](const Sample* sample) { return sample && shows_nothing(*sample); }, nullptr);
       write_read_times(database_, read_times());
     }
-    auto blocks = write_frame(stored, run);
+    auto blocks = write_frame(stored, run, adder);
     if (leaving_health) drop_read_times(database_);
     // Baselines are kept in checkpoints alone.
     for (BlockId block = 0; block < directory_.block_count(); ++block) {
@@ -85,7 +86,8 @@ class SweepWriter {
     return found;
   }
 
-  std::vector<BlockId> write_frame(const std::vector<const Sample*>& samples, const RunInfo& run) {
+  std::vector<BlockId> write_frame(const std::vector<const Sample*>& samples, const RunInfo& run,
+                                   SweepAdder& adder) {
     std::vector<std::pair<BlockId, Bytes>> sheets;
     Period times{Time::max(), Time::min()};
     for (BlockId block = 0; block < directory_.block_count(); ++block) {
@@ -99,6 +101,9 @@ class SweepWriter {
     }
     std::vector<BlockId> blocks;
     if (sheets.empty()) return blocks;
+    write_fabric_sums(
+        database_, times,
+        run.mode == Mode::Profile ? std::optional(adder.add_up(record_)) : std::nullopt);
     const int64_t frame = add_frame(database_, times, run);
     for (const auto& [block, sheet] : sheets) {
       database_.run("INSERT INTO sheets VALUES (?, ?)", row_id(frame, block), sheet);
@@ -148,8 +153,9 @@ class SweepWriter {
 }  // namespace
 
 std::vector<BlockId> write_counts(Database& database, const SweepRecord& record, const RunInfo& run,
-                                  const Ledger& ledger, PortDirectory& directory) {
-  return SweepWriter(database, record, ledger, directory).write(run);
+                                  const Ledger& ledger, PortDirectory& directory,
+                                  SweepAdder& adder) {
+  return SweepWriter(database, record, ledger, directory).write(run, adder);
 }
 
 }  // namespace perfmgr::storage

@@ -25,18 +25,21 @@ void BlobTable::write(int64_t id, ByteView blob) {
   database_.run(fmt::format("REPLACE INTO {} VALUES (?, ?)", name_), id, blob);
 }
 
-void BlobTable::for_each_id(int64_t first, int64_t end, const std::function<void(int64_t)>& visit) {
+bool BlobTable::for_each_id(int64_t first, int64_t end, const std::function<void(int64_t)>& visit) {
   const Key key{name_, "id"};
+  bool sound = true;
   while (first < end) {
     std::optional<int64_t> id;
     if (!attempt(first, [&] { id = next_key(database_, key, first); })) {
       first = skip_damage(database_, key, first);
+      sound = false;
       continue;
     }
-    if (!id || *id >= end) return;
+    if (!id || *id >= end) break;
     visit(*id);
     first = *id + 1;
   }
+  return sound;
 }
 
 bool BlobTable::attempt(int64_t id, const std::function<void()>& work) {

@@ -16,8 +16,9 @@ class BlobTable {
   // The view lasts until `use` returns, which may throw DamagedBlob.
   Outcome read(int64_t id, const std::function<void(ByteView)>& use);
   void write(int64_t id, ByteView blob);
-  // From `first` up to `end`. It holds no transaction of its own while `visit` runs.
-  void for_each_id(int64_t first, int64_t end, const std::function<void(int64_t)>& visit);
+  // From `first` up to `end`. It holds no transaction of its own while `visit` runs. Returns
+  // false if it had to pass over a damaged page.
+  bool for_each_id(int64_t first, int64_t end, const std::function<void(int64_t)>& visit);
   // For decoding that goes on after read(). Returns whether `work` got to its end.
   bool attempt(int64_t id, const std::function<void()>& work);
 

@@ -131,9 +131,18 @@ class Purger {
         drop_buckets(tier, read_horizon(database_, tier.level));
       }
     }
+    // Readers go by the horizon, so nothing may go ahead of the samples or rollups of its time.
+    const auto segment = oldest_segment(database_);
+    const Time samples = segment ? std::min(segment->times.since, now_) : now_;
     for (const Level level : kLevels) {
-      const Time before = std::max(cutoffs_[size_t(level)], read_horizon(database_, level));
-      drop_registered(static_cast<Keep>(level), std::min(before, now_));
+      Time before = std::min(cutoffs_[size_t(level)], samples);
+      if (level != Level::Samples) {
+        const Tier& tier = level == Level::Minutes ? kMinutesTier : kHoursTier;
+        const auto id = buckets_of(tier).oldest();
+        if (id && *id < tier.end_id()) before = std::min(before, tier.start_of_row(*id));
+      }
+      before = std::max(before, std::min(read_horizon(database_, level), now_));
+      drop_registered(static_cast<Keep>(level), before);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "storage/tables/registry.h"
 
 #include "storage/tables/detail_table.h"
+#include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/topology_table.h"
 
@@ -42,6 +43,10 @@ const std::vector<TableInfo>& all_tables() {
       {.name = "rollups", .blobs = true},
       {.name = "checkpoints", .blobs = true},
       {.name = "read_times", .blobs = true},
+      {.name = "fabric_sums",
+       .definition = "(id INTEGER PRIMARY KEY, data BLOB NOT NULL)",
+       .blobs = true,
+       .times = fabric_sum_keys()},
 
       {.name = "details",
        .times = {{Keep::Samples, "bucket", kDetailBucket, detail_bucket}},

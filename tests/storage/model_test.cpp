@@ -125,13 +125,39 @@ class Trial {
   }
 
   void compare_fabric(storage::Reader& reader, const storage::SampleQuery& query) {
-    std::array<Summary, 2> expected, found;
-    const auto totals = history_.expected_totals({history_.ports, query.period, query.counters});
-    for (size_t i = 0; i < totals.size(); ++i) expected[i % 2].add(totals[i]);
-    reader.fabric_summaries(query.period, query.counters, 10min, [&](Period, auto summaries) {
-      for (size_t i = 0; i < 2; ++i) found[i].add(summaries[i]);
+    const auto compare = [&](Period bucket, const storage::FabricSums& sums) {
+      std::array<Summary, 2> expected;
+      const auto totals = history_.expected_totals({history_.ports, bucket});
+      for (size_t i = 0; i < totals.size(); ++i) expected[i % 2].add(totals[i]);
+      for (size_t i = 0; i < 2; ++i) {
+        const auto& found = sums[size_t(i == 0 ? NodeType::Switch : NodeType::Adapter)];
+        Counts counts;
+        std::ranges::transform(found.totals, counts.values.begin(),
+                               [](auto total) { return uint64_t(total); });
+        REQUIRE(counts == expected[i].sums);
+        REQUIRE(std::tie(found.known, found.cleared, found.saturated, found.gap) ==
+                std::tie(expected[i].known, expected[i].cleared, expected[i].saturated,
+                         expected[i].gap));
+      }
+    };
+    // What is neither summed nor said to be unsummed must have no samples.
+    Period period = query.period;
+    period.since = std::max(period.since, kMidnight - 48h);
+    period.until = std::clamp(period.until, period.since, kMidnight + 240h);
+    std::vector<Period> answered;
+    const auto result = reader.fabric_sums(period, 10min, [&](Period bucket, const auto& sums) {
+      compare(bucket, sums);
+      answered.push_back(bucket);
     });
-    REQUIRE((found == expected));
+    answered.insert(answered.end(), result.unsummed.begin(), result.unsummed.end());
+    Milliseconds left{};
+    for (const Summary& port : history_.expected_totals({history_.ports, period}))
+      left += port.covered;
+    for (const Period part : answered) {
+      for (const Summary& port : history_.expected_totals({history_.ports, part}))
+        left -= port.covered;
+    }
+    REQUIRE(left == 0ms);
   }
 
   History history_;
