@@ -4,8 +4,12 @@ namespace perfmgr {
 
 std::string host_of(const Names& names, Guid adapter) {
   const auto found = names.find(adapter);
-  const bool known = found != names.end() && !found->second.host.empty();
-  return known ? found->second.host : name_of(names, adapter);
+  return host_of(found == names.end() ? nullptr : &found->second, adapter);
+}
+
+std::string host_of(const NodeName* name, Guid adapter) {
+  if (!name) return to_string(adapter);
+  return name->host.empty() ? std::string(name->text()) : name->host;
 }
 
 std::vector<Host> hosts(const Topology& topology, const Names& names) {

@@ -13,6 +13,8 @@ constexpr bool in_host(NodeType type) { return type == NodeType::Adapter; }
 
 // The name of the machine that an adapter is in. If that is unknown, the adapter's own name.
 std::string host_of(const Names& names, Guid adapter);
+// The same from its name alone, which is null if it has none.
+std::string host_of(const NodeName* name, Guid adapter);
 
 // A machine. It points into a topology.
 struct Host {

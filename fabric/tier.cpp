@@ -165,4 +165,10 @@ bool is_tree(const Topology& topology, std::span<const unsigned> tiers) {
   return leaves_lead_upward(switch_graph(topology), tiers);
 }
 
+bool is_upper_end(const Topology& topology, std::span<const unsigned> tiers, CableEnd end,
+                  CableEnd other) {
+  const auto tier = [&](CableEnd of) { return tiers[of.node - topology.nodes().data()]; };
+  return tier(end) == tier(other) ? owns_link(end, other) : tier(end) > tier(other);
+}
+
 }  // namespace perfmgr

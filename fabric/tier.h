@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fabric/topology.h"
+#include "fabric/cable.h"
 
 namespace perfmgr {
 
@@ -22,5 +22,10 @@ std::vector<unsigned> tiers(const Topology& topology);
 // Whether there are hosts, and their switches are cabled mostly to a tier above. That is false of a
 // torus, a hypercube and a dragonfly, where "leaf" and "spine" mean nothing.
 bool is_tree(const Topology& topology, std::span<const unsigned> tiers);
+
+// Whether a link is drawn and reported downwards from `end`: that is in the higher tier, or in the
+// same one and owns the link.
+bool is_upper_end(const Topology& topology, std::span<const unsigned> tiers, CableEnd end,
+                  CableEnd other);
 
 }  // namespace perfmgr

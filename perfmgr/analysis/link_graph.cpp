@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fabric/host.h"
 #include "fabric/shortfall.h"
 #include "fabric/tier.h"
 
@@ -54,6 +55,7 @@ LinkGraph::LinkGraph(const Topology& topology) {
                         .heading = heading(tier[from], tier[to]),
                         .from_host = !node.is_switch(),
                         .to_host = !nodes[to].is_switch(),
+                        .from_adapter = in_host(node.type),
                         .up = port.up()});
       if (const auto found = expected.find(links_.back().port); found != expected.end()) {
         links_.back().expected = found->second;

@@ -23,6 +23,7 @@ struct Link {
   Heading heading = Heading::Across;
   bool from_host = false;  // anything but a switch
   bool to_host = false;
+  bool from_adapter = false;  // and so not from a router or an aggregation node
   bool up = true;
   LinkRate rate;
   LinkRate expected;    // what it should run at, or the best that it has been seen to run at

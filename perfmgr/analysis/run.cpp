@@ -31,7 +31,7 @@ std::string host_list(const Run& run) {
   return hosts;
 }
 
-bool is_adapter_on_switch(const Link& link) { return link.from_host && !link.to_host; }
+bool is_adapter_on_switch(const Link& link) { return link.from_adapter && !link.to_host; }
 
 }  // namespace
 

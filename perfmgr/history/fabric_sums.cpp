@@ -36,7 +36,7 @@ std::optional<FabricSums> FabricSums::of(const Scope& scope, Period period, Coun
   for (size_t i = 0; i < scope.size(); ++i) {
     if (!scope.port(i).up()) continue;
     Side& side = sums.sides_[!scope.node(i).is_switch()];
-    const Scale scale = scale_of(scope.node(i), scope.port(i));
+    const LinkScale scale = link_scale(scope.node(i), scope.port(i));
     side.uniform &= scope.rate_changes(i).empty() &&
                     (side.ports == 0 || (scale.bytes_per_second == side.mean.bytes_per_second &&
                                          scale.stall.seconds == side.mean.stall.seconds));

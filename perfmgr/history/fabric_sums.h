@@ -19,7 +19,7 @@ class FabricSums {
  private:
   struct Side {
     size_t ports = 0;  // that are up
-    Scale mean;
+    LinkScale mean;
     bool uniform = true;
   };
 

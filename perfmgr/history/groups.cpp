@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
+#include "fabric/host.h"
+#include "fabric/tier.h"
 #include "naming/host_list.h"
 
 namespace perfmgr::history {
@@ -15,10 +16,10 @@ using reports::Unit;
 }  // namespace
 
 template <typename Key>
-void Groups::deal_nodes(NodeType type, Key key) {
+void Groups::group_nodes(bool (*wanted)(NodeType), Key key) {
   std::map<decltype(key(0)), std::vector<uint32_t>> groups;
   for (size_t i = 0; i < scope_.size(); ++i) {
-    if (scope_.node(i).type == type && !scope_.superseded(i)) groups[key(i)].push_back(i);
+    if (wanted(scope_.node(i).type) && !scope_.superseded(i)) groups[key(i)].push_back(i);
   }
   for (const auto& group : groups) {
     members_.insert(members_.end(), group.second.begin(), group.second.end());
@@ -28,11 +29,12 @@ void Groups::deal_nodes(NodeType type, Key key) {
 
 Groups::Groups(const Scope& scope, Per per) : scope_(scope), per_(per) {
   if (per == Per::Link) {
-    deal_links();
+    group_links();
   } else if (per == Per::Host) {
-    deal_nodes(NodeType::Adapter, [&](size_t i) { return host_of(i); });
+    group_nodes(in_host, [&](size_t i) { return host_of(i); });
   } else if (per == Per::Switch) {
-    deal_nodes(NodeType::Switch, [&](size_t i) { return scope.heir(i); });
+    group_nodes([](NodeType type) { return type == NodeType::Switch; },
+                [&](size_t i) { return scope.heir(i); });
   } else {
     for (size_t i = 0; i < scope.size(); ++i) {
       if (scope.superseded(i)) continue;
@@ -43,20 +45,13 @@ Groups::Groups(const Scope& scope, Per per) : scope_(scope), per_(per) {
   }
 }
 
-void Groups::deal_links() {
-  const std::vector<unsigned> tier = tiers(scope_.topology());
-  const auto order = [&](size_t i) {
-    const Node& node = scope_.node(i);
-    return std::tuple(!node.is_switch(), ~tier[&node - scope_.topology().nodes().data()], i);
-  };
+void Groups::group_links() {
+  const Topology& topology = scope_.topology();
+  const std::vector<unsigned> tier = tiers(topology);
   for (size_t i = 0; i < scope_.size(); ++i) {
     if (scope_.superseded(i)) continue;
-    const std::optional<PortKey>& far_end = scope_.port(i).far_end;
-    std::optional<size_t> far = far_end ? scope_.find(*far_end) : std::nullopt;
-    // A port that is down remembers a far end which may have another cable by now.
-    if (far && (scope_.port(*far).far_end != scope_.keys()[i] || scope_.superseded(*far)))
-      far.reset();
-    if (far && order(*far) < order(i)) continue;
+    const std::optional<size_t> far = scope_.far_end(i);
+    if (far && is_upper_end(topology, tier, scope_.end(*far), scope_.end(i))) continue;
     members_.push_back(i);
     if (far) members_.push_back(*far);
     end_group();
@@ -64,9 +59,8 @@ void Groups::deal_links() {
 }
 
 std::string Groups::host_of(size_t position) const {
-  const PortKey key = scope_.keys()[position];
-  const NodeName* name = scope_.names().find(key.node);
-  return name && !name->host.empty() ? name->host : scope_.names().named(key).name;
+  const Guid adapter = scope_.keys()[position].node;
+  return perfmgr::host_of(scope_.names().find(adapter), adapter);
 }
 
 std::vector<size_t> Groups::by_name() const {

@@ -10,7 +10,7 @@ namespace perfmgr::history {
 enum class Per : uint8_t { Port, Link, Host, Switch, All };
 
 // A scope's ports, divided into groups. For a host or a switch, other ports are left out. A link's
-// first port is on its switch; it has a second if the scope has the far end. A port that is
+// first port is its upper end; it has a second if the scope has the far end. A port that is
 // superseded is there in its successor.
 class Groups {
  public:
@@ -35,10 +35,10 @@ class Groups {
   reports::Row cells(size_t group) const;
 
  private:
-  void deal_links();
-  // Those of that type of node, by whatever `key` gives for a position.
+  void group_links();
+  // The ports of the wanted types of node, by whatever `key` gives for a position.
   template <typename Key>
-  void deal_nodes(NodeType type, Key key);
+  void group_nodes(bool (*wanted)(NodeType), Key key);
   void end_group() { starts_.push_back(members_.size()); }
   std::string host_of(size_t position) const;
 

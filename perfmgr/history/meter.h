@@ -29,7 +29,7 @@ class Meter {
     uint32_t line;
     CounterSet counters;
     bool predecessor;
-    std::optional<Scale> scale;  // none if its rate changed, or its tenure is limited
+    std::optional<LinkScale> scale;  // none if its rate changed, or its tenure is limited
   };
   // What a member and its predecessors have in one period.
   struct Pieces {

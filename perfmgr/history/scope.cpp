@@ -11,10 +11,6 @@ constexpr uint32_t kNowhere = UINT32_MAX;
 
 }  // namespace
 
-Scale scale_of(const Node& node, const Port& port) {
-  return {port.rate.data_bytes_per_second(), stall_scale(node, port)};
-}
-
 Scope::Scope(Source& source, const Question& question)
     : Scope(source, select(source, question.selectors, question.period), question.type) {}
 
@@ -58,7 +54,7 @@ void Scope::load_topology(std::span<const naming::Selection> selections, Period 
   Topology topology = nodes.empty() ? reader.topology(end) : reader.topology(end, nodes);
   for (const Guid node : nodes) {
     if (names_.tenure(node) == Periods::everything()) continue;
-    const Period tenure = tenures_.emplace(node, names_.tenure(node)).first->second.hull();
+    const Period tenure = names_.tenure(node).hull();
     if (tenure.until > end) continue;
     // By the end it has the cables of its next host.
     const Topology before = reader.topology(std::max(period.since, tenure.since), {&node, 1});
@@ -69,9 +65,8 @@ void Scope::load_topology(std::span<const naming::Selection> selections, Period 
 
 void Scope::find_heirs(Period period) {
   const auto has_left = [&](const Node& node) {
-    if (const auto found = tenures_.find(node.guid); found != tenures_.end()) {
-      if (found->second.hull().until < period.until) return true;
-    }
+    const Periods& tenure = names_.tenure(node.guid);
+    if (tenure != Periods::everything() && tenure.hull().until < period.until) return true;
     const NodeName* name = node.present ? nullptr : names_.find(node.guid);
     return name && name->replaced_by;
   };
@@ -105,10 +100,7 @@ Guid Scope::heir(size_t position) const {
   return found == heirs_.end() ? keys_[position].node : found->second;
 }
 
-const Periods& Scope::tenure(size_t position) const {
-  const auto found = tenures_.find(keys_[position].node);
-  return found == tenures_.end() ? Periods::everything() : found->second;
-}
+const Periods& Scope::tenure(size_t position) const { return names_.tenure(keys_[position].node); }
 
 void Scope::add(const Node& node, std::optional<uint8_t> only_port) {
   uint32_t& first = first_positions_[&node - topology_->nodes().data()];
@@ -135,13 +127,19 @@ std::optional<size_t> Scope::find(PortKey key) const {
   return {};
 }
 
-Scale Scope::scale(size_t position, Time time) const {
+std::optional<size_t> Scope::far_end(size_t position) const {
+  const std::optional<CableEnd> far = far_end_of(*topology_, end(position));
+  const std::optional<size_t> found = far ? find(far->key()) : std::nullopt;
+  return found && !superseded(*found) ? found : std::nullopt;
+}
+
+LinkScale Scope::scale(size_t position, Time time) const {
   Port then = port(position);
   if (const auto found = earlier_rates_.find(keys_[position]); found != earlier_rates_.end()) {
     const auto earlier = std::ranges::upper_bound(found->second, time, {}, &EarlierRate::until);
     if (earlier != found->second.end()) then.rate = earlier->rate;
   }
-  return scale_of(node(position), then);
+  return link_scale(node(position), then);
 }
 
 std::vector<Time> Scope::rate_changes(size_t position) const {

@@ -1,18 +1,11 @@
 #pragma once
 
-#include "fabric/stall.h"
+#include "fabric/cable.h"
+#include "fabric/load.h"
 #include "perfmgr/history/question.h"
 #include "perfmgr/history/selection.h"
 
 namespace perfmgr::history {
-
-// What turns a port's counts into utilisation and stalled time.
-struct Scale {
-  double bytes_per_second = 0;  // in one direction; 0 if unknown
-  StallScale stall;
-};
-
-Scale scale_of(const Node& node, const Port& port);
 
 // The ports that a question is about, as they were at the end of its period.
 class Scope {
@@ -33,6 +26,9 @@ class Scope {
   const Port& port(size_t position) const { return *places_[position].port; }
 
   std::optional<size_t> find(PortKey key) const;
+  CableEnd end(size_t position) const { return {&node(position), &port(position)}; }
+  // The other end of the port's cable, if that is in the scope and not superseded.
+  std::optional<size_t> far_end(size_t position) const;
   // Ports whose history leads up to this one's: those of the same name and number on a node that
   // was replaced, or that left the host. Nearly always empty.
   std::span<const uint32_t> predecessors(size_t position) const;
@@ -45,7 +41,7 @@ class Scope {
   const Topology& topology() const { return *topology_; }
 
   // By the link's rate at that time in the period.
-  Scale scale(size_t position, Time time) const;
+  LinkScale scale(size_t position, Time time) const;
   // When, within the period, the link took another rate. Nearly always empty.
   std::vector<Time> rate_changes(size_t position) const;
 
@@ -74,7 +70,6 @@ class Scope {
   std::vector<Place> places_;
   std::vector<uint32_t> first_positions_;  // for each of the topology's nodes
   std::unordered_map<PortKey, std::vector<EarlierRate>> earlier_rates_;
-  std::unordered_map<Guid, Periods> tenures_;
   std::unordered_map<Guid, Guid> heirs_;
   std::unordered_map<uint32_t, std::vector<uint32_t>> predecessors_;
 };

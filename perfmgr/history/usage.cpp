@@ -47,8 +47,8 @@ void Usage::add_load(std::span<const Stretch> stretches, double seconds) {
     if (capacity == 0) continue;
     capacity_ += capacity * seconds_in(stretch.summary.covered) / seconds;
     for (const Counter counter : kByteCounters) {
-      const double peak = stretch.summary.peak_rate(counter).value_or(0) * kBytesPerWord;
-      peak_utilisation_ = std::max(peak_utilisation_, peak / capacity);
+      const double peak = stretch.summary.peak_rate(counter).value_or(0);
+      peak_utilisation_ = std::max(peak_utilisation_, stretch.scale.utilisation(peak));
     }
   }
 }
@@ -56,12 +56,12 @@ void Usage::add_load(std::span<const Stretch> stretches, double seconds) {
 void Usage::add_stall(std::span<const Stretch> stretches, double seconds, double copies) {
   double stalled = 0;
   for (const Stretch& stretch : stretches) {
-    const StallScale& scale = stretch.scale.stall;
+    const LinkScale& scale = stretch.scale;
     const auto ticks = double(stretch.summary.sums[Counter::XmitWait]);
-    unknown_rate_ |= scale.seconds == 0;
-    stall_estimated_ |= scale.estimate && ticks > 0;
-    stalled += ticks * scale.seconds;
-    lost_bytes_per_second_ += ticks * scale.lost_bytes / seconds;
+    unknown_rate_ |= scale.stall.seconds == 0;
+    stall_estimated_ |= scale.stall.estimate && ticks > 0;
+    stalled += scale.stalled_seconds(ticks);
+    lost_bytes_per_second_ += scale.lost_bytes(ticks) / seconds;
   }
   stall_ports_ += copies;
   stalled_seconds_ += stalled;

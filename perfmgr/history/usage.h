@@ -18,7 +18,7 @@ void add_detail(reports::Cell& cell, const DetailSample& sample);
 // A time in which a port's link kept one rate.
 struct Stretch {
   const Summary& summary;
-  Scale scale;
+  LinkScale scale;
 };
 
 // What one port, or several together, did in a period. Every cell carries its marks.

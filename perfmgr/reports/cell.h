@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -25,6 +26,11 @@ struct NamedPort {
 // Joined with spaces in a table and in CSV; an array in JSON.
 using Words = std::vector<std::string>;
 
+// A table within a cell; see nested(). In JSON it is an array of objects, and in CSV the text of
+// that array. People are shown its rows on one line.
+struct Table;
+using Nested = std::shared_ptr<const Table>;
+
 // Why a value is less than exact. A cell that is saturated and has no value is stuck.
 struct Marks {
   bool cleared : 1 = false;    // a lower bound: the counter was cleared from outside
@@ -44,7 +50,7 @@ enum class Tone : uint8_t { Plain, Good, Warning, Bad, Faint };
 // One value. Text may hold any bytes: each renderer makes it safe. With no value it is unknown.
 struct Cell {
   using Value = std::variant<std::monostate, bool, Integer, double, std::string, Time, Milliseconds,
-                             Guid, NamedPort, Words>;
+                             Guid, NamedPort, Words, Nested>;
 
   Value value;
   Marks marks;
@@ -64,6 +70,7 @@ struct Cell {
   Cell(Guid guid) : value(guid) {}
   Cell(NamedPort port) : value(std::move(port)) {}
   Cell(Words words) : value(std::move(words)) {}
+  Cell(Nested table) : value(std::move(table)) {}
   template <typename T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}
 

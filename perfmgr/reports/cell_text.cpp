@@ -71,6 +71,18 @@ struct ValueText {
   std::string operator()(const Words& words) const {
     return printable(fmt::to_string(fmt::join(words, " ")));
   }
+  std::string operator()(const Nested& table) const {
+    Words rows;
+    for (const Row& row : table->rows) {
+      Words cells;
+      for (size_t i = 0; i < row.size(); ++i) {
+        const Column& column = table->columns[i];
+        if (column.audience != Audience::Programs) cells.push_back(cell_text(row[i], column.unit));
+      }
+      rows.push_back(fmt::to_string(fmt::join(cells, " ")));
+    }
+    return fmt::to_string(fmt::join(rows, ", "));
+  }
 };
 
 }  // namespace

@@ -46,6 +46,14 @@ class CsvWriter final : public ExactWriter {
   std::string words_field(const Words& words) const override {
     return text_field(printable(fmt::to_string(fmt::join(words, " "))));
   }
+
+  void put_nested(const Table& table) override {
+    StringOutput json;
+    Page page(json, {});
+    write_json_array(table, page);
+    page.flush();
+    page_.put(text_field(json.text));
+  }
 };
 
 }  // namespace

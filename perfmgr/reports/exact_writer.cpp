@@ -72,6 +72,7 @@ void ExactWriter::put(const Cell& cell) {
   if (const auto* guid = std::get_if<Guid>(&value)) return page_.put(guid_field(*guid));
   if (const auto* flag = std::get_if<bool>(&value)) return page_.put(*flag ? "true" : "false");
   if (const auto* words = std::get_if<Words>(&value)) return page_.put(words_field(*words));
+  if (const auto* table = std::get_if<Nested>(&value)) return put_nested(**table);
   assert(!cell.known());
   page_.put(syntax_.unknown);
 }

@@ -20,6 +20,7 @@ class ExactWriter : public RowWriter {
 
   virtual std::string text_field(std::string_view printable_text) const = 0;
   virtual std::string words_field(const Words& words) const = 0;
+  virtual void put_nested(const Table& table) = 0;
 
   std::vector<std::string> keys_;      // of the fields
   std::vector<std::string> prefixes_;  // what to write before each field

@@ -31,6 +31,7 @@ struct Punctuation {
   std::string_view first, later, between, after;
 };
 constexpr Punctuation kArray{"\n  {", ",\n  {", ",", "}"};
+constexpr Punctuation kOneLine{"{", ",{", ",", "}"};
 constexpr Punctuation kLines{"{", "{", ",", "}\n"};
 constexpr Punctuation kMembers{" ", "", ",\n ", ",\n"};
 
@@ -53,6 +54,7 @@ class JsonWriter final : public ExactWriter {
  private:
   std::string text_field(std::string_view text) const override { return in_quotes(text); }
   std::string words_field(const Words& words) const override { return array_of(words); }
+  void put_nested(const Table& table) override { write_json_array(table, page_); }
 
   Punctuation punctuation_;
 };
@@ -62,6 +64,12 @@ void put_table(const Table& table, Punctuation punctuation, Page& page) {
 }
 
 }  // namespace
+
+void write_json_array(const Table& table, Page& page) {
+  page.put('[');
+  put_table(table, kOneLine, page);
+  page.put(']');
+}
 
 void write_json(const Report& report, Tables tables, Page& page) {
   if (tables.size() == 1 && tables[0]->endless) return put_table(*tables[0], kLines, page);

@@ -69,6 +69,12 @@ struct Table {
   bool endless = false;  // so in JSON the report is these rows alone, one object to a line
 };
 
+// A cell that holds rows of its own, which may nest in turn. The column's unit is None.
+inline Cell nested(std::vector<Column> columns, std::vector<Row> rows) {
+  return {
+      std::make_shared<const Table>(Table{.columns = std::move(columns), .rows = std::move(rows)})};
+}
+
 struct Fact {
   Column column;
   Cell cell;

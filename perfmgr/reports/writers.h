@@ -11,7 +11,7 @@ namespace perfmgr::reports {
 class Page {
  public:
   Page(Output& output, std::vector<std::string> first_notes)
-      : notes(std::move(first_notes)), output_(output), buffer_(2 * kPiece) {}
+      : notes(std::move(first_notes)), output_(output), buffer_(256) {}
 
   // Room for `size` bytes; advance() says how far they were filled.
   char* reserve(size_t size) {
@@ -69,6 +69,8 @@ void write_text(const Report& report, Tables tables, const std::optional<Termina
                 Page& page);
 void write_csv(const Table& table, Page& page);
 void write_json(const Report& report, Tables tables, Page& page);
+// The rows as an array on one line.
+void write_json_array(const Table& table, Page& page);
 
 // One row, with a column for each fact.
 Table facts_as_table(const Report& report);

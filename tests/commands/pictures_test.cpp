@@ -49,6 +49,35 @@ TEST_CASE_METHOD(HalfLoaded, "a heat map chooses by tier, far end and height") {
                     mentions("--tier"));
 }
 
+TEST_CASE_METHOD(Recording, "a heat map of far ends has a host once after its cable moves") {
+  sweep(4);
+  set_link(1, kHdr, PortState::Down);
+  add_host(kNode1, "node1 mlx5_0", 3);
+  sweep(4);
+  const Json rows = json(heat_command(), {{"selector", "leaf"}, {"far-ends", "true"}})["heat"];
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0]["name"] == "node2 mlx5_0");
+  CHECK(rows[1]["name"] == "node1 mlx5_0");
+}
+
+TEST_CASE_METHOD(Recording, "an aggregation node is a host in no report") {
+  constexpr Guid kAggregator{0x33};
+  add_host(kAggregator, "Mellanox Technologies Aggregation Node", 40);
+  topology.node(kAggregator)->type = NodeType::AggregationNode;
+  sweep(8, [](Sample& sample) {
+    if (sample.port.node == kAggregator) sample.deltas[Counter::XmitBytes] = kFullWords / 2;
+  });
+  CHECK(json(status_command())["adapters"] == 2);
+  CHECK(json(heat_command(), {{"tier", "0"}})["heat"].size() == 2);
+  CHECK(json(compare_command(), {{"since", at(40)}})["throughput"][0]["bad_median"] == 0);
+  const Json leaf = json(switches_command())["switches"].at(0);
+  CHECK(leaf["hosts"].size() == 2);
+  const Json other = leaf.at("other_cables").at(0);
+  CHECK(other["port"] == 40);
+  CHECK(other["far_type"] == to_string(NodeType::AggregationNode));
+  CHECK(other["far_reading"] == 0.5);
+}
+
 TEST_CASE_METHOD(HalfLoaded, "search finds parts of names and GUIDs in any case") {
   CHECK(json(search_command(), {{"text", "MLX5"}})["matched"] == 2);
   CHECK(json(search_command(), {{"text", "F0000"}})["nodes"][0]["name"] == "leaf");

@@ -101,6 +101,33 @@ TEST_CASE_METHOD(Reused, "an adapter that is reused leaves its history with the 
   CHECK_THAT(text(top_command(), {{"selector", "node3"}}), mentions("was 'node2 mlx5_0' until"));
 }
 
+TEST_CASE_METHOD(Reused, "a period's names do not depend on what else was asked") {
+  history::Source source(environment.database);
+  const Period whole{kStart, now};
+  const history::PeriodNames early(source, {kStart, kStart + std::chrono::minutes(1)});
+  const history::PeriodNames late(source, whole);
+  const history::Selected by_old_host = history::match(source, "node2", whole);
+  const history::Selected by_guid = history::match(source, to_string(kNode2), whole);
+  for (const auto& [names, name] :
+       {std::pair(&early, "node2 mlx5_0"), std::pair(&late, "node3 mlx5_0"),
+        std::pair(&by_old_host.names, "node2 mlx5_0"), std::pair(&by_guid.names, "node3 mlx5_0")}) {
+    CHECK(names->text(kNode2) == name);
+    CHECK(name_of(names->all(), kNode2) == name);
+  }
+  CHECK_FALSE(by_old_host.names.tenure(kNode2).covers(whole));
+  CHECK(by_guid.names.tenure(kNode2).covers(whole));
+}
+
+TEST_CASE_METHOD(Reused, "the hosts of a good run do not shorten a bad run in the same period") {
+  const auto bad_run = [&](const char* good_hosts) {
+    const Given given{
+        {"good-hosts", good_hosts}, {"bad-hosts", to_string(kNode2)}, {"since", at(0)}};
+    return json(compare_command(), given)["throughput"][0]["bad_median"];
+  };
+  CHECK(bad_run("node1") > 0);
+  CHECK(bad_run("node2") == bad_run("node1"));
+}
+
 TEST_CASE_METHOD(Reused, "an adapter that comes back brings nothing from the other host") {
   add_host(kNode2, "node2 mlx5_0", 2);
   sweep(9, each_counts(100));

@@ -48,6 +48,22 @@ TEST_CASE("zero, unknown, stuck, a lower bound, an estimate and a gap differ in 
         "  x\n>=0\n\n>= a lower bound\n");
 }
 
+TEST_CASE("a cell can hold a table, with its own ports, flags and nested tables") {
+  const Cell lanes = nested({{"lane"}}, {{1}, {2}});
+  const Cell ends =
+      nested({{"", Unit::Port}, {"load", Unit::Fraction}, {"lanes"}},
+             {{NamedPort{{Guid{1}, 7}, "a,\"b"}, Cell(0.5).with({.estimate = true}), lanes},
+              {NamedPort{{Guid{2}, 1}, "c"}, Cell(), nested({{"lane"}}, {})}});
+  const auto json = nlohmann::json::parse(rendered(one_cell(ends), Format::Json))["rows"][0]["x"];
+  CHECK(json == nlohmann::json::parse(R"([
+      {"node_guid": "0x0000000000000001", "port": 7, "name": "a,\"b", "load": 0.5,
+       "lanes": [{"lane": 1}, {"lane": 2}], "flags": ["estimate:load"]},
+      {"node_guid": "0x0000000000000002", "port": 1, "name": "c", "load": null,
+       "lanes": [], "flags": []}])"));
+  CHECK(rendered(one_cell(lanes), Format::Csv) == "x\n\"[{\"\"lane\"\":1},{\"\"lane\"\":2}]\"\n");
+  CHECK_THAT(rendered(one_cell(ends), Format::Table), mentions("a,\"b:7 ~50.0% 1, 2, c:1 -"));
+}
+
 TEST_CASE("programs get exact values") {
   const Report report{.tables = {{.key = "rows",
                                   .columns = {{"time"},

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "fabric/host.h"
+#include "fabric/tier.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/criterion.h"
 #include "perfmgr/commands/tables/reading.h"
@@ -95,8 +97,9 @@ class Heat {
     }
     const std::vector<unsigned> tier = tiers(scope_.topology());
     std::erase_if(chosen_, [&](size_t group) {
-      const Guid node = scope_.keys()[groups_.members(group)[0]].node;
-      return tier[*scope_.topology().position(node)] != wanted;
+      const Node& node = scope_.node(groups_.members(group)[0]);
+      return wanted == 0 ? !in_host(node.type)
+                         : tier[*scope_.topology().position(node.guid)] != wanted;
     });
   }
 
@@ -105,16 +108,11 @@ class Heat {
     if (groups_.per() != Per::Port) throw UsageError("--far-ends shows ports. Leave out --per.");
     const Scope near = input_.scope(period_);
     const auto position_of = [&](size_t group) { return groups_.members(group)[0]; };
-    std::unordered_map<PortKey, size_t> group_of;
-    for (size_t group = 0; group < groups_.size(); ++group) {
-      group_of[scope_.keys()[position_of(group)]] = group;
-    }
-    std::vector<size_t> far_ends;
+    std::vector<size_t> group_at(scope_.size()), far_ends;
+    for (size_t group = 0; group < groups_.size(); ++group) group_at[position_of(group)] = group;
     for (const size_t group : chosen_) {
-      const std::optional<PortKey>& far_end = scope_.port(position_of(group)).far_end;
-      if (!far_end || !near.find(scope_.keys()[position_of(group)])) continue;
-      if (const auto found = group_of.find(*far_end); found != group_of.end())
-        far_ends.push_back(found->second);
+      const std::optional<size_t> far = scope_.far_end(position_of(group));
+      if (far && near.find(scope_.keys()[position_of(group)])) far_ends.push_back(group_at[*far]);
     }
     chosen_ = std::move(far_ends);
   }

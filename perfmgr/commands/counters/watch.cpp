@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "base/units.h"
+#include "fabric/host.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/counters/follower.h"
 #include "perfmgr/commands/tables/ranking.h"
@@ -61,7 +62,7 @@ void write_lines(Follower& follower, Per per, RowSink& sink) {
 
 bool is_one_host(const Scope& scope) {
   for (size_t i = 0; i < scope.size(); ++i) {
-    if (scope.node(i).type != NodeType::Adapter) return scope.size() == 1;
+    if (!in_host(scope.node(i).type)) return scope.size() == 1;
   }
   return scope.size() == 0 || Groups(scope, Per::Host).size() == 1;
 }

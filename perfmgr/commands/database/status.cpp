@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "fabric/host.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
@@ -24,7 +25,7 @@ Census take_census(Input& input) {
     const NodeName* name = node.present ? nullptr : names.find(node.guid);
     if (name && name->replaced_by) continue;
     census.switches += node.present && node.is_switch();
-    census.adapters += node.present && node.type == NodeType::Adapter;
+    census.adapters += node.present && in_host(node.type);
     census.ports += node.ports.size();
     census.ports_up += std::ranges::count_if(node.ports, &Port::up);
   }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "fabric/tier.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -39,21 +40,16 @@ std::string node_lines(const Topology& topology, const Names& names,
 std::string edge_lines(const Topology& topology, std::span<const unsigned> tier) {
   // The upper node, the lower, whether the cables are up, and their rate.
   std::map<std::tuple<Guid, Guid, bool, std::string>, size_t> bundles;
-  for (size_t i = 0; i < tier.size(); ++i) {
-    const Node& node = topology.nodes()[i];
-    for (const Port& port : node.ports) {
-      const auto far = port.far_end ? topology.position(port.far_end->node) : std::nullopt;
-      if (!far || std::pair(tier[i], *port.far_end) <
-                      std::pair(tier[*far], PortKey{node.guid, port.number}))
-        continue;
-      ++bundles[{node.guid, port.far_end->node, port.up(), to_string(port.rate)}];
-    }
+  for (const Cable& cable : cables(topology)) {
+    CableEnd upper = cable.near, lower = *cable.far;
+    if (!is_upper_end(topology, tier, upper, lower)) std::swap(upper, lower);
+    ++bundles[{upper.node->guid, lower.node->guid, upper.port->up(), to_string(upper.port->rate)}];
   }
   std::string text;
-  for (const auto& [bundle, cables] : bundles) {
+  for (const auto& [bundle, count] : bundles) {
     const auto& [upper, lower, up, rate] = bundle;
     text += fmt::format("  \"{}\" -- \"{}\" [label=\"{}{}\"{}];\n", to_string(upper),
-                        to_string(lower), cables > 1 ? fmt::format("{} of ", cables) : "", rate,
+                        to_string(lower), count > 1 ? fmt::format("{} of ", count) : "", rate,
                         up ? "" : ", style=dashed, color=red");
   }
   return text;

@@ -1,5 +1,7 @@
 #include <numeric>
 
+#include "fabric/host.h"
+#include "fabric/tier.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/criterion.h"
 #include "perfmgr/commands/tables/reading.h"
@@ -19,12 +21,20 @@ struct Switch {
   size_t ports_down = 0;
   std::optional<size_t> worst;  // the position of its port with the highest figure
   Words cables, hosts;
+  std::vector<Row> other_cables;  // to routers and aggregation nodes
 };
 
 class SwitchList {
  public:
   SwitchList(Source& source, const Criterion& criterion, Period period)
-      : scope_(source, PeriodNames(source, period)), figures_(scope_.size()) {
+      : scope_(source, PeriodNames(source, period)),
+        figures_(scope_.size()),
+        other_columns_{{"port"},
+                       {"up"},
+                       {"reading", criterion.unit},
+                       {"far", Unit::Port},
+                       {"far_type"},
+                       {"far_reading", criterion.unit}} {
     const Groups ports(scope_, Per::Port);
     std::vector<size_t> all(ports.size());
     std::iota(all.begin(), all.end(), size_t{0});
@@ -46,7 +56,8 @@ class SwitchList {
                       tier[*scope_.topology().position(node.guid)], node.present, node.ports.size(),
                       entry.ports_down, worst,
                       worst.number() > 0.0 ? Cell(scope_.keys()[*entry.worst].number) : Cell(),
-                      std::move(entry.cables), std::move(entry.hosts)});
+                      std::move(entry.cables), std::move(entry.hosts),
+                      nested(other_columns_, std::move(entry.other_cables))});
     }
     return rows;
   }
@@ -73,8 +84,12 @@ class SwitchList {
     Switch& entry = switches_[near->second];
     if (const auto row = rows_.find(far.node); row != rows_.end()) {
       entry.cables.push_back(fmt::format("{},{}", both, row->second));
+    } else if (const NodeType type = scope_.node(ends[1]).type; in_host(type)) {
+      entry.hosts.push_back(fmt::format("{},{}", both, scope_.names().text(far.node)));
     } else {
-      entry.hosts.push_back(fmt::format("{},{}", both, name_of(scope_.names().all(), far.node)));
+      const Port& port = scope_.port(ends[0]);
+      entry.other_cables.push_back({port.number, port.up(), figures_[ends[0]],
+                                    scope_.names().named(far), to_string(type), figures_[ends[1]]});
     }
   }
 
@@ -85,6 +100,7 @@ class SwitchList {
 
   Scope scope_;
   std::vector<Cell> figures_;
+  std::vector<Column> other_columns_;
   std::vector<Switch> switches_;
   std::unordered_map<Guid, size_t> rows_;
 };
@@ -105,7 +121,8 @@ Report answer(Input& input) {
                                        {"worst", criterion.unit},
                                        {"worst_port"},
                                        for_programs("cables"),
-                                       for_programs("hosts")},
+                                       for_programs("hosts"),
+                                       for_programs("other_cables")},
                            .rows = SwitchList(input.source(), criterion, period).rows(),
                            .when_empty = "The fabric has no switches."});
   return report;

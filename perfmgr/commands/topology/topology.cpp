@@ -3,6 +3,8 @@
 
 #include "base/units.h"
 #include "discovery/dump.h"
+#include "fabric/host.h"
+#include "fabric/tier.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/event_rows.h"
 #include "perfmgr/commands/topology/graphviz.h"
@@ -40,7 +42,7 @@ class View {
     for (const Node& node : scope_.topology().nodes()) {
       if (!node.present || !shown_nodes_.contains(node.guid)) continue;
       switches += node.is_switch();
-      adapters += node.type == NodeType::Adapter;
+      adapters += in_host(node.type);
     }
     for (const size_t link : shown_links_) down += !scope_.port(links_.members(link)[0]).up();
     return fmt::format("{}, {}, {} up and {} down", count_of(switches, "switch"),
