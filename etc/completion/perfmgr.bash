@@ -3,6 +3,11 @@
 # Commands, options and their choices come from --help, and names from the database. A name is
 # chosen by whoever is root on a host, so none is ever expanded: compgen -W would run it.
 
+# A program's or command's help, with options indented alike whichever version of CLI11 wrote it.
+_perfmgr_help() {
+  "$@" --help 2>/dev/null | sed -E 's/^ {2,12}(-h, *)?--/  --/'
+}
+
 # The lines of one section of a help text.
 _perfmgr_section() {
   sed -n "/^$1:\$/,/^\$/p" <<<"$2"
@@ -38,14 +43,15 @@ _perfmgr_names() {
 # What could stand at the last of the typed words. Fails if that is a file.
 _perfmgr_candidates() {
   local program=$1 previous=${*: -2:1} current=${*: -1} help commands command='' word
-  help=$("$program" --help 2>/dev/null)
+  help=$(_perfmgr_help "$program")
   commands=$(_perfmgr_section Commands "$help" | awk '/^  [a-z]/ { print $1 }')
   for word in "${@:2:$#-2}"; do
     [[ -z $command && -n $word ]] && grep -qxF -- "$word" <<<"$commands" && command=$word
   done
-  [[ -z $command ]] || help=$("$program" "$command" --help 2>/dev/null)
+  [[ -z $command ]] || help=$(_perfmgr_help "$program" "$command")
 
-  local value
+  local value usage
+  usage=$(grep -F '[OPTIONS]' <<<"$help")
   value=$(awk -v option="$previous" '/^  --/ && $1 == option && /^  [^ ]+ [^ ]/ { print $2 }' <<<"$help")
   if [[ $value == *FILE* || $value == FABRIC ]]; then
     return 1
@@ -56,13 +62,13 @@ _perfmgr_candidates() {
   elif [[ -n $value ]]; then
     _perfmgr_choices "$previous" "$help" || true
   elif [[ $current == -* || -z $commands ]]; then
-    sed -nE 's/^  (-h, )?(--[a-z0-9-]+).*/\2/p' <<<"$help"
+    sed -nE 's/^  (--[a-z0-9-]+).*/\1/p' <<<"$help"
   elif [[ -z $command ]]; then
     echo "$commands"
-  elif [[ ${help%%$'\n'*} == *SELECTOR* ]]; then
+  elif [[ $usage == *SELECTOR* ]]; then
     _perfmgr_names "$@"
   else
-    [[ ${help%%$'\n'*} != *FILE* ]]
+    [[ $usage != *FILE* ]]
   fi
 }
 

@@ -14,6 +14,7 @@ struct Command {
   bool local_only = false;  // never over HTTP: it writes files, runs SQL or does not end
   std::vector<std::string> local_options;  // never over HTTP: they name files or run programs
   std::vector<std::string> formats;  // its own values of --format, which give a Report::document
+  bool quick = false;  // it takes milliseconds on any fabric, so HTTP never queues it behind others
 };
 
 // The command's report with the source's notes. It must be rendered while the input lives.

@@ -85,7 +85,10 @@ void read_labels(Value value, remote_write::Settings& settings) {
   for (const std::string& label : words(value)) {
     const size_t equals = label.find('=');
     if (equals == std::string::npos) value.fail(fmt::format("'{}' is not NAME=VALUE.", label));
-    settings.labels[label.substr(0, equals)] = label.substr(equals + 1);
+    const std::string name = label.substr(0, equals), text = label.substr(equals + 1);
+    if (settings.labels.emplace(name, text).first->second != text) {
+      value.fail(fmt::format("the label '{}' is given twice, with different values.", name));
+    }
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "base/command_line.h"
 #include "discovery/local_port.h"
 #include "perfmgr/alerts/settings.h"
+#include "perfmgr/cli/command_line.h"
 #include "perfmgr/config/section.h"
 #include "perfmgr/http/settings.h"
 #include "perfmgr/mad/p_key.h"

@@ -1,3 +1,3 @@
 perfmgr_library(http
-  PUBLIC perfmgr_metrics perfmgr_reports
+  PUBLIC perfmgr_cli perfmgr_metrics perfmgr_reports
   PRIVATE perfmgr_commands perfmgr_storage perfmgr_naming perfmgr_web Boost::headers PkgConfig::isal)

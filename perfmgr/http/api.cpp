@@ -49,35 +49,39 @@ reports::Report index() {
 // The command line's options by the same names. `format` and `table` choose the rendering.
 struct Question {
   Arguments arguments;
-  std::string format = "json";
+  std::string format;
   std::string table;
 };
 
+std::string flag_value(const std::string& name, const std::string& value) {
+  if (value.empty() || value == "true" || value == "1") return "true";
+  if (value == "false" || value == "0") return "false";
+  throw UsageError("{} is true or false, not '{}'.", name, printable(value));
+}
+
 Question question_of(const Request& request, const commands::Command& command) {
   const std::vector<Option>& options = command.spec.options;
-  Question question;
+  Arguments given;
   for (const auto& [name, value] : request.parameters) {
     if (is_local(command, name)) {
       throw Refusal(Status::Forbidden, "'{}' is not taken over HTTP. Run perfmgr-query instead.",
                     name);
     }
     const auto option = std::ranges::find(options, name, &Option::name);
-    if (option != options.end() && option->value_name.empty()) {
-      if (value.empty() || value == "true" || value == "1") {
-        question.arguments.add(name, "true");
-      } else if (value != "false" && value != "0") {
-        throw UsageError("{} is true or false, not '{}'.", name, printable(value));
-      }
-    } else if (name == "format") {
-      question.format = value;
-    } else if (name == "table") {
-      question.table = value;
-    } else {
-      question.arguments.add(name, value);
+    const bool flag = option != options.end() && option->value_name.empty();
+    given.add(name, flag ? flag_value(name, value) : value);
+  }
+  CommandSpec spec = command.spec;
+  spec.options.insert(spec.options.end(), {{"format"}, {"table"}});
+  check_arguments(spec, given);
+
+  Question question{given, given.get_or("format", "json"), given.get_or("table", "")};
+  question.arguments.values["format"] = {question.format};
+  for (const Option& option : options) {
+    if (option.value_name.empty() && given.get(option.name) == "false") {
+      question.arguments.values.erase(option.name);
     }
   }
-  check_arguments(command.spec, question.arguments);
-  question.arguments.add("format", question.format);
   return question;
 }
 
@@ -110,11 +114,19 @@ void answer_command(const Recording& recording, const commands::Command& command
   reports::render(report, style, answer);
 }
 
+std::string_view command_name(const Request& request) {
+  return std::string_view(request.path).substr(std::min(kApiPath.size() + 1, request.path.size()));
+}
+
 }  // namespace
 
+bool is_quick_query(const Request& request) {
+  const commands::Command* command = commands::find_command(command_name(request));
+  return command && command->quick;
+}
+
 void answer_query(const Recording& recording, const Request& request, Answer& answer) {
-  std::string_view name = std::string_view(request.path).substr(kApiPath.size());
-  if (name.starts_with('/')) name.remove_prefix(1);
+  const std::string_view name = command_name(request);
   if (name.empty()) {
     answer.head.content_type = kJson;
     reports::render(index(), {.format = reports::Format::Json}, answer);

@@ -14,6 +14,9 @@ struct Recording {
 // Answers /api/v1/COMMAND with that command's report, and /api/v1 with the list of them.
 void answer_query(const Recording& recording, const Request& request, Answer& answer);
 
+// Whether a request under /api/v1 is for a Command that is `quick`.
+bool is_quick_query(const Request& request);
+
 // {"error": message}
 std::string error_as_json(std::string_view message);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/command_line.h"
+#include "perfmgr/cli/command_line.h"
 
 // `perfmgr-query serve`: the page and the API for a database, with no daemon.
 namespace perfmgr::http {

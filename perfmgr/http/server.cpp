@@ -18,8 +18,6 @@ bool is_query(const Request& request) {
   return request.path == kApiPath || request.path.starts_with(std::string(kApiPath) + "/");
 }
 
-bool is_quick(const Request& request) { return request.path == "/api/v1/health"; }
-
 bool is_scrape(const Request& request) { return request.path == "/metrics"; }
 
 // In the language that the client expects.
@@ -77,7 +75,7 @@ class Server::Router {
   }
 
   Workers& workers_for(const Request& request) {
-    if (is_query(request)) return is_quick(request) ? quick_queries_ : queries_;
+    if (is_query(request)) return is_quick_query(request) ? quick_queries_ : queries_;
     return is_scrape(request) ? scrapes_ : rest_;
   }
 

@@ -42,6 +42,7 @@ TEST_CASE("a mistake is named by file, line and key") {
       {"interval: 10ms\n", "site.yaml:1: interval: 10ms is under 100ms"},
       {"interval:\n", "site.yaml:1: interval: the value is missing"},
       {"interval:1s\n", "site.yaml:1: expected lines of 'key: value'"},
+      {"remote-write-labels: [a=1, a=2]\n", "the label 'a' is given twice"},
       {"sl: 1\nsl: 2\n", "site.yaml:2: sl: this key is given twice"},
       {"keep-1h-rollups: 6m\n", "'6m' could be minutes or months"},
       {"keep-samples: 0\n", "To keep it for ever, write 100y"},

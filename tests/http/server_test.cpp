@@ -100,6 +100,9 @@ TEST_CASE("bad requests are refused with the reason") {
       {get("/api/v1/backup?file=copy.db"), "403", "not served over HTTP"},
       {get("/api/v1/ports?db=other.db"), "400", "db"},
       {get("/api/v1/ports?node-name-map=map"), "400", "node-name-map"},
+      {get("/api/v1/top?since=1h&since=2h"), "400", "more than once"},
+      {get("/api/v1/top?format=csv&format=json"), "400", "more than once"},
+      {get("/api/v1/errors?stuck&stuck=0"), "400", "more than once"},
       {get("/api/v1/ports?format=xml"), "400", "xml"},
   }));
   const std::string text = served.ask(request);

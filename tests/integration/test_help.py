@@ -18,7 +18,7 @@ class ManPages(harness.TestCase):
         listing = helps[0].partition("\nCommands:\n")[2].partition("\n\n")[0]
         commands = re.findall(r"^  ([a-z-]+)", listing, re.M)
         helps += [self.work.run(program, command, "--help").stdout for command in commands]
-        return commands, set(re.findall(r"^  (?:-h, )?(--[a-z0-9-]+)", "".join(helps), re.M))
+        return commands, set(re.findall(r"^ {2,12}(?:-h, *)?(--[a-z0-9-]+)", "".join(helps), re.M))
 
     def test_each_page_has_every_command_and_option_and_invents_none(self):
         offered = {program: self.offered_by(program) for program in PROGRAMS}

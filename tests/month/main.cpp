@@ -6,9 +6,9 @@
 #include <fstream>
 #include <random>
 
-#include "base/command_line.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "perfmgr/cli/command_line.h"
 #include "perfmgr/recorder/stepped_run.h"
 #include "perfmgr/sim/topologies.h"
 #include "tests/month/truth.h"

@@ -1,3 +1,3 @@
 add_executable(record_scenario main.cpp)
-target_link_libraries(record_scenario PRIVATE perfmgr_recorder perfmgr_sim nlohmann_json::nlohmann_json)
+target_link_libraries(record_scenario PRIVATE perfmgr_cli perfmgr_recorder perfmgr_sim nlohmann_json::nlohmann_json)
 set_target_properties(record_scenario PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -2,9 +2,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "base/command_line.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "perfmgr/cli/command_line.h"
 #include "perfmgr/recorder/stepped_run.h"
 #include "perfmgr/sim/scenario.h"
 #include "perfmgr/sim/topologies.h"

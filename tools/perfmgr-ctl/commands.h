@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/command_line.h"
+#include "perfmgr/cli/command_line.h"
 
 // Each prints what it did, and gives the exit code.
 namespace perfmgr::ctl {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "base/command_line.h"
 #include "fabric/names.h"
 #include "naming/switch_map.h"
+#include "perfmgr/cli/command_line.h"
 
 // What the global options point at.
 namespace perfmgr::map_tool {

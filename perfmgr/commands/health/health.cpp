@@ -161,7 +161,8 @@ Command health_command() {
                    "--format script.",
                .failure_code = kExitUnknown},
       .answer = answer,
-      .formats = {"script"}};
+      .formats = {"script"},
+      .quick = true};
 }
 
 }  // namespace perfmgr::commands

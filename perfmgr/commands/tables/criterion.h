@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/command_line.h"
+#include "perfmgr/cli/command_line.h"
 #include "perfmgr/commands/tables/fields.h"
 
 namespace perfmgr::commands {

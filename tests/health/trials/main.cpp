@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "base/command_line.h"
 #include "base/units.h"
+#include "perfmgr/cli/command_line.h"
 #include "tests/health/trials/trials.h"
 
 namespace {

@@ -1,17 +1,16 @@
-#include "base/command_line.h"
+#include "perfmgr/cli/command_line.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
-#include "base/command_help.h"
-#include "base/command_parser.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "perfmgr/cli/parser.h"
 
 namespace perfmgr {
 namespace {
@@ -28,8 +27,13 @@ std::string suggest_name(std::string_view word, const Items& items, std::string_
 
 void check_values(const Option& option, std::string_view label, const Arguments& arguments) {
   if (option.required && !arguments.has(option.name)) throw UsageError("{} is missing.", label);
+  const std::span<const std::string> values = arguments.all(option.name);
+  if (!option.repeatable &&
+      std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) {
+    throw UsageError("{} is given more than once, with different values. Give one.", label);
+  }
   if (option.choices.empty()) return;
-  for (const std::string& value : arguments.all(option.name)) {
+  for (const std::string& value : values) {
     if (std::ranges::count(option.choices, value) > 0) continue;
     throw UsageError("{} cannot be '{}'. Choose from {}.", label, value,
                      fmt::join(option.choices, ", "));

@@ -19,7 +19,7 @@ struct Option {
   std::string shown_default;         // for help only: it never appears in Arguments
   std::vector<std::string> choices;  // empty if any value will do
   bool required = false;
-  bool repeatable = false;  // otherwise the last value given wins; for positionals, only the last
+  bool repeatable = false;  // otherwise two different values are a mistake
 };
 
 struct Example {
@@ -52,14 +52,13 @@ struct Arguments {
 
   void add(const std::string& name, std::string value) { values[name].push_back(std::move(value)); }
   bool has(std::string_view name) const { return values.contains(name); }
-  // The last value given.
   std::optional<std::string> get(std::string_view name) const;
   std::string get_or(std::string_view name, std::string_view fallback) const;
   std::span<const std::string> all(std::string_view name) const;
 };
 
-// Throws UsageError for a name that the command lacks, a value outside its choices, or a required
-// one that is missing. For arguments from elsewhere: a command line has been checked already.
+// Throws UsageError for a name that the command lacks, a value outside its choices, two values
+// where one is taken, or a required one that is missing. A command line has been checked already.
 void check_arguments(const CommandSpec& command, const Arguments& arguments);
 
 struct Invocation {

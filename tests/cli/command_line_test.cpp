@@ -1,8 +1,7 @@
-#include "base/command_line.h"
+#include "perfmgr/cli/command_line.h"
 
-#include "base/command_help.h"
-#include "base/command_parser.h"
 #include "base/error.h"
+#include "perfmgr/cli/parser.h"
 #include "tests/support/catch.h"
 
 namespace perfmgr {
@@ -38,9 +37,9 @@ Invocation parse(const std::vector<const char*>& words) {
 
 }  // namespace
 
-TEST_CASE("global options work on either side of the command, and the last wins") {
+TEST_CASE("global options work on either side of the command") {
   const Invocation given =
-      parse({"--db", "a", "top", "--since", "-2h", "health", "--db=b", "--all"});
+      parse({"--db", "b", "top", "--since", "-2h", "health", "--db=b", "--all"});
   CHECK(given.command == "top");
   CHECK(given.arguments.get("db") == "b");
   CHECK(given.arguments.get("since") == "-2h");
@@ -64,6 +63,8 @@ TEST_CASE("mistakes exit with 2 and errors with 1, unless the command says other
                                                        {"tpo"},
                                                        {"top", "a", "b"},
                                                        {"top", "--db"},
+                                                       {"--db", "a", "top", "--db=b"},
+                                                       {"top", "--since=1h", "--since=2h"},
                                                        {"top", "--snce", "1h"},
                                                        {"top", "--format", "xml"}};
   for (const auto& words : mistakes) CHECK(run(words, fail) == 2);
@@ -85,7 +86,7 @@ TEST_CASE("a mistyped option gets a suggestion") {
 
 TEST_CASE("a command's help has its examples and the global options") {
   CHECK_THAT(format_help(kProgram, kProgram.commands.data()),
-             mentions("Usage: tool top [SELECTOR]") && mentions("tool top --all") &&
+             mentions("tool top [OPTIONS] [SELECTOR]") && mentions("tool top --all") &&
                  mentions("(default: /var/x.db)"));
 }
 

@@ -1,0 +1,1 @@
+perfmgr_test(cli perfmgr_cli)
