@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "discovery/dump_records.h"
+#include "discovery/port_list.h"
 #include "discovery/smp_attributes.h"
 
 namespace perfmgr::discovery {
@@ -67,7 +68,9 @@ class Assembler {
     links_.push_back({std::move(record), current_, line});
   }
 
-  Topology finish() {
+  bool empty() const { return entries_.empty(); }
+
+  LabelledDump finish() {
     // What a port's own line says goes before what its far end's line says of it.
     for (const Link& link : links_) {
       line = link.line;
@@ -78,7 +81,7 @@ class Assembler {
       add_end(far_entry(link), link.record.far, *link.owner, link.record.near, link.record.rate);
     }
     if (!topology_.nodes().empty()) topology_.origin = find_origin();
-    return std::move(topology_);
+    return {std::move(topology_), std::move(labels_)};
   }
 
  private:
@@ -121,6 +124,7 @@ class Assembler {
       throw Error("port {} of {} has two cables. Check this line against the other end's.",
                   end.number, to_string(node.guid));
     }
+    if (!end.label.empty()) labels_.push_back({{owner.guid, end.number}, end.label});
     if (!port->rate.known()) port->rate = rate;
     if (port->lid == Lid{} && !node.is_switch()) port->lid = end.lid;
   }
@@ -141,6 +145,7 @@ class Assembler {
   }
 
   Topology topology_;
+  std::vector<std::pair<PortKey, std::string>> labels_;
   std::unordered_map<std::string, Entry> entries_;  // by the name in the file
   const Entry* current_ = nullptr;
   std::vector<Link> links_;
@@ -157,26 +162,29 @@ class Assembler {
 
 }  // namespace
 
-Topology parse_dump(std::string_view text, std::string_view source) {
+LabelledDump parse_labelled_dump(std::string_view text, std::string_view source) {
   Assembler assembler;
-  Topology topology;
+  const auto add = [&](DumpRecord record) {
+    std::visit([&](auto& value) { assembler.add(std::move(value)); }, record);
+  };
   try {
-    for_each_record(text, assembler.line, [&](DumpRecord record) {
-      std::visit([&](auto& value) { assembler.add(std::move(value)); }, record);
-    });
-    topology = assembler.finish();
+    for_each_record(text, assembler.line, add);
+    if (assembler.empty()) for_each_port_record(text, assembler.line, add);
+    return assembler.finish();
   } catch (const Error& error) {
     throw Error("{}:{}: {}", source, assembler.line, error.what());
   }
+}
+
+Topology parse_dump(std::string_view text, std::string_view source) {
+  Topology topology = parse_labelled_dump(text, source).topology;
   if (topology.nodes().empty()) {
-    throw Error("{} describes no nodes. Give the output of ibnetdiscover, without -p or -l.",
-                source);
+    throw Error("{} describes no nodes. Give the output of ibnetdiscover, without -l.", source);
   }
   return topology;
 }
 
 Topology read_dump(const std::string& path) {
-  constexpr size_t kLargestDump = 128'000'000;  // four times that of the largest subnet
   return parse_dump(read_text_file(path, kLargestDump), path);
 }
 

@@ -10,19 +10,15 @@ namespace {
 constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kLongestLine = 4096;
 
-struct Reading {
+struct ParsedLine {
   DumpRecord record;
   bool whole = true;        // false if it ends early, so that the next line may hold the rest
   std::string_view damage;  // what is wrong if nothing completes it; empty if it can stand
 };
 
-Reading damaged(std::string_view damage) { return {{}, false, damage}; }
+ParsedLine damaged(std::string_view damage) { return {{}, false, damage}; }
 
 constexpr std::string_view kCutShort = "the line is cut short. Paste it whole";
-
-Lid to_lid(std::optional<uint64_t> number) {
-  return number && *number <= UINT16_MAX && is_unicast(Lid(*number)) ? Lid(*number) : Lid{};
-}
 
 bool is_port_number(uint64_t number) { return number >= 1 && number <= UINT8_MAX; }
 
@@ -31,7 +27,7 @@ std::optional<Guid> take_port_guid(TextCursor& cursor) {
   return number ? std::optional(Guid{*number}) : std::nullopt;
 }
 
-std::optional<Reading> read_setting(TextCursor cursor) {
+std::optional<ParsedLine> read_setting(TextCursor cursor) {
   for (const std::string_view key :
        {"vendid", "devid", "sysimgguid", "switchguid", "caguid", "hcaguids", "rtguid"}) {
     if (!cursor.take(key)) continue;
@@ -41,17 +37,17 @@ std::optional<Reading> read_setting(TextCursor cursor) {
     if (!value || !(cursor.rest().empty() || cursor.take("#"))) {
       return damaged("expected a number such as 0x2c9 after the '='");
     }
-    return Reading{SettingRecord{std::string(key), *value, port_guid}};
+    return ParsedLine{SettingRecord{std::string(key), *value, port_guid}};
   }
   return {};
 }
 
-std::optional<Reading> read_origin(TextCursor cursor) {
+std::optional<ParsedLine> read_origin(TextCursor cursor) {
   if (!cursor.take("#")) return {};
   const auto node = cursor.number_between("Initiated from node", "", 16);
   const auto port = cursor.number_between("port", "", 16);
   if (!node) return {};
-  return Reading{OriginRecord{Guid{*node}, Guid{port.value_or(0)}}, port.has_value()};
+  return ParsedLine{OriginRecord{Guid{*node}, Guid{port.value_or(0)}}, port.has_value()};
 }
 
 // A description may hold anything, quotes included, but nothing after it holds a quote.
@@ -78,7 +74,7 @@ std::optional<NodeType> take_node_type(TextCursor& cursor) {
   return {};
 }
 
-std::optional<Reading> read_node(TextCursor cursor) {
+std::optional<ParsedLine> read_node(TextCursor cursor) {
   const auto type = take_node_type(cursor);
   const auto ports = cursor.number();
   if (!type || !ports || !cursor.rest().starts_with('"')) return {};
@@ -86,21 +82,30 @@ std::optional<Reading> read_node(TextCursor cursor) {
   if (!id) return damaged(kCutShort);
   if (!is_port_number(*ports)) return damaged("a node has between 1 and 255 ports");
   NodeRecord node{*type, uint8_t(*ports), std::string(*id), std::string(*id)};
-  if (!cursor.take("#") || cursor.rest().empty()) return Reading{node, false};
+  if (!cursor.take("#") || cursor.rest().empty()) return ParsedLine{node, false};
   const auto description = take_description(cursor);
   if (!description) return damaged(kCutShort);
   node.description = *description;
   if (cursor.skip_past("lid")) node.lid = to_lid(cursor.number());
-  return Reading{node, *type != NodeType::Switch || cursor.number_between("lmc", "")};
+  return ParsedLine{node, *type != NodeType::Switch || cursor.number_between("lmc", "")};
 }
 
-// The rest of one end, after its number: "[ext 3]" from grouping, then the port's GUID.
+// The rest of one end, after its number: "[ext 3]" from grouping, a label, and the port's GUID.
 LinkRecord::End take_end(TextCursor& cursor, uint64_t number) {
+  LinkRecord::End end{uint8_t(number)};
   cursor.number_between("[ext", "]");
-  return {uint8_t(number), take_port_guid(cursor)};
+  end.guid = take_port_guid(cursor);
+  const size_t close = cursor.rest().find(')');
+  if (!end.guid && cursor.rest().starts_with('(') && close < cursor.rest().find('"')) {
+    end.label = cursor.rest().substr(1, close - 1);
+    cursor.skip_past(")");
+  }
+  // Of two numbers in parentheses, the first is a label.
+  if (const auto guid = take_port_guid(cursor)) end.guid = guid;
+  return end;
 }
 
-std::optional<Reading> read_link(TextCursor cursor) {
+std::optional<ParsedLine> read_link(TextCursor cursor) {
   const auto number = cursor.number_between("[", "]");
   if (!number) return {};
   LinkRecord link{.near = take_end(cursor, *number)};
@@ -118,7 +123,7 @@ std::optional<Reading> read_link(TextCursor cursor) {
   if (!is_port_number(*number) || !is_port_number(far_number)) {
     return damaged("ports are numbered from 1 to 255");
   }
-  if (!cursor.skip_past("#")) return Reading{link, false};
+  if (!cursor.skip_past("#")) return ParsedLine{link, false};
   if (TextCursor own = cursor; own.take("lid")) {
     const Lid lid = to_lid(own.number());
     if (own.number_between("lmc", "")) link.near.lid = lid, cursor = own;
@@ -127,13 +132,13 @@ std::optional<Reading> read_link(TextCursor cursor) {
   link.far.lid = to_lid(cursor.number_between("lid", ""));
   const std::string_view rate = cursor.word();
   link.rate = parse_link_rate(rate).value_or(LinkRate{});
-  return Reading{link, rate.find_first_of("x?") != kNone};
+  return ParsedLine{link, rate.find_first_of("x?") != kNone};
 }
 
-std::optional<Reading> read_record(std::string_view line) {
+std::optional<ParsedLine> read_record(std::string_view line) {
   const TextCursor cursor(line);
   for (const auto read : {read_link, read_setting, read_node, read_origin}) {
-    if (auto reading = read(cursor)) return reading;
+    if (auto parsed = read(cursor)) return parsed;
   }
   if (TextCursor include = cursor; include.take("include") && include.quoted()) {
     return damaged("ibsim's include is not supported. Put that file's text in its place");
@@ -147,8 +152,32 @@ void replace_all(std::string& text, std::string_view from, char to) {
   }
 }
 
-// Takes a line, less mail's quoting, fixed spaces and curled quotes.
-std::string take_line(std::string_view& text) {
+// Mail wraps long lines at a space. Gives the lines that were joined, if that made a whole record.
+size_t join_wrapped(std::string line, std::string_view& text, ParsedLine& parsed) {
+  constexpr size_t kMostPieces = 3;
+  std::string_view ahead = text;
+  for (size_t joined = 1; joined <= kMostPieces; ++joined) {
+    const std::string piece = take_pasted_line(ahead);
+    const bool is_remark = piece.starts_with('#') && piece.size() > 1 &&
+                           !piece.starts_with("# \"") && !piece.starts_with("# lid");
+    if (piece.empty() || is_remark || read_record(piece)) break;
+    line += ' ' + piece;
+    if (auto longer = read_record(line); longer && longer->whole) {
+      parsed = std::move(*longer);
+      text = ahead;
+      return joined;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+Lid to_lid(std::optional<uint64_t> number) {
+  return number && *number <= UINT16_MAX && is_unicast(Lid(*number)) ? Lid(*number) : Lid{};
+}
+
+std::string take_pasted_line(std::string_view& text) {
   const std::string_view raw = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(raw.size() + 1, text.size()));
   std::string line(raw.substr(0, kLongestLine));
@@ -160,36 +189,15 @@ std::string take_line(std::string_view& text) {
   return std::string(trim(line));
 }
 
-// Mail wraps long lines at a space. Gives the lines that were joined, if that made a whole record.
-size_t join_wrapped(std::string line, std::string_view& text, Reading& reading) {
-  constexpr size_t kMostPieces = 3;
-  std::string_view ahead = text;
-  for (size_t joined = 1; joined <= kMostPieces; ++joined) {
-    const std::string piece = take_line(ahead);
-    const bool is_remark = piece.starts_with('#') && piece.size() > 1 &&
-                           !piece.starts_with("# \"") && !piece.starts_with("# lid");
-    if (piece.empty() || is_remark || read_record(piece)) break;
-    line += ' ' + piece;
-    if (auto longer = read_record(line); longer && longer->whole) {
-      reading = std::move(*longer);
-      text = ahead;
-      return joined;
-    }
-  }
-  return 0;
-}
-
-}  // namespace
-
 void for_each_record(std::string_view text, size_t& line,
                      const std::function<void(DumpRecord)>& visit) {
   for (line = 1; !text.empty(); ++line) {
-    const std::string content = take_line(text);
-    auto reading = read_record(content);
-    if (!reading) continue;
-    const size_t joined = reading->whole ? 0 : join_wrapped(content, text, *reading);
-    if (!reading->damage.empty()) throw Error("{}.", reading->damage);
-    visit(std::move(reading->record));
+    const std::string content = take_pasted_line(text);
+    auto parsed = read_record(content);
+    if (!parsed) continue;
+    const size_t joined = parsed->whole ? 0 : join_wrapped(content, text, *parsed);
+    if (!parsed->damage.empty()) throw Error("{}.", parsed->damage);
+    visit(std::move(parsed->record));
     line += joined;
   }
 }

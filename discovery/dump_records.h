@@ -39,6 +39,7 @@ struct LinkRecord {
     uint8_t number = 0;
     std::optional<Guid> guid;
     Lid lid{};
+    std::string label;  // from ibdiagnet, which writes [3](1/2/1)
   };
   End near, far;
   std::string far_id;
@@ -46,6 +47,12 @@ struct LinkRecord {
 };
 
 using DumpRecord = std::variant<SettingRecord, OriginRecord, NodeRecord, LinkRecord>;
+
+// 0 unless it is a unicast LID.
+Lid to_lid(std::optional<uint64_t> number);
+
+// Takes a line from the front of the text, less mail's quoting, fixed spaces and curled quotes.
+std::string take_pasted_line(std::string_view& text);
 
 // Visits the records in order, and sets `line` to the one being read. Undoes what mail and
 // terminals do to a paste, and skips prompts and prose. Throws Error for a damaged record.

@@ -54,29 +54,43 @@ uint16_t choices(uint64_t field, const auto& meanings) {
 
 RateChoices decode_rates(const RateFields& fields, SmpData info, SmpData capability_info,
                          std::span<const uint8_t> ext_info) {
-  RateChoices rates{choices(get(info, fields.width), kWidthBits),
-                    choices(get(info, fields.speed), kSpeedBits)};
-  if (ext_info.size() > kActive.fdr10.first_bit / 8) {
-    rates.speeds |= choices(get(ext_info, fields.fdr10), kFdr10Bits);
-  }
+  RateBits bits{get(info, fields.width), get(info, fields.speed)};
+  if (ext_info.size() > kActive.fdr10.first_bit / 8) bits.fdr10 = get(ext_info, fields.fdr10);
   const uint64_t capabilities = get(capability_info, kCapabilities);
-  if (!(capabilities & kHasExtendedSpeeds)) return rates;
-  const uint64_t extended = get(info, fields.extended);
-  if (extended != kExtendedSpeedsDisabled) rates.speeds |= choices(extended, kExtendedBits);
-  if (capabilities & kHasCapabilities2 &&
-      get(capability_info, kCapabilities2) & kHasExtendedSpeeds2) {
-    rates.speeds |= choices(get(info, fields.extended2), kExtended2Bits);
+  if (capabilities & kHasExtendedSpeeds) {
+    bits.extended = get(info, fields.extended);
+    if (capabilities & kHasCapabilities2 &&
+        get(capability_info, kCapabilities2) & kHasExtendedSpeeds2) {
+      bits.extended2 = get(info, fields.extended2);
+    }
   }
-  return rates;
+  return decode_rate_bits(bits);
 }
 
-PortState decode_state(SmpData info) {
-  const uint64_t state = get(info, kPortState);
+}  // namespace
+
+RateChoices decode_rate_bits(const RateBits& bits) {
+  const uint64_t extended = bits.extended == kExtendedSpeedsDisabled ? 0 : bits.extended;
+  return {choices(bits.width, kWidthBits),
+          uint16_t(choices(bits.speed, kSpeedBits) | choices(extended, kExtendedBits) |
+                   choices(bits.extended2, kExtended2Bits) | choices(bits.fdr10, kFdr10Bits))};
+}
+
+PortState decode_port_state(uint64_t state) {
   if (state <= 1) return PortState::Down;
   return state == 2 ? PortState::Init : state == 3 ? PortState::Armed : PortState::Active;
 }
 
-}  // namespace
+void set_rates(Port& port, RateChoices active, RateChoices supported, RateChoices enabled) {
+  port.supported = supported;
+  port.enabled = enabled & supported;
+  // The older speed fields still read QDR on faster links, so the fastest that is set counts.
+  const LinkRate rate = active.best();
+  if (!port.up() || !rate.known()) return;
+  port.rate = rate;
+  port.supported = port.supported | RateChoices::only(rate);
+  port.enabled = port.enabled | RateChoices::only(rate);
+}
 
 Node decode_node_info(SmpData node_info) {
   const uint64_t type = get(node_info, kNodeType);
@@ -117,16 +131,10 @@ Port decode_port_info(uint8_t number, SmpData info, SmpData capability_info,
     return decode_rates(fields, info, capability_info, ext_info);
   };
   const auto lid = static_cast<Lid>(get(capability_info, kLid));
-  Port port{.number = number, .state = decode_state(info), .lid = is_unicast(lid) ? lid : Lid{}};
-  port.supported = rates(kSupported);
-  port.enabled = rates(kEnabled) & port.supported;
-  // The older speed fields still read QDR on faster links, so the fastest that is set counts.
-  const LinkRate active = rates(kActive).best();
-  if (port.up() && active.known()) {
-    port.rate = active;
-    port.supported = port.supported | RateChoices::only(active);
-    port.enabled = port.enabled | RateChoices::only(active);
-  }
+  Port port{.number = number,
+            .state = decode_port_state(get(info, kPortState)),
+            .lid = is_unicast(lid) ? lid : Lid{}};
+  set_rates(port, rates(kActive), rates(kSupported), rates(kEnabled));
   return port;
 }
 

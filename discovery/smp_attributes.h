@@ -37,4 +37,16 @@ bool has_port_state(SmpData port_info);
 Port decode_port_info(uint8_t number, SmpData info, SmpData capability_info,
                       std::span<const uint8_t> ext_info = {});
 
+// The bits of one set of widths and speeds, each as its own field of PortInfo has them.
+struct RateBits {
+  uint64_t width = 0, speed = 0, extended = 0, extended2 = 0, fdr10 = 0;
+};
+RateChoices decode_rate_bits(const RateBits& bits);
+
+// From PortInfo's PortState.
+PortState decode_port_state(uint64_t state);
+
+// Sets a port's rates from the three sets that PortInfo gives.
+void set_rates(Port& port, RateChoices active, RateChoices supported, RateChoices enabled);
+
 }  // namespace perfmgr::discovery
