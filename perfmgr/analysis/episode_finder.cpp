@@ -5,6 +5,17 @@
 namespace perfmgr::analysis {
 namespace {
 
+constexpr size_t kMostListed = 64;
+
+constexpr std::array kEvidence{&RootEvidence::utilisation,      &RootEvidence::stall,
+                               &RootEvidence::peer_utilisation, &RootEvidence::peers_down,
+                               &RootEvidence::errors,           &RootEvidence::imbalance,
+                               &RootEvidence::unseen_beyond};
+
+void list(Victims& victims, const Victim& victim) {
+  if (victims.count++ < kMostListed) victims.worst.push_back(victim);
+}
+
 using namespace std::chrono_literals;
 
 constexpr size_t kMostRootsAtOnce = 64;
@@ -17,11 +28,109 @@ constexpr float kLeastShareOfVictim = 0.25F;
 
 }  // namespace
 
-EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Focus& focus, const JobShare* job)
+void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame_number,
+                      const RootStall& root_stall, size_t job_ports) {
+  if (heaviest_ < 0) {
+    episode_.period.since = frame.period.since;
+    episode_.first_frame = frame_number;
+  }
+  episode_.period.until = frame.period.until;
+  episode_.last_frame = frame_number;
+
+  const float seconds = frame.seconds();
+  episode_.stalled_seconds += root_stall.stall * seconds;
+  episode_.measured_seconds += root_stall.measured_stall * seconds;
+  if (job_ports > 0) {
+    episode_.job.stalled_seconds += root_stall.job_stall * seconds / float(job_ports);
+    episode_.job.sure_seconds += root_stall.job_sure_stall * seconds;
+  }
+
+  // A faulty link counts towards the episode's kind even if it stalls no port.
+  const float weight = (root_stall.stall + 1e-3F) * seconds;
+  const LinkId lead = root_stall.lead.link;
+  const RootEvidence evidence = observe_root(graph, frame, lead);
+  for (size_t i = 0; i < kEvidence.size(); ++i) evidence_[i].add(evidence.*kEvidence[i], weight);
+  job_share_.add(root_stall.job_share, weight);
+  job_most_share_.add(root_stall.job_most_share, weight);
+  votes_[size_t(classify(graph[lead], frame[lead], evidence, root_stall.lead.faulty))] += weight;
+  if (root_stall.worst_stall > heaviest_) {
+    heaviest_ = root_stall.worst_stall;
+    episode_.rate = graph[lead].rate;
+    episode_.expected_rate = graph[lead].expected;
+  }
+}
+
+float OpenEpisode::compare(const RootStall& root_stall) const {
+  constexpr float kSlight = 0.02F;
+  return (root_stall.worst_stall + kSlight) / (heaviest_ + kSlight);
+}
+
+void OpenEpisode::add_victim(const HeldLink& held, float share, const Frame& frame,
+                             float bytes_before, bool in_job) {
+  const auto [entry, added] = members_.try_emplace(held.link);
+  Member& member = entry->second;
+  if (added) {
+    member.victim = {.link = held.link,
+                     .from_start = episode_.last_frame - episode_.first_frame < 2,
+                     .bytes_before = bytes_before};
+  }
+  member.victim.stalled_seconds += held.stall * share * frame.seconds();
+  member.victim.measured &= held.measured;
+  member.bytes.add(frame[held.link].bytes, frame.seconds());
+  member.in_job |= in_job;
+}
+
+Episode OpenEpisode::close(const LinkGraph& graph) && {
+  episode_.kind = RootKind(std::ranges::max_element(votes_) - votes_.begin());
+  for (size_t i = 0; i < kEvidence.size(); ++i) {
+    episode_.evidence.*kEvidence[i] = evidence_[i].value();
+  }
+  episode_.job.share = job_share_.value();
+  episode_.job.most_share = job_most_share_.value();
+  name_roots();
+  sort_victims(graph);
+  episode_.confidence = judge_confidence(episode_);
+  return std::move(episode_);
+}
+
+void OpenEpisode::name_roots() {
+  const auto [lead, most] =
+      *std::ranges::max_element(blame_, {}, [](const auto& entry) { return entry.second; });
+  episode_.root = lead;
+  if (episode_.kind != RootKind::Overloaded && episode_.kind != RootKind::Uneven) return;
+  for (const auto& [link, blame] : blame_) {
+    if (link != lead && blame > most / 4) episode_.fellow_roots.push_back(link);
+  }
+}
+
+void OpenEpisode::sort_victims(const LinkGraph& graph) {
+  std::vector<const Member*> sorted;
+  for (auto& [link, member] : members_) {
+    member.victim.bytes_during = member.bytes.value();
+    sorted.push_back(&member);
+    episode_.senders_rose |= graph[link].from_host && member.victim.sent_more();
+  }
+  std::ranges::sort(sorted, {}, [](const Member* member) {
+    return std::pair(-member->victim.stalled_seconds, member->victim.link);
+  });
+  Exposure& job = episode_.job;
+  for (const Member* member : sorted) {
+    const Victim& victim = member->victim;
+    list(episode_.ports, victim);
+    if (!graph[victim.link].from_host) continue;
+    if (victim.sent_more() || !episode_.senders_rose) list(episode_.senders, victim);
+    if (victim.sent_less() || (victim.measured && !victim.sent_more()))
+      list(episode_.slowed, victim);
+
+    if (member->in_job && job.ports.size() < kMostListed) job.ports.push_back(victim.link);
+  }
+}
+
+EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, const JobShare* job)
     : graph_(graph),
-      focus_(focus),
+      subgraph_(subgraph),
       job_(job),
-      tracer_(graph, focus),
+      tracer_(graph, subgraph),
       positions_(graph.size() + 2 * graph.node_count(), -1),
       last_bytes_(graph.size(), kUnknown),
       earlier_bytes_(graph.size(), kUnknown) {}
@@ -35,78 +144,78 @@ void EpisodeFinder::add(const Frame& frame) {
   }
   const Trace& trace = tracer_.trace(frame);
   gather(frame, trace);
-  choose_sightings();
+  choose_root_stalls();
   record(frame, trace);
 
   earlier_bytes_.swap(last_bytes_);
-  for (const LinkId id : focus_.links) last_bytes_[id] = frame[id].bytes;
+  for (const LinkId id : subgraph_.links) last_bytes_[id] = frame[id].bytes;
   ++frame_number_;
 }
 
-Sighting& EpisodeFinder::sighting_of(RootKey root) {
+RootStall& EpisodeFinder::root_stall_of(RootKey root) {
   if (positions_[root] < 0) {
-    positions_[root] = int32_t(sightings_.size());
-    sightings_.push_back({.root = root, .lead = {.blame = -1}});
+    positions_[root] = int32_t(root_stalls_.size());
+    root_stalls_.push_back({.root = root, .lead = {.blame = -1}});
   }
-  return sightings_[size_t(positions_[root])];
+  return root_stalls_[size_t(positions_[root])];
 }
 
 void EpisodeFinder::gather(const Frame& frame, const Trace& trace) {
-  for (const Sighting& sighting : sightings_) positions_[sighting.root] = -1;
-  sightings_.clear();
+  for (const RootStall& root_stall : root_stalls_) positions_[root_stall.root] = -1;
+  root_stalls_.clear();
   for (const RootLink& root : trace.roots) {
-    Sighting& sighting = sighting_of(root.root);
-    if (root.blame <= sighting.lead.blame) continue;
-    sighting.lead = root;
+    RootStall& root_stall = root_stall_of(root.root);
+    if (root.blame <= root_stall.lead.blame) continue;
+    root_stall.lead = root;
     if (!job_) continue;
-    sighting.job_share = job_->of(root.link);
-    sighting.job_most_share = job_->at_most(root.link, frame);
+    root_stall.job_share = job_->of(root.link);
+    root_stall.job_most_share = job_->at_most(root.link, frame);
   }
   for (const HeldLink& held : trace.held) {
     const bool own = job_ && job_->runs_on(held.link);
     const bool sure = own && (held.measured || job_->surely_held_at(graph_[held.link].to));
     for (const Cause& cause : held.causes) {
       if (cause.share <= 0) break;
-      Sighting& sighting = sighting_of(cause.root);
+      RootStall& root_stall = root_stall_of(cause.root);
       const float stall = held.stall * cause.share;
-      sighting.stall += stall;
-      sighting.worst_stall = std::max(sighting.worst_stall, stall);
-      if (held.measured) sighting.measured_stall += stall;
-      if (own) sighting.job_stall += stall;
+      root_stall.stall += stall;
+      root_stall.worst_stall = std::max(root_stall.worst_stall, stall);
+      if (held.measured) root_stall.measured_stall += stall;
+      if (own) root_stall.job_stall += stall;
       if (sure && cause.share > 0.5F)
-        sighting.job_sure_stall = std::max(sighting.job_sure_stall, stall);
+        root_stall.job_sure_stall = std::max(root_stall.job_sure_stall, stall);
     }
   }
 }
 
-void EpisodeFinder::choose_sightings() {
-  for (const Sighting& sighting : sightings_) positions_[sighting.root] = -1;
-  std::erase_if(sightings_, [](const Sighting& sighting) {
-    return sighting.worst_stall < kLeastStall &&
-           !(sighting.lead.faulty && sighting.job_share > 0.05F);
+void EpisodeFinder::choose_root_stalls() {
+  for (const RootStall& root_stall : root_stalls_) positions_[root_stall.root] = -1;
+  std::erase_if(root_stalls_, [](const RootStall& root_stall) {
+    return root_stall.worst_stall < kLeastStall &&
+           !(root_stall.lead.faulty && root_stall.job_share > 0.05F);
   });
   keep_episodes_sharp();
-  if (sightings_.size() > kMostRootsAtOnce) {
+  if (root_stalls_.size() > kMostRootsAtOnce) {
     // An episode that is under way is not dropped for one that is barely worse.
-    const auto rank = [&](const Sighting& sighting) {
-      const float weight = sighting.stall + 100 * (sighting.job_stall + sighting.job_share);
-      return open_.contains(sighting.root) ? 1.5F * weight : weight;
+    const auto rank = [&](const RootStall& root_stall) {
+      const float weight = root_stall.stall + 100 * (root_stall.job_stall + root_stall.job_share);
+      return open_.contains(root_stall.root) ? 1.5F * weight : weight;
     };
-    std::ranges::nth_element(sightings_, sightings_.begin() + kMostRootsAtOnce, std::greater(),
+    std::ranges::nth_element(root_stalls_, root_stalls_.begin() + kMostRootsAtOnce, std::greater(),
                              rank);
-    sightings_.resize(kMostRootsAtOnce);
+    root_stalls_.resize(kMostRootsAtOnce);
   }
-  for (size_t i = 0; i < sightings_.size(); ++i) positions_[sightings_[i].root] = int32_t(i);
+  for (size_t i = 0; i < root_stalls_.size(); ++i) positions_[root_stalls_[i].root] = int32_t(i);
 }
 
 // A link may be the root of slight queues all day. They must not blur the edges of a real episode,
 // which are what ties it to a job.
 void EpisodeFinder::keep_episodes_sharp() {
   constexpr float kContrast = 5;
-  std::erase_if(sightings_, [&](const Sighting& sighting) {
-    const auto open = open_.find(sighting.root);
+  std::erase_if(root_stalls_, [&](const RootStall& root_stall) {
+    const auto open = open_.find(root_stall.root);
     if (open == open_.end()) return false;
-    const float ratio = open->second.compare(sighting);
+    const float ratio = open->second.compare(root_stall);
     if (ratio > kContrast) {
       if (!open->second.is_moment()) close(open->second);
       open_.erase(open);
@@ -117,9 +226,9 @@ void EpisodeFinder::keep_episodes_sharp() {
 
 void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
   std::vector<OpenEpisode*> episodes;
-  for (const Sighting& sighting : sightings_) {
-    episodes.push_back(&open_[sighting.root]);
-    episodes.back()->add(graph_, frame, frame_number_, sighting, job_ ? job_->running() : 0);
+  for (const RootStall& root_stall : root_stalls_) {
+    episodes.push_back(&open_[root_stall.root]);
+    episodes.back()->add(graph_, frame, frame_number_, root_stall, job_ ? job_->running() : 0);
   }
   for (const RootLink& root : trace.roots) {
     const int32_t position = positions_[root.root];

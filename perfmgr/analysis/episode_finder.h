@@ -1,8 +1,62 @@
 #pragma once
 
-#include "perfmgr/analysis/open_episode.h"
+#include <map>
+#include <unordered_map>
+
+#include "perfmgr/analysis/episode.h"
+#include "perfmgr/analysis/job_traffic.h"
+#include "perfmgr/analysis/statistics.h"
+#include "perfmgr/analysis/tracer.h"
 
 namespace perfmgr::analysis {
+
+// The stall that one frame attributes to one root.
+struct RootStall {
+  RootKey root = 0;
+  RootLink lead;  // the most blamed of its links
+  float stall = 0;
+  float measured_stall = 0;
+  float worst_stall = 0;     // of one port
+  float job_stall = 0;       // added up over the job's ports
+  float job_sure_stall = 0;  // of its worst port
+  float job_share = 0;
+  float job_most_share = 0;
+};
+
+// An episode that may still grow.
+class OpenEpisode {
+ public:
+  void add(const LinkGraph& graph, const Frame& frame, uint32_t frame_number,
+           const RootStall& root_stall, size_t job_ports);
+  void add_root(LinkId link, float blame_seconds) { blame_[link] += blame_seconds; }
+  void add_victim(const HeldLink& held, float share, const Frame& frame, float bytes_before,
+                  bool in_job);
+
+  // How heavy a root_stall is beside the heaviest so far.
+  float compare(const RootStall& root_stall) const;
+  bool is_moment() const { return episode_.first_frame == episode_.last_frame; }
+  Time end() const { return episode_.period.until; }
+  Episode close(const LinkGraph& graph) &&;
+
+ private:
+  struct Member {
+    Victim victim;
+    Mean bytes;
+    bool in_job = false;
+  };
+
+  void name_roots();
+  void sort_victims(const LinkGraph& graph);
+
+  Episode episode_;
+  std::array<float, kRootKinds> votes_{};
+  std::array<Mean, 7> evidence_;
+  Mean job_share_;
+  Mean job_most_share_;
+  float heaviest_ = -1;  // the worst stall of one port in one frame
+  std::map<LinkId, float> blame_;
+  std::unordered_map<LinkId, Member> members_;
+};
 
 struct Episodes {
   std::vector<Episode> worst;  // the worst first
@@ -15,27 +69,27 @@ class EpisodeFinder {
  public:
   // With a job, which must be updated before each frame, the episodes that touch it come first, and
   // its faulty links count even if they stall nobody.
-  EpisodeFinder(const LinkGraph& graph, const Focus& focus, const JobShare* job = nullptr);
+  EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, const JobShare* job = nullptr);
 
   void add(const Frame& frame);
   Episodes finish() &&;
 
  private:
-  Sighting& sighting_of(RootKey root);
+  RootStall& root_stall_of(RootKey root);
   void gather(const Frame& frame, const Trace& trace);
-  void choose_sightings();
+  void choose_root_stalls();
   void keep_episodes_sharp();
   void record(const Frame& frame, const Trace& trace);
   void close(OpenEpisode& episode);
   void trim(size_t kept);
 
   const LinkGraph& graph_;
-  const Focus& focus_;
+  const Subgraph& subgraph_;
   const JobShare* job_;
   Tracer tracer_;
   uint32_t frame_number_ = 0;
-  std::vector<Sighting> sightings_;
-  std::vector<int32_t> positions_;  // in sightings_, by RootKey
+  std::vector<RootStall> root_stalls_;
+  std::vector<int32_t> positions_;  // in root_stalls_, by RootKey
   // The last frame may already hold the start of an episode, so "before" is the one before it.
   std::vector<float> last_bytes_;
   std::vector<float> earlier_bytes_;

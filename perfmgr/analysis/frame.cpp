@@ -62,12 +62,12 @@ Load load_on(const Link& link, const End& near, const End& far) {
 
 }  // namespace
 
-void measure(const LinkGraph& graph, const Focus& focus, Period period,
+void measure(const LinkGraph& graph, const Subgraph& subgraph, Period period,
              std::span<const Summary> summaries, Frame& frame) {
   frame.period = period;
   frame.loads.resize(graph.size());
-  for (size_t i = 0; i < focus.cables.size(); ++i) {
-    const LinkId id = focus.cables[i];
+  for (size_t i = 0; i < subgraph.cables.size(); ++i) {
+    const LinkId id = subgraph.cables[i];
     const LinkId back = graph[id].reverse;
     const End near = read_end(summaries[2 * i], period.length());
     const End far = read_end(summaries[2 * i + 1], period.length());

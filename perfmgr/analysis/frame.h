@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fabric/summary.h"
-#include "perfmgr/analysis/focus.h"
+#include "perfmgr/analysis/link_graph.h"
 
 namespace perfmgr::analysis {
 
@@ -48,12 +48,11 @@ struct Frame {
   float seconds() const { return float(seconds_in(period.length())); }
 };
 
-inline constexpr CounterSet kCableErrors = kPhysicalErrors;
 inline constexpr CounterSet kFrameCounters =
     kPhysicalErrors | CounterSet{Counter::XmitBytes, Counter::RcvBytes, Counter::XmitWait};
 
-// Sets the loads in focus, from summaries that are parallel to its ends.
-void measure(const LinkGraph& graph, const Focus& focus, Period period,
+// Sets the loads of the subgraph, from summaries that are parallel to its ends.
+void measure(const LinkGraph& graph, const Subgraph& subgraph, Period period,
              std::span<const Summary> summaries, Frame& frame);
 
 }  // namespace perfmgr::analysis

@@ -1,9 +1,28 @@
 #include "perfmgr/analysis/job_traffic.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace perfmgr::analysis {
 namespace {
+
+float part(float own, float all) { return all > 0 ? own / all : 0; }
+
+// For each switch, how many of the job's leaf switches are it or lie below it.
+std::vector<size_t> leaves_below(const LinkGraph& graph, std::span<const JobPort> ports) {
+  std::vector<size_t> leaves(graph.node_count());
+  for (const JobPort& port : ports) leaves[graph[port.link].to] = 1;
+  std::vector<NodeId> last_child(graph.node_count(), UINT32_MAX);
+  for (const NodeId node : graph.switches()) {
+    for (const LinkId id : graph.leaving(node)) {
+      const NodeId parent = graph[id].to;
+      if (graph[id].heading != Heading::Up || last_child[parent] == node) continue;
+      last_child[parent] = node;  // parallel cables count once
+      leaves[parent] = std::min(leaves[parent] + leaves[node], ports.size());
+    }
+  }
+  return leaves;
+}
 
 // Bytes still count where the link's rate, and so its utilisation, is unknown.
 bool is_idle(const Load& load) {
@@ -12,6 +31,92 @@ bool is_idle(const Load& load) {
 }
 
 }  // namespace
+
+JobShare::JobShare(const LinkGraph& graph, std::vector<JobPort> ports)
+    : graph_(graph), ports_(std::move(ports)), member_(graph.size()), below_(graph.node_count()) {
+  const auto leaves = leaves_below(graph, ports_);
+  for (const NodeId node : graph.switches()) {
+    if (leaves[node] > 0) above_.push_back(node);
+  }
+}
+
+void JobShare::update(const Frame& frame) {
+  running_ = 0;
+  for (const JobPort& port : ports_) {
+    member_[port.link] = port.held.overlaps(frame.period);
+    running_ += member_[port.link];
+  }
+  for (const NodeId node : above_) {
+    Below below;
+    for (const LinkId id : graph_.leaving(node)) {
+      if (graph_[id].heading != Heading::Down) continue;
+      const LinkId back = graph_[id].reverse;
+      below.in += or_zero(frame[back].bytes);
+      below.own_in += or_zero(frame[back].bytes) * of(back);
+      below.out += or_zero(frame[id].bytes);
+      below.own_out += or_zero(frame[id].bytes) * of(id);
+      below.most_own_in += most_bytes(back, frame);
+      below.most_own_out += most_bytes(id, frame);
+    }
+    below_[node] = below;
+    below_[node].surely_held = meets_backlog(node, frame);
+  }
+}
+
+// The job's traffic met a backlog if the uplinks with one carried more than all other senders sent,
+// or if there was no other way up.
+bool JobShare::meets_backlog(NodeId node, const Frame& frame) const {
+  float rising = 0;
+  float held = 0;
+  for (const LinkId id : graph_.leaving(node)) {
+    if (graph_[id].heading == Heading::Down) continue;
+    rising += or_zero(frame[id].bytes);
+    if (frame[id].full() || frame[id].stall >= 0.1F) held += or_zero(frame[id].bytes);
+  }
+  return held > 1.05F * (below_[node].in - below_[node].own_in) || held > 0.98F * rising;
+}
+
+float JobShare::of(LinkId id) const {
+  const Link& link = graph_[id];
+  if (link.from_host) return member_[id];
+  if (link.to_host) return member_[link.reverse];
+  const float by_source = part(below_[link.from].own_in, below_[link.from].in);
+  const float by_destination = part(below_[link.to].own_out, below_[link.to].out);
+  if (link.heading == Heading::Across) return (by_source + by_destination) / 2;
+  return link.heading == Heading::Up ? by_source : by_destination;
+}
+
+float JobShare::most_bytes(LinkId id, const Frame& frame) const {
+  const Link& link = graph_[id];
+  const float bytes = or_zero(frame[id].bytes);
+  if (link.from_host || link.to_host) return bytes * of(id);
+  if (link.heading == Heading::Across) return bytes;
+  const bool up = link.heading == Heading::Up;
+  return std::min(bytes, up ? below_[link.from].most_own_in : below_[link.to].most_own_out);
+}
+
+float JobShare::at_most(LinkId id, const Frame& frame) const {
+  return part(most_bytes(id, frame), frame[id].bytes);
+}
+
+std::vector<bool> links_in_reach(const LinkGraph& graph, std::span<const JobPort> ports) {
+  std::vector<bool> reach(graph.size());
+  const auto add = [&](LinkId id) { reach[id] = reach[graph[id].reverse] = true; };
+  std::unordered_set<NodeId> job_leaves;
+  for (const JobPort& port : ports) {
+    add(port.link);
+    job_leaves.insert(graph[port.link].to);
+  }
+  // A route climbs only until it has the whole job below it.
+  const auto leaves = leaves_below(graph, ports);
+  for (const NodeId node : graph.switches()) {
+    if (leaves[node] == 0 || leaves[node] >= job_leaves.size()) continue;
+    for (const LinkId id : graph.leaving(node)) {
+      if (graph[id].heading != Heading::Down && graph[id].to != node) add(id);
+    }
+  }
+  return reach;
+}
 
 JobTraffic::JobTraffic(const LinkGraph& graph, const JobShare& job)
     : graph_(graph), job_(job), reach_(links_in_reach(graph, job.ports())) {

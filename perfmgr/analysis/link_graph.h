@@ -73,4 +73,16 @@ class LinkGraph {
   std::unordered_map<Guid, NodeId> nodes_;
 };
 
+// The part of a fabric that is looked at step by step.
+struct Subgraph {
+  std::vector<LinkId> cables;    // each by one of its two links
+  std::vector<PortKey> ends;     // both of each cable, side by side
+  std::vector<LinkId> links;     // both of each cable, in order
+  std::vector<NodeId> switches;  // all of whose cables are here; those nearest the hosts first
+
+  explicit Subgraph(const LinkGraph& graph);
+  // `chosen` is by LinkId, and the same for both links of a cable.
+  Subgraph(const LinkGraph& graph, const std::vector<bool>& chosen);
+};
+
 }  // namespace perfmgr::analysis

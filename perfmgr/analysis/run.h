@@ -1,7 +1,7 @@
 #pragma once
 
-#include "perfmgr/analysis/job_share.h"
-#include "perfmgr/analysis/slurm_job.h"
+#include "perfmgr/analysis/job_traffic.h"
+#include "perfmgr/analysis/slurm.h"
 #include "perfmgr/history/selection.h"
 
 namespace perfmgr::analysis {

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "perfmgr/analysis/distribution.h"
+#include <string>
+
 #include "perfmgr/analysis/job_traffic.h"
+#include "perfmgr/analysis/statistics.h"
 
 namespace perfmgr::analysis {
 
@@ -41,5 +43,21 @@ class RunProfile {
   const JobTraffic& traffic_;
   std::vector<bool> used_;
 };
+
+struct Difference {
+  LinkId link = 0;  // in the bad run
+  LinkProfile good;
+  LinkProfile bad;
+
+  float weight() const;
+  // "1xHDR, not 4xHDR; 12.3 k errors"
+  std::string remark() const;
+};
+
+// Both give the links that the bad run can use, those that differ most first. This sets each
+// beside itself in the good run.
+std::vector<Difference> differences_in_time(const RunProfile& good, const RunProfile& bad);
+// For runs at the same time: it sets each beside the good run's median link of the same kind.
+std::vector<Difference> differences_in_place(const RunProfile& good, const RunProfile& bad);
 
 }  // namespace perfmgr::analysis

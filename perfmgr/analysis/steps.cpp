@@ -20,7 +20,7 @@ double samples_in(size_t ports, Milliseconds length, Resolution resolution) {
   return double(ports) * double(length / resolution.interval);
 }
 
-// The more frames rollups would give, the less it is worth to wait for finer ones.
+// The more frames the rollups give, the fewer samples are worth decoding for finer ones.
 double affordable_samples(Milliseconds length, Resolution resolution) {
   const auto rollups = length / rollup_step(resolution);
   return rollups >= 20 ? 3e6 : rollups >= 8 ? 7e6 : 25e6;
@@ -28,11 +28,11 @@ double affordable_samples(Milliseconds length, Resolution resolution) {
 
 }  // namespace
 
-bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution) {
+bool worth_narrowing(size_t ports, Milliseconds length, Resolution resolution) {
   return samples_in(ports, length, resolution) > kFewSamples;
 }
 
-Milliseconds survey_step(Milliseconds length, Resolution resolution) {
+Milliseconds narrowing_step(Milliseconds length, Resolution resolution) {
   Milliseconds step = rollup_step(resolution);
   for (const storage::Tier& tier : storage::kTiers) {
     if (8 * tier.width <= length) step = std::max(step, tier.width);
@@ -73,9 +73,9 @@ Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
   return 24h * (length / 24h / long(most_frames(ports)) + 1);
 }
 
-std::vector<Stretch> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
-                                Milliseconds fine) {
-  std::vector<Stretch> stretches;
+std::vector<SteppedPeriod> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
+                                      Milliseconds fine) {
+  std::vector<SteppedPeriod> stretches;
   Time reached = period.since;
   const auto extend = [&](Time until, Milliseconds step) {
     until = std::min(until, period.until);

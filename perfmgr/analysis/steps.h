@@ -18,9 +18,10 @@ Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
                          Resolution resolution);
 
 // Whether there are so many samples that it pays to find out first which ports matter.
-bool worth_surveying(size_t ports, Milliseconds length, Resolution resolution);
-// What a survey's period is rounded outwards to, so that it reads few rollups and no samples.
-Milliseconds survey_step(Milliseconds length, Resolution resolution);
+bool worth_narrowing(size_t ports, Milliseconds length, Resolution resolution);
+// What the period of TroubledLinks is rounded outwards to, so that it reads few rollups and no
+// samples.
+Milliseconds narrowing_step(Milliseconds length, Resolution resolution);
 
 // Whether the parts of rollups at a period's edges, which take samples, cost more than they add.
 bool edges_are_costly(size_t ports_read, Milliseconds length, Milliseconds step,
@@ -31,15 +32,15 @@ Milliseconds rollup_step(Resolution resolution);
 
 size_t most_frames(size_t ports);
 
-struct Stretch {
+struct SteppedPeriod {
   Period period;
   Milliseconds step;
 
-  bool operator==(const Stretch&) const = default;
+  bool operator==(const SteppedPeriod&) const = default;
 };
 
 // Covers the period in steps of `coarse`, but for the steps that start at `hot`, which are sorted.
-std::vector<Stretch> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
-                                Milliseconds fine);
+std::vector<SteppedPeriod> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
+                                      Milliseconds fine);
 
 }  // namespace perfmgr::analysis

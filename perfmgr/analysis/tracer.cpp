@@ -1,12 +1,18 @@
 #include "perfmgr/analysis/tracer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace perfmgr::analysis {
 namespace {
 
+// Errors come in bursts, and a cable does not heal between them.
+constexpr int32_t kFramesOfSuspicion = 3;
+constexpr float kErrorsPerSecond = 0.05F;
+constexpr int32_t kFramesOfBursts = 6;
+
 constexpr unsigned kMostHops = 16;
-// Of each heading, at one switch. It bounds the work where a whole fabric is congested.
+// Outputs followed in each heading at one switch. This bounds the work if all links are congested.
 constexpr size_t kMostOutputs = 6;
 // Tree routing never turns from down to up, but tiers are only a guess at the tree.
 constexpr float kForbiddenTurn = 0.02F;
@@ -20,6 +26,73 @@ float passed_on(const Load& load) {
 }
 
 }  // namespace
+
+LinkStates::LinkStates(const LinkGraph& graph, const Subgraph& subgraph)
+    : graph_(graph), subgraph_(subgraph), memory_(graph.size()) {}
+
+void LinkStates::update(const Frame& frame) {
+  frame_ = &frame;
+  ++frame_number_;
+  for (const LinkId id : subgraph_.links) {
+    const Load& load = frame[id];
+    Memory& memory = memory_[id];
+    if (load.errors >= kErrorsPerSecond) memory.last_error = frame_number_;
+    if (load.sampled) {
+      const uint8_t stuck = load.stuck_error_counters;
+      const bool overflowed =
+          stuck > std::exchange(memory.stuck_error_counters, stuck) && counted_errors(id);
+      memory.errors_overflowed = stuck > 0 && (memory.errors_overflowed || overflowed);
+    }
+    if (load.full()) memory.last_full = frame_number_;
+    if (!erring(id) && known(load.bytes)) {
+      memory.clean_bytes =
+          known(memory.clean_bytes) ? (memory.clean_bytes + load.bytes) / 2 : load.bytes;
+    }
+    if (load.full() || load.stalled()) {
+      if (memory.onset < 0) memory.onset = frame_number_;
+    } else if (known(load.utilisation)) {
+      memory.onset = -1;
+    }
+  }
+}
+
+bool LinkStates::erring(LinkId id) const {
+  return counted_errors(id) || memory_[id].errors_overflowed;
+}
+
+bool LinkStates::counted_errors(LinkId id) const {
+  return frame_number_ - memory_[id].last_error < kFramesOfSuspicion;
+}
+
+// Errors on a link that still runs at its full rate are not what holds anyone up.
+bool LinkStates::faulty(LinkId id) const {
+  return graph_[id].shortfall > 0 || (erring(id) && !(*frame_)[id].full());
+}
+
+bool LinkStates::bursting(LinkId id) const {
+  return (*frame_)[id].peak >= kFull || frame_number_ - memory_[id].last_full < kFramesOfBursts;
+}
+
+float LinkStates::pressure(LinkId id) const {
+  const Load& load = (*frame_)[id];
+  if (!load.active() && !load.stalled()) return 0;
+  const float busy = load.busy();
+  float pressure = bursting(id) ? square(busy) / 2 : kUnseenBursts * square(square(busy));
+  if (load.stalled()) {
+    pressure = std::max(pressure, busy * std::min(load.stall / (0.1F * busy), 1.0F));
+  }
+  if (load.full()) pressure = 1;
+  if (graph_[id].shortfall > 0) return 2 * std::max(pressure, square(busy));
+  return erring(id) ? std::max(pressure, 0.1F) : pressure;
+}
+
+float LinkStates::lost_capacity(LinkId id) const {
+  const Load& load = (*frame_)[id];
+  // Resent packets take room that no counter shows, except as traffic that fell with the errors.
+  const float fall = counted_errors(id) ? or_zero(1 - load.bytes / memory_[id].clean_bytes) : 0;
+  return std::max(graph_[id].shortfall * square(load.utilisation),
+                  fall > 0.2F ? fall * load.utilisation : 0);
+}
 
 // Adds up weighted causes, and keeps the heaviest.
 class Tracer::Blend {
@@ -49,10 +122,10 @@ class Tracer::Blend {
   size_t count_ = 0;
 };
 
-Tracer::Tracer(const LinkGraph& graph, const Focus& focus)
+Tracer::Tracer(const LinkGraph& graph, const Subgraph& subgraph)
     : graph_(graph),
-      focus_(focus),
-      symptoms_(graph, focus),
+      subgraph_(subgraph),
+      states_(graph, subgraph),
       causes_(graph.size()),
       root_positions_(graph.size(), -1) {}
 
@@ -64,11 +137,11 @@ const Trace& Tracer::trace(const Frame& frame) {
   outputs_.clear();
   visits_.assign(graph_.size(), Visit::New);
   output_ranges_.assign(graph_.node_count(), {});
-  symptoms_.update(frame);
-  for (const LinkId id : focus_.links) {
+  states_.update(frame);
+  for (const LinkId id : subgraph_.links) {
     if (frame[id].stalled()) causes_of_stall(id, 0);
   }
-  for (const NodeId node : focus_.switches) infer_hidden_stalls(node);
+  for (const NodeId node : subgraph_.switches) infer_hidden_stalls(node);
   add_faulty_links();
   return trace_;
 }
@@ -81,7 +154,7 @@ Tracer::OutputRange Tracer::outputs(NodeId node) {
     const size_t first = outputs_.size();
     for (const LinkId id : graph_.leaving(node)) {
       if ((graph_[id].heading == Heading::Down) != down) continue;
-      if (const float found = symptoms_.pressure(id); found > 0) outputs_.push_back({id, found});
+      if (const float found = states_.pressure(id); found > 0) outputs_.push_back({id, found});
     }
     if (outputs_.size() - first <= kMostOutputs) continue;
     std::nth_element(outputs_.begin() + long(first), outputs_.begin() + long(first + kMostOutputs),
@@ -100,12 +173,12 @@ float Tracer::likelihood(LinkId input, float stall, const Output& output) const 
   if (out.to == in.from || visits_[output.link] == Visit::Open) return 0;
   float weight = output.pressure;
   // An input cannot wait for longer than the output that it waits for is busy.
-  if (!symptoms_.erring(output.link)) {
+  if (!states_.erring(output.link)) {
     weight *= square(square(std::min((*frame_)[output.link].busy() / stall, 1.0F)));
   }
   if (in.heading == Heading::Down && out.heading == Heading::Up) weight *= kForbiddenTurn;
-  const int32_t began = symptoms_.onset(input);
-  const int32_t cause_began = symptoms_.onset(output.link);
+  const int32_t began = states_.onset(input);
+  const int32_t cause_began = states_.onset(output.link);
   if (began >= 0 && cause_began >= 0 && std::abs(began - cause_began) > 1) weight *= kOutOfStep;
   return weight;
 }
@@ -117,7 +190,7 @@ Causes Tracer::explain(LinkId input, float stall, unsigned depth) {
   const OutputRange range = ends_here ? OutputRange() : outputs(graph_[input].to);
   // An input is its own root if no output was busy for nearly as long as it waited.
   const float unexplained = kUnseenBursts * square(square(stall)) / 4;
-  const float own = !(*frame_)[input].stalled() ? 0 : symptoms_.faulty(input) ? 0.05F : unexplained;
+  const float own = !(*frame_)[input].stalled() ? 0 : states_.faulty(input) ? 0.05F : unexplained;
   float best = own;
   for (uint32_t i = range.first; i < range.past; ++i) {
     weights[i - range.first] = likelihood(input, stall, outputs_[i]);
@@ -162,16 +235,16 @@ void Tracer::follow(LinkId output, float weight, float stall, unsigned depth, Bl
 // each one after it, with no stall, as they all run at one rate. The host is the better answer.
 std::optional<LinkId> Tracer::host_at_end_of_chain(LinkId id, unsigned depth) const {
   const Link& link = graph_[id];
-  if (!symptoms_.bursting(id) || link.shortfall > 0 || depth == 5) return {};
+  if (!states_.bursting(id) || link.shortfall > 0 || depth == 5) return {};
   if (link.to_host) return id;
   int other_full_inputs = -1;
   std::optional<LinkId> next;
   for (const LinkId out : graph_.leaving(link.to)) {
-    other_full_inputs += symptoms_.bursting(graph_[out].reverse);
-    if (!symptoms_.bursting(out)) continue;
+    other_full_inputs += states_.bursting(graph_[out].reverse);
+    if (!states_.bursting(out)) continue;
     --other_full_inputs;
     const bool same_traffic = std::abs((*frame_)[out].bytes / (*frame_)[id].bytes - 1) < 0.03F &&
-                              std::abs(symptoms_.onset(out) - symptoms_.onset(id)) <= 1;
+                              std::abs(states_.onset(out) - states_.onset(id)) <= 1;
     const bool turns_up = link.heading == Heading::Down && graph_[out].heading == Heading::Up;
     if (same_traffic && !turns_up && graph_[out].to != link.from) next = out;
   }
@@ -185,11 +258,11 @@ RootKey Tracer::blame(LinkId id, float stall) {
     position = int32_t(trace_.roots.size());
     const Link& link = graph_[id];
     const bool starved = (*frame_)[id].stalled() && !(*frame_)[id].full();
-    const bool alone = symptoms_.faulty(id) || link.to_host || link.from_host || starved;
+    const bool alone = states_.faulty(id) || link.to_host || link.from_host || starved;
     // Links that share the work of leaving or entering one switch are one root.
     const NodeId bundle = link.heading == Heading::Down ? 2 * link.to + 1 : 2 * link.from;
     const RootKey key = alone ? std::min(id, link.reverse) : RootKey(graph_.size()) + bundle;
-    trace_.roots.push_back({.link = id, .root = key, .faulty = symptoms_.faulty(id)});
+    trace_.roots.push_back({.link = id, .root = key, .faulty = states_.faulty(id)});
   }
   RootLink& root = trace_.roots[size_t(position)];
   root.blame += stall;
@@ -197,7 +270,7 @@ RootKey Tracer::blame(LinkId id, float stall) {
 }
 
 // Traffic that leaves by an output with a backlog came from inputs that had to wait. What the
-// inputs with a working counter do not account for is laid on those without one.
+// inputs with a working counter do not account for is attributed to those without one.
 void Tracer::infer_hidden_stalls(NodeId node) {
   float hidden = 0;
   float through_full = 0;
@@ -238,10 +311,10 @@ void Tracer::infer_hidden_stalls(NodeId node) {
 
 // A bad cable out of a host slows that host without stalling any port.
 void Tracer::add_faulty_links() {
-  for (const LinkId id : focus_.links) {
+  for (const LinkId id : subgraph_.links) {
     const Load& load = (*frame_)[id];
-    if (!load.active() || !symptoms_.faulty(id)) continue;
-    const float lost = symptoms_.lost_capacity(id);
+    if (!load.active() || !states_.faulty(id)) continue;
+    const float lost = states_.lost_capacity(id);
     const RootKey root = blame(id, lost);
     if (lost >= kStalled && !load.stalled()) {
       trace_.held.push_back({id, lost, false, {Cause{root, 1}}});

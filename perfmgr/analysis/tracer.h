@@ -3,9 +3,52 @@
 #include <array>
 #include <vector>
 
-#include "perfmgr/analysis/symptoms.h"
+#include "perfmgr/analysis/frame.h"
 
 namespace perfmgr::analysis {
+
+// A link that is neither full nor stalled on average may have been full in unseen bursts.
+inline constexpr float kUnseenBursts = 0.05F;
+
+inline float square(float x) { return x * x; }
+
+// What is wrong with each link by itself, in the latest frame and lately.
+class LinkStates {
+ public:
+  LinkStates(const LinkGraph& graph, const Subgraph& subgraph);
+
+  // Frames come in time order, and each must outlive the questions about it.
+  void update(const Frame& frame);
+
+  bool erring(LinkId id) const;
+  bool faulty(LinkId id) const;
+  // Whether it was seen to be full in a part of the frame, or shortly before.
+  bool bursting(LinkId id) const;
+  // The number of the frame since which it has been full or stalled; negative if it is neither.
+  int32_t onset(LinkId id) const { return memory_[id].onset; }
+  // How likely it is to keep packets waiting, from 0 to about 1.
+  float pressure(LinkId id) const;
+  // The part of the time that a faulty link loses.
+  float lost_capacity(LinkId id) const;
+
+ private:
+  struct Memory {
+    int32_t onset = -1;
+    int32_t last_full = -1000;
+    int32_t last_error = -1000;
+    float clean_bytes = kUnknown;  // what it carried before its errors began
+    uint8_t stuck_error_counters = 0;
+    bool errors_overflowed = false;  // so they may go on, uncounted
+  };
+
+  bool counted_errors(LinkId id) const;
+
+  const LinkGraph& graph_;
+  const Subgraph& subgraph_;
+  const Frame* frame_ = nullptr;
+  int32_t frame_number_ = -1;
+  std::vector<Memory> memory_;
+};
 
 // Names a root from one frame to the next: a cable, or a bundle such as one switch's uplinks.
 using RootKey = uint32_t;
@@ -46,7 +89,7 @@ struct Trace {
 // feeds which output, so each step is shared out by likelihood.
 class Tracer {
  public:
-  Tracer(const LinkGraph& graph, const Focus& focus);
+  Tracer(const LinkGraph& graph, const Subgraph& subgraph);
 
   // Frames come in time order. The result lasts until the next call.
   const Trace& trace(const Frame& frame);
@@ -75,8 +118,8 @@ class Tracer {
   void add_faulty_links();
 
   const LinkGraph& graph_;
-  const Focus& focus_;
-  Symptoms symptoms_;
+  const Subgraph& subgraph_;
+  LinkStates states_;
   const Frame* frame_ = nullptr;
   std::vector<Visit> visits_;
   std::vector<Causes> causes_;

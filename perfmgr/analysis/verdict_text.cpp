@@ -12,9 +12,9 @@ using reports::count_of;
 using reports::period_text;
 
 // Why an episode is blamed although the job's throughput does not show it.
-std::string direct_evidence(const Finding& finding) {
-  const Episode& episode = finding.episode;
-  if (episode.kind == RootKind::SlowDrain && finding.own_cable) {
+std::string direct_evidence(const Impact& impact) {
+  const Episode& episode = impact.episode;
+  if (episode.kind == RootKind::SlowDrain && impact.own_cable) {
     return fmt::format("Data for that host waited for {} of the time.",
                        percent(episode.evidence.stall));
   }
@@ -27,28 +27,28 @@ std::string direct_evidence(const Finding& finding) {
          "it.";
 }
 
-std::string timing(const Finding& finding) {
-  const bool harmful = finding.effect == Effect::Slowed || finding.effect == Effect::Slight;
-  if (harmful && !(finding.dip && finding.dip->clear())) {
-    return direct_evidence(finding);
+std::string timing(const Impact& impact) {
+  const bool harmful = impact.effect == Effect::Slowed || impact.effect == Effect::Slight;
+  if (harmful && !(impact.dip && impact.dip->clear())) {
+    return direct_evidence(impact);
   }
-  if (!finding.dip)
+  if (!impact.dip)
     return "It lasted as long as the job, so there is no better stretch to compare with.";
-  if (finding.dip->suggestive() && !finding.dip->clear()) {
+  if (impact.dip->suggestive() && !impact.dip->clear()) {
     return "The job's throughput was lower during it, but swings too much for that to count.";
   }
-  if (!finding.dip->clear())
+  if (!impact.dip->clear())
     return "The job's throughput did not fall when it began, or rise when it ended.";
   return fmt::format(
       "{} was {} lower during it than just outside it.",
-      finding.dip_is_local ? "The throughput of the job's hosts behind it" : "The job's throughput",
-      percent(finding.dip->depth));
+      impact.dip_is_local ? "The throughput of the job's hosts behind it" : "The job's throughput",
+      percent(impact.dip->depth));
 }
 
-std::string sharing(const Finding& finding) {
-  const Episode& episode = finding.episode;
-  if (finding.own_cable) {
-    return finding.fed_from_outside && episode.kind == RootKind::Incast
+std::string sharing(const Impact& impact) {
+  const Episode& episode = impact.episode;
+  if (impact.own_cable) {
+    return impact.fed_from_outside && episode.kind == RootKind::Incast
                ? "The link is one of the job's own, but the job received more than it sent, so the "
                  "senders were outside it."
                : "The link is one of the job's own.";
@@ -59,18 +59,17 @@ std::string sharing(const Finding& finding) {
                      percent(1 - episode.job.share));
 }
 
-VerdictText about_episode(const JobStudy& study,
+VerdictText about_episode(const JobAnalysis& result,
                           fmt::format_string<std::string, std::string> headline) {
-  const Finding& finding = study.judgement().findings.front();
-  const Episode& episode = finding.episode;
-  const Wording& wording = study.wording();
+  const Impact& impact = result.judgement().impacts.front();
+  const Episode& episode = impact.episode;
+  const Wording& wording = result.wording();
   const std::string cause = wording.cause(episode);
   const std::string opening =
       cause.starts_with("it ") ? "That link " + cause.substr(3) : "On that link, " + cause;
   VerdictText text{fmt::format(headline, wording.link(episode.root), period_text(episode.period)),
-                   {opening + ". " + explain_effect(finding), wording.advice(episode)}};
-  const auto alike =
-      std::ranges::count(study.judgement().findings, finding.effect, &Finding::effect);
+                   {opening + ". " + explain_effect(impact), wording.advice(episode)}};
+  const auto alike = std::ranges::count(result.judgement().impacts, impact.effect, &Impact::effect);
   if (alike > 1) {
     text.paragraphs[0] +=
         fmt::format(" The same holds for {}.", count_of(uint64_t(alike - 1), "lesser episode"));
@@ -78,93 +77,93 @@ VerdictText about_episode(const JobStudy& study,
   return text;
 }
 
-VerdictText undecided(const JobStudy& study) {
+VerdictText undecided(const JobAnalysis& result) {
   VerdictText text =
-      about_episode(study, "The data cannot tell: the job may have been held up at {}, from {}.");
+      about_episode(result, "The data cannot tell: the job may have been held up at {}, from {}.");
   text.paragraphs.back().insert(0, "To settle it, `compare` this run with a good one. ");
   return text;
 }
 
-VerdictText about_lost_link(const JobStudy& study) {
-  const Event& event = *study.lost_link();
+VerdictText about_lost_link(const JobAnalysis& result) {
+  const Event& event = *result.lost_link();
   return {fmt::format("The link {} was the cause: it went down at {}.",
-                      study.wording().link(*study.graph().find(*event.subject)),
+                      result.wording().link(*result.graph().find(*event.subject)),
                       format_local(event.time)),
           {"It is the link of one of the job's own adapters, and was in use. A host that crashes "
            "or restarts takes its link down too, so check the host's log as well as the cable."}};
 }
 
-VerdictText unhindered(const JobStudy& study) {
-  const auto& findings = study.judgement().findings;
+VerdictText unhindered(const JobAnalysis& result) {
+  const auto& impacts = result.judgement().impacts;
   std::string text = "No stall, slow link or error on the links that the job can use held it up.";
-  if (!findings.empty() && findings.front().effect == Effect::Slight) {
+  if (!impacts.empty() && impacts.front().effect == Effect::Slight) {
     text =
         "Congestion or errors did slow the job, as shown below, but cost it under 3% of its time.";
-  } else if (!findings.empty()) {
+  } else if (!impacts.empty()) {
     text = fmt::format(
         "The links that the job can use had {} of congestion or errors, but none both reached its "
         "ports and lowered its throughput.",
-        count_of(findings.size(), "episode"));
+        count_of(impacts.size(), "episode"));
   }
   return {"The fabric was not the cause.",
           {text + " Look at the hosts, the file system and the application."}};
 }
 
-VerdictText unrecorded(const JobStudy& study) {
-  if (study.playback().health_mode_only()) {
+VerdictText unrecorded(const JobAnalysis& result) {
+  if (result.frames().health_mode_only()) {
     return {"The data cannot tell: this time was recorded in health mode.",
             {"Health mode keeps errors and link events, shown below, but no traffic or stalls. "
              "Run perfmgrd with --mode profile to be able to explain jobs."}};
   }
-  const auto frames = uint64_t(std::ranges::count_if(study.traffic().throughput(), known));
+  const auto frames = uint64_t(std::ranges::count_if(result.traffic().throughput(), known));
   return {fmt::format("The data cannot tell: the job's ports have {} from {}.",
                       frames ? "only " + count_of(frames, "usable sample") : "no usable samples",
-                      period_text(study.run().period)),
+                      period_text(result.run().period)),
           {"It takes three samples without a gap. `status` shows what the recording covers; for "
            "jobs this short, record with a shorter --interval."}};
 }
 
 }  // namespace
 
-std::string explain_effect(const Finding& finding) {
-  if (finding.effect == Effect::InReach) {
+std::string explain_effect(const Impact& impact) {
+  if (impact.effect == Effect::InReach) {
     return "The job can use this link, but the stalls were not traced to its ports.";
   }
-  if (finding.episode.evidence.imbalance > kMostImbalance) {
+  if (impact.episode.evidence.imbalance > kMostImbalance) {
     return "The counts at its switch do not add up, so its effect on the job cannot be judged.";
   }
-  return sharing(finding) + " " + timing(finding);
+  return sharing(impact) + " " + timing(impact);
 }
 
-VerdictText explain_verdict(const JobStudy& study) {
-  const JobTraffic& traffic = study.traffic();
-  switch (study.judgement().outcome) {
+VerdictText explain_verdict(const JobAnalysis& result) {
+  const JobTraffic& traffic = result.traffic();
+  switch (result.judgement().outcome) {
     case Outcome::Root:
-      return about_episode(study, "The link {} was the cause, from {}.");
+      return about_episode(result, "The link {} was the cause, from {}.");
     case Outcome::OwnLinkDown:
-      return about_lost_link(study);
+      return about_lost_link(result);
     case Outcome::SelfCongested:
-      return about_episode(study, "The job congested itself, at {}, from {}.");
+      return about_episode(result, "The job congested itself, at {}, from {}.");
     case Outcome::SlowHost:
       return about_episode(
-          study, "The fabric was not the cause: one of the job's hosts was, at {}, from {}.");
+          result, "The fabric was not the cause: one of the job's hosts was, at {}, from {}.");
     case Outcome::Unhindered:
-      return unhindered(study);
+      return unhindered(result);
     case Outcome::Idle:
       return {"The fabric was not the cause: the job hardly used it.",
               {"None of its ports carried more than a trickle, and none was stalled. If it should "
                "have, check the hosts and the period, and that it did not fall back to Ethernet."}};
     case Outcome::Ambiguous:
-      return undecided(study);
+      return undecided(result);
     case Outcome::TooFewSamples:
-      return unrecorded(study);
+      return unrecorded(result);
     case Outcome::TrafficUnseen:
       return {"The data cannot tell: the traffic of most of the job's ports is unknown.",
               {"Their data counters are stuck or were being cleared, or they belong to another "
                "shard. `events` shows which counters stuck or were cleared."}};
     case Outcome::MostlyUnrecorded:
       return {fmt::format("The data cannot tell: only {} of the job's time was recorded.",
-                          percent(traffic.seen_seconds() / seconds_in(study.time_running()))),
+                          percent(traffic.seen_seconds() / seconds_in(result.time_running()))),
               {"Nothing in that part shows the fabric slowing it. `events` shows why the rest is "
                "missing."}};
     case Outcome::StallsUnseen:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "perfmgr/analysis/job_study.h"
+#include "perfmgr/analysis/job_analysis.h"
 
 namespace perfmgr::analysis {
 
@@ -9,9 +9,9 @@ struct VerdictText {
   std::vector<std::string> paragraphs;
 };
 
-VerdictText explain_verdict(const JobStudy& study);
+VerdictText explain_verdict(const JobAnalysis& result);
 
 // What an episode did to the job, in sentences.
-std::string explain_effect(const Finding& finding);
+std::string explain_effect(const Impact& impact);
 
 }  // namespace perfmgr::analysis

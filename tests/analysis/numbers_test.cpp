@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <random>
 
-#include "perfmgr/analysis/distribution.h"
 #include "perfmgr/analysis/statistics.h"
 #include "perfmgr/analysis/steps.h"
 #include "perfmgr/analysis/timing.h"
@@ -68,10 +67,10 @@ TEST_CASE("fine stretches replace the hot steps, and the whole stays covered") {
   const auto at = [](int hours) { return Time(hours * 1h); };
   const std::vector hot{at(0), at(4), at(5)};
   CHECK(interleave({at(0) + 10min, at(9)}, 1h, hot, 5min) ==
-        std::vector<Stretch>{{{at(0) + 10min, at(1)}, 5min},
-                             {{at(1), at(4)}, 1h},
-                             {{at(4), at(6)}, 5min},
-                             {{at(6), at(9)}, 1h}});
+        std::vector<SteppedPeriod>{{{at(0) + 10min, at(1)}, 5min},
+                                   {{at(1), at(4)}, 1h},
+                                   {{at(4), at(6)}, 5min},
+                                   {{at(6), at(9)}, 1h}});
 }
 
 }  // namespace perfmgr::analysis

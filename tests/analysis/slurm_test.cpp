@@ -1,6 +1,7 @@
 // The records are shaped as Slurm 22.05 printed them.
+#include "perfmgr/analysis/slurm.h"
+
 #include "base/error.h"
-#include "perfmgr/analysis/slurm_job.h"
 #include "tests/support/catch.h"
 
 namespace perfmgr::analysis {

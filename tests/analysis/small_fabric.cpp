@@ -69,7 +69,7 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
   film(number, picture);
   const double seconds = picture.gap ? 60 : 10;
   const double words = seconds * kHdr.data_bytes_per_second() / kBytesPerWord;
-  const Focus whole(graph);
+  const Subgraph whole(graph);
   std::vector<Summary> summaries;
   for (const PortKey key : whole.ends) {
     const LinkId id = *graph.find(key);
@@ -99,7 +99,7 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
 
 std::vector<Episode> SmallFabric::episodes(int frames, const Film& film) const {
   const LinkGraph graph(topology);
-  const Focus whole(graph);
+  const Subgraph whole(graph);
   EpisodeFinder finder(graph, whole);
   for (int number = 0; number < frames; ++number) finder.add(frame(graph, number, film));
   return std::move(finder).finish().worst;
@@ -113,7 +113,7 @@ Judgement SmallFabric::judge_job(const std::vector<int>& hosts, int frames,
   for (const int host : hosts) ports.push_back({*graph.find(from_host(host)), period});
   JobShare share(graph, ports);
   JobTraffic traffic(graph, share);
-  const Focus whole(graph);
+  const Subgraph whole(graph);
   EpisodeFinder finder(graph, whole, &share);
   for (int number = 0; number < frames; ++number) {
     const Frame next = frame(graph, number, film);

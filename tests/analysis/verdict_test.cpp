@@ -30,10 +30,10 @@ TEST_CASE("outside congestion is blamed when it reaches the job and its throughp
     if (middle(frame)) outside_incast(picture);
   });
   REQUIRE(judgement.outcome == Outcome::Root);
-  const Finding& finding = judgement.findings[0];
-  CHECK(fabric.port(finding.episode.root) == to_host(0));
-  CHECK(std::abs(finding.dip->depth - 0.6) < 0.01);
-  CHECK(finding.episode.job.share == 0);
+  const Impact& impact = judgement.impacts[0];
+  CHECK(fabric.port(impact.episode.root) == to_host(0));
+  CHECK(std::abs(impact.dip->depth - 0.6) < 0.01);
+  CHECK(impact.episode.job.share == 0);
 }
 
 TEST_CASE("links that carry more than their rate allows do not acquit the fabric") {
@@ -57,7 +57,7 @@ TEST_CASE("the same congestion is not blamed when the job runs on as before") {
     if (middle(frame)) outside_incast(picture);
   });
   CHECK(judgement.outcome == Outcome::Unhindered);
-  CHECK(judgement.findings.at(0).effect == Effect::Harmless);
+  CHECK(judgement.impacts.at(0).effect == Effect::Harmless);
 }
 
 TEST_CASE("nor when it cost the job next to nothing") {
@@ -66,7 +66,7 @@ TEST_CASE("nor when it cost the job next to nothing") {
     if (middle(frame)) outside_incast(picture);
   });
   CHECK(judgement.outcome == Outcome::Unhindered);
-  CHECK(judgement.findings.at(0).effect == Effect::Slight);
+  CHECK(judgement.impacts.at(0).effect == Effect::Slight);
 }
 
 TEST_CASE("nor is it blamed for a dip at another time") {
@@ -105,7 +105,7 @@ TEST_CASE("a narrow link that the job fills is blamed even if it was so from the
   const Judgement judgement =
       fabric.judge_job(kJob, 10, [](int, Picture& picture) { exchange(picture, 0.24); });
   REQUIRE(judgement.outcome == Outcome::Root);
-  const PortKey root = fabric.port(judgement.findings[0].episode.root);
+  const PortKey root = fabric.port(judgement.impacts[0].episode.root);
   CHECK((root == cable || root == fabric.topology.port(cable)->far_end));
 }
 
@@ -125,8 +125,8 @@ TEST_CASE("three HDR100 hosts on an HDR leaf are by design, but a leaf of 1x lin
   for (int host = 4; host < 4 + narrow_hosts; ++host) fabric.narrow(to_host(host), lanes);
   const Judgement judgement =
       fabric.judge_job(kJob, 10, [&](int, Picture& picture) { exchange(picture, 0.24 * lanes); });
-  const bool blamed = judgement.outcome == Outcome::Root &&
-                      judgement.findings[0].episode.kind == RootKind::Degraded;
+  const bool blamed =
+      judgement.outcome == Outcome::Root && judgement.impacts[0].episode.kind == RootKind::Degraded;
   CHECK(blamed == (lanes == 1));
 }
 

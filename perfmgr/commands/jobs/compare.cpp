@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "perfmgr/analysis/link_differences.h"
+#include "perfmgr/analysis/run_profile.h"
 #include "perfmgr/analysis/verdict_text.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/jobs/cells.h"
@@ -16,25 +16,25 @@ using reports::Cell;
 using reports::Unit;
 
 struct Side {
-  JobStudy study;
+  JobAnalysis result;
   RunProfile profile;
-  std::optional<JobStudy> finer;
+  std::optional<JobAnalysis> finer;
 
   Side(Input& input, Run run)
-      : study(input.source(), std::move(run)),
-        profile(study.graph(), study.share(), study.traffic()) {}
+      : result(input.source(), std::move(run)),
+        profile(result.graph(), result.share(), result.traffic()) {}
 
   // Longer steps have shorter tails, so both runs take the same. They also hide brief episodes, so
   // the verdict comes from the steps that `job` would take.
   void examine(Input& input, Milliseconds step) {
-    if (step > study.playback().step() && !study.run().is_whole_fabric()) {
-      finer.emplace(input.source(), study.run()).examine();
+    if (step > result.frames().step() && !result.run().is_whole_fabric()) {
+      finer.emplace(input.source(), result.run()).examine();
     }
-    study.playback().coarsen_to(step);
-    study.examine([&](const Frame& frame) { profile.add(frame); });
+    result.frames().coarsen_to(step);
+    result.examine([&](const Frame& frame) { profile.add(frame); });
   }
 
-  const JobStudy& judged() const { return finer ? *finer : study; }
+  const JobAnalysis& judged() const { return finer ? *finer : result; }
 };
 
 struct Measure {
@@ -88,11 +88,11 @@ reports::Table link_table(const Side& good, const Side& bad, size_t limit) {
                                    {"remark"}},
                        .title = "Links that differ most",
                        .when_empty = "None that both runs measured."};
-  const bool same_time = good.study.run().period == bad.study.run().period;
+  const bool same_time = good.result.run().period == bad.result.run().period;
   if (same_time) table.title += " from the good run's median link of their kind";
   const auto differences =
       (same_time ? differences_in_place : differences_in_time)(good.profile, bad.profile);
-  const Wording& wording = bad.study.wording();
+  const Wording& wording = bad.result.wording();
   for (const Difference& link : std::span(differences).first(std::min(limit, differences.size()))) {
     table.rows.push_back({wording.near(link.link), wording.far(link.link),
                           measured(link.good.utilisation.value()),
@@ -124,7 +124,7 @@ std::string summary(const Side& good, const Side& bad) {
 }
 
 void describe(Input& input, const Side& side, const std::string& name, reports::Report& report) {
-  const Run& run = side.study.run();
+  const Run& run = side.result.run();
   report.add_fact(reports::for_programs(name + "_since"), run.period.since);
   report.add_fact(reports::for_programs(name + "_until"), run.period.until);
   // A fabric is not a job: it cannot congest itself, or be cleared of slowing itself.
@@ -137,7 +137,7 @@ void describe(Input& input, const Side& side, const std::string& name, reports::
   const std::string job = run.slurm_id.empty() ? "" : "job " + run.slurm_id + ", ";
   report.text.push_back(
       fmt::format("The {} run ({}{}, {}): {}", name, job,
-                  reports::count_of(side.study.traffic().ports().size(), "adapter port"),
+                  reports::count_of(side.result.traffic().ports().size(), "adapter port"),
                   reports::period_text(run.period), explain_verdict(side.judged()).headline));
   const auto word = to_string(verdict_of(side.judged().judgement().outcome));
   report.add_fact(reports::for_programs(name + "_verdict"), word);
@@ -149,7 +149,7 @@ reports::Report answer(Input& input) {
   RunPair runs = choose_runs(input);
   Side good(input, std::move(runs.good));
   Side bad(input, std::move(runs.bad));
-  const Milliseconds step = std::max(good.study.playback().step(), bad.study.playback().step());
+  const Milliseconds step = std::max(good.result.frames().step(), bad.result.frames().step());
   good.examine(input, step);
   bad.examine(input, step);
   reports::Report report{.summary = summary(good, bad)};

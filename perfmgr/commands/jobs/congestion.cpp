@@ -1,6 +1,6 @@
 #include "base/units.h"
 #include "perfmgr/analysis/episode_finder.h"
-#include "perfmgr/analysis/playback.h"
+#include "perfmgr/analysis/frame_reader.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/jobs/episode_tables.h"
 #include "perfmgr/reports/cell_text.h"
@@ -54,10 +54,10 @@ void note_limits(Input& input, const Visibility& seen, Period period) {
   }
 }
 
-std::string summary(const Playback& playback, const Episodes& episodes, const Visibility& seen,
+std::string summary(const FrameReader& frames, const Episodes& episodes, const Visibility& seen,
                     const Wording& wording) {
-  const std::string when = reports::period_text(playback.period());
-  if (playback.health_mode_only()) {
+  const std::string when = reports::period_text(frames.period());
+  if (frames.health_mode_only()) {
     return fmt::format("The data cannot tell: {} was recorded in health mode, without stalls.",
                        when);
   }
@@ -81,28 +81,28 @@ std::string summary(const Playback& playback, const Episodes& episodes, const Vi
 
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(5);
-  Playback playback(input.source(), input.source().recorded_part(input.period()));
-  playback.plan_for_fabric();
-  EpisodeFinder finder(playback.graph(), playback.focus());
+  FrameReader frames(input.source(), input.source().recorded_part(input.period()));
+  frames.plan_for_fabric();
+  EpisodeFinder finder(frames.graph(), frames.subgraph());
   Visibility seen;
-  playback.play([&](const Frame& frame) {
+  frames.read([&](const Frame& frame) {
     finder.add(frame);
-    seen.add(playback.graph(), frame);
+    seen.add(frames.graph(), frame);
   });
   Episodes episodes = std::move(finder).finish();
 
-  const history::PeriodNames names(input.source(), playback.period());
-  const Wording wording(playback.graph(), names.all());
-  reports::Report report = report_about(playback.period());
-  report.summary = summary(playback, episodes, seen, wording);
+  const history::PeriodNames names(input.source(), frames.period());
+  const Wording wording(frames.graph(), names.all());
+  reports::Report report = report_about(frames.period());
+  report.summary = summary(frames, episodes, seen, wording);
   report.add_fact(reports::for_programs("step"),
-                  playback.has_traffic() ? reports::Cell(playback.step()) : reports::Cell());
+                  frames.has_traffic() ? reports::Cell(frames.step()) : reports::Cell());
   report.add_fact(reports::for_programs("episode_count"),
                   seen.switches.weight() > 0 ? reports::Cell(episodes.count) : reports::Cell());
   EpisodeTables tables(wording);
   const size_t shown = std::min(limit, episodes.worst.size());
   for (size_t i = 0; i < shown; ++i) {
-    playback.sharpen(episodes.worst[i]);
+    frames.refine_edges(episodes.worst[i]);
     tables.add(episodes.worst[i]);
   }
   if (shown == 0) tables.episodes().audience = reports::Audience::Programs;
@@ -116,7 +116,7 @@ reports::Report answer(Input& input) {
     input.source().note(
         "Counters do not show flows: who sent and who waited for which root is inferred.");
   }
-  note_limits(input, seen, playback.period());
+  note_limits(input, seen, frames.period());
   return report;
 }
 

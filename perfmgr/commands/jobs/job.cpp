@@ -32,22 +32,22 @@ Run chosen_run(Input& input) {
 
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(5);
-  JobStudy study(input.source(), chosen_run(input));
-  study.examine();
+  JobAnalysis result(input.source(), chosen_run(input));
+  result.examine();
 
-  VerdictText verdict = explain_verdict(study);
+  VerdictText verdict = explain_verdict(result);
   reports::Report report{.summary = std::move(verdict.headline),
                          .text = std::move(verdict.paragraphs)};
-  const auto word = to_string(verdict_of(study.judgement().outcome));
+  const auto word = to_string(verdict_of(result.judgement().outcome));
   report.add_fact(reports::for_programs("verdict"), word);
   note_verdict_for_csv(input, fmt::format("The verdict is {}. {}", word, report.summary));
-  if (!study.run().slurm_id.empty()) report.add_fact({"slurm_job"}, study.run().slurm_id);
-  add_facts(input.source(), study, report);
-  add_findings(study, limit, report);
-  add_peers(study, limit, report);
-  add_errors(input.source(), study, limit, report);
-  add_events(study, limit, report);
-  if (!study.judgement().findings.empty()) {
+  if (!result.run().slurm_id.empty()) report.add_fact({"slurm_job"}, result.run().slurm_id);
+  add_facts(input.source(), result, report);
+  add_impacts(result, limit, report);
+  add_peers(result, limit, report);
+  add_errors(input.source(), result, limit, report);
+  add_events(result, limit, report);
+  if (!result.judgement().impacts.empty()) {
     input.source().note(
         "Counters do not show flows: whose traffic crossed which link is inferred.");
   }

@@ -18,10 +18,10 @@ using reports::Unit;
 constexpr size_t kChartWidth = 60;
 
 // The frames spread over the width by their time, so that what was not recorded stays blank.
-void add_chart(const JobStudy& study, reports::Report& report) {
-  const JobTraffic& traffic = study.traffic();
-  const Period period = study.run().period;
-  const Milliseconds step = study.playback().step();
+void add_chart(const JobAnalysis& result, reports::Report& report) {
+  const JobTraffic& traffic = result.traffic();
+  const Period period = result.run().period;
+  const Milliseconds step = result.frames().step();
   if (traffic.frames().empty()) return;
   const size_t width = std::clamp<size_t>(size_t(period.length() / step), 1, kChartWidth);
   const auto column = [&](Time time) {
@@ -64,15 +64,15 @@ Cell bytes_in_frames(const JobTraffic& traffic, Mean PortTraffic::*rate) {
 }
 
 // Sent and received. Where hosts came and went, only the frames know whose traffic it was.
-std::pair<Cell, Cell> bytes_moved(history::Source& source, const JobStudy& study) {
-  const Period period = study.run().period;
+std::pair<Cell, Cell> bytes_moved(history::Source& source, const JobAnalysis& result) {
+  const Period period = result.run().period;
   storage::SampleQuery query{.period = period, .counters = history::kByteCounters};
-  for (const JobPort& port : study.share().ports()) {
+  for (const JobPort& port : result.share().ports()) {
     if (overlap(port.held, period) != period) {
-      return {bytes_in_frames(study.traffic(), &PortTraffic::sent),
-              bytes_in_frames(study.traffic(), &PortTraffic::received)};
+      return {bytes_in_frames(result.traffic(), &PortTraffic::sent),
+              bytes_in_frames(result.traffic(), &PortTraffic::received)};
     }
-    query.ports.push_back(study.graph()[port.link].port);
+    query.ports.push_back(result.graph()[port.link].port);
   }
   const storage::Totals totals = source.reader().totals(query);
   source.note(totals.coverage, period);
@@ -89,25 +89,25 @@ std::pair<Cell, Cell> bytes_moved(history::Source& source, const JobStudy& study
 
 }  // namespace
 
-void add_facts(history::Source& source, const JobStudy& study, reports::Report& report) {
-  const JobTraffic& traffic = study.traffic();
-  const Period period = study.run().period;
+void add_facts(history::Source& source, const JobAnalysis& result, reports::Report& report) {
+  const JobTraffic& traffic = result.traffic();
+  const Period period = result.run().period;
   std::set<std::string> hosts;
-  for (const PortTraffic& port : traffic.ports()) hosts.insert(study.wording().host(port.link));
-  const auto [sent, received] = bytes_moved(source, study);
+  for (const PortTraffic& port : traffic.ports()) hosts.insert(result.wording().host(port.link));
+  const auto [sent, received] = bytes_moved(source, result);
 
   report.add_fact(reports::for_people("period"), reports::period_text(period));
   report.add_fact(reports::for_programs("since"), period.since);
   report.add_fact(reports::for_programs("until"), period.until);
   report.add_fact({"step", Unit::None, "examined in steps of"},
-                  study.playback().has_traffic() ? Cell(study.playback().step()) : Cell());
+                  result.frames().has_traffic() ? Cell(result.frames().step()) : Cell());
   report.add_fact({"hosts"}, hosts.size());
   report.add_fact({"adapter_ports"}, traffic.ports().size());
   report.add_fact({"xmit_bytes", Unit::Bytes, "sent"}, sent);
   report.add_fact({"rcv_bytes", Unit::Bytes, "received"}, received);
   report.add_fact({"port_xmit_bytes_per_second", Unit::ByteRate, "sent by the mean port"},
                   mean_of_ports(traffic, &PortTraffic::sent));
-  add_chart(study, report);
+  add_chart(result, report);
   report.add_fact({"adapter_stall", Unit::Fraction, "stall at its adapters"},
                   mean_of_ports(traffic, &PortTraffic::stall_out));
   report.add_fact({"inbound_stall", Unit::Fraction, "stall towards its hosts"},

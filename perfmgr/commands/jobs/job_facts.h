@@ -1,11 +1,12 @@
 #pragma once
 
-#include "perfmgr/analysis/job_study.h"
+#include "perfmgr/analysis/job_analysis.h"
 #include "perfmgr/reports/report.h"
 
 namespace perfmgr::commands {
 
 // The job's period, size, traffic and stalls.
-void add_facts(history::Source& source, const analysis::JobStudy& study, reports::Report& report);
+void add_facts(history::Source& source, const analysis::JobAnalysis& result,
+               reports::Report& report);
 
 }  // namespace perfmgr::commands

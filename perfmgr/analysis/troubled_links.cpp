@@ -1,12 +1,13 @@
-#include "perfmgr/analysis/survey.h"
+#include "perfmgr/analysis/troubled_links.h"
 
 namespace perfmgr::analysis {
 
-Survey::Survey(const LinkGraph& graph, const Focus& whole, std::span<const Summary> totals)
+TroubledLinks::TroubledLinks(const LinkGraph& graph, const Subgraph& whole,
+                             std::span<const Summary> totals)
     : graph_(graph), stalled_(graph.size()), troubled_(graph.size()), patchy_(graph.size()) {
   Milliseconds longest{};
   for (const Summary& total : totals) longest = std::max(longest, total.covered);
-  bool witness_has_gap = true;
+  bool reference_has_gap = true;
   for (size_t end = 0; end < totals.size(); ++end) {
     const LinkId cable = whole.cables[end / 2];
     const LinkId id = end % 2 ? graph[cable].reverse : cable;
@@ -20,14 +21,14 @@ Survey::Survey(const LinkGraph& graph, const Focus& whole, std::span<const Summa
     const bool throughout = total.covered >= longest - longest / 20;
     patchy_[id] = total.lower_bound(Counter::XmitWait) || total.lower_bound(Counter::XmitBytes) ||
                   (!throughout && total.covered.count() > 0);
-    if (throughout && witness_has_gap) {
-      witness_ = id;
-      witness_has_gap = total.gap;
+    if (throughout && reference_has_gap) {
+      reference_ = id;
+      reference_has_gap = total.gap;
     }
   }
 }
 
-Focus Survey::focus(const std::function<bool(LinkId)>& needed) const {
+Subgraph TroubledLinks::subgraph(const std::function<bool(LinkId)>& needed) const {
   std::vector<bool> chosen(graph_.size());
   std::vector<bool> opened(graph_.node_count());
   std::vector<NodeId> waiting;
@@ -37,7 +38,7 @@ Focus Survey::focus(const std::function<bool(LinkId)>& needed) const {
     opened[node] = true;
   };
   for (const LinkId id : graph_.all()) {
-    if (id == witness_ || (!needed && patchy_[id])) choose(id);
+    if (id == reference_ || (!needed && patchy_[id])) choose(id);
     if (needed ? !needed(id) : !troubled_[id]) continue;
     choose(id);
     if (troubled_[id]) open(graph_[id].from);

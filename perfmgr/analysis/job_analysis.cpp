@@ -1,4 +1,4 @@
-#include "perfmgr/analysis/job_study.h"
+#include "perfmgr/analysis/job_analysis.h"
 
 #include <algorithm>
 
@@ -12,20 +12,20 @@ constexpr size_t kMostEvents = 100'000;
 
 }  // namespace
 
-JobStudy::JobStudy(history::Source& source, Run run)
+JobAnalysis::JobAnalysis(history::Source& source, Run run)
     : source_(source),
       run_(std::move(run)),
-      playback_(source, run_.period),
+      frames_(source, run_.period),
       hosts_(select_hosts(source, run_)),
       share_(graph(), find_ports(run_, hosts_, graph())),
       wording_(graph(), hosts_.names.all()),
       traffic_(graph(), share_) {
-  playback_.plan_for_job([&](LinkId id) { return traffic_.in_reach(id); });
+  frames_.plan_for_job([&](LinkId id) { return traffic_.in_reach(id); });
 }
 
-void JobStudy::examine(const std::function<void(const Frame&)>& also) {
-  EpisodeFinder finder(graph(), playback_.focus(), &share_);
-  playback_.play([&](const Frame& frame) {
+void JobAnalysis::examine(const std::function<void(const Frame&)>& also) {
+  EpisodeFinder finder(graph(), frames_.subgraph(), &share_);
+  frames_.read([&](const Frame& frame) {
     share_.update(frame);
     traffic_.add(frame);
     finder.add(frame);
@@ -34,20 +34,20 @@ void JobStudy::examine(const std::function<void(const Frame&)>& also) {
   load_events();
   judgement_ = judge(graph(), traffic_, std::move(finder).finish().worst, time_running(),
                      lost_link_.has_value());
-  sharpen(1);
-  for (const Finding& finding : judgement_.findings) {
-    roots_.insert({finding.episode.root, graph()[finding.episode.root].reverse});
+  refine_edges(1);
+  for (const Impact& impact : judgement_.impacts) {
+    roots_.insert({impact.episode.root, graph()[impact.episode.root].reverse});
   }
   std::erase_if(events_, [&](const Event& event) { return !concerns(event); });
 }
 
-void JobStudy::sharpen(size_t count) {
-  for (; sharpened_ < std::min(count, judgement_.findings.size()); ++sharpened_) {
-    playback_.sharpen(judgement_.findings[sharpened_].episode);
+void JobAnalysis::refine_edges(size_t count) {
+  for (; refined_ < std::min(count, judgement_.impacts.size()); ++refined_) {
+    frames_.refine_edges(judgement_.impacts[refined_].episode);
   }
 }
 
-void JobStudy::load_events() {
+void JobAnalysis::load_events() {
   using enum EventKind;
   const storage::EventFilter filter{
       .kinds = {LinkUp, LinkDown, Recabled, RateChanged, NodeGone, Rebooted, Silent},
@@ -59,7 +59,7 @@ void JobStudy::load_events() {
   if (lost != events_.end()) lost_link_ = *lost;
 }
 
-bool JobStudy::concerns(const Event& event) const {
+bool JobAnalysis::concerns(const Event& event) const {
   for (const LinkId id : graph().leaving(event.subject->node)) {
     const bool its_port = event.subject->number == 0 || graph()[id].port == *event.subject;
     if (its_port && concerns(id)) return true;
@@ -68,7 +68,7 @@ bool JobStudy::concerns(const Event& event) const {
 }
 
 // A spare port that goes down costs the job nothing.
-bool JobStudy::lost_by_job(const Event& event) const {
+bool JobAnalysis::lost_by_job(const Event& event) const {
   const auto id = event.kind == EventKind::LinkDown ? graph().find(*event.subject) : std::nullopt;
   if (!id) return false;
   const LinkId out = graph()[*id].from_host ? *id : graph()[*id].reverse;

@@ -3,40 +3,40 @@
 #include <set>
 
 #include "fabric/event.h"
-#include "perfmgr/analysis/playback.h"
+#include "perfmgr/analysis/frame_reader.h"
 #include "perfmgr/analysis/run.h"
 #include "perfmgr/analysis/verdict.h"
 #include "perfmgr/analysis/wording.h"
 
 namespace perfmgr::analysis {
 
-// All that the recording has on one run.
-class JobStudy {
+// Reads one run's part of the recording, and judges whether the fabric slowed it.
+class JobAnalysis {
  public:
-  JobStudy(history::Source& source, Run run);
-  JobStudy(const JobStudy&) = delete;
+  JobAnalysis(history::Source& source, Run run);
+  JobAnalysis(const JobAnalysis&) = delete;
 
   // Reads the period and comes to a judgement. `also` is shown each frame too.
   void examine(const std::function<void(const Frame&)>& also = {});
 
   const Run& run() const { return run_; }
-  Playback& playback() { return playback_; }
-  const Playback& playback() const { return playback_; }
-  const LinkGraph& graph() const { return playback_.graph(); }
+  FrameReader& frames() { return frames_; }
+  const FrameReader& frames() const { return frames_; }
+  const LinkGraph& graph() const { return frames_.graph(); }
   const Wording& wording() const { return wording_; }
-  Milliseconds time_running() const { return run_.time_running(playback_.examined()); }
+  Milliseconds time_running() const { return run_.time_running(frames_.examined()); }
   const JobShare& share() const { return share_; }
   const JobTraffic& traffic() const { return traffic_; }
   const Judgement& judgement() const { return judgement_; }
-  // The links that the job can use among its hosts, and the roots of its findings.
+  // The links that the job can use among its hosts, and the roots of its impacts.
   bool concerns(LinkId id) const { return traffic_.in_reach(id) || roots_.contains(id); }
   // On those links; the latest, oldest first.
   const std::vector<Event>& events() const { return events_; }
   // The first time that one of its own links went down while it was sending.
   const std::optional<Event>& lost_link() const { return lost_link_; }
 
-  // Gives the first so many findings their exact edges, as the one that decides has already.
-  void sharpen(size_t count);
+  // Finds the exact start and end of the first `count` impacts. examine() does so for the first.
+  void refine_edges(size_t count);
 
  private:
   void load_events();
@@ -45,7 +45,7 @@ class JobStudy {
 
   history::Source& source_;
   Run run_;
-  Playback playback_;
+  FrameReader frames_;
   history::Selected hosts_;
   JobShare share_;
   Wording wording_;
@@ -54,7 +54,7 @@ class JobStudy {
   std::set<LinkId> roots_;
   std::vector<Event> events_;
   std::optional<Event> lost_link_;
-  size_t sharpened_ = 0;
+  size_t refined_ = 0;
 };
 
 }  // namespace perfmgr::analysis

@@ -1,0 +1,242 @@
+#include "perfmgr/analysis/frame_reader.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/units.h"
+#include "perfmgr/analysis/troubled_links.h"
+#include "perfmgr/history/scope.h"
+#include "storage/reader.h"
+#include "storage/samples/tiers.h"
+
+namespace perfmgr::analysis {
+namespace {
+
+constexpr size_t kMostLinkEvents = 100'000;
+
+// From the start of the first to the end of the last sample in which the counter was near its
+// highest rate in the window.
+std::optional<Period> active_samples(storage::Reader& reader, PortKey port, Counter counter,
+                                     Period window) {
+  std::vector<std::pair<Period, double>> rates;
+  double highest = 0;
+  reader.samples({{port}, window, {counter}}, [&](size_t, const Sample& sample) {
+    if (sample.gap || !sample.known.has(counter)) return;
+    const double rate = double(sample.deltas[counter]) / seconds_in(sample.duration);
+    rates.emplace_back(Period{sample.time - sample.duration, sample.time}, rate);
+    highest = std::max(highest, rate);
+  });
+  std::optional<Period> active;
+  const double least = highest * (counter == Counter::XmitWait ? 0.3 : kFull);
+  for (const auto& [period, rate] : rates) {
+    if (rate > least) active = {active.value_or(period).since, period.until};
+  }
+  return active;
+}
+
+using namespace std::chrono_literals;
+
+Period outwards(Period period, Milliseconds step) {
+  return {storage::round_down(period.since, step), storage::round_up(period.until, step)};
+}
+
+Period inwards(Period period, Milliseconds step) {
+  return {storage::round_up(period.since, step), storage::round_down(period.until, step)};
+}
+
+}  // namespace
+
+LinkHistory::LinkHistory(history::Source& source, Period period)
+    : topology_(source.reader().topology(period.until - Milliseconds(1))), graph_(topology_) {
+  load_changes(source, period);
+  for (size_t i = changes_.size(); i-- > 0;) apply(changes_[i], false);
+}
+
+std::vector<LinkId> LinkHistory::changed_links() const {
+  std::vector<LinkId> links;
+  for (const Change& change : changes_) {
+    if (const auto id = graph_.find(change.port)) links.push_back(*id);
+  }
+  return links;
+}
+
+void LinkHistory::advance_to(Time time) {
+  for (; applied_ < changes_.size() && changes_[applied_].time < time; ++applied_) {
+    apply(changes_[applied_], true);
+  }
+}
+
+void LinkHistory::load_changes(history::Source& source, Period period) {
+  storage::Reader& reader = source.reader();
+  for (const storage::RateChange& change : reader.rate_changes(period)) {
+    if (!change.before.known() || !change.after.known()) continue;
+    changes_.push_back({change.time, change.port, change.before, change.after});
+  }
+  const storage::EventFilter filter{
+      .kinds = {EventKind::LinkUp, EventKind::LinkDown, EventKind::Recabled, EventKind::Replaced},
+      .limit = kMostLinkEvents};
+  for (const Event& event : reader.events(period, filter)) {
+    if (event.kind == EventKind::Recabled || event.kind == EventKind::Replaced) {
+      source.note(
+          "The cabling changed in this period (see `events`), and stalls were followed along the "
+          "cables as they were at its end.");
+      continue;
+    }
+    for (const auto& port : {event.subject, event.other}) {
+      if (!port) continue;
+      changes_.push_back(
+          {.time = event.time, .port = *port, .went_down = event.kind == EventKind::LinkDown});
+    }
+  }
+  std::ranges::stable_sort(changes_, {}, &Change::time);
+}
+
+void LinkHistory::apply(const Change& change, bool forwards) {
+  Port* port = topology_.port(change.port);
+  if (!port) return;
+  if (change.after.known()) {
+    port->rate = forwards ? change.after : change.before;
+  } else {
+    port->state = change.went_down == forwards ? PortState::Down : PortState::Active;
+  }
+  graph_.update(*topology_.node(change.port.node), *port);
+}
+
+std::optional<Period> exact_period(storage::Reader& reader, const LinkGraph& graph,
+                                   const Episode& episode, Milliseconds step, Period bounds) {
+  const auto& ports = episode.ports.worst;
+  const auto witness = std::ranges::find_if(ports, &Victim::measured);
+  const bool by_stall = witness != ports.end();
+  if (!by_stall && episode.kind == RootKind::Degraded) return {};
+  const auto active_around = [&](Time edge) {
+    return active_samples(reader, graph[by_stall ? witness->link : episode.root].port,
+                          by_stall ? Counter::XmitWait : Counter::XmitBytes,
+                          overlap({edge - step, edge + step}, bounds));
+  };
+  const auto start = active_around(episode.period.since);
+  const auto end = active_around(episode.period.until);
+  if (!start || !end || start->since >= end->until) return {};
+  return overlap({start->since, end->until}, bounds);
+}
+
+FrameReader::FrameReader(history::Source& source, Period period)
+    : source_(source),
+      asked_(period),
+      examined_(period),
+      links_(source, period),
+      subgraph_(graph()) {
+  find_recordings();
+  if (profiled_) resolution_.finest = source.finest_step(*profiled_);
+}
+
+void FrameReader::find_recordings() {
+  for (const storage::Recording& recording : source_.reader().recordings(asked_)) {
+    watched_ = true;
+    if (recording.mode != Mode::Profile) continue;
+    resolution_.interval = std::max(resolution_.interval, recording.interval);
+    // The readings of a sweep come after its start.
+    const Period read =
+        overlap(asked_, {recording.period.since, recording.period.until + recording.interval});
+    if (read.length() > 0ms) profiled_ = {profiled_.value_or(read).since, read.until};
+  }
+}
+
+// Rounds the period outwards to whole rollups, where that is much quicker to read.
+void FrameReader::plan_for_fabric() {
+  if (!profiled_) return;
+  narrow_subgraph({});
+  if (edges_are_costly()) profiled_ = outwards(*profiled_, rollup_step(resolution_));
+  zoom_in_on_stalls();
+}
+
+// Rounds the period inwards: a sample that began before the job also counts the hosts' other work.
+void FrameReader::plan_for_job(const std::function<bool(LinkId)>& needed) {
+  if (!profiled_) return;
+  narrow_subgraph(needed);
+  if (edges_are_costly()) {
+    examined_ = inwards(asked_, rollup_step(resolution_));
+    profiled_ = inwards(*profiled_, rollup_step(resolution_));
+  } else if (step_ <= 3 * resolution_.interval) {
+    examined_.since = std::min(asked_.since + resolution_.interval, asked_.until);
+    profiled_->since = std::clamp(examined_.since, profiled_->since, profiled_->until);
+  }
+}
+
+void FrameReader::narrow_subgraph(const std::function<bool(LinkId)>& needed) {
+  if (worth_narrowing(graph().size(), profiled_->length(), resolution_)) {
+    const Period whole = outwards(*profiled_, narrowing_step(profiled_->length(), resolution_));
+    const auto totals = source_.reader().totals({subgraph_.ends, whole, kFrameCounters}).ports;
+    measure(graph(), subgraph_, whole, totals, means_);
+    TroubledLinks troubled(graph(), subgraph_, totals);
+    for (const LinkId id : links_.changed_links()) troubled.suspect(id);
+    subgraph_ = troubled.subgraph(needed);
+  }
+  step_ = choose_step(graph().size(), subgraph_.links.size(), profiled_->length(), resolution_);
+}
+
+bool FrameReader::edges_are_costly() const {
+  return analysis::edges_are_costly(subgraph_.links.size(), profiled_->length(), step_,
+                                    resolution_);
+}
+
+void FrameReader::zoom_in_on_stalls() {
+  const Milliseconds fine = rollup_step(resolution_);
+  if (!profiled_ || step_ <= 2 * fine) return;
+  std::map<Time, float> heat;
+  source_.reader().fabric_summaries(
+      *profiled_, {Counter::XmitWait}, fine, [&](Period bucket, std::span<const Summary> sums) {
+        float& most = heat[storage::round_down(bucket.since, step_)];
+        most = std::max(most, float(sums[0].mean_rate(Counter::XmitWait).value_or(0)));
+      });
+  for (const auto& [start, stall] : heat) {
+    if (stall > 0) hot_.push_back(start);
+  }
+  std::ranges::stable_sort(hot_, std::greater(), [&](Time start) { return heat[start]; });
+  const size_t affordable = 2 * most_frames(graph().size()) / size_t(step_ / fine);
+  hot_.resize(std::min(hot_.size(), affordable));
+  std::ranges::sort(hot_);
+  const std::string finer = hot_.empty()
+                                ? ""
+                                : fmt::format(", and the {} with the most stall in steps of {}",
+                                              hot_.size(), format_duration(fine));
+  source_.note(
+      fmt::format("A period this long is examined in steps of {}{}. Ask about a shorter one to "
+                  "find brief episodes.",
+                  format_duration(step_), finer));
+}
+
+void FrameReader::read(const std::function<void(const Frame&)>& visit) {
+  if (!profiled_) return;
+  storage::SampleQuery query{.ports = subgraph_.ends, .counters = kFrameCounters};
+  Frame frame = means_;
+  const auto read_bucket = [&](Period bucket, std::span<const Summary> summaries) {
+    source_.check();
+    links_.advance_to(bucket.until);
+    measure(graph(), subgraph_, bucket, summaries, frame);
+    if (std::ranges::any_of(subgraph_.cables, [&](LinkId id) { return frame[id].sampled; })) {
+      visit(frame);
+    } else {
+      // Nothing was recorded in this step, so even the links that keep their mean are unknown.
+      visit({bucket, std::vector<Load>(graph().size())});
+    }
+  };
+  std::optional<storage::Coverage> whole;
+  for (const SteppedPeriod& stretch :
+       interleave(*profiled_, step_, hot_, rollup_step(resolution_))) {
+    query.period = stretch.period;
+    const storage::Coverage part = source_.reader().summaries(query, stretch.step, read_bucket);
+    if (!whole) whole = part;
+    whole->period.until = part.period.until;
+  }
+  if (whole) source_.note(*whole, *profiled_);
+}
+
+void FrameReader::refine_edges(Episode& episode) const {
+  // Frames may reach a little outside the period.
+  episode.period = overlap(episode.period, asked_);
+  if (resolution_.finest > 0ms || step_ > 1h) return;
+  episode.period =
+      exact_period(source_.reader(), graph(), episode, step_, asked_).value_or(episode.period);
+}
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+
+#include "perfmgr/analysis/episode.h"
+#include "perfmgr/analysis/link_graph.h"
+#include "perfmgr/analysis/steps.h"
+#include "perfmgr/history/source.h"
+
+namespace perfmgr::storage {
+class Reader;
+}
+
+namespace perfmgr::analysis {
+
+// A fabric's links through a period. The cabling is that of its end; states and rates begin as they
+// were at its start.
+class LinkHistory {
+ public:
+  LinkHistory(history::Source& source, Period period);
+
+  const LinkGraph& graph() const { return graph_; }
+  std::vector<LinkId> changed_links() const;
+  // Applies the changes that came before that time.
+  void advance_to(Time time);
+
+ private:
+  struct Change {
+    Time time;
+    PortKey port;
+    LinkRate before;  // both unknown if it went up or down
+    LinkRate after;
+    bool went_down = false;
+  };
+
+  void load_changes(history::Source& source, Period period);
+  void apply(const Change& change, bool forwards);
+
+  Topology topology_;
+  LinkGraph graph_;
+  std::vector<Change> changes_;
+  size_t applied_ = 0;
+};
+
+// When an episode that was found in frames of this step began and ended, by the samples of its
+// worst victim or its root. It lies within `bounds`. None if the samples do not show it.
+std::optional<Period> exact_period(storage::Reader& reader, const LinkGraph& graph,
+                                   const Episode& episode, Milliseconds step, Period bounds);
+
+// Reads a period of the recording as frames, with each link's state and rate as they were at the
+// time. What limits it goes into the source's notes.
+class FrameReader {
+ public:
+  FrameReader(history::Source& source, Period period);
+
+  const LinkGraph& graph() const { return links_.graph(); }
+  // In the frames, the links outside it keep their mean.
+  const Subgraph& subgraph() const { return subgraph_; }
+  Period period() const { return asked_; }
+  // Whether any of the period was recorded with traffic and stalls, or only in health mode.
+  bool has_traffic() const { return profiled_.has_value(); }
+  bool health_mode_only() const { return !profiled_ && watched_; }
+  // The period, less the edges that plan_for_job() left out.
+  Period examined() const { return examined_; }
+  Milliseconds step() const { return step_; }
+
+  // One of these two comes before read(). Where there is much to read, each looks at the period as
+  // a whole first, and narrows the subgraph to the trouble that matters.
+  void plan_for_fabric();
+  void plan_for_job(const std::function<bool(LinkId)>& needed);
+  void coarsen_to(Milliseconds step) { step_ = std::max(step_, step); }
+
+  // Call it once.
+  void read(const std::function<void(const Frame&)>& visit);
+  // Moves an episode's edges from those of frames to those of samples, where these are kept.
+  void refine_edges(Episode& episode) const;
+
+ private:
+  void find_recordings();
+  void narrow_subgraph(const std::function<bool(LinkId)>& needed);
+  bool edges_are_costly() const;
+  void zoom_in_on_stalls();
+
+  history::Source& source_;
+  Period asked_;
+  Period examined_;
+  LinkHistory links_;
+  Subgraph subgraph_;
+  std::optional<Period> profiled_;
+  bool watched_ = false;
+  Resolution resolution_{};
+  Milliseconds step_{};
+  Frame means_;            // empty unless the subgraph was narrowed
+  std::vector<Time> hot_;  // the starts of the steps that are read in finer ones
+};
+
+}  // namespace perfmgr::analysis
