@@ -10,13 +10,6 @@ namespace {
 using Per = BackgroundQuery::Per;
 
 constexpr size_t kMostInFlight = 16;
-// Tries in a row before a back-off, for a device that has the attribute or says that it is busy.
-constexpr unsigned kMostFailures = 4;
-// A refusal may be about one port alone, such as the one to an aggregation node.
-constexpr unsigned kMostRefusals = 2;
-// The first back-off from such a device, and from one that never answered. Each is four times the
-// one before.
-constexpr std::chrono::minutes kShortBackoff{1}, kLongBackoff{60}, kLongestBackoff{24 * 60};
 
 bool is_empty(const Answer& answer) {
   const auto* reading = std::get_if<SlowReading>(&answer);
@@ -60,7 +53,7 @@ void Scheduler::grow() {
   devices_.resize(targets_.devices.size());
   for (Row& row : rows_) {
     row.subjects.resize(row.query->per == Per::Port ? ports_.size() : devices_.size());
-    row.support.resize(devices_.size());
+    row.backoffs.resize(devices_.size());
   }
 }
 
@@ -116,7 +109,7 @@ void Scheduler::forget(DeviceIndex device) {
   grow();
   devices_[device].facts = {};
   for (Row& row : rows_) {
-    row.support[device] = {};
+    row.backoffs[device] = {};
     if (row.query->per == Per::Device) {
       row.subjects[device].read = false;
     } else {
@@ -144,7 +137,7 @@ void Scheduler::schedule(Instant now) {
     if (!is_enabled(row)) continue;
     const size_t subjects = row.subjects.size();
     const auto want_unless_left_alone = [&](uint32_t subject, Cause cause) {
-      if (now >= row.support[device_of(row, subject)].left_alone_until) want(i, subject, cause);
+      if (row.backoffs[device_of(row, subject)].allows(now)) want(i, subject, cause);
     };
     if (query.at_start || query.after_change) {
       for (size_t n = std::min<size_t>(query.most_per_sweep, subjects); n > 0; --n) {
@@ -217,7 +210,7 @@ Scheduler::Lane Scheduler::lane_of(const Task& task) const {
   const Row& row = rows_[task.row];
   if (mad::is_smp(row.query->mad_class)) return kSmp;
   if (task.cause == Cause::Trigger) return kTriggered;
-  return row.support[device_of(row, task.subject)].answered ? kRoutine : kProbe;
+  return row.backoffs[device_of(row, task.subject)].has_answered() ? kRoutine : kProbe;
 }
 
 // Most of the window is left to the sweep and its retries, and half of the SMPs to confirmations.
@@ -356,7 +349,7 @@ bool Scheduler::is_in_plan(const Row& row, uint32_t subject) const {
 
 bool Scheduler::may_ask(const Row& row, uint32_t subject, Instant now) const {
   return is_enabled(row) && is_in_plan(row, subject) &&
-         now >= row.support[device_of(row, subject)].left_alone_until;
+         row.backoffs[device_of(row, subject)].allows(now);
 }
 
 // A row that still waits for an earlier one can be read if that one can.
@@ -406,7 +399,7 @@ void Scheduler::send(DeviceIndex index, mad::Request& request, RequestTag& tag, 
   }
 
   tag = {.owner = RequestTag::Owner::Background,
-         .probe = !row.support[index].answered,
+         .probe = !row.backoffs[index].has_answered(),
          .index = index};
   ++in_flight_;
   if (query.most_per_second) row.next_send = next_turn(row.next_send, query.most_per_second, now);
@@ -445,7 +438,7 @@ bool Scheduler::take_step(Task& task, const mad::Mad* reply, Instant now) {
   QueryRun& run = *task.run;
   if (reply) {
     row.ever_answered = true;
-    row.support[device_of(row, task.subject)] = {.answered = true};
+    row.backoffs[device_of(row, task.subject)].answered();
     row.query->decode(run, describe(row, task.subject, now), *reply);
   }
   if (++run.step < run.steps) return true;
@@ -460,24 +453,16 @@ bool Scheduler::take_step(Task& task, const mad::Mad* reply, Instant now) {
 bool Scheduler::take_failure(const Task& task, mad::Result result, Instant now) {
   using enum mad::Result;
   Row& row = rows_[task.row];
-  Support& support = row.support[device_of(row, task.subject)];
+  Backoff& backoff = row.backoffs[device_of(row, task.subject)];
   // After a whole timeout without one answer, this fabric is taken to ignore the attribute.
   if (closing_ && result == TimedOut && !row.ever_answered) row.abandoned = true;
   const bool refused = result == Refused || result == Unsupported;
-  if (refused && support.answered) {
+  if (refused && backoff.has_answered()) {
     row.subjects[task.subject].read = true;  // the device has it, but not for this subject
     return false;
   }
-  const bool lacking = !support.answered && (refused || result == TimedOut);
-  unsigned most = kMostFailures;
-  if (lacking)
-    most = result == TimedOut ? row.query->probes : result == Refused ? kMostRefusals : 1;
-  if (++support.failures < most) return !refused;
-  const auto backoff = (lacking ? kLongBackoff : kShortBackoff) * (1 << 2 * support.backoffs);
-  support.left_alone_until = now + std::min(backoff, kLongestBackoff);
-  support.failures = kMostFailures;  // one more failure starts the next back-off
-  support.backoffs = std::min(support.backoffs + 1, 6);
-  return false;
+  backoff.failed(result, row.query->probes, now);
+  return !refused && backoff.allows(now);
 }
 
 std::vector<Answer> Scheduler::take_answers() {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "perfmgr/sweep/background_query.h"
+#include "perfmgr/sweep/backoff.h"
 #include "perfmgr/sweep/counter_poll.h"
 #include "perfmgr/sweep/fabric_view.h"
 
@@ -70,20 +71,13 @@ class Scheduler {
     bool read : 1 = false;  // since the start, its device's return, or a change that the row heeds
     bool triggers_were_zero : 1 = false;
   };
-  // How one device has taken to one row.
-  struct Support {
-    Instant left_alone_until = Instant::min();
-    bool answered = false;
-    uint8_t failures = 0;  // in a row
-    uint8_t backoffs = 0;  // likewise
-  };
   struct Row {
     const BackgroundQuery* query = nullptr;
     std::optional<uint16_t> after;
     std::vector<SubjectState> subjects;
-    std::vector<Support> support;  // for each device
-    Tasks triggered;               // beyond `most_per_sweep`
-    Tasks paced;                   // beyond `most_per_second`
+    std::vector<Backoff> backoffs;  // for each device
+    Tasks triggered;                // beyond `most_per_sweep`
+    Tasks paced;                    // beyond `most_per_second`
     Instant next_send = Instant::min();
     double period_credit = 0;
     size_t period_cursor = 0, start_cursor = 0;
