@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/process.h"
-#include "discovery/chassis_grouping.h"
 #include "discovery/scan_result.h"
 #include "discovery/text_cursor.h"
 
@@ -40,7 +39,6 @@ int scan_to_output(char* device, int port) {
     std::fputs("this option is for the program's own use\n", stderr);
     return 2;
   }
-  skip_chassis_grouping();
   // Never freed: the process is about to end, and that would delay the first sweep.
   static const ibnd_fabric_t* fabric = nullptr;
   fabric = ibnd_discover_fabric(*device ? device : nullptr, port, nullptr, &config);

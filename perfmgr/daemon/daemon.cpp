@@ -74,11 +74,15 @@ class Daemon {
     std::optional<Services> services(
         std::in_place, settings_, recorder_.monitor(), [&] { return writer.live_state(); },
         sweep_is_urgent_);
-    const auto sweeper = first_scan(writer, stop);
-    if (!sweeper) return 0;
-    log_start(settings_, *connection_, *sweeper);
+    try {
+      start(writer, stop);
+    } catch (const Error&) {
+      if (stop.stop_requested()) return 0;
+      throw;
+    }
+    log_start(settings_, *connection_, *sweeper_);
 
-    SweepLoop loop(settings_, *connection_, *sweeper, writer, sweep_is_urgent_);
+    SweepLoop& loop = *loop_;
     auto stored = std::async(std::launch::async,
                              [&]() noexcept { return writer.run([&] { services->wake(); }); });
     const std::jthread sweeping([&] {
@@ -98,13 +102,18 @@ class Daemon {
   }
 
  private:
-  std::unique_ptr<sweep::Sweeper> first_scan(Writer& writer, const std::stop_token& stop) {
-    try {
-      return writer.start(connection_->source().scan(stop), settings_.sweep);
-    } catch (const Error&) {
-      if (stop.stop_requested()) return nullptr;
-      throw;
-    }
+  // Scans, and makes the sweeper and its loop. A run from cron sweeps the ports that it knows
+  // meanwhile, unless exclusions have to be worked out from the scan first.
+  void start(Writer& writer, const std::stop_token& stop) {
+    const auto known = recorder_.store().topology();
+    const bool early = settings_.sweeps == 1 && !known->nodes().empty() &&
+                       settings_.recorder.exclude.empty() && !settings_.recorder.run.simulated;
+    auto scan = std::async(early ? std::launch::async : std::launch::deferred,
+                           [&] { return connection_->source().scan(stop); });
+    sweeper_ =
+        early ? writer.start(*known, settings_.sweep) : writer.start(scan.get(), settings_.sweep);
+    loop_.emplace(settings_, *connection_, *sweeper_, writer, sweep_is_urgent_);
+    if (early) loop_->sweep_during(scan);
   }
 
   void supervise(SweepLoop& loop, Writer& writer, Services& services) {
@@ -147,6 +156,8 @@ class Daemon {
   Settings settings_;
   std::unique_ptr<Connection> connection_;
   recorder::Recorder recorder_;
+  std::unique_ptr<sweep::Sweeper> sweeper_;
+  std::optional<SweepLoop> loop_;
   std::atomic<bool> sweep_is_urgent_ = false;
   Instant next_watchdog_ = Instant::min();
 };

@@ -35,6 +35,17 @@ SweepLoop::SweepLoop(const Settings& settings, Connection& connection, sweep::Sw
       sweeps_(settings.sweeps),
       rescan_interval_(settings.rescan_interval) {}
 
+void SweepLoop::sweep_during(std::future<Topology>& scan) {
+  constexpr Milliseconds kScanCheckInterval{5};
+  const Clock& clock = connection_.clock();
+  sweeper_.await_scan();
+  driver_.make_next_last();
+  do {
+    driver_.run_until(clock.now() + kScanCheckInterval);
+  } while (scan.wait_for(Milliseconds(0)) != std::future_status::ready);
+  sweeper_.take_scan(scan.get(), clock.now());
+}
+
 void SweepLoop::run(const std::stop_token& stop) {
   backfill(stop);
   const Clock& clock = connection_.clock();

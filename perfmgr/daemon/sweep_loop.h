@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <future>
 
 #include "perfmgr/daemon/connection.h"
 #include "perfmgr/daemon/rescanner.h"
@@ -15,6 +16,10 @@ class SweepLoop {
   // It sets `urgent` during a sweep that would be late if other threads took the processors.
   SweepLoop(const Settings& settings, Connection& connection, sweep::Sweeper& sweeper,
             Writer& writer, std::atomic<bool>& urgent);
+
+  // To be called before run(). Begins a run's only sweep, and works on it until the scan has ended.
+  // Throws what the scan throws.
+  void sweep_during(std::future<Topology>& scan);
 
   // Sweeps until stopped or the set number is done.
   void run(const std::stop_token& stop);

@@ -27,16 +27,41 @@ Sweeper::Sweeper(const Settings& settings, std::shared_ptr<const Topology> known
       view_(std::move(known)),
       background_(queries, settings_, targets_, view_, poll_, transactions_, throttle_) {
   targets_.update(*view_.topology(), *scope_);
-  for (Device& device : targets_.devices) {
-    const bool scanned = device.key.number ? scan.port(device.key) != nullptr
-                                           : scan.node(device.key.node) != nullptr;
-    if (!scanned) device.unconfirmed_since = Instant::min();
-  }
+  confirm_unscanned(scan, Instant::min());
   for (PolledPort& port : targets_.ports) {
     if (const Tally* tally = ledger.find(port.last.port)) {
       port.last = {tally->port, {}, Instant::min(), tally->present, tally->wide, tally->values};
     }
   }
+}
+
+void Sweeper::confirm_unscanned(const Topology& scan, Instant now) {
+  for (DeviceIndex index = 0; index < targets_.devices.size(); ++index) {
+    const PortKey key = targets_.devices[index].key;
+    const bool scanned = key.number ? scan.port(key) != nullptr : scan.node(key.node) != nullptr;
+    if (!scanned) verifier_.require_confirmation(index, now);
+  }
+}
+
+void Sweeper::await_scan() {
+  awaits_scan_ = true;
+  throttle_.set_beside_scan(true);
+}
+
+void Sweeper::take_scan(Topology scan, Instant now) {
+  awaits_scan_ = false;
+  throttle_.set_beside_scan(false);
+  waited_for_scan_ = now - read_.value_or(now);
+  due_ += now - started_;  // the interval is for the sweep alone
+  confirm_unscanned(scan, now);
+  view_.scan_started();
+  view_.scan_ended(std::move(scan));
+  const auto before = view_.topology();
+  refresh(now);
+  read_.reset();
+  if (!open_ || view_.topology() == before) return;
+  walked_.reset();
+  poll_.begin(now, {});
 }
 
 void Sweeper::set_scope(std::shared_ptr<const PortFilter> scope) {
@@ -194,6 +219,7 @@ bool Sweeper::awaits_screening() const {
 }
 
 Instant Sweeper::close_at() const {
+  if (awaits_scan_) return Instant::max();
   if (!walked_) return limit_.value_or(Instant::max());
   const Instant latest = limit_.value_or(std::max(due_, *walked_ + kLastAnswers));
   if (!read_ || targets_.pending() > 0) return latest;
@@ -203,7 +229,8 @@ Instant Sweeper::close_at() const {
 Result Sweeper::close(Instant now, Time epoch) {
   Result result{.number = ++number_, .stats = std::exchange(stats_, {})};
   result.stats.started = time_of(started_, epoch);
-  result.stats.took = std::chrono::ceil<Milliseconds>(read_.value_or(now) - started_);
+  result.stats.took = std::chrono::ceil<Milliseconds>(read_.value_or(now) - started_ -
+                                                      std::exchange(waited_for_scan_, {}));
   result.stats.late = walked_.value_or(now) > due_;
   result.stats.window = throttle_.window();
   result.stats.ports_planned = targets_.planned_ports();

@@ -30,6 +30,10 @@ class Sweeper final : CounterPoll::Listener {
   void read_every_port() { limit_ = Instant::max(); }
   // As read_every_port, but without spreading and only until `limit`.
   void finish_by(Instant limit);
+  // For a first sweep that runs during the scan, by the topology of an earlier run. It stays open
+  // until take_scan(), which has it read again whatever has moved, and read what is new.
+  void await_scan();
+  void take_scan(Topology scan, Instant now);
   // Nothing can be sent. No device counts as silent for that, and LIDs may have moved meanwhile.
   void lose_local_port(Instant now);
 
@@ -62,6 +66,7 @@ class Sweeper final : CounterPoll::Listener {
 
   void dispatch(const RequestTag& tag, mad::Result result, const mad::Mad& reply, Instant now);
   void refresh(Instant now);
+  void confirm_unscanned(const Topology& scan, Instant now);
   bool awaits_screening() const;
   Instant close_at() const;
   void collect_readings(Result& result, Time epoch);
@@ -83,6 +88,8 @@ class Sweeper final : CounterPoll::Listener {
   SilenceTracker silence_;
 
   bool open_ = false;
+  bool awaits_scan_ = false;
+  Instant::duration waited_for_scan_{};
   uint64_t number_ = 0;
   SweepStats stats_;
   Instant started_, due_;

@@ -18,7 +18,14 @@ class Throttle {
  public:
   explicit Throttle(const Settings& settings) : settings_(settings) {}
 
-  unsigned window() const { return settings_.max_outstanding - std::min(cut_, deepest_cut()); }
+  unsigned window() const {
+    const unsigned usual = settings_.max_outstanding - std::min(cut_, deepest_cut());
+    return beside_scan_ ? std::min(usual, 2 * settings_.max_smps) : usual;
+  }
+
+  // A scan takes about twice as many MADs as a sweep, so a sweep with twice its window still ends
+  // first. A wider window would only make the scan's MADs queue behind the sweep's.
+  void set_beside_scan(bool beside) { beside_scan_ = beside; }
 
   // Retries and probes hold their place for a whole timeout, so they get only part of the window.
   unsigned probe_window() const { return std::max(1U, window() / 4); }
@@ -48,6 +55,7 @@ class Throttle {
   }
 
   const Settings& settings_;
+  bool beside_scan_ = false;
   unsigned cut_ = 0;
   unsigned answers_ = 0;
   Instant next_cut_ = Instant::min();

@@ -1,4 +1,4 @@
-"""The scan skips libibnetdisc's chassis grouping, and loses nothing by it."""
+"""The scan at the start of a run, on ibsim."""
 
 import harness
 
@@ -17,23 +17,23 @@ Ca 1 "H{n}"
 ONE_CHASSIS = SWITCH.format(n=1, other=2) + SWITCH.format(n=2, other=1)
 
 
-class ChassisGrouping(harness.TestCase):
+class Scan(harness.TestCase):
     def setUp(self):
         super().setUp()
         self.fabric = self.work.ibsim(self.work.write("chassis.net", ONE_CHASSIS))
 
-    def test_the_library_forms_no_chassis_once_told_not_to(self):
-        # It forms one for each system GUID.
-        count = [harness.BUILD / "tests/count_chassis"]
-        self.assertEqual(self.work.run(*count, fabric=self.fabric).stdout, "3\n")
-        self.assertEqual(self.work.run(*count, "skip", fabric=self.fabric).stdout, "0\n")
+    def test_a_run_from_cron_reads_a_host_that_its_database_does_not_know(self):
+        cron = ("--mode", "health", "--sweeps", 1)
+        self.fabric.console('Unlink "H2"')
+        self.work.record(*cron, fabric=self.fabric)
+        self.assertIn("4 of 4", self.work.query("status"))
+        self.fabric.console('ReLink "H2"')
+        self.fabric.route()
+        self.work.record(*cron, fabric=self.fabric)
+        self.assertIn("6 of 6", self.work.query("status"))
 
-    def test_the_daemon_takes_the_place_of_libibmad_and_still_records_system_guids(self):
-        env = self.fabric.env | {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": "linker"}
-        self.work.record("--sweeps", 1, env=env)
-        said = "".join(log.read_text() for log in self.work.folder.glob("linker.*"))
-        lines = "\n".join(line for line in said.splitlines() if "mad_get_field64" in line)
-        self.assertRegex(lines, r"libibnetdisc\S* \[0\] to /proc/self/exe")
+    def test_system_guids_are_recorded(self):
+        self.work.record("--sweeps", 1, fabric=self.fabric)
         written = self.work.query("topology", "--format", "ibnetdiscover")
         self.assertEqual(written.count("sysimgguid=0xabc\n"), 2)
 

@@ -1,3 +1,0 @@
-add_executable(count_chassis count_chassis.cpp)
-target_link_libraries(count_chassis PRIVATE perfmgr_discovery PkgConfig::ibnetdisc)
-set_target_properties(count_chassis PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
