@@ -33,6 +33,16 @@ void add_port(Json& object, const std::string& prefix, std::optional<PortKey> po
   object[prefix + "name"] = port ? Json(name_of(names, port->node)) : Json();
 }
 
+void add_place(Json& object, const std::string& prefix, std::optional<PortKey> port,
+               const Names& names) {
+  const auto found = port ? names.find(port->node) : names.end();
+  const auto if_known = [](std::string_view text) { return text.empty() ? Json() : Json(text); };
+  const bool named = found != names.end();
+  object[prefix + "label"] = named ? if_known(found->second.place.label(port->number)) : Json();
+  object[prefix + "rack"] = named ? if_known(found->second.place.rack) : Json();
+  object[prefix + "height"] = named ? if_known(found->second.place.height) : Json();
+}
+
 Json incident_json(const Message& message) {
   const Incident& incident = message.incident;
   const Names& names = *message.names;
@@ -49,6 +59,8 @@ Json incident_json(const Message& message) {
               {"advice", advice_of(message)}};
   add_port(object, "", incident.subject, names);
   add_port(object, "far_", incident.other, names);
+  add_place(object, "", incident.subject, names);
+  add_place(object, "far_", incident.other, names);
   for (const Finding* finding : health::main_findings(incident)) {
     Json entry{{"rule", to_string(finding->rule)},
                {"severity", to_string(finding->severity)},

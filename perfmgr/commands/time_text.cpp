@@ -284,6 +284,25 @@ Time parse_time(std::string_view text, Time now) {
       printable(text));
 }
 
+Time parse_coming_time(std::string_view text, Time now) {
+  const std::string lowered = lower_case(trim(text));
+  constexpr std::string_view kTomorrow = "tomorrow";
+  if (lowered.starts_with(kTomorrow)) {
+    return parse_time("today" + lowered.substr(kTomorrow.size()), now + days(1));
+  }
+  // The next such moment is the last one as seen from a year, a week or a day ahead.
+  if (const auto written = read_written(lowered, now + days(364))) {
+    const days ahead(written->days_ago ? 0 : written->day_of_week ? 7 : 1);
+    return moment_on(day_of(*written, now + ahead), *written, trim(text));
+  }
+  const size_t lead = lowered.starts_with("in ") ? 3 : lowered.starts_with('+');
+  try {
+    return now + parse_duration(lowered.substr(lead));
+  } catch (const UsageError&) {
+    return parse_time(text, now);
+  }
+}
+
 bool is_time(std::string_view text) {
   try {
     parse_time(text, wall_time());

@@ -12,6 +12,9 @@ namespace perfmgr::commands {
 // a change of the clocks skipped or repeated.
 Time parse_time(std::string_view text, Time now);
 
+// The same, but looking ahead: "06:00" is the next one, "2h" is from now, and there is "tomorrow".
+Time parse_coming_time(std::string_view text, Time now);
+
 bool is_time(std::string_view text);
 
 // As parse_time, but an `until` that is a time of day alone is the first after `since`, if that

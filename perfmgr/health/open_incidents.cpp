@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "naming/register.h"
+#include "naming/unique_names.h"
 
 namespace perfmgr::health {
 namespace {
@@ -134,7 +134,7 @@ void OpenIncidents::archive(Incident incident, Time now, std::string_view resolu
 std::optional<Time> OpenIncidents::silenced_until(const Incident& incident, Time now) const {
   std::optional<Time> until;
   for (const auto& [silence, targets] : silences_) {
-    if (now >= silence.period.until) continue;
+    if (!silence.period.contains(now)) continue;
     if (silence.incident == incident.id || targets.covers(Subject::of(incident))) {
       until = std::max(until.value_or(now), silence.period.until);
     }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kRelatedShown = 4;
 
-std::string place_name(const Names& names, PortKey key) {
+std::string subject_name(const Names& names, PortKey key) {
   return key.number == 0 ? name_of(names, key.node) : name_of(names, key);
 }
 
@@ -20,17 +20,20 @@ std::string listed(std::span<const PortKey> places, const Names& names) {
   const size_t shown = std::min(places.size(), kRelatedShown);
   std::string text;
   for (size_t i = 0; i < shown; ++i) {
-    text += (i == 0 ? "" : i + 1 == places.size() ? " and " : ", ") + place_name(names, places[i]);
+    text += (i == 0                   ? ""
+             : i + 1 == places.size() ? " and "
+                                      : ", ") +
+            subject_name(names, places[i]);
   }
   return shown < places.size() ? fmt::format("{} and {} more", text, places.size() - shown) : text;
 }
 
 // Commands in advice get pasted into a shell, and a host's root chooses its name.
 std::string selector_for(const Incident& incident, const Names& names) {
-  const std::string name = place_name(names, *incident.subject);
+  const std::string name = subject_name(names, *incident.subject);
   constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789_-.:/";
   if (name.front() != '-' && lower_case(name).find_first_not_of(kPlain) == name.npos) return name;
-  return place_name({}, *incident.subject);
+  return subject_name({}, *incident.subject);
 }
 
 }  // namespace
@@ -48,7 +51,7 @@ std::vector<Guid> nodes_in(const Incident& incident) {
 
 std::string where(const Incident& incident, const Names& names) {
   if (!incident.subject) return fmt::format("the {}", to_string(incident.scope()));
-  const std::string subject = place_name(names, *incident.subject);
+  const std::string subject = subject_name(names, *incident.subject);
   if (incident.scope() == SubjectKind::Switch) return "switch " + subject;
   return incident.other ? subject + " <-> " + name_of(names, *incident.other) : subject;
 }
@@ -66,7 +69,7 @@ std::string evidence(const Incident& incident, const Finding& finding, const Nam
   const bool of_switch = incident.scope() == SubjectKind::Switch;
   std::string text = finding.evidence + ".";
   if (const auto speaker = of_switch ? incident.subject : finding.port) {
-    text = place_name(names, *speaker) + " " + text;
+    text = subject_name(names, *speaker) + " " + text;
   } else if (text[0] >= 'a' && text[0] <= 'z') {
     text[0] = char(text[0] - 'a' + 'A');
   }
@@ -94,8 +97,9 @@ std::string advice(const Incident& incident, const Names& names) {
   if (!incident.subject) return std::string(pattern);
   const PortKey near = incident.findings.front().port.value_or(*incident.subject);
   const std::optional<PortKey> far = near == incident.subject ? incident.other : incident.subject;
-  return fmt::format(fmt::runtime(pattern), place_name(names, near),
-                     far ? name_of(names, *far) : "its far end", selector_for(incident, names));
+  return fmt::format(fmt::runtime(pattern), name_with_place(names, near),
+                     far ? name_with_place(names, *far) : "its far end",
+                     selector_for(incident, names));
 }
 
 }  // namespace perfmgr::health

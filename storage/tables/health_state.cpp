@@ -48,8 +48,8 @@ std::vector<Silence> read_silences(Database& database) {
   return silences;
 }
 
-int64_t add_silence(Database& database, const Silence& silence) {
-  database.run("DELETE FROM silences WHERE until <= ?", silence.period.since);
+int64_t add_silence(Database& database, const Silence& silence, Time now) {
+  database.run("DELETE FROM silences WHERE until <= ?", now);
   database.run("INSERT INTO silences VALUES (NULL, ?, ?, ?, ?, ?, ?)", silence.selector,
                ports_text(silence.targets), silence.incident, silence.period.since,
                silence.period.until, silence.comment);

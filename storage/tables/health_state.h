@@ -28,7 +28,7 @@ void write_memory(Database& database, PortKey subject, std::string_view bytes);
 // Oldest first, with any that have expired since the last was added.
 std::vector<Silence> read_silences(Database& database);
 // Returns its id.
-int64_t add_silence(Database& database, const Silence& silence);
+int64_t add_silence(Database& database, const Silence& silence, Time now);
 void remove_silence(Database& database, int64_t id);
 
 }  // namespace perfmgr::storage

@@ -15,6 +15,24 @@ struct InBerlin {
   ~InBerlin() { unsetenv("TZ"); }
 };
 
+TEST_CASE_METHOD(InBerlin, "a time to come is the next that fits") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"now", "2027-07-08T10:30:00.000Z"},
+      {"in 2h", "2027-07-08T12:30:00.000Z"},
+      {"14:00", "2027-07-08T12:00:00.000Z"},
+      {"06:00", "2027-07-09T04:00:00.000Z"},
+      {"tomorrow 14:00", "2027-07-09T12:00:00.000Z"},
+      {"thursday 13:00", "2027-07-08T11:00:00.000Z"},
+      {"thursday 09:00", "2027-07-15T07:00:00.000Z"},
+      {"Jan 31 14:00", "2028-01-31T13:00:00.000Z"},
+      {"Jul 8 14:00", "2027-07-08T12:00:00.000Z"},
+      {"1815042660", "2027-07-08T10:31:00.000Z"}};
+  for (const auto& each : cases) {
+    CAPTURE(each.first);
+    CHECK(format_utc(parse_coming_time(each.first, kNow)) == each.second);
+  }
+}
+
 TEST_CASE_METHOD(InBerlin, "times are read as people type them") {
   const std::pair<const char*, const char*> cases[] = {
       {"now", "2027-07-08T10:30:00.000Z"},

@@ -150,7 +150,7 @@ Silence Bench::silence(PortKey target, Milliseconds length) {
   Silence made{.selector = "rack",
                .targets = with_far_ends(fabric, {&target, 1}),
                .period = {now, now + length}};
-  start_silence(database(), made);
+  start_silence(database(), made, now);
   return made;
 }
 

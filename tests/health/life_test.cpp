@@ -91,6 +91,21 @@ TEST_CASE("a silence hides maintenance, and reports what outlasts it") {
   CHECK(ask(bench).exit_code == 2);
 }
 
+TEST_CASE("a silence from a set time hides nothing before it, and ends no other") {
+  Bench bench;
+  bench.now = wall_time() + 1h;
+  bench.sweep();
+  bench.silence(bench.uplink(5), 10min);
+  Silence later{.targets = {{bench.uplink(4).node, 0}}, .period = {bench.now + 1h, bench.now + 2h}};
+  start_silence(bench.database(), later, bench.now);
+  CHECK(bench.database().integer("SELECT count(*) FROM silences") == 2);
+  bench.set_link(bench.uplink(4), false);
+  bench.sweeps(59min);
+  CHECK(ask(bench).exit_code == 2);
+  bench.sweeps(2min);
+  CHECK(ask(bench).exit_code == 0);
+}
+
 TEST_CASE("silencing and unsilencing show at once, and announce nothing again") {
   Bench bench;
   bench.sweep();

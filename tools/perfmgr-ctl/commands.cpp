@@ -15,6 +15,7 @@
 #include "base/units.h"
 #include "perfmgr/alerts/sender.h"
 #include "perfmgr/commands/input.h"
+#include "perfmgr/commands/time_text.h"
 #include "perfmgr/config/default_file.h"
 #include "perfmgr/health/store/actions.h"
 #include "perfmgr/health/wording.h"
@@ -107,8 +108,13 @@ int silence(const Arguments& arguments) {
   if (length > kLongestSilence) {
     throw UsageError("A silence lasts a year at most. For good, use accept or health.overrides.");
   }
+  const Time since = commands::parse_coming_time(arguments.get_or("from", "now"), now);
+  if (since < now - 1min) {
+    throw UsageError("--from is {}, which is past. Leave it out to start now.",
+                     format_local(since));
+  }
   Silence silence{.selector = typed_selector(arguments),
-                  .period = {now, now + length},
+                  .period = {since, since + length},
                   .comment = printable(arguments.get_or("comment", ""))};
   std::string extent;
   if (const auto incident = chosen_incident(input)) {
@@ -120,9 +126,9 @@ int silence(const Arguments& arguments) {
     silence.targets = health::with_far_ends(topology, targets);
   }
   storage::Database database = open_for_writing(input);
-  const std::vector<Incident> covered = health::start_silence(database, silence);
-  fmt::print("Silence {} covers {}{} until {}.\n", silence.id, subject_of(silence), extent,
-             format_local(silence.period.until));
+  const std::vector<Incident> covered = health::start_silence(database, silence, now);
+  fmt::print("Silence {} covers {}{}{} until {}.\n", silence.id, subject_of(silence), extent,
+             since > now ? " from " + format_local(since) : "", format_local(silence.period.until));
   list(input, covered);
   print_notes(input);
   return 0;

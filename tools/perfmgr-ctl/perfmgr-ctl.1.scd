@@ -14,15 +14,15 @@ Changes what *perfmgrd*(1) alerts on. It works beside a running daemon and
 between runs from cron. All commands but *test-alert* and *sweep* write to the
 database, so run them as the daemon's user or as root.
 
-A _SELECTOR_ is a name, a host, a host list, a glob, a GUID or *lid:*_N_, each
-with an optional *:*_PORT_. A cable is selected by either of its ends. Selecting
+A _SELECTOR_ is a name, a host, a host list, a glob, a GUID, *lid:*_N_ or
+*rack:*_NAME_, each with an optional *:*_PORT_ or *:*_LABEL_. A cable is selected by either of its ends. Selecting
 a device also selects any that it has replaced.
 
 # COMMANDS
 
-*silence* {_SELECTOR_... | *--incident* _ID_} *--for* _DURATION_ [*--comment* _TEXT_]
+*silence* {_SELECTOR_... | *--incident* _ID_} *--for* _DURATION_ [*--from* _TIME_] [*--comment* _TEXT_]
 	Keeps incidents out of notifications and of the exit code of *perfmgr-query
-	health*, for up to a year. They are still recorded, and those that outlast
+	health*, for up to a year, from now or from _TIME_. They are still recorded, and those that outlast
 	the silence are sent then. It also covers a device that takes the place of
 	one that it names.
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "naming/register.h"
+#include "naming/unique_names.h"
 #include "perfmgr/health/store/actions.h"
 #include "perfmgr/health/subject.h"
 #include "storage/reader.h"

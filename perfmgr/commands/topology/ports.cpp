@@ -9,7 +9,17 @@ namespace {
 using namespace history;
 using namespace reports;
 
+Cell if_given(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
+
+const Place& place_in(const PeriodNames& names, Guid node) {
+  static const Place kUnknown;
+  const NodeName* name = names.find(node);
+  return name ? name->place : kUnknown;
+}
+
 Row row_of(const PeriodNames& names, const Node& node, const Port& port) {
+  const Place& place = place_in(names, node.guid);
+  const auto& far = port.far_end;
   const Tone tone = port.state == PortState::Active ? Tone::Plain
                     : port.up()                     ? Tone::Warning
                                                     : Tone::Bad;
@@ -24,7 +34,11 @@ Row row_of(const PeriodNames& names, const Node& node, const Port& port) {
           node.guid,
           if_known(uint64_t(port.rate.data_bytes_per_second())),
           port.guid,
-          node.description};
+          node.description,
+          if_given(place.label(port.number)),
+          far ? if_given(place_in(names, far->node).label(far->number)) : Cell(),
+          if_given(place.rack),
+          if_given(place.height)};
 }
 
 Report answer(Input& input) {
@@ -43,19 +57,31 @@ Report answer(Input& input) {
         fmt::format("These are the first {} of {}.", limit, count_of(matched, "port")));
   }
   input.source().check_rows(positions.size());
-  Table table{.key = "ports",
-              .columns = {{"", Unit::Port},
-                          {"type"},
-                          {"far", Unit::Port, "far end"},
-                          {"width"},
-                          {"speed"},
-                          {"state"},
-                          {"lid"},
-                          for_people("node guid"),
-                          for_programs("link_bytes_per_second"),
-                          for_programs("port_guid"),
-                          for_programs("description")},
-              .when_empty = "No ports."};
+  // People see these columns only where there is something in them.
+  const auto shown_if = [&](std::string key, const auto& is_known) {
+    const bool known = std::ranges::any_of(positions, [&](size_t i) {
+      return is_known(place_in(scope->names(), scope->node(i).guid));
+    });
+    return known ? Column{std::move(key)} : for_programs(std::move(key));
+  };
+  Table table{
+      .key = "ports",
+      .columns = {{"", Unit::Port},
+                  {"type"},
+                  {"far", Unit::Port, "far end"},
+                  {"width"},
+                  {"speed"},
+                  {"state"},
+                  {"lid"},
+                  for_people("node guid"),
+                  for_programs("link_bytes_per_second"),
+                  for_programs("port_guid"),
+                  for_programs("description"),
+                  shown_if("label", [](const Place& place) { return !place.labels.empty(); }),
+                  for_programs("far_label"),
+                  shown_if("rack", [](const Place& place) { return !place.rack.empty(); }),
+                  shown_if("height", [](const Place& place) { return !place.height.empty(); })},
+      .when_empty = "No ports."};
   table.stream = [scope, positions = std::move(positions)](RowSink& sink) {
     for (const size_t i : positions)
       sink.add(row_of(scope->names(), scope->node(i), scope->port(i)));

@@ -69,10 +69,10 @@ std::vector<PortKey> with_far_ends(const Topology& topology, std::span<const Por
   return all;
 }
 
-std::vector<Incident> start_silence(storage::Database& database, Silence& silence) {
+std::vector<Incident> start_silence(storage::Database& database, Silence& silence, Time now) {
   storage::Transaction transaction(database, storage::Access::Write);
-  silence.id = storage::add_silence(database, silence);
-  const OpenIncidents incidents = show_silences(database, silence.period.since);
+  silence.id = storage::add_silence(database, silence, now);
+  const OpenIncidents incidents = show_silences(database, now);
   transaction.commit();
 
   const Targets targets(silence.targets);

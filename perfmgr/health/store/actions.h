@@ -16,8 +16,8 @@ namespace perfmgr::health {
 // The targets and the far ends of their cables, which stay when a device is swapped for another.
 std::vector<PortKey> with_far_ends(const Topology& topology, std::span<const PortKey> targets);
 
-// Gives the silence its id, and returns the open incidents that it covers.
-std::vector<Incident> start_silence(storage::Database& database, Silence& silence);
+// Gives the silence its id, and returns the open incidents that it covers or will cover.
+std::vector<Incident> start_silence(storage::Database& database, Silence& silence, Time now);
 
 void end_silences(storage::Database& database, std::span<const Silence> silences, Time now);
 

@@ -21,7 +21,12 @@ int64_t new_stamp() {
 }  // namespace
 
 OpenIncidents load_incidents(storage::Database& database) {
-  return {storage::open_incidents(database), storage::read_silences(database),
+  std::vector<Silence> silences = storage::read_silences(database);
+  // One that has begun also covers the sweep that was under way then.
+  for (Silence& silence : silences) {
+    if (silence.period.since <= wall_time()) silence.period.since = Time();
+  }
+  return {storage::open_incidents(database), std::move(silences),
           storage::read_health_state(database).next_incident};
 }
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "naming/unique_names.h"
