@@ -113,6 +113,11 @@ RULE(DiskNearlyFull, 21, "disk_nearly_full", Monitor,
 RULE(NotificationsFailing, 22, "notifications_failing", Monitor,
      .defaults = state(Warning, 5min),
      .advice = "Mend the receiver or the route, and try it with: perfmgr-ctl test-alert")
+RULE(RemoteWriteBehind, 24, "remote_write_behind", Monitor,
+     .defaults = state(Warning, 5min),
+     .advice = "Mend the receiver, or raise its limits (in Mimir, ingestion_rate and "
+               "max_global_series_per_user). Or send less: choose groups with "
+               "remote-write-collect, or lengthen the interval.")
 RULE(RecordingFailing, 23, "recording_failing", Monitor,
      .defaults = state(Critical, 30s),
      .advice = "Mend the database's disk, and leave perfmgrd running: it still watches the fabric, "

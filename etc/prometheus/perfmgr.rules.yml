@@ -70,9 +70,11 @@ groups:
           summary: "{{ $labels.instance }} cannot store its sweeps"
           description: "Check the disk that holds the database. Counts are kept, but not their times."
 
-      # This one needs the daemon to be scraped too, if only with collect=health.
+      # The daemon raises this as an incident too.
       - alert: PerfmgrRemoteWriteBehind
-        expr: perfmgr_last_sweep_timestamp_seconds - perfmgr_remote_write_sent_timestamp_seconds > 600
+        expr: >-
+          perfmgr_last_sweep_timestamp_seconds - perfmgr_remote_write_sent_timestamp_seconds
+          > 600 + perfmgr_interval_seconds
         for: 5m
         labels:
           severity: warning

@@ -5,14 +5,17 @@
 
 namespace perfmgr::daemon {
 
-Services::Services(const Settings& settings, const health::Monitor& monitor,
+Services::Services(const Settings& settings, health::Monitor& monitor,
                    metrics::LiveStateSource live, const std::atomic<bool>& sweep_is_urgent)
-    : database_(settings.recorder.database),
+    : monitor_(monitor),
+      database_(settings.recorder.database),
       live_(std::move(live)),
       sweep_is_urgent_(sweep_is_urgent),
       notifier_({database_, settings.recorder.run, [&monitor] { return monitor.unsaved(); }},
-                settings.alerts) {
+                settings.alerts),
+      run_(settings.recorder.run) {
   start_sender(settings.remote_write);
+  if (sender_) monitor_.set_remote_write_problem(sender_->problem(run_));
   start_server(settings.http);
 }
 
@@ -20,6 +23,7 @@ void Services::wake() {
   // During a reload the next commit's call will do.
   if (const std::unique_lock lock(notifier_mutex_, std::try_to_lock); lock) notifier_.wake();
   const std::lock_guard lock(sender_mutex_);
+  monitor_.set_remote_write_problem(sender_ ? sender_->problem(run_) : "");
   if (sender_) sender_->wake();
 }
 
@@ -36,6 +40,10 @@ void Services::reconfigure(const Settings& settings) {
   {
     const std::lock_guard lock(notifier_mutex_);
     notifier_.reconfigure(settings.alerts);
+  }
+  {
+    const std::lock_guard lock(sender_mutex_);
+    run_ = settings.recorder.run;
   }
   if (settings.remote_write != sender_settings_) {
     try_start([&](const auto& each) { start_sender(each); }, settings.remote_write,

@@ -16,7 +16,7 @@ namespace perfmgr::daemon {
 class Services {
  public:
   // Throws Error.
-  Services(const Settings& settings, const health::Monitor& monitor, metrics::LiveStateSource live,
+  Services(const Settings& settings, health::Monitor& monitor, metrics::LiveStateSource live,
            const std::atomic<bool>& sweep_is_urgent);
 
   // A commit has been tried. Never waits.
@@ -33,6 +33,7 @@ class Services {
   void start_sender(const std::optional<remote_write::Settings>& settings);
   void start_server(const std::optional<http::Settings>& settings);
 
+  health::Monitor& monitor_;
   std::string database_;
   metrics::LiveStateSource live_;
   const std::atomic<bool>& sweep_is_urgent_;
@@ -41,7 +42,8 @@ class Services {
 
   std::mutex notifier_mutex_;  // held while a reload replaces its threads
   alerts::Notifier notifier_;
-  std::mutex sender_mutex_;  // guards the pointer, and is never held for long
+  std::mutex sender_mutex_;  // guards the next two, and is never held for long
+  RunInfo run_;
   std::unique_ptr<remote_write::Sender> sender_;
   std::unique_ptr<http::Server> server_;
 };

@@ -31,7 +31,8 @@ struct RecorderState {
   std::shared_ptr<const Topology> topology_before;
   const Ledger& ledger_before;
   uint64_t free_bytes = UINT64_MAX;
-  std::string failing_routes;  // a clause for people; empty if none is failing
+  std::string failing_routes;        // a clause for people; empty if none is failing
+  std::string remote_write_problem;  // likewise
 };
 
 // One sweep being judged: what the rules read, and where they write.

@@ -23,7 +23,7 @@ class Recorder {
   const Settings& settings() const { return settings_; }
   storage::Store& store() { return store_; }
   const storage::Store& store() const { return store_; }
-  const health::Monitor& monitor() const { return monitor_; }
+  health::Monitor& monitor() { return monitor_; }
   void reconfigure(Settings settings);
 
   // A sweeper that goes on from what is stored and a first scan, in this run's mode and interval.

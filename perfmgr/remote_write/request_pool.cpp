@@ -12,6 +12,7 @@ namespace perfmgr::remote_write {
 namespace {
 
 constexpr size_t kRequestsInFlight = 4;
+constexpr int kTooLarge = 413;
 constexpr Milliseconds kFirstPause{100};
 constexpr Milliseconds kLongestPause{5'000};
 constexpr Milliseconds kLongestRetryAfter{300'000};
@@ -19,10 +20,10 @@ constexpr std::chrono::minutes kBetweenComplaints{1};
 
 // The protocol retries 5xx and 429, and drops a request for any other 4xx. But a redirect, 401,
 // 403, 404, 405, 407 or 408 is about the URL, the credentials or the network and not about the
-// samples, so those are kept until someone mends it.
+// samples, so those are kept until someone mends it. So is a single sample that is too large.
 bool may_be_about_samples(int status) {
   return status == 400 || status == 402 || status == 406 ||
-         (status > 408 && status < 500 && status != 429);
+         (status > 408 && status < 500 && status != 429 && status != kTooLarge);
 }
 
 std::string compressed(std::string_view bytes) {
@@ -38,7 +39,10 @@ RequestPool::RequestPool(const Settings& settings)
       headers_{"Content-Encoding: snappy", "Content-Type: application/x-protobuf",
                fmt::format("User-Agent: perfmgr/{}", version()),
                "X-Prometheus-Remote-Write-Version: 0.1.0"} {
-  if (!settings.tenant.empty()) headers_.push_back("X-Scope-OrgID: " + settings.tenant);
+  if (!settings.tenant.empty()) {
+    headers_.push_back("X-Scope-OrgID: " + settings.tenant);
+    headers_.push_back("THANOS-TENANT: " + settings.tenant);
+  }
   for (size_t i = 0; i < kRequestsInFlight; ++i) {
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
@@ -63,6 +67,21 @@ metrics::RemoteWriteTotals RequestPool::totals() const {
   return totals_;
 }
 
+std::string RequestPool::last_problem() const {
+  const std::lock_guard lock(mutex_);
+  return last_problem_;
+}
+
+void RequestPool::clear_problem() {
+  const std::lock_guard lock(mutex_);
+  last_problem_.clear();
+}
+
+void RequestPool::drop(const WriteRequest& request) {
+  const std::lock_guard lock(mutex_);
+  totals_.samples_refused += request.samples;
+}
+
 void RequestPool::work(const std::stop_token& stop) {
   lower_thread_priority(kNiceness);
   http_client::Client client(endpoint_);
@@ -81,13 +100,25 @@ void RequestPool::work(const std::stop_token& stop) {
 
 void RequestPool::deliver(http_client::Client& client, const WriteRequest& request,
                           const std::stop_token& stop) {
+  if (stop.stop_requested() || (request.samples <= most_samples_ && post(client, request, stop)))
+    return;
+  for (const WriteRequest& half : request.split()) deliver(client, half, stop);
+}
+
+bool RequestPool::post(http_client::Client& client, const WriteRequest& request,
+                       const std::stop_token& stop) {
   const std::string body = compressed(request.bytes);
   for (Milliseconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const http_client::Response response = client.post(body, headers_, stop);
+    if (response.status == kTooLarge) {
+      // If one sample is too much, size is not the trouble, and later requests should stay whole.
+      most_samples_ = request.samples > 1 ? (request.samples + 1) / 2 : SIZE_MAX;
+      if (request.samples > 1) return false;
+    }
     const bool refused = may_be_about_samples(response.status) && is_receiver(client, stop);
-    if (stop.stop_requested()) return;
+    if (stop.stop_requested()) return true;
     account(response, refused, request.samples);
-    if (response.accepted() || refused) return;
+    if (response.accepted() || refused) return true;
     const Milliseconds wait =
         std::clamp(response.retry_after.value_or(pause), pause, kLongestRetryAfter);
     std::unique_lock lock(mutex_);
@@ -108,6 +139,7 @@ void RequestPool::account(const http_client::Response& response, bool refused, s
     if (std::exchange(failing_, false)) log::info("Remote write to {} works again.", origin);
     return;
   }
+  last_problem_ = response.problem;
   const bool retry = !refused;
   totals_.retries += retry;
   totals_.samples_refused += retry ? 0 : samples;

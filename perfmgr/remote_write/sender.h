@@ -11,8 +11,9 @@
 namespace perfmgr::remote_write {
 
 // Sends a database's samples, in order, by the Prometheus remote-write protocol, on threads of its
-// own. How far it has come is kept in the file DATABASE.sent; without that, it starts from the
-// database's last sweep. Its functions may be called from any thread.
+// own. The health series go ahead of them. How far it has come is kept in the file DATABASE.sent;
+// without that, it starts from the database's last sweep. Its functions may be called from any
+// thread.
 class Sender {
  public:
   // The database must exist, and this run must not have changed it yet. It pauses for most of the
@@ -30,6 +31,10 @@ class Sender {
   bool catch_up(Milliseconds patience, const std::stop_token& stop = {});
 
   metrics::RemoteWriteTotals totals() const;
+
+  // A clause for people if it is falling behind or keeps being refused; otherwise empty. Call it
+  // after each commit, and once before the first.
+  std::string problem(const RunInfo& run);
 
  private:
   class Worker;

@@ -11,7 +11,7 @@ namespace perfmgr::remote_write {
 
 struct Settings {
   http_client::Endpoint endpoint{.timeout = Milliseconds(30'000)};
-  std::string tenant;  // Mimir's X-Scope-OrgID
+  std::string tenant;  // for Mimir, Cortex or Thanos
   // On every series. `job` is "perfmgr" and `instance` this machine and shard, unless given here.
   std::map<std::string, std::string> labels;
   metrics::Selection collect;

@@ -1,6 +1,7 @@
 #include "perfmgr/remote_write/write_request.h"
 
 #include <algorithm>
+#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 namespace perfmgr::remote_write {
@@ -45,6 +46,28 @@ void WriteRequest::add(std::string_view encoded_name, std::string_view encoded_l
   }
   protozero::pbf_writer(bytes).add_message(kRequestSeries, series_);
   samples += points.size();
+}
+
+std::array<WriteRequest, 2> WriteRequest::split() const {
+  std::array<WriteRequest, 2> halves;
+  for (protozero::pbf_reader request(bytes); request.next(kRequestSeries);) {
+    std::string labels;
+    std::vector<Point> points;
+    for (protozero::pbf_reader series = request.get_message(); series.next();) {
+      if (series.tag() == kSeriesLabel) {
+        protozero::pbf_writer(labels).add_message(kSeriesLabel, series.get_view());
+        continue;
+      }
+      protozero::pbf_reader sample = series.get_message();
+      const double value = sample.next(kSampleValue) ? sample.get_double() : 0;
+      points.push_back(
+          {Time(Milliseconds(sample.next(kSampleTime) ? sample.get_int64() : 0)), value});
+    }
+    const size_t first = std::min(points.size(), samples / 2 - halves[0].samples);
+    if (first > 0) halves[0].add(labels, {}, std::span(points).first(first));
+    if (first < points.size()) halves[1].add(labels, {}, std::span(points).subspan(first));
+  }
+  return halves;
 }
 
 }  // namespace perfmgr::remote_write

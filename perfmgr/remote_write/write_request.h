@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <span>
 
@@ -27,6 +28,8 @@ struct WriteRequest {
 
   void add(std::string_view encoded_name, std::string_view encoded_labels,
            std::span<const Point> points);
+  // Two halves, to be sent in this order. It must have two samples or more.
+  std::array<WriteRequest, 2> split() const;
 
  private:
   std::string series_;

@@ -77,6 +77,36 @@ class Details(harness.TestCase):
         self.work.run("promtool", "check", "metrics", input=get(url + "/metrics").text)
 
 
+class LongIntervals(harness.TestCase):
+    def test_rate_panels_have_data_at_every_step(self):
+        for interval in ("1m", "10m"):
+            with self.subTest(interval):
+                work = harness.Workspace()
+                self.addCleanup(work.close)
+                prometheus = Prometheus(work, {}, "--web.enable-remote-write-receiver").start()
+                work.record(
+                    *["--simulate", "fattree:4:2", "--backfill", "2h", "--interval", interval],
+                    *["--sweeps", 1, "--remote-write", prometheus.url + "/api/v1/write"],
+                )
+                self.check_panels(prometheus)
+
+    def check_panels(self, prometheus):
+        variable = DASHBOARD["templating"]["list"][-1]
+        query = variable["query"].removeprefix("query_result").replace("$instance", ".+")
+        # As Grafana writes a result, and then works out $__rate_interval from a query's least step.
+        result = f"{{}} {prometheus.query(query)[0]['value'][1]} 1800000000000"
+        spacing = int(re.search(variable["regex"].strip("/"), result)[1])
+        switch = prometheus.query("infiniband_switch_info")[0]["metric"]["switch"]
+        values = {"$instance": ".+", "$switch": switch, "$__rate_interval": f"{4 * spacing}s"}
+        for target in (t for panel in DASHBOARD["panels"] for t in panel.get("targets", [])):
+            if "$__rate_interval" in target["expr"]:
+                self.assertEqual(target["interval"], "${spacing}s")
+            if "data_bytes_total" in target["expr"]:
+                expression = re.sub(r"\$\w+", lambda name: values[name[0]], target["expr"])
+                steps = prometheus.query(f"count_over_time(count({expression})[30m:1m])")
+                self.assertEqual([step["value"][1] for step in steps], ["30"], expression)
+
+
 class Scraped(harness.TestCase):
     """A fabric with errors everywhere, stuck counters and a pulled cable fills every panel."""
 
@@ -146,7 +176,7 @@ class Scraped(harness.TestCase):
         expressions = [
             target["expr"] for panel in DASHBOARD["panels"] for target in panel.get("targets", [])
         ]
-        for variable in DASHBOARD["templating"]["list"][1:]:
+        for variable in DASHBOARD["templating"]["list"][1:-1]:
             series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
             expressions.append(f'label_replace({series}, "x", "y", "{label}", ".+")')
         self.assertGreater(len(expressions), 30)

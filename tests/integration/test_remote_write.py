@@ -7,9 +7,12 @@ import http.server
 import signal
 import ssl
 import threading
+import time
+import urllib.request
 
 import harness
 from monitoring import Prometheus, VictoriaMetrics, listening_url, scrape
+from receivers import Webhook
 
 SIMULATED = ["--simulate", "fattree:4:2"]
 COUNTERS = {
@@ -80,6 +83,64 @@ class Shards(harness.TestCase):
                 total += int(row[column])
                 self.assertEqual(points[milliseconds(row["time"])], total, labels)
             self.assertEqual(points[max(points)], total)
+
+
+class Limited(Webhook):
+    """Passes to a real receiver the requests for which `status`, given the body, is 200."""
+
+    def __init__(self, test, receiver, status):
+        super().__init__(test)
+        self.receiver, self.status = receiver, status
+
+    def answer(self, request, body):
+        if (status := self.status(body)) != 200:
+            return status, "over the limit"
+        onward = urllib.request.Request(self.receiver.url + "/api/v1/write", body, request.headers)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(onward) as answer:
+            return answer.status, ""
+
+
+class Limits(harness.TestCase):
+    def behind(self, status):
+        self.prometheus = Prometheus(self.work, {}, "--web.enable-remote-write-receiver").start()
+        self.limited = Limited(self, self.prometheus, status)
+        return [*SIMULATED, "--remote-write", self.limited.url]
+
+    def rules(self):
+        return {i["rule"]: i for i in self.work.query_json("health", check=False)["incidents"]}
+
+    def test_a_request_that_is_too_large_is_split_and_nothing_is_lost(self):
+        options = self.behind(lambda body: 413 if len(body) > 10_000 else 200)
+        self.work.record(*options, "--backfill", "5m", "--interval", "30s", "--sweeps", 1)
+        counts = self.prometheus.query(
+            "count_over_time(infiniband_switch_port_transmit_data_bytes_total[1h]) or "
+            "count_over_time(infiniband_hca_port_transmit_data_bytes_total[1h])"
+        )
+        samples = len(self.work.query_csv("export"))
+        self.assertEqual(sum(int(row["value"][1]) - 1 for row in counts), samples)
+
+    def test_health_stays_current_while_the_backlog_is_throttled(self):
+        options = self.behind(lambda body: 429 if len(body) > 4000 else 200)
+        daemon = self.work.start_daemon(*options, "--backfill", "10m", "--interval", "5s")
+        started = time.time()
+        current = f"perfmgr_last_sweep_timestamp_seconds > {started}"
+        daemon.wait_until(lambda: self.prometheus.query(current))
+        self.assertFalse(self.prometheus.query("infiniband_switch_port_transmit_data_bytes_total"))
+
+    def test_refusals_and_a_lag_are_an_incident_that_says_what_to_change(self):
+        config = self.work.write("c.yaml", "health: {rules: {remote-write-behind: {after: 0}}}")
+        options = self.behind(lambda body: 400 if len(body) > 4000 else 200) + ["--config", config]
+        daemon = self.work.start_daemon(*options, "--interval", "200ms")
+        self.work.wait_for_sweeps(1)
+        incident = daemon.wait_until(lambda: self.rules().get("remote_write_behind"))
+        self.assertIn("refuses (HTTP 400: over the limit)", incident["evidence"])
+        self.assertIn("remote-write-collect", incident["advice"])
+        daemon.stop()
+
+        self.limited.status = lambda _: 200
+        self.work.write("perfmgr.db.sent", str(int(time.time() - 600) * 1000))
+        self.work.record(*options, "--sweeps", 1)
+        self.assertRegex(self.rules()["remote_write_behind"]["evidence"], r"is 10m\w* behind")
 
 
 class Receivers(harness.TestCase):
@@ -201,6 +262,7 @@ class Receivers(harness.TestCase):
             "Content-Type": "application/x-protobuf",
             "X-Prometheus-Remote-Write-Version": "0.1.0",
             "X-Scope-OrgID": "hpc",
+            "THANOS-TENANT": "hpc",
         }
         self.assertEqual({name: requests[0][0][name] for name in expected}, expected)
 

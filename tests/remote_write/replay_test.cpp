@@ -60,12 +60,19 @@ class Receiver {
   }
 
   std::function<bool(const Topology&, PortKey)> is_ours;
+  size_t most_samples = SIZE_MAX;
 
  private:
   Encoder make_encoder() {
-    return {{}, {{"job", "test"}}, [this](const WriteRequest& request) {
-              for (protozero::pbf_reader all(request.bytes); all.next(1);) take(all.get_message());
-            }};
+    return {{}, {{"job", "test"}}, [this](const WriteRequest& request) { take(request); }};
+  }
+
+  void take(const WriteRequest& request) {
+    if (request.samples > most_samples) {
+      for (const WriteRequest& half : request.split()) take(half);
+    } else {
+      for (protozero::pbf_reader all(request.bytes); all.next(1);) take(all.get_message());
+    }
   }
 
   void take(protozero::pbf_reader series) {
@@ -96,12 +103,13 @@ class Receiver {
   Encoder encoder_ = make_encoder();
 };
 
-TEST_CASE("totals are those of the readings, however the sending is interrupted") {
+TEST_CASE("totals are those of the readings, however the sending is interrupted or split") {
   const unsigned seed = GENERATE(1, 2, 3);
   CAPTURE(seed);
   std::mt19937 random(seed);
   SmallRecording recording;
   Receiver receiver(recording);
+  if (seed == 3) receiver.most_samples = 5;
   recording.commit_baselines(7);
   History expected{{0, 28}};
   for (int sweep = 1; sweep <= 150; ++sweep) {

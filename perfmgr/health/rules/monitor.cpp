@@ -30,6 +30,9 @@ void judge_monitor(Evaluation& evaluation, const RecorderState& recorder) {
   if (!recorder.failing_routes.empty()) {
     observe(Rule::NotificationsFailing, recorder.failing_routes);
   }
+  if (!recorder.remote_write_problem.empty()) {
+    observe(Rule::RemoteWriteBehind, recorder.remote_write_problem);
+  }
 }
 
 }  // namespace perfmgr::health

@@ -72,6 +72,11 @@ std::shared_ptr<const Unsaved> Monitor::unsaved() const {
   return unsaved_;
 }
 
+void Monitor::set_remote_write_problem(std::string problem) {
+  const std::scoped_lock lock(mutex_);
+  remote_write_problem_ = std::move(problem);
+}
+
 void Monitor::reconfigure(const RunInfo& run, Settings settings) {
   run_ = run;
   settings_ = std::move(settings);
@@ -109,12 +114,14 @@ void Monitor::take_in_actions(storage::Database& database) {
 }
 
 RecorderState Monitor::recorder_state() const {
+  const std::scoped_lock lock(mutex_);
   return {.run = run_,
           .first_sweep = sweeps_judged_ == 0,
           .topology_before = unstored_ ? unstored_->topology() : store_.topology(),
           .ledger_before = store_.ledger(),
           .free_bytes = store_.disk_use().free_bytes,
-          .failing_routes = failing_routes_};
+          .failing_routes = failing_routes_,
+          .remote_write_problem = remote_write_problem_};
 }
 
 void Monitor::judge(const SweepRecord& record) {

@@ -36,6 +36,8 @@ class Monitor {
 
   // Null unless the last commit failed. From any thread.
   std::shared_ptr<const Unsaved> unsaved() const;
+  // A clause for people, or empty. It is judged with the following sweeps. From any thread.
+  void set_remote_write_problem(std::string problem);
 
   void reconfigure(const RunInfo& run, Settings settings);
 
@@ -61,6 +63,7 @@ class Monitor {
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Unsaved> unsaved_;
+  std::string remote_write_problem_;
 };
 
 }  // namespace perfmgr::health
