@@ -29,6 +29,9 @@ struct GaugeInfo {
 std::span<const GaugeInfo> all_gauges();
 const GaugeInfo& info(Gauge gauge);
 
+// A value or a mean, from steps to the gauge's unit.
+double in_units(Gauge gauge, double steps);
+
 // By its name, in any case.
 std::optional<Gauge> find_gauge(std::string_view name);
 

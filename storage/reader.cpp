@@ -7,7 +7,9 @@
 #include "storage/samples/checkpoints.h"
 #include "storage/samples/summarizer.h"
 #include "storage/schema.h"
-#include "storage/tables/detail_table.h"
+#include "storage/series/format_1_details.h"
+#include "storage/series/property_table.h"
+#include "storage/series/slow_reader.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/names_table.h"
@@ -132,7 +134,47 @@ void Reader::samples(const SampleQuery& query, const SampleVisitor& visit) {
 
 void Reader::details(const SampleQuery& query, const DetailVisitor& visit,
                      std::span<const Counter> counters) {
-  read_details(database_, query, counters, watch_, visit);
+  SlowQuery slow{query.ports, query.period, {counters.begin(), counters.end()}};
+  if (counters.empty()) slow.series = all_slow_series();
+  slow_samples(slow, [&](size_t position, size_t, const SlowSample& each) {
+    if (each.series.is_gauge() || each.quiet()) return;
+    visit(position, {query.ports[position], each.time, each.duration, each.series.counter(),
+                     each.cleared, each.saturated, each.value});
+  });
+}
+
+void Reader::slow_samples(const SlowQuery& query, const SlowSampleVisitor& visit) {
+  SlowReader(database_, watch_, choose_ports(database_, query.ports), query.series)
+      .samples(query.period, visit);
+}
+
+Coverage Reader::slow_parts(const SlowQuery& query, Milliseconds step,
+                            const SlowPartVisitor& visit) {
+  assert(step.count() > 0);
+  return SlowReader(database_, watch_, choose_ports(database_, query.ports), query.series)
+      .parts(query.period, step, visit);
+}
+
+SlowTotals Reader::slow_totals(const SlowQuery& query) {
+  SlowTotals totals;
+  totals.columns.resize(query.series.size());
+  totals.coverage = slow_parts(query, Period::everything().length(),
+                               [&](size_t position, size_t column, Time, const SlowSummary& part) {
+                                 std::vector<SlowSummary>& ports = totals.columns[column];
+                                 if (ports.empty()) ports.resize(query.ports.size());
+                                 ports[position].add(part);
+                               });
+  return totals;
+}
+
+Time Reader::slow_samples_since() {
+  return std::max(read_slow_horizon(database_), details_lost_until());
+}
+
+Time Reader::details_lost_until() { return read_details_lost_until(database_); }
+
+std::vector<PropertySpan> Reader::properties(Property property, const PropertyFilter& filter) {
+  return read_properties(database_, property, filter);
 }
 
 Coverage Reader::summaries(const SampleQuery& query, Milliseconds step,

@@ -6,7 +6,7 @@
 #include "fabric/sweep_record.h"
 #include "storage/database.h"
 #include "storage/fabric_sum.h"
-#include "storage/query.h"
+#include "storage/slow_query.h"
 #include "storage/status.h"
 
 namespace perfmgr::storage {
@@ -51,7 +51,7 @@ class Reader {
   // These stream in constant memory. Each port's samples come in the order recorded; ports take
   // turns, about sixty samples at a time.
   void samples(const SampleQuery& query, const SampleVisitor& visit);
-  // Without `counters`, all of them.
+  // Those that grew, were cleared or are saturated. Without `counters`, of all of them.
   void details(const SampleQuery& query, const DetailVisitor& visit,
                std::span<const Counter> counters = {});
 
@@ -74,6 +74,22 @@ class Reader {
 
   Coverage fabric_summaries(Period period, CounterSet counters, Milliseconds step,
                             const BucketVisitor& visit);
+
+  // Every sample that is left of detail counters and gauges, each port's in the order of time.
+  // Ports take turns, an hour at a time.
+  void slow_samples(const SlowQuery& query, const SlowSampleVisitor& visit);
+  // Gives parts in no particular order, for the visitor to add up. Each lies within the same
+  // multiple of `step` as its time, unless only wider rollups are left. Whole hours and days are
+  // quickest. This visitor runs within a transaction, and must not block.
+  Coverage slow_parts(const SlowQuery& query, Milliseconds step, const SlowPartVisitor& visit);
+  SlowTotals slow_totals(const SlowQuery& query);
+  // Before this time, slow_samples() has nothing left.
+  Time slow_samples_since();
+  // Before this time, an earlier release had purged detail counters, though not other errors.
+  Time details_lost_until();
+
+  // By subject, then oldest first.
+  std::vector<PropertySpan> properties(Property property, const PropertyFilter& filter = {});
 
   // Checks every checksum in the file, and adds what fails to damage().
   void verify();

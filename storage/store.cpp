@@ -12,7 +12,7 @@
 #include "storage/samples/segments.h"
 #include "storage/samples/sweep_writer.h"
 #include "storage/schema.h"
-#include "storage/tables/detail_table.h"
+#include "storage/series/slow_writer.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/names_table.h"
 #include "storage/tables/purger.h"
@@ -99,10 +99,12 @@ class Store::Writer {
     require_in_place(database);
     const size_t known_ports = directory.entries().size();
     std::vector<BlockId> written;
+    LastReadings::Changes readings;
     try {
       Transaction transaction(database, Access::Write);
       write_context(record);
       written = write_counts(database, record, settings_.run, ledger, directory, adder_);
+      readings = write_slow_readings(database, record, directory, last_readings_);
       if (also) also(database);
       transaction.commit();
     } catch (...) {
@@ -111,6 +113,7 @@ class Store::Writer {
     }
     for (const Baseline& baseline : record.baselines) ledger.apply(baseline);
     for (const Sample& sample : record.samples) ledger.apply(sample);
+    last_readings_.apply(readings);
     behind_.insert(written.begin(), written.end());
     topology = record.topology;
     names = record.names;
@@ -120,8 +123,9 @@ class Store::Writer {
     committed_ = true;
   }
 
-  std::vector<SlowReading> detail_readings() {
-    return read_detail_readings(database, directory, recovery_);
+  std::optional<SlowReading> last_reading(PortKey subject, uint16_t source) const {
+    const auto port = directory.find(subject);
+    return port ? last_readings_.find(*port, source) : std::nullopt;
   }
 
   bool maintain() {
@@ -135,6 +139,7 @@ class Store::Writer {
       throw;
     }
     more |= seal();
+    more |= pack_slow_series();
     if (directory.entries().size() != ports_when_sized_) size_log();
     watch_log();
     return more;
@@ -174,6 +179,15 @@ class Store::Writer {
   bool seal() {
     Transaction transaction(database, Access::Write);
     const bool more = seal_slice(database, directory, ledger);
+    transaction.commit();
+    return more;
+  }
+
+  bool pack_slow_series() {
+    if (!last_sweep) return false;
+    last_readings_.compact(database);
+    Transaction transaction(database, Access::Write);
+    const bool more = pack_slow_slice(database, *last_sweep, settings_.run.mode);
     transaction.commit();
     return more;
   }
@@ -234,6 +248,7 @@ class Store::Writer {
   std::vector<Guid> silent_;
   std::set<BlockId> behind_;  // their checkpoints may be
   Watch recovery_;            // damage that the first commit is to report
+  LastReadings last_readings_{database, recovery_};
   uint64_t ports_when_sized_ = 0;
   uint64_t log_bytes_warned_of_ = 0;
   Instant next_wait_for_readers_;
@@ -250,7 +265,9 @@ std::shared_ptr<const Topology> Store::topology() const { return writer_->topolo
 std::shared_ptr<const Names> Store::names() const { return writer_->names; }
 std::optional<Time> Store::last_sweep() const { return writer_->last_sweep; }
 
-std::vector<SlowReading> Store::detail_readings() { return writer_->detail_readings(); }
+std::optional<SlowReading> Store::last_reading(PortKey subject, uint16_t source) const {
+  return writer_->last_reading(subject, source);
+}
 
 void Store::commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
   writer_->commit(record, also);

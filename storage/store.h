@@ -27,8 +27,9 @@ class Store {
   std::shared_ptr<const Names> names() const;
   std::optional<Time> last_sweep() const;
 
-  // The last of each port and attribute, read from the file.
-  std::vector<SlowReading> detail_readings();
+  // The time, layout and counters of the last committed reading that had counters. It has its
+  // instant only if this run read it.
+  std::optional<SlowReading> last_reading(PortKey subject, uint16_t source) const;
 
   // One transaction, inside which `also` runs. On success the ledger has taken the baselines and
   // all the samples, also those that health mode does not store. On failure it throws Error, and

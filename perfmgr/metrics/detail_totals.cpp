@@ -11,9 +11,9 @@ void DetailTotals::add(std::span<const DetailSample> samples) {
   for (const DetailSample& sample : samples) {
     const Entry first{sample.counter, sample.port};
     const auto found = std::ranges::lower_bound(entries_, key_of(first), {}, key_of);
-    Entry& entry = found != entries_.end() && key_of(*found) == key_of(first)
-                       ? *found
-                       : fresh.try_emplace(key_of(first), first).first->second;
+    const bool known = found != entries_.end() && key_of(*found) == key_of(first);
+    if (!known && sample.delta == 0 && !sample.cleared && !sample.saturated) continue;
+    Entry& entry = known ? *found : fresh.try_emplace(key_of(first), first).first->second;
     entry.total += sample.delta;
     entry.stuck = sample.saturated;
   }

@@ -52,7 +52,8 @@ Recorder::Recorder(Settings settings)
     : settings_(std::move(settings)),
       store_(settings_.database, settings_.run, settings_.retention),
       monitor_(store_, settings_.run, settings_.health),
-      differ_(store_.ledger(), store_.detail_readings(), *store_.topology(), settings_.run.shard),
+      differ_(store_.ledger(), std::bind_front(&storage::Store::last_reading, &store_),
+              *store_.topology(), settings_.run.shard),
       names_(store_.names()) {
   update_scope();
 }

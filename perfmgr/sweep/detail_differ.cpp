@@ -3,73 +3,80 @@
 #include <algorithm>
 
 namespace perfmgr::sweep {
+namespace {
 
-DetailDiffer::DetailDiffer(std::vector<SlowReading> stored) {
-  for (const SlowReading& reading : stored) {
-    (last_[{reading.subject, reading.source}] = as_last(reading)).instant.reset();
-  }
+// Bounds the memory that a dead disk can cost. Counters are cumulative, so a reading that is
+// dropped only makes the next sample longer.
+constexpr size_t kMostUnsaved = 20'000;
+
+Milliseconds time_between(const SlowReading& last, const SlowReading& now) {
+  using std::chrono::floor;
+  if (last.instant == Instant() || now.instant == Instant()) return now.time - last.time;
+  return floor<Milliseconds>(now.instant) - floor<Milliseconds>(last.instant);
 }
 
-DetailDiffer::Last DetailDiffer::as_last(const SlowReading& read) {
-  Last last{read.time, read.instant, read.layout};
-  for (const CounterValue& detail : read.counters) last.values.push_back(detail.value);
-  return last;
+// Zeros are the same in any layout.
+bool comparable(const SlowReading& last, const SlowReading& now) {
+  return last.layout == now.layout ||
+         std::ranges::all_of(last.counters, [](const CounterValue& each) { return !each.value; });
 }
 
-void DetailDiffer::take(const SlowReading& read, const RunInfo& run) {
-  const Key key{read.subject, read.source};
-  unsaved_[key] = read;
-  const auto [entry, first] = last_.try_emplace(key);
-  Last& last = entry->second;
-  // Zeros are the same in either layout of the FEC counters.
-  const bool same_layout =
-      last.layout == read.layout || std::ranges::count(last.values, 0) == std::ssize(last.values);
-  if (same_layout && last.values.size() == read.counters.size()) return;
-  last = as_last(read);
-  if (first && read.from_zero) {
-    last.instant = read.instant - run.interval;
-    std::ranges::fill(last.values, 0);
-  }
-}
-
-void DetailDiffer::add_growth(const Last& last, const SlowReading& read, const RunInfo& run,
-                              SweepRecord& record) {
-  Milliseconds duration = last.instant
-                              ? std::chrono::ceil<Milliseconds>(read.instant - *last.instant)
-                              : read.time - last.time;
+void add_growth(const SlowReading* last, const SlowReading& now, const RunInfo& run,
+                std::vector<DetailSample>& details) {
+  const bool from_zero = !last && now.from_zero;
+  if (last && !comparable(*last, now)) last = nullptr;
+  Milliseconds duration = last ? time_between(*last, now) : run.interval;
   if (duration.count() <= 0) duration = run.interval;  // the clock was set back between runs
-  for (size_t i = 0; i < last.values.size(); ++i) {
-    const CounterValue& now = read.counters[i];
-    const uint64_t before = last.values[i];
+  for (const CounterValue& each : now.counters) {
     // Fast links correct blocks all the time, and a healthy fabric's file should not grow.
-    const bool routine = run.mode == Mode::Health && now.counter == Counter::FecCorrectedBlocks;
-    if (now.value == before || routine) continue;
-    record.details.push_back({.port = read.subject,
-                              .time = read.time,
-                              .duration = duration,
-                              .counter = now.counter,
-                              .cleared = now.value < before,
-                              .saturated = now.at_ceiling,
-                              .delta = now.value < before ? now.value : now.value - before});
+    if (run.mode == Mode::Health && each.counter == Counter::FecCorrectedBlocks) continue;
+    std::optional<uint64_t> before;
+    if (from_zero) before = 0;
+    if (last) {
+      const auto same = std::ranges::find(last->counters, each.counter, &CounterValue::counter);
+      if (same != last->counters.end()) before = same->value;
+    }
+    // A first reading tells no growth, but it can tell that the counter is stuck.
+    if (!before && !each.at_ceiling) continue;
+    const bool cleared = each.value < before.value_or(0);
+    details.push_back({.port = now.subject,
+                       .time = now.time,
+                       .duration = duration,
+                       .counter = each.counter,
+                       .cleared = cleared,
+                       .saturated = each.at_ceiling,
+                       .delta = cleared ? each.value : each.value - before.value_or(each.value)});
   }
 }
 
-void DetailDiffer::difference(const Result& result, const RunInfo& run, SweepRecord& record) {
-  for (const SlowReading& read : result.details) take(read, run);
-  for (const auto& [key, read] : unsaved_) {
-    add_growth(last_.at(key), read, run, record);
-    record.slow_readings.push_back(read);
+}  // namespace
+
+std::optional<SlowReading> DetailDiffer::last_committed(const SlowReading& reading) const {
+  const auto read_since = forgotten_.find(reading.subject);
+  if (read_since != forgotten_.end() && !read_since->second.contains(reading.source)) return {};
+  return committed_(reading.subject, reading.source);
+}
+
+void DetailDiffer::difference(std::span<const SlowReading> readings, const RunInfo& run,
+                              SweepRecord& record) {
+  if (unsaved_.size() > kMostUnsaved)
+    unsaved_.erase(unsaved_.begin(), unsaved_.end() - kMostUnsaved);
+  unsaved_.insert(unsaved_.end(), readings.begin(), readings.end());
+  std::map<std::pair<PortKey, uint16_t>, const SlowReading*> earlier;
+  for (const SlowReading& reading : unsaved_) {
+    if (reading.counters.empty()) continue;
+    const SlowReading* last = std::exchange(earlier[{reading.subject, reading.source}], &reading);
+    const auto stored = last ? std::nullopt : last_committed(reading);
+    add_growth(stored ? &*stored : last, reading, run, record.details);
   }
+  record.slow_readings = unsaved_;
 }
 
 void DetailDiffer::committed() {
-  for (const auto& [key, read] : unsaved_) last_[key] = as_last(read);
-  unsaved_.clear();
-}
-
-void DetailDiffer::forget(PortKey port) {
-  auto entry = last_.lower_bound({port, 0});
-  while (entry != last_.end() && entry->first.first == port) entry = last_.erase(entry);
+  for (const SlowReading& reading : std::exchange(unsaved_, {})) {
+    const auto read_since = forgotten_.find(reading.subject);
+    if (read_since != forgotten_.end()) read_since->second.insert(reading.source);
+  }
 }
 
 }  // namespace perfmgr::sweep

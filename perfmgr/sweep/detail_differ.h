@@ -1,40 +1,35 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <set>
 
-#include "perfmgr/sweep/result.h"
+#include "fabric/sweep_record.h"
 
 namespace perfmgr::sweep {
 
-// As Differ, for what is read beside the sweep: growth is taken from the last reading that was
-// committed, by this run or an earlier one.
+// As Differ, for slow readings: growth is taken from the last reading that was committed, by this
+// run or an earlier one.
 class DetailDiffer {
  public:
-  explicit DetailDiffer(std::vector<SlowReading> stored);
+  // As storage::Store::last_reading.
+  using LastReading = std::function<std::optional<SlowReading>(PortKey, uint16_t source)>;
 
-  // Adds the details and their readings to the record, also those of records that were not stored.
-  void difference(const Result& result, const RunInfo& run, SweepRecord& record);
+  explicit DetailDiffer(LastReading committed) : committed_(std::move(committed)) {}
+
+  // Adds the readings and their growth to the record, also those of records that were not stored.
+  void difference(std::span<const SlowReading> readings, const RunInfo& run, SweepRecord& record);
   void committed();
 
   // The port's next readings are baselines.
-  void forget(PortKey port);
+  void forget(PortKey port) { forgotten_[port].clear(); }
 
  private:
-  using Key = std::pair<PortKey, uint16_t>;
-  struct Last {
-    Time time;
-    std::optional<Instant> instant;  // none if an earlier run read it
-    uint8_t layout = 0;
-    std::vector<uint64_t> values;
-  };
+  std::optional<SlowReading> last_committed(const SlowReading& reading) const;
 
-  static Last as_last(const SlowReading& read);
-  static void add_growth(const Last& last, const SlowReading& read, const RunInfo& run,
-                         SweepRecord& record);
-  void take(const SlowReading& read, const RunInfo& run);
-
-  std::map<Key, Last> last_;
-  std::map<Key, SlowReading> unsaved_;
+  LastReading committed_;
+  std::vector<SlowReading> unsaved_;
+  std::map<PortKey, std::set<uint16_t>> forgotten_;  // with the sources that have been read since
 };
 
 }  // namespace perfmgr::sweep

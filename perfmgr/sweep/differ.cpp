@@ -110,7 +110,7 @@ class Differ::Step {
   Visit& visit_;
 };
 
-Differ::Differ(const Ledger& ledger, std::vector<SlowReading> details, const Topology& topology,
+Differ::Differ(const Ledger& ledger, DetailDiffer::LastReading details, const Topology& topology,
                Shard shard)
     : ledger_(ledger),
       shard_(shard),
@@ -140,7 +140,7 @@ void Differ::difference(const Result& result, const RunInfo& run, SweepRecord& r
     }
   }
   events_.add_to(record);
-  details_.difference(result, run, record);
+  details_.difference(result.details, run, record);
 }
 
 void Differ::committed(const Result& result) {

@@ -2,6 +2,7 @@
 
 #include "perfmgr/sweep/counter_events.h"
 #include "perfmgr/sweep/detail_differ.h"
+#include "perfmgr/sweep/result.h"
 
 namespace perfmgr::sweep {
 
@@ -10,7 +11,7 @@ namespace perfmgr::sweep {
 class Differ {
  public:
   // Goes on from what is stored. The ledger must outlive this.
-  Differ(const Ledger& ledger, std::vector<SlowReading> details, const Topology& topology,
+  Differ(const Ledger& ledger, DetailDiffer::LastReading details, const Topology& topology,
          Shard shard);
 
   // Adds the baselines, the samples, the details and the events about counters to the record.

@@ -16,10 +16,7 @@ uint32_t checksum(ByteView bytes) { return uint32_t(crc32_z(0, bytes.data(), byt
 
 BlobWriter::BlobWriter() : bytes_{kVersion} {}
 
-void BlobWriter::number(uint64_t value) {
-  for (; value >= 0x80; value >>= 7) bytes_.push_back(uint8_t(value | 0x80));
-  bytes_.push_back(uint8_t(value));
-}
+void BlobWriter::number(uint64_t value) { append_number(bytes_, value); }
 
 void BlobWriter::slots(const SlotSet& slots) {
   std::array<uint8_t, kBlockPorts / 8> bitmap{};
@@ -59,14 +56,11 @@ ByteView BlobReader::take(size_t count) {
 }
 
 uint64_t BlobReader::number(uint64_t limit) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const uint8_t byte = take(1)[0];
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (value > limit) break;
-    if (byte < 0x80) return value;
-  }
-  throw DamagedBlob("a number in it is out of range");
+  ByteView rest = ByteView(bytes_).subspan(next_, end_ - next_);
+  const uint64_t value = take_number(rest);
+  if (value > limit) throw DamagedBlob("a number in it is out of range");
+  next_ = end_ - rest.size();
+  return value;
 }
 
 SlotSet BlobReader::slots() {

@@ -36,6 +36,24 @@ inline void store_word(uint8_t* to, uint64_t word) {
   std::memcpy(to, &word, sizeof word);
 }
 
+// Seven bits a byte, lowest first.
+inline void append_number(Bytes& bytes, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) bytes.push_back(uint8_t(value | 0x80));
+  bytes.push_back(uint8_t(value));
+}
+
+// Removes it from the front of `bytes`. Throws DamagedBlob.
+inline uint64_t take_number(ByteView& bytes) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < bytes.size() && i < 10; ++i) {
+    value |= uint64_t{bytes[i] & 0x7FU} << 7 * i;
+    if (bytes[i] >= 0x80) continue;
+    bytes = bytes.subspan(i + 1);
+    return value;
+  }
+  throw DamagedBlob("{}", bytes.size() < 10 ? "it is cut short" : "a number in it is out of range");
+}
+
 class BlobWriter {
  public:
   BlobWriter();

@@ -6,7 +6,6 @@
 #include "storage/codec/frame.h"
 #include "storage/samples/checkpoints.h"
 #include "storage/samples/segments.h"
-#include "storage/tables/detail_table.h"
 #include "storage/tables/fabric_sum_table.h"
 
 namespace perfmgr::storage {
@@ -38,12 +37,8 @@ class SweepWriter {
     const size_t known = directory.entries().size();
     baselines_ = by_number(record.baselines);
     samples_ = by_number(record.samples);
-    for (const DetailSample& detail : record.details) {
-      write_detail(database, number(detail.port), detail);
-    }
-    for (const SlowReading& reading : record.slow_readings) {
-      write_detail_reading(database, number(reading.subject), reading);
-    }
+    for (const SlowReading& reading : record.slow_readings) number(reading.subject);
+    for (const DetailSample& detail : record.details) number(detail.port);
     if (directory.entries().size() != known) {
       write_state(database, state::kPortCount, std::ssize(directory.entries()));
     }

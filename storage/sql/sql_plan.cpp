@@ -56,7 +56,7 @@ std::optional<Test> test_of(int operation) {
 
 // By how much it may be hoped to divide the rows; 0 if it is of no use.
 double narrowing(int column, Test test) {
-  if (column < kTime || column == kSeconds || column >= kFlags) return 0;
+  if (column < kTime || column == kSeconds) return 0;
   if (test == Test::Like || test == Test::Glob) return is_text(column) ? 10 : 0;
   if (column >= kFirstCounter) return test == Test::Below || test == Test::AtMost ? 0 : 100;
   // SQLite does not tell the collation of a != b.
@@ -150,13 +150,14 @@ std::string port_text(const PortCatalogue::Port& port, int column) {
   return column == kName ? port.name() : port.node->labels[label_of(column)];
 }
 
-void choose_plan(sqlite3_index_info& index) {
+int choose_plan(sqlite3_index_info& index, int end) {
   std::string plan;
   double rows = 1e12;
   for (int i = 0; i < index.nConstraint; ++i) {
     const int column = index.aConstraint[i].iColumn;
     const auto test = test_of(index.aConstraint[i].op);
-    const double factor = test && index.aConstraint[i].usable ? narrowing(column, *test) : 0;
+    const double factor =
+        test && index.aConstraint[i].usable && column < end ? narrowing(column, *test) : 0;
     if (factor == 0 || sqlite3_stricmp(sqlite3_vtab_collation(&index, i), "BINARY") != 0) continue;
     plan += {char(kFirstColumn + column), char(*test)};
     index.aConstraintUsage[i].argvIndex = int(plan.size() / 2);
@@ -171,6 +172,7 @@ void choose_plan(sqlite3_index_info& index) {
   index.needToFreeIdxStr = 1;
   index.estimatedCost = rows;
   index.estimatedRows = int64_t(rows) + 1;
+  return int(plan.size() / 2);
 }
 
 RowQuery follow_plan(int number, std::string_view plan, sqlite3_value** values,

@@ -23,8 +23,9 @@ constexpr bool is_text(int column) {
 // The value in one of the text columns; empty for NULL.
 std::string port_text(const PortCatalogue::Port& port, int column);
 
-// For xBestIndex.
-void choose_plan(sqlite3_index_info& index);
+// For xBestIndex, of a table whose columns before `end` are those above. Returns how many values
+// the plan takes.
+int choose_plan(sqlite3_index_info& index, int end);
 
 // For xFilter, with what choose_plan() left. Throws Error for a value that can only be a mistake.
 RowQuery follow_plan(int number, std::string_view plan, sqlite3_value** values,

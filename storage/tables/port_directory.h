@@ -28,6 +28,10 @@ class PortDirectory {
   // Numbers the port, and its far end beside it, if it is new. It is quickest in the order of
   // their numbers.
   PortId number(Database& database, PortKey port, const Topology& topology);
+  std::optional<PortId> find(PortKey port) const {
+    const auto found = numbers_.find(port);
+    return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+  }
   // Goes back to an earlier size, after a rollback.
   void truncate(size_t size);
 

@@ -1,6 +1,6 @@
 #include "storage/tables/registry.h"
 
-#include "storage/tables/detail_table.h"
+#include "storage/series/slow_tables.h"
 #include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/topology_table.h"
@@ -12,10 +12,15 @@ void purge_recordings(Database& database, Time before) {
   database.run("DELETE FROM recordings WHERE until < ?", before);
 }
 
+std::vector<TableInfo> with_slow_tables(std::vector<TableInfo> tables) {
+  for (TableInfo& table : slow_tables()) tables.push_back(std::move(table));
+  return tables;
+}
+
 }  // namespace
 
 const std::vector<TableInfo>& all_tables() {
-  static const std::vector<TableInfo> kTables{
+  static const std::vector<TableInfo> kTables = with_slow_tables({
       {.name = "state"},
       {.name = "recordings",
        .purge = {Keep::Topologies, purge_recordings},
@@ -48,11 +53,6 @@ const std::vector<TableInfo>& all_tables() {
        .blobs = true,
        .times = fabric_sum_keys()},
 
-      {.name = "details",
-       .times = {{Keep::Samples, "bucket", kDetailBucket, detail_bucket}},
-       .excerpt = "bucket BETWEEN ?1 / 300000 AND ?2 / 300000 AND time >= ?1 AND time < ?2"},
-      {.name = "detail_readings", .blobs = true, .excerpt = kNoRows},
-
       {.name = "incidents",
        .purge = {Keep::Events, purge_incidents},
        .excerpt = "since < ?2 AND (closed IS NULL OR closed >= ?1)"},
@@ -64,12 +64,12 @@ const std::vector<TableInfo>& all_tables() {
       {.name = "health_state"},
       {.name = "alert_routes", .excerpt = kNoRows},
       {.name = "notifications", .excerpt = kNoRows},
-  };
+  });
   return kTables;
 }
 
 const std::vector<std::string_view>& retired_tables() {
-  static const std::vector<std::string_view> kRetired{};
+  static const std::vector<std::string_view> kRetired{"detail_readings"};
   return kRetired;
 }
 

@@ -85,6 +85,7 @@ void Recording::sweep(size_t times, const std::function<void(Sample&)>& change) 
       }
     }
     record.details = std::exchange(details, {});
+    record.slow_readings = std::exchange(slow_readings, {});
     for (const Event& event : std::exchange(events, {})) record.events.push_back(event);
     store_.commit(record);
     store_.maintain();

@@ -41,8 +41,9 @@ class Recording {
   ScratchFolder folder;
   commands::Environment environment;
   Topology topology;
-  std::vector<DetailSample> details;  // for the next sweep
-  std::vector<Event> events;          // the same
+  std::vector<DetailSample> details;       // for the next sweep
+  std::vector<SlowReading> slow_readings;  // the same
+  std::vector<Event> events;               // the same
   Time now = kStart;
 
  private:

@@ -1,24 +1,16 @@
-#include <zlib.h>
-
 #include <cstdlib>
 
 #include "storage/codec/chunk.h"
 #include "storage/codec/summary_grid.h"
+#include "tests/fuzz/checksum.h"
 
 namespace {
 
 using namespace perfmgr;
 using namespace perfmgr::storage;
+using test::with_checksum;
 
 constexpr Period kAllTime{Time::min(), Time::max()};
-
-// With a true checksum, or nothing would get past it.
-Bytes with_checksum(ByteView content) {
-  Bytes blob(content.begin(), content.end());
-  const auto sum = crc32_z(0, content.data(), content.size());
-  for (int i = 0; i < 4; ++i) blob.push_back(uint8_t(sum >> 8 * i));
-  return blob;
-}
 
 using Samples = std::vector<std::pair<size_t, Sample>>;
 

@@ -49,7 +49,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const auto topology = switch_and_two_hosts();
   const sweep::Settings settings{.optional = {true, true, true, Milliseconds(1)}};
   Ledger ledger;
-  sweep::Differ differ(ledger, {}, *topology, {});
+  sweep::Differ differ(ledger, [](PortKey, uint16_t) { return std::nullopt; }, *topology, {});
   sweep::Sweeper sweeper(settings, topology, *topology, ledger,
                          std::make_shared<sweep::PortFilter>());
   std::deque<mad::Mad> asked;

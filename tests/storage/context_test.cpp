@@ -110,8 +110,11 @@ TEST_CASE("details are chosen by port, counter and period, and come in the order
            detail.counter == FecCorrectedBlocks;
   });
   std::vector<DetailSample> found;
-  history.reader().details(
-      query, [&](size_t, const DetailSample& detail) { found.push_back(detail); }, counters);
+  history.reader().slow_samples(
+      {query.ports, query.period, {counters.begin(), counters.end()}},
+      [&](size_t position, size_t column, const SlowSample& sample) {
+        found.push_back({query.ports[position], sample.time, sample.duration, counters[column]});
+      });
   CHECK(all.size() > 10);
   CHECK((found == all));
 }
@@ -132,7 +135,11 @@ TEST_CASE("the last reading of each optional attribute outlasts the daemon") {
       last[0]};
   history.commit(record);
   history.reopen();
-  CHECK((history.store->detail_readings() == last));
+  for (const SlowReading& reading : last) {
+    SlowReading found = history.store->last_reading(reading.subject, reading.source).value();
+    found.subject = reading.subject;
+    CHECK((found == reading));
+  }
 }
 
 TEST_CASE("names, events, details, silent nodes and statistics come back as they were written") {

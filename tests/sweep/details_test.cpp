@@ -1,3 +1,4 @@
+#include "storage/reader.h"
 #include "tests/support/catch.h"
 #include "tests/sweep/lab.h"
 
@@ -88,6 +89,20 @@ TEST_CASE("a flap between two FEC readings loses no block") {
   lab.fabric.flap(port, 1, 1ms, 1s);
   lab.record(12);
   CHECK(lab.details(port)[FecUncorrectableBlocks] == 6);
+}
+
+TEST_CASE("a detail counter at its ceiling reads as stuck, and one that stands still as zero") {
+  Lab lab({.hardware = Hardware::Modern, .traffic = {.workload = sim::Workload::Silent}});
+  lab.sweep.optional.interval = 2s;
+  const PortKey full = lab.far_end(lab.host(1)), quiet = lab.far_end(lab.host(2));
+  lab.fabric.add(full, FecUncorrectableBlocks, UINT32_MAX);
+  lab.record(8);
+  const storage::SlowTotals totals =
+      storage::Reader(lab.settings.database)
+          .slow_totals({{full, quiet}, Period::everything(), {FecUncorrectableBlocks, RcvFecn}});
+  CHECK(totals.at(0, 0).stuck());
+  CHECK((totals.at(1, 0).known && totals.at(1, 0).sum == 0 && totals.at(1, 0).covered >= 2s));
+  CHECK(totals.at(1, 1).empty());
 }
 
 TEST_CASE("details span a restart, and runs of a single sweep read them") {

@@ -36,8 +36,9 @@ void subtract(DetailSample& detail, const DetailSample& earlier) {
 
 void UnstoredSweeps::add(const SweepRecord& record) {
   for (const Sample& sample : record.samples) samples_[sample.port] = sample;
-  for (const DetailSample& detail : record.details)
-    details_[{detail.port, detail.counter}] = detail;
+  for (const DetailSample& detail : record.details) {
+    if (detail.delta != 0) details_[{detail.port, detail.counter}] = detail;
+  }
   topology_ = record.topology;
 }
 
