@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "fabric/properties.h"
 #include "naming/host_list.h"
 
 namespace perfmgr::commands {
@@ -122,13 +123,19 @@ CounterChoice parse_counter_choice(std::span<const std::string> lists) {
         add(0, kSweptCount - 1);
       } else if (word == "details") {
         add(kSweptCount, kCounterCount - 1);
+      } else if (const auto gauge = find_gauge(word)) {
+        if (!std::ranges::count(choice.gauges, *gauge)) choice.gauges.push_back(*gauge);
+      } else if (const auto property = find_property(word)) {
+        if (!std::ranges::count(choice.properties, *property))
+          choice.properties.push_back(*property);
       } else {
         const size_t counter = index(word == "stall" ? Counter::XmitWait : parse_counter(item));
         add(counter, counter);
       }
     }
   }
-  if (choice.counters.empty() && !choice.error_sum) {
+  if (choice.counters.empty() && !choice.error_sum && choice.gauges.empty() &&
+      choice.properties.empty()) {
     throw UsageError("--counters is empty. Give some such as xmit_bytes,symbol_errors.");
   }
   return choice;

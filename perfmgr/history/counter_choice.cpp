@@ -19,4 +19,11 @@ std::vector<Counter> CounterChoice::details() const {
   return chosen;
 }
 
+std::vector<SlowSeries> CounterChoice::slow_series() const {
+  const std::vector<Counter> chosen = details();
+  std::vector<SlowSeries> series(chosen.begin(), chosen.end());
+  series.insert(series.end(), gauges.begin(), gauges.end());
+  return series;
+}
+
 }  // namespace perfmgr::history

@@ -48,14 +48,14 @@ void Meter::steps(Period period, Milliseconds step,
   scope_.source().note(coverage, period);
 }
 
-void Meter::details(Period period, std::span<const Counter> counters,
-                    const std::function<void(size_t, const DetailSample&)>& visit) const {
-  scope_.source().reader().details(
-      {keys(), period},
-      [&](size_t i, const DetailSample& sample) {
-        if (scope_.tenure(ports_[i].position).contains(sample.time)) visit(ports_[i].line, sample);
-      },
-      counters);
+void Meter::slow_parts(Period period, Milliseconds step, std::span<const SlowSeries> series,
+                       const storage::SlowPartVisitor& visit) const {
+  std::vector<SlowPort> ports;
+  for (const PortKey key : keys()) {
+    const ReadPort& port = ports_[ports.size()];
+    ports.push_back({key, port.line, scope_.tenure(port.position)});
+  }
+  read_slow_parts(scope_.source(), ports, period, step, series, visit);
 }
 
 void Meter::add_up(Period period, std::optional<Milliseconds> interval,

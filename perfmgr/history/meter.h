@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "perfmgr/history/groups.h"
+#include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/usage.h"
 
 namespace perfmgr::history {
@@ -19,8 +20,9 @@ class Meter {
   // In the order of time. Steps without any samples are skipped.
   void steps(Period period, Milliseconds step,
              const std::function<void(size_t line, Period, const Usage&)>& visit) const;
-  void details(Period period, std::span<const Counter> counters,
-               const std::function<void(size_t line, const DetailSample&)>& visit) const;
+  // As read_slow_parts.
+  void slow_parts(Period period, Milliseconds step, std::span<const SlowSeries> series,
+                  const storage::SlowPartVisitor& visit) const;
 
  private:
   // One port that is read. A member's predecessors come just before it.

@@ -17,16 +17,16 @@ constexpr int64_t kMostPoints = 20'000;
 // Passes on the points that have samples, with one point for each hole between them.
 class HoleFinder {
  public:
-  HoleFinder(Period period, std::optional<Milliseconds> interval, size_t details,
+  HoleFinder(Period period, std::optional<Milliseconds> interval, size_t slow_series,
              const PointVisitor& visit)
       : period_(period),
         interval_(interval),
-        details_(details),
+        slow_series_(slow_series),
         visit_(visit),
         reached_(period.since) {}
 
   void add(size_t group, const Point& point) {
-    if (point.usage.empty() && std::ranges::none_of(point.details, &reports::Cell::known)) return;
+    if (point.usage.empty() && std::ranges::all_of(point.slow, &SlowSummary::empty)) return;
     hole_until(group, point.period.since);
     visit_(group, point);
     reached_ = point.period.until;
@@ -41,12 +41,12 @@ class HoleFinder {
   // A step may fall between two readings without any having been missed.
   void hole_until(size_t group, Time until) {
     if (!interval_ || until - reached_ <= *interval_) return;
-    visit_(group, {.period = {reached_, until}, .details = std::vector<reports::Cell>(details_)});
+    visit_(group, {.period = {reached_, until}, .slow = std::vector<SlowSummary>(slow_series_)});
   }
 
   Period period_;
   std::optional<Milliseconds> interval_;  // none if samples are stored only when errors grow
-  size_t details_;
+  size_t slow_series_;
   const PointVisitor& visit_;
   Time reached_;
 };
@@ -60,7 +60,7 @@ class Block {
         first_step_(step_of(period.since)),
         steps_(step_of(period.until - 1ms) - first_step_ + 1),
         points_(lines * steps_,
-                {.details = std::vector<reports::Cell>(query.choice.details().size())}) {
+                {.slow = std::vector<SlowSummary>(query.choice.slow_series().size())}) {
     for (size_t i = 0; i < points_.size(); ++i) {
       const Time start((first_step_ + int64_t(i % steps_)) * query.step);
       points_[i].period = {std::max(start, period.since),
@@ -72,12 +72,12 @@ class Block {
     meter.steps(period_, query_.step, [&](size_t line, Period step, const Usage& usage) {
       usage_in(line, step) = usage;
     });
-    const std::vector<Counter> details = query_.choice.details();
-    if (details.empty()) return;
-    meter.details(period_, details, [&](size_t line, const DetailSample& sample) {
-      const auto found = std::ranges::find(details, sample.counter);
-      add_detail(at(line, sample.time).details[found - details.begin()], sample);
-    });
+    const std::vector<SlowSeries> series = query_.choice.slow_series();
+    if (series.empty()) return;
+    meter.slow_parts(period_, query_.step, series,
+                     [&](size_t line, size_t column, Time time, const SlowSummary& part) {
+                       at(line, time).slow[column].add(part);
+                     });
   }
 
   void read(const FabricSums& sums) {
@@ -115,19 +115,21 @@ void read_series(const Groups& groups, const SeriesQuery& query, const PointVisi
   const Scope& scope = groups.scope();
   Source& source = scope.source();
   const Period period = query.period;
-  HoleFinder holes(period, longest_interval(source, period), query.choice.details().size(), visit);
-  const bool all_swept = groups.per() == Per::All && query.choice.details().empty();
+  HoleFinder holes(period, longest_interval(source, period), query.choice.slow_series().size(),
+                   visit);
+  const bool all_swept = groups.per() == Per::All && query.choice.slow_series().empty();
   const std::optional<FabricSums> sums =
       all_swept ? FabricSums::of(scope, period, query.choice.swept()) : std::nullopt;
   const std::vector<size_t> order = groups.by_name();
   // Either all steps of several groups fit in a block, or one group takes several blocks.
-  const size_t batch = std::max<int64_t>(1, kMostPoints / (period.length() / query.step + 2));
+  const int64_t most_points = kMostPoints / int64_t(1 + query.choice.slow_series().size() / 8);
+  const size_t batch = std::max<int64_t>(1, most_points / (period.length() / query.step + 2));
   for (size_t first = 0; first < order.size(); first += batch) {
     const auto chosen = std::span(order).subspan(first, std::min(batch, order.size() - first));
     for (Time since = period.since; since < period.until;) {
       source.check();
       const Time until = std::min(
-          Time((since.time_since_epoch() / query.step + kMostPoints) * query.step), period.until);
+          Time((since.time_since_epoch() / query.step + most_points) * query.step), period.until);
       Block block(query, chosen.size(), {since, until});
       sums ? block.read(*sums) : block.read(Meter(groups, chosen, query.choice.swept()));
       for (size_t line = 0; line < chosen.size(); ++line) {

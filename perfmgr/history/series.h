@@ -10,7 +10,7 @@ namespace perfmgr::history {
 struct Point {
   Period period;
   Usage usage;
-  std::vector<reports::Cell> details;  // parallel to CounterChoice::details()
+  std::vector<SlowSummary> slow;  // parallel to CounterChoice::slow_series()
 };
 
 struct SeriesQuery {

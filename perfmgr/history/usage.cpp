@@ -8,13 +8,6 @@ namespace perfmgr::history {
 using reports::Cell;
 using reports::Marks;
 
-void add_detail(reports::Cell& cell, const DetailSample& sample) {
-  const auto* before = std::get_if<reports::Integer>(&cell.value);
-  cell.value = (before ? *before : 0) + sample.delta;
-  cell.marks.cleared |= sample.cleared;
-  cell.marks.saturated |= sample.saturated;
-}
-
 void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected,
                 double copies) {
   Milliseconds covered{};

@@ -12,9 +12,6 @@ inline reports::Integer shown_count(Counter counter, uint64_t count) {
   return reports::Integer{count} * (kByteCounters.has(counter) ? kBytesPerWord : 1);
 }
 
-// Adds to the total in a cell, which may start unknown.
-void add_detail(reports::Cell& cell, const DetailSample& sample);
-
 // A time in which a port's link kept one rate.
 struct Stretch {
   const Summary& summary;

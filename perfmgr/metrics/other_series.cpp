@@ -30,7 +30,7 @@ void add_details(const LiveState& state, bool for_switches, std::vector<Series>&
     if (!place || place->node->is_switch() != for_switches) continue;
     if (entry.stuck || !place->port->up() || !state.exports(entry.port)) continue;
     Labels labels{{"guid", to_string(place->guid())}, {"port", std::to_string(entry.port.number)}};
-    if (entry.counter >= Counter::Vl0XmitWait) {
+    if (entry.counter >= Counter::Vl0XmitWait && entry.counter <= Counter::Vl15XmitWait) {
       labels.push_back({"vl", std::to_string(index(entry.counter) - index(Counter::Vl0XmitWait))});
     }
     series.push_back({detail_name(entry.counter, for_switches), Type::Counter, kDetailHelp,

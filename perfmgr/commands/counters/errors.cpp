@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "perfmgr/commands/command.h"
 #include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/history/usage.h"
 #include "perfmgr/reports/cell_text.h"
@@ -56,9 +58,13 @@ Table table_of(Input& input, const PeriodNames& names, std::string key, std::vec
   return table;
 }
 
+bool lists_stuck(Input& input) {
+  return input.arguments().has("stuck") || input.arguments().has("selector");
+}
+
 std::vector<Growth> swept_growth(Input& input, std::span<const End> ends,
                                  const storage::SampleQuery& query, const storage::Totals& totals) {
-  const bool list_stuck = input.arguments().has("stuck") || input.arguments().has("selector");
+  const bool list_stuck = lists_stuck(input);
   input.source().note(totals.coverage, query.period);
   std::vector<Growth> found;
   size_t blind = 0, unread = 0;
@@ -90,17 +96,44 @@ std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
                                   const storage::SampleQuery& query,
                                   std::span<const Counter> counters) {
   if (counters.empty()) return {};
-  std::map<std::pair<size_t, Counter>, Cell> sums;
-  input.source().reader().details(
-      query,
-      [&](size_t position, const DetailSample& sample) {
-        if (ends[position].tenure.contains(sample.time))
-          add_detail(sums[{position, sample.counter}], sample);
-      },
-      counters);
+  const std::vector<SlowSeries> series(counters.begin(), counters.end());
+  std::map<std::pair<size_t, size_t>, SlowSummary> sums;
+  read_slow_parts(input.source(), slow_ports(ends), query.period, Period::everything().length(),
+                  series, [&](size_t end, size_t column, Time, const SlowSummary& part) {
+                    if (part.sum != 0 || part.saturated) sums[{end, column}].add(part);
+                  });
+  const bool partial = details_were_lost(input.source(), query.period);
   std::vector<Growth> found;
-  for (const auto& [where, sum] : sums) found.push_back({&ends[where.first], where.second, sum});
+  std::set<size_t> blind;
+  for (const auto& [where, sum] : sums) {
+    Cell count = count_cell(sum);
+    count.marks.partial = partial;
+    if (count.stuck() && !lists_stuck(input)) {
+      blind.insert(where.first);
+    } else {
+      found.push_back({&ends[where.first], counters[where.second], count});
+    }
+  }
+  if (!blind.empty()) {
+    input.source().note(
+        fmt::format("On {}, a detail counter is stuck and cannot grow. --stuck lists them.",
+                    count_of(blind.size(), "port")));
+  }
   return found;
+}
+
+// What stands in place of the table of swept counters when none of them grew.
+std::string without_swept_growth(Input& input, Period period, bool asked_for_details,
+                                 std::span<const Growth> details) {
+  const auto is_error = [](const Growth& each) {
+    return each.counter != Counter::FecCorrectedBlocks;
+  };
+  if (std::ranges::any_of(details, is_error))
+    return "Only detail counters show errors, or are stuck.";
+  if (asked_for_details && details_were_lost(input.source(), period)) {
+    return "No swept error count grew. Whether FEC errors did is unknown.";
+  }
+  return "No error count grew.";
 }
 
 storage::Totals totals_in_tenure(Input& input, std::span<const End> ends,
@@ -120,7 +153,11 @@ storage::Totals totals_in_tenure(Input& input, std::span<const End> ends,
 // Every fast link corrects blocks all the time, so those are shown only for a few chosen ports.
 CounterChoice chosen_counters(const Arguments& arguments, size_t ends) {
   constexpr size_t kEndsOfOneSwitch = 256;
-  if (arguments.has("counters")) return parse_counter_choice(arguments.all("counters"));
+  if (arguments.has("counters")) {
+    CounterChoice asked = parse_counter_choice(arguments.all("counters"));
+    if (asked.gauges.empty() && asked.properties.empty()) return asked;
+    throw UsageError("gauges and properties count no errors. 'perfmgr-query history' shows them.");
+  }
   CounterChoice choice{.error_sum = true};
   for (size_t i = kSweptCount; i < kCounterCount; ++i) {
     const auto counter = static_cast<Counter>(i);
@@ -152,11 +189,12 @@ Report answer(Input& input) {
                          return port.covered > Milliseconds();
                        });
   Table errors = table_of(input, scope.names(), "errors", swept_growth(input, ends, query, totals));
-  errors.when_empty = was_watched(input.source(), period) && sampled
-                          ? "No error count grew."
-                          : "Whether any error count grew is unknown.";
-  Table details = table_of(input, scope.names(), "details",
-                           detail_growth(input, ends, query, choice.details()));
+  std::vector<Growth> in_detail = detail_growth(input, ends, query, choice.details());
+  errors.when_empty =
+      was_watched(input.source(), period) && sampled
+          ? without_swept_growth(input, period, !choice.details().empty(), in_detail)
+          : "Whether any error count grew is unknown.";
+  Table details = table_of(input, scope.names(), "details", std::move(in_detail));
   details.title = "In detail";
   if (details.rows.empty()) details.audience = Audience::Programs;
   report.tables = {std::move(errors), std::move(details)};

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/counters/slow_tables.h"
 #include "perfmgr/commands/tables/fields.h"
 #include "perfmgr/history/counter_choice.h"
 #include "perfmgr/history/unrecorded.h"
@@ -85,8 +86,8 @@ Table details_table(Source& source, const PeriodNames& names, std::vector<End> e
           if (!ends[position].tenure.contains(sample.time)) return;
           Cell* cells = row.start(position, sample.time, sample.duration);
           cells[0] = info(sample.counter).name;
-          cells[1] =
-              Cell(sample.delta).with({.cleared = sample.cleared, .saturated = sample.saturated});
+          cells[1] = (sample.stuck() ? Cell() : Cell(sample.delta))
+                         .with({.cleared = sample.cleared, .saturated = sample.saturated});
           sink.add(row.cells());
         },
         counters);
@@ -105,6 +106,10 @@ CounterChoice chosen_counters(const Arguments& arguments) {
     throw UsageError("{} is read at other times than the swept counters. Export it separately.",
                      info(choice.details()[0]).name);
   }
+  if (!choice.counters.empty() + !choice.gauges.empty() + !choice.properties.empty() > 1) {
+    throw UsageError(
+        "counters, gauges and properties have different columns. Export them separately.");
+  }
   return choice;
 }
 
@@ -113,13 +118,21 @@ Report answer(Input& input) {
   const Period period = input.period_or_everything();
   const Scope scope = input.scope(period);
   std::vector<End> ends = ends_of(scope, input.arguments().has("both-ends"));
+  if (!choice.properties.empty()) {
+    return {.tables = {properties_table(scope, ends, period, choice.properties)}};
+  }
   storage::SampleQuery query{.period = period, .counters = choice.swept()};
   for (const End& end : ends) query.ports.push_back(end.port);
-  if (input.source().finest_step(input.source().recorded_part(period)) > Milliseconds()) {
+  const Period recorded = input.source().recorded_part(period);
+  if (query.counters.empty() ? recorded.since < input.source().reader().slow_samples_since()
+                             : input.source().finest_step(recorded) > Milliseconds()) {
     input.source().note(
         "Older samples have expired. 'perfmgr-query history' reads the rollups that remain.");
   }
   note_health_mode(input.source(), query.counters);
+  if (!choice.gauges.empty()) {
+    return {.tables = {gauges_table(scope, std::move(ends), period, std::move(choice.gauges))}};
+  }
   const auto make_table = query.counters.empty() ? details_table : samples_table;
   return {.tables = {make_table(input.source(), scope.names(), std::move(ends), std::move(query),
                                 std::move(choice.counters))}};

@@ -1,8 +1,14 @@
+#include <algorithm>
+#include <cmath>
+
 #include "base/units.h"
+#include "fabric/gauges.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/counters/event_marks.h"
 #include "perfmgr/commands/counters/overview.h"
+#include "perfmgr/commands/counters/slow_tables.h"
 #include "perfmgr/commands/tables/fields.h"
+#include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/step.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
@@ -44,6 +50,24 @@ std::vector<Field> fields_for(const CounterChoice& choice, bool asked, bool summ
   }
   if (choice.error_sum) fields.push_back(errors_field());
   return fields;
+}
+
+// A gauge has its mean, least, greatest and last.
+void append_slow_columns(SlowSeries series, std::vector<Column>& columns) {
+  if (!series.is_gauge()) return columns.push_back(counter_column(series.counter()));
+  const std::string name(series.name());
+  columns.insert(columns.end(), {{name},
+                                 {name + "_least", Unit::None, "least"},
+                                 {name + "_greatest", Unit::None, "greatest"},
+                                 for_programs(name + "_last")});
+}
+
+void append_slow_cells(SlowSeries series, const SlowSummary& sum, Row& row) {
+  if (!series.is_gauge()) return row.push_back(count_cell(sum));
+  const double mean = sum.known ? std::round(sum.mean()) : 0;
+  for (const double steps : {mean, double(sum.least), double(sum.greatest), double(sum.last)}) {
+    row.push_back(sum.known ? Cell(in_units(series.gauge(), steps)) : Cell());
+  }
 }
 
 class History {
@@ -89,8 +113,7 @@ class History {
       columns.push_back(std::move(column));
     }
     append_columns(fields_, columns);
-    for (const Counter counter : query_.choice.details())
-      columns.push_back(counter_column(counter));
+    for (const SlowSeries series : slow_series_) append_slow_columns(series, columns);
     columns.insert(columns.end(), {for_programs("events"), for_people("events")});
     return columns;
   }
@@ -133,9 +156,11 @@ class History {
     Row row{point.period.since, point.period.until};
     row.insert(row.end(), subject.begin(), subject.end());
     append_cells(fields_, point.usage, row);
-    row.insert(row.end(), point.details.begin(), point.details.end());
+    for (size_t i = 0; i < slow_series_.size(); ++i) {
+      append_slow_cells(slow_series_[i], point.slow[i], row);
+    }
     row.push_back(events);
-    if (point.usage.empty())
+    if (point.usage.empty() && std::ranges::all_of(point.slow, &SlowSummary::empty))
       events.insert(events.begin(),
                     fmt::format("(no samples for {})", format_duration(point.period.length())));
     row.push_back(Cell(std::move(events)).with(Tone::Warning));
@@ -147,6 +172,7 @@ class History {
   Groups groups_;
   SeriesQuery query_;
   std::vector<Field> fields_;
+  std::vector<SlowSeries> slow_series_ = query_.choice.slow_series();
   Overview overview_;
 };
 
@@ -157,10 +183,17 @@ Report answer(Input& input) {
       parse_counter_choice(arguments.has("counters") ? arguments.all("counters") : usual);
   const Period period = input.source().recorded_part(input.period());
   note_health_mode(input.source(), choice.swept());
-  if (!choice.details().empty())
-    input.source().note("Detail counters are stored only when they grow.");
-  const auto history = std::make_shared<History>(input, period, std::move(choice));
   Report report = report_about(period);
+  std::optional<Table> properties;
+  if (!choice.properties.empty()) {
+    const Scope scope = input.scope(period);
+    properties = properties_table(scope, ends_of(scope, false), period, choice.properties);
+    if (choice.swept().empty() && choice.slow_series().empty()) {
+      report.tables.push_back(std::move(*properties));
+      return report;
+    }
+  }
+  const auto history = std::make_shared<History>(input, period, std::move(choice));
   report.summary = history->summary();
   report.add_fact(for_programs("step_seconds"), history->step());
   report.tables.push_back({.key = "history",
@@ -168,6 +201,7 @@ Report answer(Input& input) {
                            .when_empty = "No samples.",
                            .stream = [history](RowSink& sink) { history->stream(sink); }});
   if (history->has_overview()) report.tables.push_back(history->overview_table());
+  if (properties) report.tables.push_back(std::move(*properties));
   return report;
 }
 
