@@ -72,10 +72,11 @@ void measure(size_t links, Milliseconds interval, Milliseconds length) {
   History history(links, {.interval = interval});
   history.record(1);
   storage::Database& database = history.store->database();
+  // Without the last readings, which take up to twice their size and never more.
   const auto bytes = [&] {
     return double(*database.integer(
-        "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
-        "pragma_freelist_count, pragma_page_size"));
+        "SELECT (page_count - freelist_count) * page_size - (SELECT total(length(data)) FROM "
+        "slow_readings) FROM pragma_page_count, pragma_freelist_count, pragma_page_size"));
   };
   Optics optics(history);
   const auto record = [&](Milliseconds time) {
@@ -115,11 +116,13 @@ void measure(size_t links, Milliseconds interval, Milliseconds length) {
 }  // namespace
 
 // Hidden: these print figures, and are run by their tags.
-TEST_CASE("slow series of a large fabric are measured", "[.slow-series-large]") {
+TEST_CASE("benchmark: optics of a large fabric", "[.slow-series-large]") {
   measure(30'132, 1s, 1h);
 }
 
-TEST_CASE("a month of slow series is measured", "[.slow-series-month]") {
+TEST_CASE("benchmark: half a day of optics", "[.slow-series-size]") { measure(256, 5min, 12h); }
+
+TEST_CASE("benchmark: a month of optics", "[.slow-series-month]") {
   measure(256, 5min, days(29) + 12h);
 }
 
