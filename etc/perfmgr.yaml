@@ -33,3 +33,6 @@
 
 # Incidents go to the journal. The keys `alerts` and `health` add routes and change thresholds:
 # see alerts.md and health.md in the manual.
+#alerts:
+#  - smtp: mail.example.org
+#    to: [hpc@example.org]

@@ -1,6 +1,6 @@
 #include "naming/selector.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "perfmgr/analysis/slurm.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>

@@ -1,6 +1,6 @@
 #include "perfmgr/config/section.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -126,8 +126,8 @@ void narrow(Period& period, const Constraint& constraint) {
   // Text compares as later than every number, which would give all rows or none without a word.
   if (!number) {
     throw Error(
-        "time is in milliseconds since 1970. Compare it with 1000 * unixepoch('2027-01-31 "
-        "14:00').");
+        "time is in milliseconds since 1970. Compare it with 1000 * strftime('%s', "
+        "'2027-01-31 14:00').");
   }
   const Time time{Milliseconds(int64_t(std::clamp(*number, 0.0, 0x1p52)))};
   const Test test = constraint.test;

@@ -1,6 +1,6 @@
 #include "tools/perfmgr-ctl/selection.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
