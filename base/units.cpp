@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/utc_sentences.h"
 
 namespace perfmgr {
 namespace {
@@ -141,6 +142,9 @@ std::string format_utc(Time time) {
 }
 
 std::string format_local(Time time) {
+  if (UtcSentences::active()) {
+    return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(whole_seconds(time)));
+  }
   return fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(whole_seconds(time)));
 }
 

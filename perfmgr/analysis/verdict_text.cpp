@@ -113,14 +113,14 @@ VerdictText unrecorded(const JobAnalysis& result) {
   if (result.frames().health_mode_only()) {
     return {"The data cannot tell: this time was recorded in health mode.",
             {"Health mode keeps errors and link events, shown below, but no traffic or stalls. "
-             "Run perfmgrd with --mode profile to be able to explain jobs."}};
+             "Record in profile mode to be able to explain jobs."}};
   }
   const auto frames = uint64_t(std::ranges::count_if(result.traffic().throughput(), known));
   return {fmt::format("The data cannot tell: the job's ports have {} from {}.",
                       frames ? "only " + count_of(frames, "usable sample") : "no usable samples",
                       period_text(result.run().period)),
           {"It takes three samples without a gap. `status` shows what the recording covers; for "
-           "jobs this short, record with a shorter --interval."}};
+           "jobs this short, record with a shorter interval."}};
 }
 
 }  // namespace

@@ -127,6 +127,7 @@ history::Question Input::question(Period period) const {
   const std::span<const std::string> selectors = arguments_.all("selector");
   return {.period = period,
           .selectors = {selectors.begin(), selectors.end()},
+          .skip_unknown = arguments_.has("skip-unknown"),
           .type = parse_type(arguments_),
           .step = duration("step"),
           .points = number("points")};

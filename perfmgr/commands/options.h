@@ -18,6 +18,9 @@ Option step_option(std::string_view line);
 Option points_option(std::string_view line);
 
 // --type, which keeps the ports of one type of node.
+inline Option skip_unknown_option() {
+  return {.name = "skip-unknown", .help = "Leave out the names that the fabric lacks, as job does"};
+}
 Option type_option();
 std::optional<NodeType> parse_type(const Arguments& arguments);
 

@@ -13,6 +13,7 @@ namespace perfmgr::history {
 struct Question {
   Period period;
   std::vector<std::string> selectors;  // none for the whole fabric
+  bool skip_unknown = false;           // a name that the fabric lacks is noted, and is no error
   std::optional<NodeType> type;        // keeps only the ports of such nodes
   std::optional<Milliseconds> step;    // none for a round one that gives about `points` steps
   std::optional<uint64_t> points;

@@ -12,7 +12,8 @@ constexpr uint32_t kNowhere = UINT32_MAX;
 }  // namespace
 
 Scope::Scope(Source& source, const Question& question)
-    : Scope(source, select(source, question.selectors, question.period), question.type) {}
+    : Scope(source, select(source, question.selectors, question.period, question.skip_unknown),
+            question.type) {}
 
 Scope::Scope(Source& source, PeriodNames names)
     : Scope(source, Selected{.names = std::move(names)}, {}) {}

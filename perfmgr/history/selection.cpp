@@ -62,7 +62,8 @@ void note_moves(Source& source, const Selected& selected) {
 
 }  // namespace
 
-Selected select(Source& source, std::span<const std::string> selectors, Period period) {
+Selected select(Source& source, std::span<const std::string> selectors, Period period,
+                bool skip_unknown) {
   if (selectors.empty()) {
     PeriodNames names(source, period);
     const size_t moves = std::ranges::count_if(names.moves(), [&](const auto& entry) {
@@ -74,8 +75,11 @@ Selected select(Source& source, std::span<const std::string> selectors, Period p
     }
     return {.names = std::move(names)};
   }
+  const std::string all = fmt::to_string(fmt::join(selectors, "\n"));
   Selected selected =
-      resolve(source, naming::match_strictly, fmt::to_string(fmt::join(selectors, "\n")), period);
+      resolve(source, skip_unknown ? naming::match : naming::match_strictly, all, period);
+  // With nothing found, this says why and suggests a name.
+  if (skip_unknown && selected.ports.empty()) return select(source, selectors, period);
   check_port_numbers(source.reader(), selected.ports, selected.names);
   if (!selected.missed.empty()) {
     source.note(

@@ -11,8 +11,10 @@ struct Selected {
   PeriodNames names;                     // a node that was picked by an earlier name goes by that
 };
 
-// Throws UsageError if a selector is malformed or ambiguous, or matches nothing.
-Selected select(Source& source, std::span<const std::string> selectors, Period period);
+// Throws UsageError if a selector is malformed or ambiguous, or matches nothing. With
+// `skip_unknown`, it is enough that one of them matches.
+Selected select(Source& source, std::span<const std::string> selectors, Period period,
+                bool skip_unknown = false);
 
 // For host lists, which may name what the fabric lacks. It throws only if one is malformed.
 Selected match(Source& source, std::string_view selector, Period period);

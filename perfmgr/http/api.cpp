@@ -1,8 +1,10 @@
 #include "perfmgr/http/api.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.h"
+#include "base/utc_sentences.h"
 #include "perfmgr/commands/catalogue.h"
 #include "perfmgr/commands/command.h"
 
@@ -12,6 +14,7 @@ namespace {
 // Tables that are held in memory. Those that are streamed are limited by their size in bytes.
 constexpr size_t kMostRows = 250'000;
 constexpr size_t kMostNotes = 4;
+constexpr size_t kLongestFilename = 100;
 
 const commands::Command& command_named(std::string_view name) {
   const commands::Command* command = commands::find_command(name);
@@ -46,12 +49,27 @@ reports::Report index() {
   return {.tables = {table}};
 }
 
-// The command line's options by the same names. `format` and `table` choose the rendering.
+// The command line's options by the same names. The other fields choose the rendering.
 struct Question {
   Arguments arguments;
   std::string format;
   std::string table;
+  std::string filename;  // of a CSV
+  bool utc_sentences = false;
 };
+
+// It goes into a header, and names a file on the client.
+std::string plain_filename(const std::string& name) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (name.size() > kLongestFilename || !name.ends_with(".csv") ||
+      !std::ranges::all_of(name, plain)) {
+    throw UsageError("filename is up to {} letters, digits, '-', '_' and '.', and ends in .csv.",
+                     kLongestFilename);
+  }
+  return name;
+}
 
 std::string flag_value(const std::string& name, const std::string& value) {
   if (value.empty() || value == "true" || value == "1") return "true";
@@ -72,10 +90,13 @@ Question question_of(const Request& request, const commands::Command& command) {
     given.add(name, flag ? flag_value(name, value) : value);
   }
   CommandSpec spec = command.spec;
-  spec.options.insert(spec.options.end(), {{"format"}, {"table"}});
+  spec.options.insert(spec.options.end(),
+                      {{"format"}, {"table"}, {"filename"}, {.name = "times", .choices = {"utc"}}});
   check_arguments(spec, given);
 
-  Question question{given, given.get_or("format", "json"), given.get_or("table", "")};
+  Question question{given, given.get_or("format", "json"), given.get_or("table", ""),
+                    plain_filename(given.get_or("filename", "perfmgr-" + spec.name + ".csv")),
+                    given.has("times")};
   question.arguments.values["format"] = {question.format};
   for (const Option& option : options) {
     if (option.value_name.empty() && given.get(option.name) == "false") {
@@ -86,10 +107,10 @@ Question question_of(const Request& request, const commands::Command& command) {
 }
 
 // CSV has no place for notes, and one of them may be that this is a single shard.
-Head csv_head(const reports::Report& report, std::string_view name) {
+Head csv_head(const reports::Report& report, std::string_view filename) {
   Head head{.content_type = "text/csv; charset=utf-8"};
   head.headers.emplace_back("Content-Disposition",
-                            fmt::format("attachment; filename=\"perfmgr-{}.csv\"", name));
+                            fmt::format("attachment; filename=\"{}\"", filename));
   for (size_t i = 0; i < std::min(report.notes.size(), kMostNotes); ++i) {
     head.headers.emplace_back("Perfmgr-Note", report.notes[i].substr(0, 500));
   }
@@ -99,6 +120,7 @@ Head csv_head(const reports::Report& report, std::string_view name) {
 void answer_command(const Recording& recording, const commands::Command& command,
                     const Request& request, Answer& answer) {
   const Question question = question_of(request, command);
+  const UtcSentences zone(question.utc_sentences);
   const reports::Style style{.format = commands::format_for(command, question.format),
                              .table = question.table};
   commands::Input input({.database = recording.database,
@@ -110,7 +132,7 @@ void answer_command(const Recording& recording, const commands::Command& command
                         question.arguments);
   const reports::Report report = commands::build_report(command, input);
   if (style.format == reports::Format::Json) answer.head.content_type = kJson;
-  if (style.format == reports::Format::Csv) answer.head = csv_head(report, command.spec.name);
+  if (style.format == reports::Format::Csv) answer.head = csv_head(report, question.filename);
   reports::render(report, style, answer);
 }
 

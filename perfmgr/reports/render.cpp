@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -13,20 +14,37 @@
 namespace perfmgr::reports {
 namespace {
 
+bool is_listed(const std::string& key, const std::string& list) {
+  return ("," + list + ",").find("," + key + ",") != std::string::npos;
+}
+
+// CSV has one heading, so it can hold several tables only as one.
+Table joined(const std::vector<const Table*>& tables) {
+  Table all{.columns = tables[0]->columns};
+  for (const Table* table : tables) {
+    if (table->stream ||
+        !std::ranges::equal(table->columns, all.columns, {}, &Column::key, &Column::key)) {
+      throw UsageError("These tables cannot share a CSV. Ask for one at a time.");
+    }
+    all.rows.insert(all.rows.end(), table->rows.begin(), table->rows.end());
+  }
+  return all;
+}
+
 std::vector<const Table*> chosen_tables(const Report& report, const Style& style) {
   const Audience others = style.format == Format::Table ? Audience::Programs : Audience::People;
   std::vector<const Table*> chosen;
   std::vector<std::string_view> keys;
   for (const Table& table : report.tables) {
     keys.push_back(table.key);
-    if (style.table.empty() ? table.audience != others : table.key == style.table) {
+    if (style.table.empty() ? table.audience != others : is_listed(table.key, style.table)) {
       chosen.push_back(&table);
     }
   }
   if (style.table == "facts" && style.format != Format::Csv) {
     throw UsageError("--table facts needs --format csv.");
   }
-  if (chosen.empty() && !style.table.empty()) {
+  if (!style.table.empty() && chosen.size() <= size_t(std::ranges::count(style.table, ','))) {
     throw UsageError("This report has no table '{}'. It has: {}.", printable(style.table),
                      keys.empty() ? "none" : fmt::to_string(fmt::join(keys, ", ")));
   }
@@ -96,6 +114,8 @@ std::vector<std::string> render(const Report& report, const Style& style, Output
     write_json(report, tables, page);
   } else if (tables.empty()) {
     write_csv(facts_as_table(report), page);
+  } else if (tables.size() > 1 && !style.table.empty()) {
+    write_csv(joined(tables), page);
   } else {
     write_csv(*tables[0], page);
   }

@@ -29,11 +29,11 @@ TEST_CASE_METHOD(HalfLoaded, "switches lists each cable with a figure for either
   CHECK(leaf["hosts"] == Json::array({"1,down,1,down,node1 mlx5_0", "2,0.5,1,0,node2 mlx5_0"}));
 }
 
-TEST_CASE_METHOD(HalfLoaded, "a heat map leaves a step without samples unknown") {
+TEST_CASE_METHOD(HalfLoaded, "a heat map shows a port that is down as down") {
   const Json rows = json(heat_command(), {{"selector", "leaf"}, {"step", "10s"}})["heat"];
   REQUIRE(rows.size() == 2);
   CHECK(rows[0]["readings"][2] == "0");
-  CHECK(rows[0]["readings"].back() == "?");
+  CHECK(rows[0]["readings"].back() == "down");
   CHECK(rows[1]["readings"].back() == "0.5");
 }
 
@@ -76,6 +76,39 @@ TEST_CASE_METHOD(Recording, "an aggregation node is a host in no report") {
   CHECK(other["port"] == 40);
   CHECK(other["far_type"] == to_string(NodeType::AggregationNode));
   CHECK(other["far_reading"] == 0.5);
+}
+
+TEST_CASE_METHOD(Recording, "a heat map tells an outage from a step without samples") {
+  sweep(3);
+  set_link(1, kHdr, PortState::Down);
+  events.push_back({now, EventKind::LinkDown, PortKey{kLeaf, 1}, PortKey{kNode1, 1}});
+  sweep(3);
+  set_link(1, kHdr);
+  events.push_back({now, EventKind::LinkUp, PortKey{kLeaf, 1}, PortKey{kNode1, 1}});
+  sweep(3, [](Sample& sample) { sample.duration = {}; });
+  sweep(3);
+  const Given given{{"selector", "node1"}, {"per", "host"}, {"step", "10s"}};
+  Json readings = json(heat_command(), given)["heat"][0]["readings"];
+  readings.erase(std::unique(readings.begin(), readings.end()), readings.end());
+  CHECK_THAT(readings.dump(), mentions(R"("0","down","?","0")"));
+}
+
+TEST_CASE_METHOD(HalfLoaded, "a heat map keeps the ports that are singled out, by either end") {
+  CHECK(json(heat_command(), {{"selector", "leaf"}, {"limit", "1"}})["heat"][0]["port"] == 2);
+  for (const char* keep : {"leaf:1", "node1"}) {
+    const Given given{{"selector", "leaf"}, {"limit", "1"}, {"keep", keep}};
+    CHECK(json(heat_command(), given)["heat"][0]["port"] == 1);
+  }
+}
+
+TEST_CASE_METHOD(HalfLoaded, "an unknown name is left out only on request, and never the last") {
+  CHECK_THROWS_WITH(json(heat_command(), {{"selector", "node2,nosuch"}}), mentions("nosuch"));
+  const Json answer =
+      json(heat_command(), {{"selector", "node2,nosuch"}, {"skip-unknown", "true"}});
+  CHECK(answer["heat"].size() == 1);
+  CHECK_THAT(answer["notes"].dump(), mentions("nosuch"));
+  CHECK_THROWS_WITH(json(heat_command(), {{"selector", "nosuch"}, {"skip-unknown", "true"}}),
+                    mentions("nosuch"));
 }
 
 TEST_CASE_METHOD(HalfLoaded, "search finds parts of names and GUIDs in any case") {

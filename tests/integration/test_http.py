@@ -77,6 +77,19 @@ class Serve(harness.TestCase):
         self.assertEqual(answer.status, 400)
         self.assertIn("soonish", json.loads(answer.body)["error"])
 
+    def test_a_csv_can_join_tables_and_be_named(self):
+        def ask(report, **options):
+            return get(f"{self.url}/api/v1/{report}", {"format": "csv", **self.period, **options})
+
+        rows = [ask("errors", table=key).body.splitlines() for key in ("errors", "details")]
+        both = ask("errors", table="errors,details", filename="both.csv")
+        self.assertTrue(rows[1][1:])
+        self.assertEqual(both.body.splitlines(), rows[0] + rows[1][1:])
+        self.assertIn('"both.csv"', both.headers["Content-Disposition"])
+        self.assertEqual(ask("errors", table="errors,other").status, 400)
+        self.assertEqual(ask("congestion", table="episodes,victims").status, 400)
+        self.assertEqual(ask("errors", filename='a"\r\nb.csv').status, 400)
+
     def test_a_long_answer_is_streamed_and_can_be_compressed(self):
         plain = get(self.url + "/api/v1/export", self.period)
         packed = get(self.url + "/api/v1/export", self.period, {"Accept-Encoding": "gzip"})

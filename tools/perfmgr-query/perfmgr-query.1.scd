@@ -74,8 +74,10 @@ examples.
 *switches*
 	Every switch with its tier, worst port and cables.
 
-*heat* [_SELECTOR_] [*--tier* _N_] [*--far-ends*]
+*heat* [_SELECTOR_] [*--tier* _N_] [*--far-ends*] [*--keep* _SELECTOR_] [*--skip-unknown*]
 	One figure of many ports against time, or of the other ends of their cables.
+	*--keep* shows some ports whatever *--limit* leaves out. *--skip-unknown*,
+	here and in *history*, leaves out the names that the fabric lacks.
 
 *search* _TEXT_
 	Nodes by a part of their name, GUID or description.
@@ -113,6 +115,7 @@ These work before or after the command.
 *--table* _NAME_
 	Show only one of a report's tables, by its name in JSON. Without it, CSV
 	holds the first. With CSV, *facts* gives the report's single facts as one row.
+	Tables with the same columns can share a CSV: *errors,details*.
 
 *-h*, *--help*
 	Show help, for a command if one is given.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "base/units.h"
 #include "fabric/host.h"
@@ -7,6 +8,8 @@
 #include "perfmgr/commands/tables/criterion.h"
 #include "perfmgr/commands/tables/reading.h"
 #include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/downtime.h"
+#include "perfmgr/history/events.h"
 #include "perfmgr/history/meter.h"
 #include "perfmgr/history/step.h"
 #include "perfmgr/history/unrecorded.h"
@@ -29,6 +32,11 @@ struct Grid {
 
   Time first() const { return storage::round_down(period.since, step); }
   size_t column(Time time) const { return (std::max(time, first()) - first()) / step; }
+  Time middle(size_t column) const {
+    const Time start = first() + int64_t(column) * step;
+    const Period part = overlap({start, start + step}, period);
+    return part.since + part.length() / 2;
+  }
   size_t width() const { return column(period.until - Milliseconds(1)) + 1; }
 };
 
@@ -76,12 +84,17 @@ class Heat {
       highest.push_back(std::ranges::max(cells, {}, &Cell::number));
       top = std::max(top, highest.back().number().value_or(0));
     }
+    const Downtime downtime(scope_, chosen_ports());
     for (size_t i = 0; i < chosen_.size(); ++i) {
       std::vector<std::optional<double>> numbers;
       Words words;
       for (const Cell& cell : grid.rows[i]) {
+        const Time time = grid.middle(numbers.size());
+        const auto down = [&](size_t port) { return downtime.was_down(scope_.keys()[port], time); };
+        const bool all_down =
+            !cell.known() && std::ranges::all_of(groups_.members(chosen_[i]), down);
         numbers.push_back(cell.number());
-        words.push_back(reading_word(cell));
+        words.push_back(all_down ? "down" : reading_word(cell));
       }
       Row& row = table.rows.emplace_back(groups_.cells(chosen_[i]));
       row.insert(row.end(), {highest[i], sparkline(numbers, top), std::move(words)});
@@ -90,6 +103,15 @@ class Heat {
   }
 
  private:
+  std::vector<uint32_t> chosen_ports() const {
+    std::vector<uint32_t> ports;
+    for (const size_t group : chosen_) {
+      const std::span<const uint32_t> members = groups_.members(group);
+      ports.insert(ports.end(), members.begin(), members.end());
+    }
+    return ports;
+  }
+
   void keep_tier(uint64_t wanted) {
     if (input_.arguments().has("selector") || groups_.per() == Per::Link) {
       throw UsageError(
@@ -117,20 +139,40 @@ class Heat {
     chosen_ = std::move(far_ends);
   }
 
+  // The chosen rows that have a port of --keep, or the far end of one.
+  std::vector<size_t> rows_to_keep() const {
+    const std::optional<std::string> selector = input_.arguments().get("keep");
+    if (!selector) return {};
+    const std::vector<naming::Selection> wanted = match(input_.source(), *selector, period_).ports;
+    const auto is_wanted = [&](size_t position) {
+      return concerns({.subject = scope_.keys()[position], .other = scope_.port(position).far_end},
+                      wanted);
+    };
+    std::vector<size_t> kept = chosen_;
+    std::erase_if(kept, [&](size_t group) {
+      return std::ranges::none_of(groups_.members(group), is_wanted);
+    });
+    return kept;
+  }
+
   // They stay in the order of their names.
   void keep_highest(size_t limit) {
     std::vector<double> scores(groups_.size());
     measure(groups_, chosen_, criterion_.counters, period_, [&](size_t group, const Usage& usage) {
       scores[group] = criterion_.score(usage).number().value_or(-1);
     });
+    const std::vector<size_t> kept = rows_to_keep();
+    for (const size_t group : kept) scores[group] = std::numeric_limits<double>::infinity();
     std::vector<size_t> ranked = chosen_;
     std::ranges::stable_sort(ranked, std::greater(), [&](size_t group) { return scores[group]; });
     ranked.resize(limit);
     std::ranges::sort(ranked);
     std::erase_if(chosen_,
                   [&](size_t group) { return !std::ranges::binary_search(ranked, group); });
-    input_.source().note(fmt::format("Of {}, these are the {} with the highest {} over the period.",
-                                     count_of(matched_, "row"), limit, criterion_.name));
+    const size_t named = std::min(kept.size(), limit);
+    input_.source().note(fmt::format(
+        "Of {}, these are {}the {} with the highest {} over the period.", count_of(matched_, "row"),
+        named ? fmt::format("{} singled out, and ", named) : "", limit - named, criterion_.name));
   }
 
   Input& input_;
@@ -169,6 +211,8 @@ Command heat_command() {
                                until_option(),
                                {"tier", "N", "A whole tier: 0 is the hosts, 1 their switches"},
                                {"far-ends", "", "Show the ports at the other ends of their cables"},
+                               {"keep", "SELECTOR", "Show these ports whatever --limit leaves out"},
+                               skip_unknown_option(),
                                by_option("Show"),
                                per_option(Per::Switch, "port"),
                                step_option("column"),

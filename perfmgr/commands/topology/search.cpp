@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "fabric/host.h"
 #include "naming/host_list.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/reports/cell_text.h"
@@ -13,20 +14,22 @@ using namespace history;
 using namespace reports;
 
 // The best first.
-enum class Fit : uint8_t { Exact, NameStart, InName, InGuid, InDescription, None };
+enum class Fit : uint8_t { Exact, Host, NameStart, InName, InGuid, InDescription, None };
 
 struct Found {
   Fit fit;
+  bool derived;  // the name was made from those of its neighbours, which are meant more often
   const NodeListing* node;
   std::string name;
 };
 
 Fit fit_of(const std::string& text, std::optional<Guid> guid, const NodeListing& node,
-           const std::string& name) {
+           const std::string& name, const std::string& host) {
   std::vector<Guid> guids{node.guid};
   for (const PortAddress& address : node.addresses) guids.push_back(address.guid);
   const std::string lower_name = lower_case(name);
   if (lower_name == text || (guid && std::ranges::count(guids, *guid))) return Fit::Exact;
+  if (lower_case(host) == text) return Fit::Host;
   if (lower_name.starts_with(text)) return Fit::NameStart;
   const auto holds = [&](const std::string& whole) { return whole.find(text) != whole.npos; };
   if (holds(lower_name)) return Fit::InName;
@@ -48,13 +51,17 @@ Report answer(Input& input) {
   std::vector<Found> found;
   for (const NodeListing& node : nodes) {
     std::string name = name_of(names.all(), node.guid);
-    const Fit fit = fit_of(text, guid, node, name);
-    if (fit != Fit::None) found.push_back({fit, &node, std::move(name)});
+    const Fit fit = fit_of(text, guid, node, name, host_of(names.all(), node.guid));
+    if (fit == Fit::None) continue;
+    const NodeName* known = names.find(node.guid);
+    const bool derived = known && known->source() == NameSource::Cabling;
+    found.push_back({fit, derived, &node, std::move(name)});
   }
   const size_t matched = found.size(), shown = std::min(matched, input.limit(20));
   std::ranges::partial_sort(found, found.begin() + std::ptrdiff_t(shown),
                             [](const Found& a, const Found& b) {
                               if (a.fit != b.fit) return a.fit < b.fit;
+                              if (a.derived != b.derived) return b.derived;
                               return a.name == b.name ? a.node->present > b.node->present
                                                       : naming::natural_less(a.name, b.name);
                             });

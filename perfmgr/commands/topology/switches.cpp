@@ -2,6 +2,7 @@
 
 #include "fabric/host.h"
 #include "fabric/tier.h"
+#include "naming/leaf_rails.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/criterion.h"
 #include "perfmgr/commands/tables/reading.h"
@@ -48,16 +49,21 @@ class SwitchList {
 
   std::vector<Row> rows() && {
     const std::vector<unsigned> tier = tiers(scope_.topology());
+    const auto rails = naming::leaf_rails(scope_.topology(), scope_.names().all());
     std::vector<Row> rows;
     for (Switch& entry : switches_) {
       const Node& node = *entry.node;
       const Cell& worst = figures_[*entry.worst];
+      const auto rail = rails.find(node.guid);
+      const bool on_rail = rail != rails.end();
       rows.push_back({node.guid, name_of(scope_.names().all(), node.guid),
                       tier[*scope_.topology().position(node.guid)], node.present, node.ports.size(),
                       entry.ports_down, worst,
                       worst.number() > 0.0 ? Cell(scope_.keys()[*entry.worst].number) : Cell(),
                       std::move(entry.cables), std::move(entry.hosts),
-                      nested(other_columns_, std::move(entry.other_cables))});
+                      nested(other_columns_, std::move(entry.other_cables)),
+                      on_rail ? Cell(rail->second.number) : Cell(),
+                      on_rail ? Cell(rail->second.adapter) : Cell()});
     }
     return rows;
   }
@@ -122,7 +128,9 @@ Report answer(Input& input) {
                                        {"worst_port"},
                                        for_programs("cables"),
                                        for_programs("hosts"),
-                                       for_programs("other_cables")},
+                                       for_programs("other_cables"),
+                                       for_programs("rail"),
+                                       for_programs("rail_adapter")},
                            .rows = SwitchList(input.source(), criterion, period).rows(),
                            .when_empty = "The fabric has no switches."});
   return report;
