@@ -21,6 +21,8 @@
 #keep-1h-rollups: 2y
 # A cap on the file, at which the oldest samples go first. Such as:
 #max-size: 200GB
+# A limit that would delete much of the history at once must be confirmed. Such as:
+#confirm-deletion: max-size=200GB
 
 # To be gentler beside running jobs. Such as:
 #spread: true

@@ -11,6 +11,7 @@
 #include "storage/schema.h"
 #include "storage/sqlite.h"
 #include "storage/tables/blob_table.h"
+#include "storage/tables/checksums.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/expiry_queue.h"
 #include "storage/tables/registry.h"
@@ -49,6 +50,10 @@ class Copier {
     finish_samples();
     copy_rollups(period);
     ExpiryQueue::forget_damage(copy_);
+    // The copy has checksums of its own, by which it would pass for sound.
+    if (require_history(source_) >= kFirstFormatWithChecksums) {
+      check_checksums(source_, Checked::PlainTables, watch_);
+    }
     report_damage(copy_, watch_);
     if (asked_) mark_as_excerpt(period);
   }
@@ -161,7 +166,7 @@ void backup(const std::string& source, const std::string& destination,
   }
   // One that is interrupted must not pass for whole.
   const std::string draft = fmt::format("{}.partial-{}", destination, getpid());
-  create_or_recognise(draft);
+  create_like(draft, source);
   try {
     fill(database, draft, period);
     if (std::rename(draft.c_str(), destination.c_str()) != 0) {

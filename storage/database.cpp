@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <system_error>
 #include <utility>
 
@@ -18,14 +19,31 @@ std::string_view next_step(int code) {
     case SQLITE_BUSY:
       return " Another program is in the middle of writing to it; try again.";
     case SQLITE_CORRUPT:
-      return " If it is a copy, copy it again; otherwise save what is sound with 'perfmgr-query "
-             "backup'.";
+      return " If it is a copy, copy it again. Otherwise 'perfmgr-query backup' can pass over "
+             "damaged samples; if that fails too, use '.recover' in the sqlite3 shell.";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return " Check the permissions of the file, its -wal and -shm files and its folder.";
     default:
       return "";
   }
+}
+
+// Empty unless the file is shorter than its header says.
+std::string explain_truncation(sqlite3* handle) {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  std::array<uint8_t, 32> header{};
+  sqlite3_int64 size = 0;
+  if (!file || !file->pMethods || file->pMethods->xFileSize(file, &size) != SQLITE_OK) return "";
+  file->pMethods->xRead(file, header.data(), int(header.size()), 0);
+  const int64_t page_size = header[16] << 8 | header[17];
+  const int64_t pages = int64_t{header[28]} << 24 | header[29] << 16 | header[30] << 8 | header[31];
+  if (size >= page_size * pages) return "";
+  return fmt::format(
+      "it is cut short, with {} of its {} bytes. Copy it again from its source; without one, "
+      "'.recover' in the sqlite3 shell saves what is left",
+      size, page_size * pages);
 }
 
 // A file in WAL mode cannot be read without its log, unless the reader creates that or declares
@@ -90,6 +108,10 @@ void Database::check(int result) const {
   const int code = result & 0xFF;
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
   std::string cause = sqlite3_errmsg(handle_);
+  if (const std::string cut = code == SQLITE_CORRUPT ? explain_truncation(handle_) : "";
+      !cut.empty()) {
+    throw DatabaseError(code, fmt::format("{}: {}.", path(), cut));
+  }
   if (code == SQLITE_IOERR) {
     cause += fmt::format(" ({})", std::generic_category().message(sqlite3_system_errno(handle_)));
   }

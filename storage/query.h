@@ -38,6 +38,12 @@ struct EventFilter {
   size_t limit = SIZE_MAX;       // the latest are kept
 };
 
+// The nodes that have this text in a name, description or rack, whatever its case, or this GUID.
+struct Mention {
+  std::string text;
+  std::optional<Guid> node;
+};
+
 struct RateChange {
   Time time;
   PortKey port;

@@ -10,6 +10,7 @@
 #include "storage/series/format_1_details.h"
 #include "storage/series/property_table.h"
 #include "storage/series/slow_reader.h"
+#include "storage/tables/checksums.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/names_table.h"
@@ -52,6 +53,18 @@ std::optional<Time> earliest(Database& database) {
   return clip_to_excerpt(database, *whole).since;
 }
 
+// It finds an index that disagrees with its table, and pages that are lost or used twice.
+void check_structure(Database& database, Watch& watch) {
+  try {
+    Statement first = database.query("PRAGMA main.integrity_check(1)");
+    if (first.step() && first.text(0) == "ok") return;
+    watch.damage.insert(fmt::format("SQLite finds the file unsound: {}", first.text(0)));
+  } catch (const DatabaseError& error) {
+    if (!error.corrupt()) throw;
+    watch.damage.insert("SQLite finds the file unsound.");
+  }
+}
+
 }  // namespace
 
 Reader::Reader(const std::string& path) : database_(open_database(path, Access::Read)) {}
@@ -91,7 +104,9 @@ std::vector<Recording> Reader::recordings(Period period) {
 }
 Names Reader::names() { return read_names(database_); }
 Names Reader::names(std::span<const Guid> nodes) { return read_names(database_, nodes); }
-std::vector<NodeListing> Reader::nodes(Period period) { return read_nodes(database_, period); }
+std::vector<NodeListing> Reader::nodes(Period period, const std::optional<Mention>& mention) {
+  return read_nodes(database_, period, mention);
+}
 Topology Reader::topology(Time at) { return read_topology(database_, at); }
 
 Topology Reader::topology(Time at, std::span<const Guid> nodes) {
@@ -218,14 +233,7 @@ void Reader::switch_wait(Period period, Milliseconds step,
                    });
 }
 
-Coverage Reader::fabric_summaries(Period period, CounterSet counters, Milliseconds step,
-                                  const BucketVisitor& visit) {
-  assert(step.count() > 0);
-  return Summarizer(database_, watch_, Summarizer::Sources::of_fabric(database_), counters)
-      .run(period, std::min(step, Period::everything().length()), visit);
-}
-
-void Reader::verify() {
+std::vector<std::string> Reader::verify() {
   BlobReader blob;
   for (const TableInfo& info : all_tables()) {
     if (!info.blobs) continue;
@@ -234,6 +242,14 @@ void Reader::verify() {
       table.read(id, [&](ByteView bytes) { blob.open(bytes); });
     });
   }
+  check_structure(database_, watch_);
+  if (require_history(database_) < kFirstFormatWithChecksums) {
+    return {
+        "This file is in format 1, which has no checksums for names, topologies, events, "
+        "incidents and the other plain tables. A changed value in those cannot be found."};
+  }
+  check_checksums(database_, Checked::AllTables, watch_);
+  return {};
 }
 
 }  // namespace perfmgr::storage

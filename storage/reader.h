@@ -36,7 +36,7 @@ class Reader {
   Names names();
   Names names(std::span<const Guid> nodes);
   // Every node ever recorded, with the addresses that it had in the period.
-  std::vector<NodeListing> nodes(Period period);
+  std::vector<NodeListing> nodes(Period period, const std::optional<Mention>& mention = {});
   // In merged form. Before the first record, it is the first topology.
   Topology topology(Time at);
   Topology topology(Time at, std::span<const Guid> nodes);
@@ -72,9 +72,6 @@ class Reader {
   void switch_wait(Period period, Milliseconds step,
                    const std::function<void(Period, double ticks_per_second)>& visit);
 
-  Coverage fabric_summaries(Period period, CounterSet counters, Milliseconds step,
-                            const BucketVisitor& visit);
-
   // Every sample that is left of detail counters and gauges, each port's in the order of time.
   // Ports take turns, an hour at a time.
   void slow_samples(const SlowQuery& query, const SlowSampleVisitor& visit);
@@ -91,8 +88,9 @@ class Reader {
   // By subject, then oldest first.
   std::vector<PropertySpan> properties(Property property, const PropertyFilter& filter = {});
 
-  // Checks every checksum in the file, and adds what fails to damage().
-  void verify();
+  // Checks every checksum and SQLite's own structure, and adds what fails to damage(). Returns a
+  // sentence on whatever could not be checked.
+  std::vector<std::string> verify();
 
   Database& database() { return database_; }
 

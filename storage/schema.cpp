@@ -11,6 +11,7 @@
 #include "base/descriptor.h"
 #include "storage/file_checks.h"
 #include "storage/sqlite.h"
+#include "storage/tables/checksums.h"
 #include "storage/tables/format_1.h"
 #include "storage/tables/registry.h"
 
@@ -44,6 +45,11 @@ int readable_format(Database& database) {
 }
 
 std::string last_failure() { return std::generic_category().message(errno); }
+
+[[noreturn]] void throw_cannot_create(const std::string& path) {
+  throw Error("Cannot create {}: {}. Its folder must exist, and be writable by this user.", path,
+              last_failure());
+}
 
 // By the file's group, or that of the folder that hides it.
 std::string way_in(std::filesystem::path path) {
@@ -117,12 +123,29 @@ Database open_database(const std::string& path, Access access) {
   // A connection that may write would move a foreign file's log into it on closing.
   Database reading(path, Access::Read);
   require_own_log(reading);
-  require_history(reading);
-  if (access == Access::Write) return {path, Access::Write};
+  const int format = require_history(reading);
+  if (access == Access::Write) {
+    Database writing(path, Access::Write);
+    if (format >= kFirstFormatWithChecksums) keep_checksums(writing);
+    return writing;
+  }
   // Most pages are read once, and a cache that stays small spares the page faults of growing it.
   reading.execute("PRAGMA cache_size = -200");
   present_current_format(reading);
   return reading;
+}
+
+void create_like(const std::string& path, const std::string& model) {
+  struct stat original {
+  }, copy{};
+  stat(model.c_str(), &original);
+  const mode_t mode = S_IRUSR | S_IWUSR | (original.st_mode & kFileMode);
+  const Descriptor created(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+  if (!created) throw_cannot_create(path);
+  give_to_owner_of_folder(created, path);
+  if (fstat(created.get(), &copy) == 0 && copy.st_gid != original.st_gid) {
+    fchmod(created.get(), S_IRUSR | S_IWUSR);
+  }
 }
 
 void create_or_recognise(const std::string& path) {
@@ -132,10 +155,7 @@ void create_or_recognise(const std::string& path) {
     give_to_owner_of_folder(created, path);
     return;
   }
-  if (errno != EEXIST) {
-    throw Error("Cannot create {}: {}. Its folder must exist, and be writable by this user.", path,
-                last_failure());
-  }
+  if (errno != EEXIST) throw_cannot_create(path);
   require_readable_file(path);
   Database database(path, Access::Read);
   require_own_log(database);
@@ -148,7 +168,7 @@ void create_or_recognise(const std::string& path) {
 
 void migrate(Database& database) {
   const int format = readable_format(database);
-  if (format == kFormat) return;
+  if (format == kFormat) return keep_checksums(database);
   if (format == 0) {
     // Small pages leave little slack around blobs of a few kilobytes. With its journal in memory, a
     // crash here leaves nothing that only a writer could clean up.
@@ -162,9 +182,11 @@ void migrate(Database& database) {
   for (const std::string_view table : retired_tables()) {
     database.execute(fmt::format("DROP TABLE {}", table));
   }
+  write_checksums(database);
   database.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormat));
   transaction.commit();
+  keep_checksums(database);
 }
 
 }  // namespace perfmgr::storage

@@ -9,6 +9,7 @@ namespace perfmgr::storage {
 
 // The format that this release writes.
 inline constexpr int kFormat = 2;
+inline constexpr int kFirstFormatWithChecksums = 2;
 
 // Opens an existing history. Throws Error, without touching the file, if it is missing, someone
 // else's or in a newer format. Programs other than the daemon may write their own tables with it.
@@ -26,7 +27,11 @@ void present_current_format(Database& database);
 // without touching it, unless it is empty or a history that this release can migrate.
 void create_or_recognise(const std::string& path);
 
-// Brings an empty or older file to the current format, all or nothing.
+// Creates an empty file that is open to nobody whom the model or the umask keeps out.
+void create_like(const std::string& path, const std::string& model);
+
+// Brings an empty or older file to the current format, all or nothing. The connection may then
+// write every table.
 void migrate(Database& database);
 
 }  // namespace perfmgr::storage

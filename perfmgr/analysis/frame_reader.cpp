@@ -183,11 +183,10 @@ void FrameReader::zoom_in_on_stalls() {
   const Milliseconds fine = rollup_step(resolution_);
   if (!profiled_ || step_ <= 2 * fine) return;
   std::map<Time, float> heat;
-  source_.reader().fabric_summaries(
-      *profiled_, {Counter::XmitWait}, fine, [&](Period bucket, std::span<const Summary> sums) {
-        float& most = heat[storage::round_down(bucket.since, step_)];
-        most = std::max(most, float(sums[0].mean_rate(Counter::XmitWait).value_or(0)));
-      });
+  source_.reader().switch_wait(*profiled_, fine, [&](Period bucket, double wait) {
+    float& most = heat[storage::round_down(bucket.since, step_)];
+    most = std::max(most, float(wait));
+  });
   for (const auto& [start, stall] : heat) {
     if (stall > 0) hot_.push_back(start);
   }

@@ -7,6 +7,7 @@
 #include "perfmgr/daemon/keys.h"
 #include "perfmgr/http_client/client.h"
 #include "perfmgr/sim/topologies.h"
+#include "storage/retention_review.h"
 
 namespace perfmgr::daemon {
 namespace {
@@ -27,6 +28,10 @@ std::string check_config(const Arguments& arguments) {
   const config::Section root = read_config(arguments);
   const Settings settings = settings_from(root);
   if (!settings.access.simulate.empty()) sim::load_topology(settings.access.simulate);
+  const recorder::Settings& recording = settings.recorder;
+  const auto review = storage::review_retention(recording.database, recording.retention,
+                                                recording.confirmed_deletions);
+  if (!review.held_back.empty()) throw UsageError("{}", fmt::join(review.held_back, "\n"));
 
   const auto path = config::named_or_default(arguments.get("config"));
   std::string text =

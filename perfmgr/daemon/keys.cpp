@@ -166,6 +166,10 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { s.recorder.retention.max_bytes = v.as(parse_size); }},
   {"min-free", "SIZE", "500MB", "With less free disk than this, the file stops growing",
    [](Value v, Settings& s) { s.recorder.retention.min_free_bytes = v.as(parse_size); }},
+  {"confirm-deletion", "KEY=VALUE", "", "Let that setting delete much of the history at once",
+   [](Value v, Settings& s) {
+     for (Value item : v.items()) s.recorder.confirmed_deletions.push_back(item.text());
+   }, true},
 
   {"listen", "HOST:PORT", "", "Serve the page, the API and /metrics; a bare port is on loopback",
    [](Value v, Settings& s) { part(s.http).address = v.as(http::parse_address); }},

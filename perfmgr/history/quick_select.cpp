@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "storage/tables/names_search.h"
 
 namespace perfmgr::history {
 
@@ -11,26 +10,23 @@ std::vector<naming::Selection> quick_select(storage::Reader& reader, std::string
                                             Period period) {
   constexpr size_t kLongestName = 255;
   const std::string_view stem = selector.substr(0, selector.rfind(':'));
-  const bool list = selector.find_first_of(",\n") != std::string_view::npos;
-  if (list || selector.size() > kLongestName || lower_case(stem).starts_with("lid") ||
-      (stem != selector && parse_guid(selector))) {
+  const std::string word = lower_case(stem.substr(0, stem.find_first_of(" /:")));
+  if (selector.size() > kLongestName || selector.find_first_of(",\n*?") != selector.npos ||
+      stem.find('[') != stem.npos || word.empty() || word == "lid" || word == "rack") {
     return {};
   }
-  const std::optional<Guid> guid = parse_guid(stem);
-  const std::vector<Guid> candidates =
-      guid ? std::vector{*guid} : storage::find_nodes_named(reader.database(), stem);
-  const Topology topology = reader.topology(period.until - Milliseconds(1), candidates);
-  // Whether one that is gone still counts depends on when it went.
-  const auto present = size_t(std::ranges::count(topology.nodes(), true, &Node::present));
-  if (present == 0 || present != candidates.size()) return {};
-
-  // Descriptions and covered names fit worse than names and hosts, and other nodes may share them.
-  std::vector<NodeListing> listings;
-  for (const Node& node : topology.nodes()) listings.push_back({node.guid, node.type});
-  Names names = reader.names(candidates);
-  for (auto& [node, name] : names) name.automatic = std::string(name.text());
-  if (naming::match(selector, listings, names).found.empty()) return {};
-  return naming::select(selector, listings, names);
+  const std::optional<Guid> guid = parse_guid(selector) ? parse_guid(selector) : parse_guid(stem);
+  const std::vector<NodeListing> nodes =
+      reader.nodes(period, storage::Mention{std::string(selector.substr(0, word.size())), guid});
+  // It may be the GUID of a port, which the store cannot look up.
+  if (guid && !std::ranges::count(nodes, *guid, &NodeListing::guid)) return {};
+  std::vector<Guid> guids;
+  for (const NodeListing& node : nodes) guids.push_back(node.guid);
+  try {
+    return naming::select(selector, nodes, reader.names(guids));
+  } catch (const UsageError&) {
+    return {};  // the message needs every name
+  }
 }
 
 }  // namespace perfmgr::history

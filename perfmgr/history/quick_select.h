@@ -5,8 +5,9 @@
 
 namespace perfmgr::history {
 
-// Resolves the usual selector, one name, host or node GUID, from the few nodes that it could mean.
-// Empty if the answer could depend on the others.
+// Resolves the usual selector, one word or node GUID, without reading every name. The store only
+// narrows the nodes down to those that mention the word; naming::select decides among them. Empty
+// if the selector is of another kind, or does not resolve.
 std::vector<naming::Selection> quick_select(storage::Reader& reader, std::string_view selector,
                                             Period period);
 

@@ -21,6 +21,10 @@ struct SeriesQuery {
 
 using PointVisitor = std::function<void(size_t group, const Point&)>;
 
+// How many ports' worth of reading an answer takes, for choose_step: one for the whole of a large
+// fabric, which has stored sums.
+size_t ports_to_read(const Groups& groups, const Question& question);
+
 // Gives one group's points in the order of time, then the next group's, in bounded memory.
 void read_series(const Groups& groups, const SeriesQuery& query, const PointVisitor& visit);
 

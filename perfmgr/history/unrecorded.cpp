@@ -26,13 +26,6 @@ Milliseconds gaps_in(Period period, std::vector<storage::Recording> recordings) 
   return gaps;
 }
 
-// For a device that is silent and has no event: it fell so either just now, or long ago.
-Time start_of_unannounced(Source& source, Milliseconds delay) {
-  const Time last = source.status().last_sweep->started;
-  const std::vector<SweepStats> sweeps = source.reader().sweeps({last - 2 * delay, last});
-  return sweeps.empty() || sweeps.front().silent_devices > 0 ? Time() : last - delay;
-}
-
 }  // namespace
 
 bool was_watched(Source& source, Period period) {
@@ -62,43 +55,6 @@ std::optional<Milliseconds> longest_interval(Source& source, Period period) {
   }
   if (!recordings.empty() || source.status().run.mode == Mode::Health) return longest;
   return source.status().run.interval;
-}
-
-std::vector<Period> silences_in(Source& source, Period period) {
-  using enum EventKind;
-  constexpr Time kEnd = Period::everything().until;
-  // Years of events would be slow to read, and one that still lasts is found regardless.
-  constexpr std::chrono::days kLongestSilence{30};
-  // A device is announced as silent only after a second probe.
-  const Milliseconds delay = 3 * source.status().run.interval;
-  std::unordered_map<Guid, Period> open;
-  std::unordered_map<Guid, Time> last_ended;
-  std::vector<Period> silences;
-  for (const Event& event :
-       source.reader().events({period.since - kLongestSilence, kEnd},
-                              {.kinds = {Silent, Answering, NodeGone, Started}})) {
-    if (event.kind == Silent) {
-      // A run from cron announces it afresh, and never that it is over.
-      open.try_emplace(event.subject->node, Period{event.time - delay, {}}).first->second.until =
-          event.time;
-    } else if (event.kind == Started) {
-      for (const auto& entry : std::exchange(open, {}))
-        silences.push_back({entry.second.since, event.time});
-    } else if (const auto ended = open.extract(event.subject->node)) {
-      silences.push_back({ended.mapped().since, event.time});
-      last_ended[ended.key()] = event.time;
-    } else if (event.kind == Answering) {
-      // It was silent, then gone, and is back; or the event that began it has expired.
-      silences.push_back({std::exchange(last_ended[event.subject->node], event.time), event.time});
-    }
-  }
-  for (const Guid node : source.status().silent) {
-    if (!open.contains(node)) open[node].since = start_of_unannounced(source, delay);
-    open[node].until = kEnd;
-  }
-  for (const auto& entry : open) silences.push_back(entry.second);
-  std::erase_if(silences, [&](Period silence) { return !silence.overlaps(period); });
-  return silences;
 }
 
 void note_if_before_recording(Source& source, Time time) {

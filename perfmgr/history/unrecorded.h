@@ -13,9 +13,6 @@ bool was_watched(Source& source, Period period);
 // which stores samples only when errors grow.
 std::optional<Milliseconds> longest_interval(Source& source, Period period);
 
-// The times at which some device gave no counters, if they reach into the period.
-std::vector<Period> silences_in(Source& source, Period period);
-
 // Notes it if the earliest record has to stand in for that time.
 void note_if_before_recording(Source& source, Time time);
 

@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "storage/fabric_sum.h"
+
 namespace perfmgr::history {
 
 using reports::Cell;
 using reports::Marks;
 
-void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected,
-                double copies) {
+void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected) {
   Milliseconds covered{};
   for (const Stretch& stretch : stretches) covered += stretch.summary.covered;
-  const double seconds = seconds_in(covered) / copies;
+  const double seconds = seconds_in(covered);
   for (const Stretch& stretch : stretches) {
     const Summary& summary = stretch.summary;
     known_ |= summary.known & counters;
@@ -27,10 +28,40 @@ void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Millise
           double(shown_count(counter, 1)) * double(summary.sums[counter]) / seconds;
     }
   }
-  covered_ = std::max(covered_, Milliseconds(std::llround(seconds * 1000)));
+  covered_ = std::max(covered_, covered);
   short_of_time_ |= covered < expected;
   if (!(counters & kByteCounters).empty()) add_load(stretches, seconds);
-  if (counters.has(Counter::XmitWait)) add_stall(stretches, seconds, copies);
+  if (counters.has(Counter::XmitWait)) add_stall(stretches, seconds);
+}
+
+void Usage::add(const storage::FabricSum& sum, CounterSet counters, Milliseconds expected) {
+  silent_ports_ |= sum.partial();
+  if (sum.amounts.port_seconds == 0) return;
+  known_ |= sum.known & counters;
+  unknown_ |= sum.unknown & counters;
+  cleared_ |= sum.cleared & counters;
+  saturated_ |= sum.saturated & counters;
+  gap_ |= sum.gap;
+  const storage::FabricSum::Amounts within = sum.within_sweeps();
+  for (const Counter counter : counters) {
+    const size_t i = index(counter);
+    totals_[i] += shown_count(counter, 1) * reports::Integer(sum.totals[i]);
+    rates_[i] += double(shown_count(counter, 1)) * within.counts[i] / sum.seconds;
+  }
+  const Milliseconds covered(std::llround(sum.seconds * 1000));
+  covered_ = std::max(covered_, covered);
+  short_of_time_ |= covered < expected;
+  unknown_rate_ |= sum.unknown_rate;
+  capacity_ += within.capacity_bytes / sum.seconds;
+  peak_utilisation_ = std::max(peak_utilisation_, sum.peak_utilisation);
+  stall_estimated_ |= sum.stall_estimated;
+  stall_ports_ += within.port_seconds / sum.seconds;
+  stall_sum_ += within.stalled_seconds / sum.seconds;
+  stalled_seconds_ += sum.amounts.stalled_seconds;
+  lost_bytes_per_second_ += within.lost_bytes / sum.seconds;
+  // Once it is not a number, std::max leaves it so.
+  worst_stall_ =
+      sum.sweeps == 1 || sum.peak_stall == 0 ? std::max(worst_stall_, sum.peak_stall) : NAN;
 }
 
 void Usage::add_load(std::span<const Stretch> stretches, double seconds) {
@@ -46,7 +77,7 @@ void Usage::add_load(std::span<const Stretch> stretches, double seconds) {
   }
 }
 
-void Usage::add_stall(std::span<const Stretch> stretches, double seconds, double copies) {
+void Usage::add_stall(std::span<const Stretch> stretches, double seconds) {
   double stalled = 0;
   for (const Stretch& stretch : stretches) {
     const LinkScale& scale = stretch.scale;
@@ -56,10 +87,10 @@ void Usage::add_stall(std::span<const Stretch> stretches, double seconds, double
     stalled += scale.stalled_seconds(ticks);
     lost_bytes_per_second_ += scale.lost_bytes(ticks) / seconds;
   }
-  stall_ports_ += copies;
+  ++stall_ports_;
   stalled_seconds_ += stalled;
   stall_sum_ += stalled / seconds;
-  worst_stall_ = copies == 1 ? std::max(worst_stall_, stalled / seconds) : NAN;
+  worst_stall_ = std::max(worst_stall_, stalled / seconds);
 }
 
 Marks Usage::marks(CounterSet counters) const {

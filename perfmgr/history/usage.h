@@ -3,6 +3,10 @@
 #include "fabric/summary.h"
 #include "perfmgr/history/scope.h"
 
+namespace perfmgr::storage {
+struct FabricSum;
+}
+
 namespace perfmgr::history {
 
 inline constexpr CounterSet kByteCounters{Counter::XmitBytes, Counter::RcvBytes};
@@ -22,9 +26,10 @@ struct Stretch {
 class Usage {
  public:
   // Adds these counters of one port. If its samples cover less than `expected`, totals are lower
-  // bounds. `copies` is for a summary that is itself the sum of so many ports.
-  void add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected,
-           double copies = 1);
+  // bounds.
+  void add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected);
+  // The same for all ports of one type of node.
+  void add(const storage::FabricSum& sum, CounterSet counters, Milliseconds expected);
   // For a port that is up and has no samples.
   void add_silent_port() { silent_ports_ = true; }
   // For a scale that is the mean of different ones.
@@ -46,6 +51,7 @@ class Usage {
   reports::Cell peak_utilisation() const;
 
   // The fraction of the time that was stalled: the mean over the ports, and the worst port's.
+  // Stored sums tell the worst port's only for one sweep, or if no port stalled.
   reports::Cell stall() const;
   reports::Cell worst_stall() const;
   reports::Cell stalled_seconds() const;
@@ -53,7 +59,7 @@ class Usage {
 
  private:
   void add_load(std::span<const Stretch> stretches, double seconds);
-  void add_stall(std::span<const Stretch> stretches, double seconds, double copies);
+  void add_stall(std::span<const Stretch> stretches, double seconds);
   reports::Marks marks(CounterSet counters) const;
   reports::Cell scaled(CounterSet counters, double value, bool estimate) const;
 

@@ -10,6 +10,7 @@
 #include "discovery/merge.h"
 #include "naming/namer.h"
 #include "naming/selector.h"
+#include "storage/retention_review.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/names_table.h"
 
@@ -35,6 +36,14 @@ void log_events(const SweepRecord& record) {
   if (lines > kMostLines) log::info("{} more events: see perfmgr-query events", lines - kMostLines);
 }
 
+Settings with_retention_reviewed(Settings settings) {
+  const auto review = storage::review_retention(settings.database, settings.retention,
+                                                settings.confirmed_deletions);
+  for (const std::string& sentence : review.held_back) log::warning("{}", sentence);
+  settings.retention = review.in_force;
+  return settings;
+}
+
 }  // namespace
 
 void commit_sweep(storage::Store& store, health::Monitor& monitor, const SweepRecord& record) {
@@ -49,7 +58,7 @@ void commit_sweep(storage::Store& store, health::Monitor& monitor, const SweepRe
 }
 
 Recorder::Recorder(Settings settings)
-    : settings_(std::move(settings)),
+    : settings_(with_retention_reviewed(std::move(settings))),
       store_(settings_.database, settings_.run, settings_.retention),
       monitor_(store_, settings_.run, settings_.health),
       differ_(store_.ledger(), std::bind_front(&storage::Store::last_reading, &store_),
@@ -59,7 +68,7 @@ Recorder::Recorder(Settings settings)
 }
 
 void Recorder::reconfigure(Settings settings) {
-  settings_ = std::move(settings);
+  settings_ = with_retention_reviewed(std::move(settings));
   update_scope();
   monitor_.reconfigure(settings_.run, settings_.health);
   try {

@@ -32,10 +32,6 @@ class PendingRollups {
     });
   }
 
-  void add(const PendingRollups& other, std::span<const Target> targets) {
-    for (const auto& [start, grid] : other.grids_) grids_[start].add(grid, targets);
-  }
-
   void write(BlobTable& rollups, BlockId block) const {
     SheetReader stored;
     SummaryGrid sum;
@@ -73,21 +69,12 @@ class PendingRollups {
   std::map<Time, SummaryGrid> grids_;
 };
 
-std::vector<Target> fabric_targets(std::span<const PortDirectory::Entry> entries) {
-  std::vector<Target> targets;
-  for (const auto& entry : entries) {
-    targets.push_back({uint32_t(targets.size()), entry.on_switch ? kSwitchCell : kOtherCell});
-  }
-  return targets;
-}
-
 void seal_blocks(Database& database, const PortDirectory& directory, const Ledger& ledger,
                  const Segment& segment, BlockId end) {
   Watch watch;
   BlockReader reader(database, watch);
   BlobTable chunks(database, "chunks", watch);
   BlobTable rollups(database, "rollups", watch);
-  PendingRollups fabric(segment.finest_rollup);
   for (BlockId block = segment.sealed_blocks; block < end; ++block) {
     reader.load(segment, block, segment.times);
     if (reader.frames().rows() == 0) continue;
@@ -103,9 +90,7 @@ void seal_blocks(Database& database, const PortDirectory& directory, const Ledge
     chunks.write(id, chunk);
     if (reader.damaged()) pending.mark_incomplete();
     pending.write(rollups, block);
-    fabric.add(pending, fabric_targets(directory.block(block)));
   }
-  fabric.write(rollups, kFabricBlock);
   report_damage(database, watch);
 }
 

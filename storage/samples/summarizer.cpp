@@ -15,28 +15,18 @@ constexpr size_t kMostBytes = 48 << 20;
 
 // Cells are in the order of the blocks, so that adding one up touches little memory.
 Summarizer::Sources Summarizer::Sources::of_choice(PortChoice choice, size_t answers) {
-  Sources sources{.samples = std::move(choice), .answers = answers};
-  for (BlockChoice& block : sources.samples) {
+  Sources sources{.ports = std::move(choice), .answers = answers};
+  for (BlockChoice& block : sources.ports) {
     for (Target& target : block.targets) {
       sources.positions.push_back(std::exchange(target.cell, sources.positions.size()));
     }
   }
-  sources.rollups = sources.samples;
   return sources;
 }
 
 Summarizer::Sources Summarizer::Sources::of_ports(Database& database,
                                                   std::span<const PortKey> ports) {
   return of_choice(choose_ports(database, ports), ports.size());
-}
-
-Summarizer::Sources Summarizer::Sources::of_fabric(Database& database) {
-  return {.samples = choose_fabric(database),
-          .rollups = choose_numbers({{port_at(kFabricBlock, kSwitchCell), kSwitchCell},
-                                     {port_at(kFabricBlock, kOtherCell), kOtherCell}}),
-          .positions = {kSwitchCell, kOtherCell},
-          .answers = 2,
-          .on_one_thread = true};
 }
 
 Summarizer::Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters)
@@ -61,7 +51,7 @@ Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& 
 }
 
 bool Summarizer::run_batch(Period& rest, Milliseconds step, const BucketVisitor& visit) {
-  if (rest.since >= rest.until || sources_.samples.empty()) return false;
+  if (rest.since >= rest.until || sources_.ports.empty()) return false;
   std::vector<Period> buckets;
   {
     // The daemon may have purged more since the last batch.
@@ -158,7 +148,7 @@ void Summarizer::add_rollups(const Part& part) {
   const Period period = part.piece.period;
   for (auto start = next_bucket(database_, tier, period.since); start && *start < period.until;
        start = next_bucket(database_, tier, *start + tier.width)) {
-    for (const BlockChoice& choice : sources_.rollups) {
+    for (const BlockChoice& choice : sources_.ports) {
       const auto outcome = rollups_.read(tier.row_id(*start, choice.block), [&](ByteView blob) {
         sheet_.open(blob);
         if ((sheet_.slots() & choice.slots).any())
@@ -179,7 +169,7 @@ void Summarizer::add_samples(const Segment& segment, std::span<const Part> parts
     return choice.block < segment.sealed_blocks ? not_rolled_up : parts;
   };
   std::vector<BlockCrew::Job> jobs;
-  for (const BlockChoice& choice : sources_.samples) {
+  for (const BlockChoice& choice : sources_.ports) {
     const auto own = needed(choice);
     if (own.empty()) continue;
     jobs.push_back({&choice, {own.front().piece.period.since, own.back().piece.period.until}});

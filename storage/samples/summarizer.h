@@ -11,16 +11,14 @@ namespace perfmgr::storage {
 class Summarizer {
  public:
   struct Sources {
-    PortChoice samples;
-    PortChoice rollups;               // the same, except for the whole fabric
+    PortChoice ports;
     std::vector<uint32_t> positions;  // of each cell in the answer
     size_t answers = 0;
-    bool on_one_thread = false;  // needed if several blocks add to one cell
+    bool on_one_thread = false;
 
     // Its cells are positions in the answer.
     static Sources of_choice(PortChoice choice, size_t answers);
     static Sources of_ports(Database& database, std::span<const PortKey> ports);
-    static Sources of_fabric(Database& database);
   };
 
   Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters);

@@ -51,7 +51,7 @@ PortDirectory::PortDirectory(Database& database) {
   entries_.resize(read_state(database, state::kPortCount));
   numbers_.reserve(entries_.size());
   for (Statement rows = database.query("SELECT * FROM ports"); rows.step();) {
-    entries_.at(rows.integer(2)) = {rows.port(0), true, rows.integer(3) != 0};
+    entries_.at(rows.integer(2)) = {rows.port(0), true};
     numbers_.emplace(rows.port(0), rows.integer(2));
   }
 }
@@ -87,7 +87,7 @@ void PortDirectory::append(Database& database, PortKey port, const Topology& top
   database.run("INSERT INTO ports VALUES (?, ?, ?, ?)", port.node, port.number, entries_.size(),
                on_switch);
   numbers_.emplace(port, entries_.size());
-  entries_.push_back({port, true, on_switch});
+  entries_.push_back({port, true});
 }
 
 void PortDirectory::truncate(size_t size) {
@@ -118,14 +118,6 @@ PortChoice choose_ports(Database& database, std::span<const PortKey> ports) {
   const Transaction reading(database, Access::Read);
   const bool few = ports.size() * kLookupCost < size_t(read_state(database, state::kPortCount));
   return choose_numbers(few ? look_up_each(database, ports) : look_up_many(database, ports));
-}
-
-PortChoice choose_fabric(Database& database) {
-  Cells cells;
-  for (Statement rows = database.query("SELECT id, on_switch FROM ports"); rows.step();) {
-    cells.emplace_back(rows.integer(0), rows.integer(1) ? kSwitchCell : kOtherCell);
-  }
-  return choose_numbers(std::move(cells));
 }
 
 }  // namespace perfmgr::storage

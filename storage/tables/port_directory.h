@@ -15,7 +15,6 @@ class PortDirectory {
   struct Entry {
     PortKey port;
     bool used = false;  // a number is skipped to keep the next link's ends together
-    bool on_switch = false;
   };
 
   explicit PortDirectory(Database& database);
@@ -59,11 +58,5 @@ using PortChoice = std::vector<BlockChoice>;
 PortChoice choose_numbers(std::vector<std::pair<PortId, uint32_t>> cells);
 // The cells are positions in `ports`. Those never recorded are left out.
 PortChoice choose_ports(Database& database, std::span<const PortKey> ports);
-
-// The rows of the fabric's own rollups.
-inline constexpr uint32_t kSwitchCell = 0;
-inline constexpr uint32_t kOtherCell = 1;
-// Every port, to one of these two.
-PortChoice choose_fabric(Database& database);
 
 }  // namespace perfmgr::storage

@@ -149,8 +149,7 @@ class Purger {
   // What the next sweep and slice of sealing may need.
   uint64_t headroom() { return (128 << 10) + 64 * read_state(database_, state::kPortCount); }
 
-  // The rest of the cap is for the write-ahead log.
-  uint64_t cap() const { return retention_.max_bytes ? retention_.max_bytes / 8 * 7 : UINT64_MAX; }
+  uint64_t cap() const { return cap_without_log(retention_.max_bytes); }
 
   // At the floor the file only stops growing, and never gives space back: otherwise whatever else
   // is filling the disk would take the whole history, a little at a time.

@@ -25,7 +25,11 @@ const std::vector<TableInfo>& all_tables() {
       {.name = "recordings",
        .purge = {Keep::Topologies, purge_recordings},
        .excerpt = "until >= ?1 AND since < ?2"},
-      {.name = "sweeps", .times = {{Keep::Samples, "started"}}},
+      // Readers take a file without a sweep for empty, so an excerpt of old rollups gets the next.
+      {.name = "sweeps",
+       .times = {{Keep::Samples, "started"}},
+       .excerpt = "started >= ?1 AND started <= max(?2 - 1, (SELECT min(started) FROM sweeps WHERE "
+                  "started >= ?1))"},
       {.name = "silent_nodes"},
       {.name = "events", .times = {{Keep::Events, "time"}}},
 

@@ -98,16 +98,27 @@ Topology read_topology(Database& database, Time at, std::span<const Guid> guids)
   return assemble(database, version, std::move(nodes));
 }
 
-std::vector<NodeListing> read_nodes(Database& database, Period period) {
+std::vector<NodeListing> read_nodes(Database& database, Period period,
+                                    const std::optional<Mention>& mention) {
   const Transaction reading(database, Access::Read);
   Statement span = database.query(
       "SELECT min(id), max(id) FROM topologies WHERE id = ? OR (time >= ? AND time < ?)",
       topology_at(database, period.since), period.since, period.until);
   span.step();
-  Statement rows = database.query(
+  const std::string all =
       "SELECT guid, type, description, present, addresses, added <= ?2, "
-      "removed IS NULL OR removed > ?1 FROM nodes ORDER BY guid, added",
-      span.integer(0), span.integer(1));
+      "removed IS NULL OR removed > ?1 FROM nodes ";
+  // A '%' or '_' in the text only finds more.
+  const std::string mentioned =
+      "WHERE guid IN (SELECT ?4 UNION ALL "
+      "SELECT guid FROM names WHERE automatic LIKE ?3 OR mapped LIKE ?3 OR host LIKE ?3 UNION ALL "
+      "SELECT guid FROM nodes WHERE CAST(description AS TEXT) LIKE ?3 UNION ALL "
+      "SELECT guid FROM places WHERE rack LIKE ?3) ";
+  const std::string order = "ORDER BY guid, added";
+  Statement rows = mention
+                       ? database.query(all + mentioned + order, span.integer(0), span.integer(1),
+                                        '%' + mention->text + '%', mention->node)
+                       : database.query(all + order, span.integer(0), span.integer(1));
   std::vector<NodeListing> listings;
   while (rows.step()) {
     const bool first = listings.empty() || listings.back().guid != rows.guid(0);

@@ -13,7 +13,8 @@ void write_topology(Database& database, Time now, const Topology& before, const 
 
 Topology read_topology(Database& database, Time at);
 Topology read_topology(Database& database, Time at, std::span<const Guid> nodes);
-std::vector<NodeListing> read_nodes(Database& database, Period period);
+std::vector<NodeListing> read_nodes(Database& database, Period period,
+                                    const std::optional<Mention>& mention);
 std::vector<RateChange> read_rate_changes(Database& database, Period period);
 
 void purge_topologies(Database& database, Time before);

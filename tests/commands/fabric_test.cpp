@@ -126,39 +126,6 @@ TEST_CASE("a slip in a selector or a time is met with what was meant") {
   }
 }
 
-TEST_CASE("the sums of a large fabric are marked for just the time that a device was silent") {
-  Recording recording;
-  for (uint64_t i = 0; i < 17; ++i) {
-    Node& node = recording.topology.set_node({.guid = Guid{0x100 + i}, .type = NodeType::Switch});
-    for (uint8_t port = 1; port <= 250; ++port) {
-      node.set_port({.number = port, .state = PortState::Active, .rate = kHdr});
-    }
-  }
-  const auto count = [](Sample& sample) { sample.deltas[Counter::XmitPackets] = 1; };
-  recording.sweep(12, count);
-  recording.events = {{recording.now + 30s, EventKind::Silent, PortKey{kNode2, 1}},
-                      {recording.now + 59s, EventKind::Answering, PortKey{kNode2, 1}}};
-  if (GENERATE(false, true)) {  // a hung host is power-cycled
-    recording.events.push_back({recording.now + 45s, EventKind::NodeGone, PortKey{kNode2, 0}});
-  }
-  recording.sweep(6, [&](Sample& sample) {
-    count(sample);
-    if (sample.port.node == kNode2) sample.duration = 0s;
-  });
-  recording.sweep(6, count);
-  const Given given{{"step", "1m"}, {"counters", "xmit_packets"}, {"per", "all"}};
-  Given each_port = given;
-  each_port.emplace_back("selector", "*");
-  const Json sums = recording.json(history_command(), given)["history"];
-  const Json ports = recording.json(history_command(), each_port)["history"];
-  REQUIRE(sums.size() == 4);
-  for (size_t i = 0; i < sums.size(); ++i) {
-    CHECK(sums[i]["xmit_packets"] == ports[i]["xmit_packets"]);
-    CHECK(sums[i]["flags"] == ports[i]["flags"]);
-    CHECK(sums[i]["flags"].empty() == (i != 2));
-  }
-}
-
 TEST_CASE("the quick way to resolve a selector agrees with the full one") {
   Recording recording;
   uint8_t port = 2;

@@ -33,6 +33,45 @@ def totals(rows):
     return sums
 
 
+class MistypedRetention(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.run_flags = ["--simulate", "fattree:2:1", "--interval", "1m"]
+        self.work.record(*self.run_flags, "--backfill", "2d", "--sweeps", 1)
+        self.since = self.oldest_sample()
+
+    def oldest_sample(self):
+        return self.work.query_json("status")["samples_since"]
+
+    def test_it_deletes_nothing_until_it_is_confirmed(self):
+        for key, value in ("keep-samples", "7h"), ("max-size", "20kB"):
+            with self.subTest(key):
+                before = self.work.query_json("status")
+                typed = [*self.run_flags, f"--{key}", value]
+                checked = self.work.record(*typed, "--check-config", check=False)
+                self.assertNotEqual(checked.returncode, 0)
+                self.assertRegex(checked.stderr, f"would delete .*confirm-deletion: {key}={value}")
+                # A confirmation that is left from another value does not count.
+                stale = ["--confirm-deletion", f"{key}=1{value}"]
+                self.assertIn(
+                    "would delete", self.work.record(*typed, *stale, "--sweeps", 1).stderr
+                )
+                self.assertEqual(self.oldest_sample(), before["samples_since"])
+                self.assertGreater(self.work.query_json("status")["sweeps"], before["sweeps"])
+                self.work.record(*typed, "--confirm-deletion", f"{key}={value}", "--sweeps", 1)
+                self.assertNotEqual(self.oldest_sample(), before["samples_since"])
+
+    def test_a_reload_holds_it_back_too(self):
+        config = self.work.write("perfmgr.yaml", "keep-samples: 40h\n")
+        daemon = self.work.start_daemon(*self.run_flags, "--config", config)
+        daemon.wait_until(lambda: self.oldest_sample() != self.since, "a small loss, unasked")
+        self.work.write("perfmgr.yaml", "keep-samples: 4h\n")
+        daemon.signal(signal.SIGHUP)
+        daemon.wait_for_log("would delete")
+        self.assertEqual(daemon.stop(), 0)
+        self.assertEqual(self.work.query_json("status")["samples_retention_seconds"], 40 * 3600)
+
+
 class Sql(harness.TestCase):
     def setUp(self):
         super().setUp()

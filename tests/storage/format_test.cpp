@@ -93,6 +93,7 @@ TEST_CASE("every table of a file is in the registry") {
        rows.step();) {
     present.insert(rows.text(0));
   }
+  registered.emplace("checksums");  // which is about the others
   CHECK(present == registered);
 }
 

@@ -20,7 +20,7 @@ examples.
 
 *status* [*--verify*]
 	Whether it is recording, how fast, how much and how far back. *--verify*
-	checks every chunk's checksum.
+	checks every table and chunk.
 
 *ports* [_SELECTOR_] [*--at* _TIME_] [*--state* _STATE_] [*--type* _TYPE_]
 	Each port's name, far end, width, speed and state.

@@ -78,7 +78,8 @@ class History {
         groups_(
             parse_groups(input.arguments(), scope_, scope_.has_selectors() ? Per::Port : Per::All)),
         query_{period,
-               choose_step(input.source(), input.question(period), scope_.size(), groups_.size()),
+               choose_step(input.source(), input.question(period),
+                           ports_to_read(groups_, input.question(period)), groups_.size()),
                std::move(choice)},
         fields_(fields_for(query_.choice, input.arguments().has("counters"),
                            groups_.per() != Per::Port)) {}
@@ -214,7 +215,8 @@ Command history_command() {
                .positionals = {selector_argument()},
                .options = {since_option(), until_option(), step_option("row"), points_option("row"),
                            counters_option("bytes, packets, stall and errors"),
-                           per_option(Per::All, "port, or all without a selector"), type_option()},
+                           per_option(Per::All, "port, or all without a selector"), type_option(),
+                           skip_unknown_option()},
                .examples =
                    {{"perfmgr-query history leaf07:12", "One port over the last hour"},
                     {"perfmgr-query history 'node[001-064]' --per all --since 'tuesday 09:00' "

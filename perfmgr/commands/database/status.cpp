@@ -194,7 +194,10 @@ void add_history(Report& report, const storage::Status& status) {
 
 void add_damage(Report& report, Input& input) {
   const bool verify = input.arguments().has("verify");
-  if (verify) input.source().reader().verify();
+  if (verify) {
+    for (std::string& limit : input.source().reader().verify())
+      input.source().note(std::move(limit));
+  }
   const auto& found = input.source().reader().damage();
   const uint64_t damaged = verify ? found.size() : input.source().status().damaged_chunks;
   report.add_fact({"damaged_chunks", Unit::None, "",
@@ -230,10 +233,12 @@ Command status_command() {
       .spec = {.name = "status",
                .summary = "Is it recording, how fast, how much, how far back",
                .options = {{.name = "verify",
-                            .help = "Check every chunk's checksum, and exit with 1 if one fails"}},
+                            .help =
+                                "Check every table and chunk, and exit with 1 if one is damaged"}},
                .examples = {{"perfmgr-query status", "Check on the recorder"}}},
       .answer = answer,
-      .local_options = {"verify"}};
+      .local_options = {"verify"},
+      .quick = true};
 }
 
 }  // namespace perfmgr::commands
