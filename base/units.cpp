@@ -145,7 +145,10 @@ std::string format_local(Time time) {
   if (UtcSentences::active()) {
     return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(whole_seconds(time)));
   }
-  return fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(whole_seconds(time)));
+  const std::time_t seconds = whole_seconds(time);
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}", local);
 }
 
 }  // namespace perfmgr

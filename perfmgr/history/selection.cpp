@@ -1,6 +1,6 @@
 #include "perfmgr/history/selection.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

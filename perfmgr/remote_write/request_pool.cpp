@@ -117,6 +117,7 @@ bool RequestPool::post(http_client::Client& client, const WriteRequest& request,
     }
     const bool refused = may_be_about_samples(response.status) && is_receiver(client, stop);
     if (stop.stop_requested()) return true;
+    answers_ += response.accepted() || refused || response.status == 429;
     account(response, refused, request.samples);
     if (response.accepted() || refused) return true;
     const Milliseconds wait =

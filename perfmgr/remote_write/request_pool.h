@@ -33,6 +33,8 @@ class RequestPool {
 
   // All but `sent_until`.
   metrics::RemoteWriteTotals totals() const;
+  // How many requests the receiver has taken, refused or throttled. It stands still in an outage.
+  uint64_t answers() const { return answers_; }
   // Why the latest request that failed did so; empty if none has since clear_problem().
   std::string last_problem() const;
   void clear_problem();
@@ -47,6 +49,7 @@ class RequestPool {
 
   const http_client::Endpoint endpoint_;
   std::vector<std::string> headers_;
+  std::atomic<uint64_t> answers_ = 0;
   std::atomic<size_t> most_samples_ = SIZE_MAX;  // in one request, as 413 answers have shown
 
   mutable std::mutex mutex_;

@@ -170,8 +170,7 @@ class Sender::Worker {
   // for one, but only if at its present speed it will soon be recent. Returns whether they waited.
   bool wait_for_old_backlog(Time now, const std::stop_token& stop) {
     constexpr Milliseconds kTimeToJudgeSpeed{15'000};
-    const auto behind = [&] { return now - (kOldestAccepted - kMargin) - sent_until_.load(); };
-    const auto answered = [&] { return totals().samples_sent + totals().samples_refused; };
+    const auto behind = [&] { return now - (kOldestAccepted - kMargin) - window_end_.load(); };
     const auto pause = [&] {
       std::this_thread::sleep_for(Milliseconds(50));
       return !stop.stop_requested() && behind() > Milliseconds();
@@ -179,15 +178,13 @@ class Sender::Worker {
     if (behind() <= Milliseconds()) backlog_too_slow_ = false;
     if (behind() <= Milliseconds() || backlog_too_slow_ || stop.stop_requested()) return false;
     // Time in which the receiver is down does not count.
-    for (const uint64_t before = answered(); answered() == before && pause();) {
+    for (const uint64_t before = requests_.answers(); requests_.answers() == before && pause();) {
     }
     const Instant start = std::chrono::steady_clock::now();
-    // With nothing sent so far, the distance is not known yet.
-    std::optional<Milliseconds> at_start;
+    const Milliseconds at_start = behind();
     while (!backlog_too_slow_ && pause()) {
-      if (!at_start && sent_until_.load() != Time()) at_start = behind();
       const auto spent = std::chrono::floor<Milliseconds>(std::chrono::steady_clock::now() - start);
-      const double done = at_start ? 1 - seconds_in(behind()) / seconds_in(*at_start) : 0;
+      const double done = 1 - seconds_in(behind()) / seconds_in(at_start);
       backlog_too_slow_ = spent > kTimeToJudgeSpeed && spent > done * kMargin;
     }
     return true;
@@ -231,6 +228,7 @@ class Sender::Worker {
     for (const Period window : backlog.windows()) {
       const metrics::RemoteWriteTotals before = totals();
       const Instant start = std::chrono::steady_clock::now();
+      window_end_ = window.until;
       skipping_ = window.until <= skip_until_;
       window_samples_ = 0;
       backlog.enter(window);
@@ -271,7 +269,7 @@ class Sender::Worker {
 
   void advance(Time sent_until) {
     progress_.save(sent_until);
-    sent_until_ = sent_until;
+    sent_until_ = window_end_ = sent_until;
   }
 
   const Settings settings_;
@@ -280,6 +278,7 @@ class Sender::Worker {
   WorkLimiter limiter_;
   ProgressFile progress_;
   std::atomic<Time> sent_until_;
+  std::atomic<Time> window_end_;  // of the part of the backlog that is being sent, or was last
   RequestPool requests_{settings_};
   Time sweep_before_start_;
   std::atomic<size_t> windows_with_refusals_ = 0;  // in a row

@@ -1,6 +1,6 @@
 #include "perfmgr/reports/render.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "tools/perfmgr-ctl/commands.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
