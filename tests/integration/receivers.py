@@ -1,4 +1,4 @@
-"""Stand-ins on loopback for the services that take alerts, with the rules of their documentation."""
+"""Stand-ins on loopback for the services that take alerts, held to their documentation."""
 
 import email.policy
 import email.utils

@@ -168,7 +168,7 @@ All but the first four are also keys of the configuration file, without the dash
 	The authority that signed its certificate.
 
 *--remote-write-tenant* _NAME_
-	Its X-SubjectKind-OrgID.
+	Its tenant, for Mimir or Thanos.
 
 *--remote-write-labels* _NAME=VALUE_
 	Labels for every series.
