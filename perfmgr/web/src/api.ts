@@ -9,8 +9,13 @@ export function queryString(params: Params): string {
   return text && `?${text.replaceAll("%3A", ":")}`;
 }
 
-export function csvUrl(name: string, params: Params): string {
-  return `api/v1/${name}${queryString({ ...params, format: "csv" })}`;
+/** The same question may well be answered later. */
+export class TransientError extends Error {}
+
+const UNAVAILABLE = 503;
+
+export function csvUrl(name: string, params: Params, filename: string): string {
+  return `api/v1/${name}${queryString({ ...params, format: "csv", filename })}`;
 }
 
 /** Rejects with a message for people. */
@@ -19,12 +24,16 @@ export async function ask<Name extends keyof Reports>(
   params: Params,
   signal?: AbortSignal,
 ): Promise<Report<Name>> {
+  // The times in sentences come in UTC, for localTimes to put in the browser's zone.
+  const query = queryString({ ...params, times: "utc" });
   // A relative URL is refused if the page's own holds a password, and the origin never does.
-  const url = new URL(`api/v1/${name}${queryString(params)}`, location.origin + location.pathname);
-  const response = await fetch(url, { signal }).catch(() => {
-    throw new Error("The server cannot be reached. Check that it is still running.");
-  });
-  if (response.ok) return response.json();
+  const url = new URL(`api/v1/${name}${query}`, location.origin + location.pathname);
+  const unreachable = () => {
+    throw new TransientError("The server cannot be reached. Check that it is still running.");
+  };
+  const response = await fetch(url, { signal }).catch(unreachable);
+  if (response.ok) return response.json().catch(unreachable);
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.error ?? `The server answered ${response.status}.`);
+  const Kind = response.status === UNAVAILABLE ? TransientError : Error;
+  throw new Kind(refusal.error ?? `The server answered ${response.status}.`);
 }

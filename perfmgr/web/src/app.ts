@@ -5,26 +5,31 @@ import "./styles/controls.css";
 import "./styles/content.css";
 import "./styles/pictures.css";
 import "./styles/narrow.css";
-import { ask, type Report } from "./api";
-import { chosenPeriod, isLive, SECOND } from "./period";
-import { currentRoute } from "./route";
+import { moment } from "./format";
+import { chosenPeriod, latest, SECOND } from "./period";
+import { currentRoute, rememberRoute, subjectOf } from "./route";
 import { Header } from "./shell/header";
+import { Poller } from "./shell/poller";
 import { listenForShortcuts } from "./shell/shortcuts";
-import { h } from "./ui/dom";
-import { failure, placeholder } from "./ui/states";
+import { fill, h } from "./ui/dom";
+import { outdatePanels } from "./ui/panel";
+import { failure, hasTransientFailure, placeholder } from "./ui/states";
 import { watchTheme } from "./ui/theme";
-import type { View } from "./view";
+import type { Present, View } from "./view";
 import { VIEWS } from "./views/all";
 
-const FASTEST_REFRESH = 2 * SECOND;
-const SLOWEST_REFRESH = 30 * SECOND;
+const LONGEST_REST = 60 * SECOND;
 
 const header = new Header();
 const alarm = h("div", { class: "alarm" });
 const main = h("main", { "aria-busy": "true" }, placeholder("Loading…"));
-let status: Report<"status"> | undefined;
+const poller = new Poller(answered, lost);
 let shown: { name: string; view: View } | undefined;
+/** What the view was last asked to show, and how things stood then. */
+let rendered: { subject: string; until: number; present: Present } | undefined;
 let underWay: AbortController | undefined;
+let restUntil = 0;
+let lostAt = 0;
 
 function viewNamed(name: string): View {
   if (shown?.name === name) return shown.view;
@@ -37,20 +42,32 @@ function viewNamed(name: string): View {
   return shown.view;
 }
 
+function showPresent(present: Present): void {
+  header.show(currentRoute(), present);
+  shown?.view.showPresent?.(present);
+}
+
 async function render(): Promise<void> {
-  if (!status) return;
+  const { present } = poller;
+  if (!present) return;
+  const { status } = present;
   underWay?.abort();
   const controller = new AbortController();
   underWay = controller;
   main.ariaBusy = "true";
-  const route = currentRoute();
+  const [route, started] = [currentRoute(), performance.now()];
+  if (subjectOf(route) !== rendered?.subject) outdatePanels(main);
+  rendered = { subject: subjectOf(route), until: Number.POSITIVE_INFINITY, present };
+  rememberRoute(route);
   try {
-    header.show(route, status);
+    header.show(route, present);
     const period = chosenPeriod(route, status);
+    rendered.until = period.until;
     header.time.show(route, status, period);
     if (!status.last_sweep) throw new Error(status.summary);
-    const request = { params: route.params, period, status, signal: controller.signal };
-    await viewNamed(route.view).update(request);
+    const view = viewNamed(route.view);
+    view.showPresent?.(present);
+    await view.update({ params: route.params, period, status, signal: controller.signal });
   } catch (error) {
     if (controller.signal.aborted) return;
     shown = undefined;
@@ -59,37 +76,42 @@ async function render(): Promise<void> {
   if (underWay !== controller) return;
   underWay = undefined;
   main.ariaBusy = "false";
+  // A page that is left open keeps the server busy for a fifth of the time at most. An answer that
+  // was held up by a stopped server says nothing of its cost.
+  const rest = lostAt < started ? 4 * (performance.now() - started) : 0;
+  restUntil = performance.now() + Math.min(rest, LONGEST_REST);
 }
 
-async function refresh(): Promise<void> {
-  const before = status;
-  try {
-    status = await ask("status", {});
-  } catch (error) {
-    alarm.replaceChildren(failure(error));
-    if (!before) main.replaceChildren();
-    return;
-  }
-  const recovered = alarm.hasChildNodes() || !before?.last_sweep;
-  alarm.replaceChildren();
-  header.show(currentRoute(), status);
-  const changed = status.recording || before?.recording || status.last_sweep !== before?.last_sweep;
-  // Redrawing under a pressed button would lose the click or the drag.
-  const inUse = underWay || main.matches(":active");
-  if (recovered || (changed && isLive(currentRoute()) && !inUse)) await render();
+/** Whether the view would show something else if it were asked again. */
+function isBehind({ status, health }: Present): boolean {
+  if (!rendered || hasTransientFailure(main)) return true;
+  const then = rendered.present;
+  const moved = latest(status) !== latest(then.status);
+  const growing = !then.status.last_sweep || rendered.until >= latest(then.status);
+  // A period that has ended still lists its incidents as open or closed.
+  const tally = (of: typeof health) =>
+    `${[of.critical, of.warning, of.silenced, of.incidents[0]?.id]}`;
+  return (growing && moved) || tally(health) !== tally(then.health);
 }
 
-async function keepFresh(): Promise<void> {
-  const started = performance.now();
-  if (!document.hidden || !status) await refresh();
-  // A page that is left open keeps the server busy for a fifth of the time at most.
-  const rest = 4 * (performance.now() - started);
-  const interval = Math.min((status?.interval_seconds ?? 0) * SECOND, SLOWEST_REFRESH);
-  setTimeout(keepFresh, Math.max(interval, FASTEST_REFRESH, rest));
+function answered(present: Present): void {
+  fill(alarm);
+  showPresent(present);
+  const rested = !underWay && performance.now() >= restUntil;
+  if (rested && isBehind(present)) void render();
 }
 
-document.body.append(header.element, alarm, main);
+function lost(error: unknown): void {
+  const { present } = poller;
+  [lostAt, restUntil] = [performance.now(), 0];
+  const age = present && ` What is shown is as of ${moment(Date.parse(present.status.now))}.`;
+  fill(alarm, failure(error, age));
+  if (present) showPresent(present);
+  else main.replaceChildren();
+}
+
+document.body.append(header.element, main, alarm);
 addEventListener("hashchange", render);
 watchTheme(render);
 listenForShortcuts(header);
-void keepFresh();
+void poller.run();

@@ -54,9 +54,39 @@ export function moment(time: number): string {
   return text.slice(0, 10) === dateTime(Date.now()).slice(0, 10) ? text.slice(11) : text;
 }
 
-export function periodText({ since, until }: Period): string {
+/** Without the date if that is the start's. */
+function endText({ since, until }: Period): string {
   const sameDay = dateTime(since).slice(0, 10) === dateTime(until).slice(0, 10);
-  return `${moment(since)} – ${dateTime(until).slice(sameDay ? 11 : 0)}`;
+  return dateTime(until).slice(sameDay ? 11 : 0);
+}
+
+export function periodText(period: Period): string {
+  return `${moment(period.since)} – ${endText(period)}`;
+}
+
+/** Puts the times in a sentence of the server's into the browser's zone. */
+export function localTimes(text: string): string {
+  const times = /(\d{4}-\d\d-\d\dT[\d:]{8}Z)(?: to (\d{4}-\d\d-\d\dT[\d:]{8}Z))?/g;
+  return text.replace(times, (whole, first: string, second?: string) => {
+    const [since, until] = [Date.parse(first), Date.parse(second ?? first)];
+    if (Number.isNaN(since + until)) return whole;
+    return second ? `${dateTime(since)} to ${endText({ since, until })}` : dateTime(since);
+  });
+}
+
+/**
+ * A note or an error of the server's, for someone who has no command line: without the clauses that
+ * advise an option. A whole command stays, since it can be copied.
+ */
+export function messageText(text: string): string {
+  const [first = "", ...rest] = localTimes(text).split(/(?<=[.;]) /);
+  const advisesOption = (clause: string) =>
+    / --[a-z]/.test(` ${clause}`) && !/perfmgr-/.test(clause);
+  const kept = [
+    first.replace(/(?<=^|\s)--(?=[a-z])/g, ""),
+    ...rest.filter((one) => !advisesOption(one)),
+  ];
+  return sentence(kept.join(" ").replace(/;$/, "."));
 }
 
 /** For ticks that are `step` apart. */
@@ -79,6 +109,22 @@ const EVENT_NAMES: Record<string, string> = {
 
 export function eventName(kind: string): string {
   return EVENT_NAMES[kind] ?? sentence(words(kind));
+}
+
+// The other rules' names read well as words.
+const RULE_NAMES: Record<string, string> = {
+  flapping: "Link flapping",
+  degraded: "Link below its rate",
+  fec_uncorrectable: "Uncorrectable FEC blocks",
+  link_integrity: "Link integrity errors",
+  discards: "Packets discarded",
+  vl15_dropped: "Subnet management packets dropped",
+  qp1_dropped: "Service packets dropped",
+  blind_ports: "Ports with stuck counters",
+};
+
+export function ruleName(rule: string): string {
+  return RULE_NAMES[rule] ?? sentence(words(rule));
 }
 
 export function sentence(text: string): string {

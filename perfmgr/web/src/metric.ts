@@ -1,4 +1,5 @@
 import { count, percent } from "./format";
+import { higher, higherOrStuck, type Reading } from "./reading";
 
 /** What the map and the heat map can be coloured by. */
 export interface Metric {
@@ -9,6 +10,8 @@ export interface Metric {
   level: (value: number) => number;
   /** Values that are evenly spaced on that scale. */
   ticks: number[];
+  /** The one of two readings that stands for both. */
+  worse: (a: Reading, b: Reading) => Reading;
 }
 
 export const UTILISATION: Metric = {
@@ -17,6 +20,7 @@ export const UTILISATION: Metric = {
   format: percent,
   level: (value) => Math.min(value, 1),
   ticks: [0, 0.5, 1],
+  worse: higher,
 };
 
 export const STALL: Metric = {
@@ -25,6 +29,8 @@ export const STALL: Metric = {
   format: percent,
   level: (value) => Math.min(Math.sqrt(value / 0.6), 1),
   ticks: [0, 0.15, 0.6],
+  // Most adapters' count is stuck, so the switch's end must speak for the link.
+  worse: higher,
 };
 
 export const ERRORS: Metric = {
@@ -33,6 +39,7 @@ export const ERRORS: Metric = {
   format: count,
   level: (value) => (value < 1 ? 0 : Math.min((1 + Math.log10(value)) / 4, 1)),
   ticks: [0, 10, 1000],
+  worse: higherOrStuck,
 };
 
 export const METRICS = [UTILISATION, STALL, ERRORS];

@@ -46,9 +46,11 @@ export function latest(status: Status): number {
 }
 
 /** When the kept history begins. Hourly rollups start on the hour before the first sample. */
-function earliest({ samples_since, hours_since }: Status): number {
+function earliest({ samples_since, hours_since, events_since }: Status): number {
   const [samples, hours] = [Date.parse(samples_since ?? ""), Date.parse(hours_since ?? "")];
-  return (samples >= hours + HOUR ? hours : samples) || 0;
+  const counted = (samples >= hours + HOUR ? hours : samples) || 0;
+  // The first scan's events come before the first sample.
+  return events_since ? Math.min(counted, Date.parse(events_since)) : counted;
 }
 
 /** A preset does not reach back beyond the history. Throws if the URL's period makes no sense. */

@@ -7,6 +7,8 @@ export interface Reading {
 }
 
 export const UNKNOWN: Reading = { value: null, mark: "unknown" };
+export const DOWN: Reading = { value: null, mark: "down" };
+const STUCK: Reading = { value: null, mark: "stuck" };
 
 type FigureKey<Row> = { [Key in keyof Row]: Row[Key] extends Figure ? Key : never }[keyof Row];
 
@@ -15,8 +17,10 @@ export function readingOf<Row extends Flagged>(row: Row, key: FigureKey<Row> & s
   const value = row[key] as Figure | undefined;
   const has = (flag: string) => row.flags.includes(`${flag}:${key}`);
   if (value === null || value === undefined) {
-    return has("saturated") ? { value: null, mark: "stuck" } : UNKNOWN;
+    return has("saturated") ? STUCK : UNKNOWN;
   }
+  // A sum of 0 in which a counter is stuck would read as a cure.
+  if (value === 0 && has("saturated")) return STUCK;
   if (has("saturated") || has("cleared") || has("partial")) return { value, mark: "≥" };
   return { value, mark: has("estimate") || row.flags.includes("gap") ? "≈" : "" };
 }
@@ -33,6 +37,12 @@ export function readingText({ value, mark }: Reading, format: (value: number) =>
   if (value === null) return mark;
   const text = format(value);
   return mark && !text.startsWith("<") ? `${mark} ${text}` : text;
+}
+
+/** As higher, but a 0 does not hide a counter that can count no more. */
+export function higherOrStuck(a: Reading, b: Reading): Reading {
+  const best = higher(a, b);
+  return !best.value && (a.mark === "stuck" || b.mark === "stuck") ? STUCK : best;
 }
 
 /** Any figure is higher than none. */

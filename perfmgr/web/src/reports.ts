@@ -38,6 +38,7 @@ export interface Status {
   local_port_down: boolean | null;
   samples_since: string | null;
   hours_since: string | null;
+  events_since: string | null;
 }
 
 export interface Incident extends FarEnd {
@@ -115,6 +116,7 @@ export interface Episode extends Span, FarEnd, Flagged {
 export interface Victim extends NamedPort, FarEnd, Flagged {
   episode: number;
   stalled_seconds: Figure;
+  lost_capacity_seconds: Figure;
 }
 
 export interface Peer extends Flagged {
@@ -134,19 +136,31 @@ export interface Job extends Flagged {
   uplink_stall: Figure;
   outside_share: Figure;
   episodes: Episode[];
+  victims: Victim[];
   outliers: (Peer & NamedPort)[];
   rails: (Peer & { rail: string; ports: number })[];
   errors: ErrorCount[];
   events: FabricEvent[];
 }
 
+/** From a switch to a router or an aggregation node. */
+export interface OtherCable extends FarEnd, Flagged {
+  port: number;
+  up: boolean;
+  reading: Figure;
+  far_reading: Figure;
+}
+
 export interface SwitchRow {
   node_guid: string;
   name: string;
   tier: number;
+  rail: number | null;
+  rail_adapter: string | null;
   present: boolean;
   cables: string[];
   hosts: string[];
+  other_cables: OtherCable[];
 }
 
 export interface HeatRow extends Partial<NamedPort>, Partial<FarEnd> {
@@ -167,6 +181,9 @@ export interface Reports {
   health: {
     status: "ok" | "warning" | "critical" | "unknown";
     reason: string;
+    critical: Figure;
+    warning: Figure;
+    silenced: Figure;
     incidents: Incident[];
   };
   history: Span & { step_seconds: number; history: Point[] };

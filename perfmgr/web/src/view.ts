@@ -1,6 +1,15 @@
+import type { Report } from "./api";
 import type { Period } from "./period";
 import type { Status } from "./reports";
 import type { Route } from "./route";
+
+/** How the recorder and the fabric are now. */
+export interface Present {
+  status: Report<"status">;
+  health: Report<"health">;
+  /** False once the server has stopped answering: the rest is then the past. */
+  current: boolean;
+}
 
 /** What a view is asked to show. */
 export interface Request {
@@ -15,4 +24,6 @@ export interface Request {
 export interface View {
   element: HTMLElement;
   update(request: Request): Promise<unknown>;
+  /** For what it says about now. Called after every poll, even if the period is a fixed one. */
+  showPresent?(present: Present): void;
 }

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { byteRate, duration, percent } from "../src/format";
+import { byteRate, duration, messageText, percent } from "../src/format";
 import { parseFabric, type Switch } from "../src/map/fabric";
 import { framesOf } from "../src/map/frames";
+import { shortLabels } from "../src/map/labels";
 import { layOut } from "../src/map/layout";
 import { planOf } from "../src/map/pods";
+import { UTILISATION } from "../src/metric";
 import { iso } from "../src/period";
 import { parseReading, readingText } from "../src/reading";
 import type { Point } from "../src/reports";
@@ -23,11 +25,15 @@ function fabric(
       name: `switch${a}`,
       tier,
       present: true,
+      other_cables: [],
+      rail: null,
+      rail_adapter: null,
       cables: range(a)
         .filter((b) => cabled(b, a))
         .map((b) => `${b},0,${a},0,${b}`),
       hosts: range(tier === 1 ? hosts : 0).map((port) => `${port},0,1,stuck,host,${port}`),
     })),
+    UTILISATION,
   );
 }
 
@@ -45,7 +51,7 @@ function fatTree(half: number, pods: number): Switch[] {
 it("a fat tree of 1,440 switches fits one screen, with nothing overlapping", () => {
   const plan = planOf(fatTree(18, 31));
   assert.deepEqual([plan.core.length, plan.pods.length], [324, 31]);
-  const { tiles, cells, height, wired } = layOut(plan, 1050, 570);
+  const { tiles, cells, height, wired } = layOut(plan, 1050, 570, (text) => 6 * text.length);
   assert.deepEqual([tiles.size, cells.size, wired], [1440, 10_044, false]);
   assert.ok(height <= 570);
   const taken = new Set<number>();
@@ -57,6 +63,23 @@ it("a fat tree of 1,440 switches fits one screen, with nothing overlapping", () 
       taken.add(pixel);
     }
   }
+});
+
+it("labels leave out what a row's names share, but never a part of a number", () => {
+  assert.deepEqual(shortLabels(["hall2-box7/L101/U2", "hall2-box7/L111/U2"]), {
+    pattern: "hall2-box7/…/U2",
+    labels: ["L101", "L111"],
+  });
+  assert.deepEqual(shortLabels(["hall2-leaf-", "hall2-leaf-1"]).labels, [
+    "hall2-leaf-",
+    "hall2-leaf-1",
+  ]);
+});
+
+it("a message loses its advice on options, and keeps a whole command", () => {
+  const command = "Left out as damaged. 'perfmgr-query status --verify' lists them all.";
+  const texts = ["the worst 5 of 9; see --limit.", "Some are stuck. --stuck lists them.", command];
+  assert.deepEqual(texts.map(messageText), ["The worst 5 of 9.", "Some are stuck.", command]);
 });
 
 it("a dragonfly falls into its groups", () => {

@@ -1,36 +1,54 @@
-// A real perfmgrd on its simulator, and a browser to look at it with.
+// A real perfmgrd on its simulator.
 import assert from "node:assert/strict";
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 
-// Only a failing test waits this long, so it can be generous to a loaded machine.
-const PATIENCE = 180_000;
 const PROGRAMS = resolve(process.env.PERFMGR_BUILD ?? "../../build", "bin");
+const STORY = /Simulated job on (.+): a good run .*, a slow run from (\S+) to (\S+)/;
+
+export const sites = new Set<Site>();
 
 export class Site {
-  readonly folder = mkdtempSync(join(tmpdir(), "perfmgr-page-"));
-  private readonly database = ["--db", join(this.folder, "perfmgr.db")];
-  private server?: ChildProcess;
-  private browser?: Browser;
+  private readonly folder = mkdtempSync(join(tmpdir(), "perfmgr-page-"));
+  server?: ChildProcess;
   url = "";
   /** What the browser answers when it is asked for a password. */
   token?: string;
+  /** The simulator's job that a bad cable slowed. */
+  job = { hosts: "", since: "", until: "" };
 
-  /** Runs the daemon to its end, and gives its log. */
-  async record(...options: string[]): Promise<string> {
-    const { child, log } = this.start("perfmgrd", "--config=/dev/null", "--sweeps=1", ...options);
-    const [code] = await once(child, "close");
-    assert.equal(code, 0, log());
-    return log();
+  constructor() {
+    sites.add(this);
   }
 
+  /** Gives its path. */
+  write(name: string, text: string): string {
+    writeFileSync(join(this.folder, name), text);
+    return join(this.folder, name);
+  }
+
+  /** Runs the daemon to its end. */
+  async record(sweeps: number, ...options: string[]): Promise<void> {
+    const { child, log } = this.start(
+      "perfmgrd",
+      "--config=/dev/null",
+      `--sweeps=${sweeps}`,
+      ...options,
+    );
+    const [code] = await once(child, "close");
+    assert.equal(code, 0, log());
+    const [, hosts, since = "", until = ""] = STORY.exec(log()) ?? [];
+    if (hosts) this.job = { hosts, since, until };
+  }
+
+  /** After a stop, on the same port again. */
   async listen(program: "perfmgrd" | "perfmgr-query", ...options: string[]): Promise<void> {
     const first = program === "perfmgrd" ? "--config=/dev/null" : "serve";
-    const { child, log } = this.start(program, first, "--listen=127.0.0.1:0", ...options);
+    const port = this.url ? new URL(this.url).port : 0;
+    const { child, log } = this.start(program, first, `--listen=127.0.0.1:${port}`, ...options);
     this.server = child;
     this.url = await new Promise((found, failed) => {
       child.stderr.on("data", () => {
@@ -41,37 +59,19 @@ export class Site {
     });
   }
 
-  /** Fails if the page throws, breaks its security policy or asks any other server. */
-  async visit(route: string, use: (page: Page) => Promise<void>): Promise<void> {
-    const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-    this.browser ??= await chromium.launch({ executablePath, timeout: PATIENCE });
-    const page = await this.browser.newPage({
-      viewport: { width: 1440, height: 900 },
-      httpCredentials: this.token ? { username: "anyone", password: this.token } : undefined,
-    });
-    page.setDefaultTimeout(PATIENCE);
-    const faults: string[] = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
-    page.on("request", (sent) => sent.url().startsWith(this.url) || faults.push(sent.url()));
-    await page.goto(`${this.url}#/${route}`);
-    await use(page);
-    await page.close();
-    assert.deepEqual(faults, []);
-  }
-
   async stopServer(): Promise<void> {
-    if (this.server?.kill()) await once(this.server, "close");
+    if (this.server?.kill("SIGKILL")) await once(this.server, "close");
   }
 
   async close(): Promise<void> {
-    await this.browser?.close();
     await this.stopServer();
     rmSync(this.folder, { recursive: true });
   }
 
   private start(program: string, ...options: string[]) {
-    const child = spawn(join(PROGRAMS, program), [...this.database, ...options]);
+    const database = ["--db", join(this.folder, "perfmgr.db")];
+    const env = { ...process.env, TZ: "UTC" };
+    const child = spawn(join(PROGRAMS, program), [...database, ...options], { env });
     let log = "";
     child.stderr.on("data", (text) => {
       log += text;
@@ -80,24 +80,26 @@ export class Site {
   }
 }
 
-export function panel(page: Page, name: string): Locator {
-  return page.getByRole("region", { name, exact: true });
+/** A site that is set up when a test first needs it, and then shared. */
+export function shared(setUp: (site: Site) => Promise<void>): () => Promise<Site> {
+  let made: Promise<Site> | undefined;
+  const make = async () => {
+    const site = new Site();
+    await setUp(site);
+    return site;
+  };
+  return () => {
+    made ??= make();
+    return made;
+  };
 }
 
-/** Waits until the text is shown there. */
-export function shows(where: Locator | Page, text: string | RegExp): Promise<void> {
-  return where.getByText(text).filter({ visible: true }).first().waitFor();
-}
+/** A recording of the simulator's story, a cable that goes bad under a job, with no daemon. */
+export const story = shared(async (site) => {
+  await site.record(1, "--simulate=fattree:8:4", "--backfill=1h");
+  await site.listen("perfmgr-query");
+});
 
-export async function settled(page: Page): Promise<void> {
-  // A change of the address is handled in a task of its own.
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
-  await page.locator("main[aria-busy=false]").waitFor();
-}
-
-export function parameter(page: Page, name: string): Promise<string> {
-  return page.evaluate(
-    (key) => new URLSearchParams(location.hash.split("?")[1]).get(key) ?? "",
-    name,
-  );
+export function jobRoute({ job }: Site, hosts = job.hosts): string {
+  return `job?${new URLSearchParams({ ...job, hosts })}`;
 }

@@ -4,25 +4,13 @@ import { changedUrl, viewUrl } from "../route";
 import { type Child, h } from "../ui/dom";
 import type { Palette } from "../ui/palette";
 import { figure, table } from "../ui/table";
-import {
-  endName,
-  isDown,
-  isFirstEnd,
-  type Link,
-  linkReading,
-  linksOf,
-  linkUrl,
-  type Switch,
-} from "./fabric";
+import { endName, isDown, isFirstEnd, type Link, linksOf, linkUrl, type Switch } from "./fabric";
 
 const MOST_LINKS = 6;
 
 function linkTable(links: Link[], palette: Palette, name: (link: Link) => Child): HTMLElement {
   const { label, format } = palette.metric;
-  const shown = (link: Link) => [
-    figure(linkReading(link), format),
-    palette.swatch(linkReading(link)),
-  ];
+  const shown = (link: Link) => [figure(link.reading, format), palette.swatch(link.reading)];
   return table(
     links,
     [
@@ -37,18 +25,18 @@ export function hottestLinks(switches: Switch[], palette: Palette): Child {
   const among = new Set(switches);
   const once = (link: Link) => isFirstEnd(link) || !among.has(link.far.owner ?? link.near.owner);
   const all = switches.flatMap(linksOf).filter(once);
-  const value = (link: Link) => linkReading(link).value ?? 0;
+  const value = (link: Link) => link.reading.value ?? 0;
   const hottest = all.filter((link) => value(link) > 0).sort((a, b) => value(b) - value(a));
   const down = all.filter(isDown);
   const name = (link: Link) => {
     const { near, far } = link;
-    const [worse, other] = linkReading(link) === near.reading ? [near, far] : [far, near];
+    const [worse, other] = link.reading === far.reading ? [far, near] : [near, far];
     return [endName(worse), h("small", {}, endName(other))];
   };
   return [
     linkTable(hottest.slice(0, MOST_LINKS), palette, name),
     down.length > 0 && h("h3", {}, `${countOf(down.length, "link")} down`),
-    down.length > 0 && linkTable(down.slice(0, MOST_LINKS), palette, name),
+    down.length > 0 && h("div", { class: "long" }, linkTable(down, palette, name)),
   ];
 }
 
@@ -57,7 +45,13 @@ export function switchDetails(one: Switch, palette: Palette): Child {
   const heat = viewUrl("heat", { selector: one.guid, by: palette.metric.key });
   return [
     h("h3", {}, one.name),
-    h("p", { class: "faint" }, `${one.guid} · tier ${one.tier}`, !one.present && " · unreachable"),
+    h(
+      "p",
+      { class: "faint" },
+      `${one.guid} · tier ${one.tier}`,
+      one.rail && ` · rail ${one.rail.number}`,
+      !one.present && " · unreachable",
+    ),
     h(
       "p",
       { class: "actions" },

@@ -1,6 +1,14 @@
 import type { Card } from "./layout";
 
-const SEPARATORS = /[-_ .:;/]/;
+/** The names of a row of switches, with what they all share written once. */
+export interface Labels {
+  /** "hall2-rack…/U2", or empty if each label is the whole name. */
+  pattern: string;
+  labels: string[];
+}
+
+// Anything shorter saves too little to be worth a second place to read.
+const SHORTEST_SHARED = 8;
 
 function commonPrefix(names: string[]): string {
   let prefix = names[0] ?? "";
@@ -10,21 +18,24 @@ function commonPrefix(names: string[]): string {
   return prefix;
 }
 
-/** Ever shorter ways to tell a name from those of its peers. */
-export function labelChoices(names: string[]): ((name: string) => string)[] {
-  const shared = commonPrefix(names).replace(/[a-z]*$|\d*$/i, "").length;
-  const rest = (name: string) => name.slice(shared).replace(/^([^[]*)\]$/, "$1");
-  const number = (name: string) => /[1-9]\d*|0\b/.exec(rest(name))?.[0] ?? "";
-  const lastNumber = (name: string) => /\d+(?=\D*$)/.exec(name)?.[0] ?? "";
-  const parts = names.map((name) => name.split(SEPARATORS));
-  const ownParts = (name: string) =>
-    name
-      .split(SEPARATORS)
-      .filter((part, index) => parts.some((other) => other[index] !== part))
-      .join("-");
-  const differ = (label: (name: string) => string) =>
-    new Set(names.map(label)).size === names.length;
-  return [(name) => name, rest, ...[ownParts, number, lastNumber].filter(differ)];
+function commonSuffix(names: string[]): string {
+  let suffix = names[0] ?? "";
+  for (const name of names) {
+    while (!name.endsWith(suffix)) suffix = suffix.slice(1);
+  }
+  return suffix;
+}
+
+/** Names are cut only between words, so that no number loses a digit. */
+export function shortLabels(names: string[]): Labels {
+  const prefix = commonPrefix(names).replace(/[\p{L}\d]*$/u, "");
+  const rests = names.map((name) => name.slice(prefix.length));
+  const suffix = commonSuffix(rests).replace(/^[\p{L}\d]*/u, "");
+  const labels = rests.map((rest) => rest.slice(0, rest.length - suffix.length));
+  const useful = names.length > 1 && labels.every(Boolean);
+  return useful && prefix.length + suffix.length >= SHORTEST_SHARED
+    ? { pattern: `${prefix}…${suffix}`, labels }
+    : { pattern: "", labels: names };
 }
 
 /** What an operator knows a pod by: its first and last host, or else its switches. */

@@ -2,6 +2,7 @@
 import { clamp } from "../numbers";
 import type { Box } from "../ui/canvas";
 import { type Link, neighbours, type Switch } from "./fabric";
+import { shortLabels } from "./labels";
 import { chunks, type Plan, type Pod } from "./pods";
 
 export interface Card extends Box {
@@ -11,29 +12,56 @@ export interface Card extends Box {
   pod?: Pod;
 }
 
+export interface Tile extends Box {
+  /** Empty where there are too many switches to name. */
+  label: string;
+  /** The label reads from the bottom up. */
+  upright: boolean;
+}
+
+/** The leaves of one rail that stand side by side, with their hosts and a line for a caption. */
+export interface RailBand extends Box {
+  leaves: Switch[];
+}
+
 export interface Layout {
   height: number;
   cards: Card[];
-  tiles: Map<Switch, Box>;
+  tiles: Map<Switch, Tile>;
   cells: Map<Link, Box>;
+  /** Above a row of tiles, what their labels leave out of their names. */
+  patterns: (Box & { text: string })[];
+  rails: RailBand[];
   /** Whether there are few enough cables to draw the quiet ones too. */
   wired: boolean;
 }
 
+/** The width of a label. */
+export type Measure = (text: string) => number;
+
 export const TITLE_HEIGHT = 20;
+export const CAPTION_HEIGHT = 15;
 const PADDING = 5;
 const CARD_GAP = 6;
 const NARROWEST_CARD = 90;
 const MOST_WIRES = 400;
+// Up to this many, names matter more than fitting the window.
+const MOST_NAMED = 640;
 // The room for one switch, the best first.
-const PITCHES = [132, 110, 92, 76, 64, 56, 48, 40, 34, 29, 25, 21, 18, 15, 13, 11, 9, 8, 7, 6, 5];
-const SMALLEST_IN_ONE_ROW = 21;
-// A pod that has the map to itself should have room for names.
-const SMALLEST_NAMED = 40;
+const PITCHES = [132, 92, 64, 48, 40, 34, 29, 25, 21, 18, 15, 13, 12, 11, 9, 8, 7, 6, 5];
+const NAMED_PITCH = 12;
+const LABEL_MARGIN = 8;
+const LONGEST_LABEL = 280;
+const WIDEST_UPRIGHT = 44;
+const LEAST_AIR = 44;
+const MOST_AIR = 260;
 
+/** The highest first. The leaves of a rail stand together, before those of none. */
 function tiersOf(switches: Switch[]): Switch[][] {
   const tiers = [...new Set(switches.map((one) => one.tier))].sort((a, b) => b - a);
-  return tiers.map((tier) => switches.filter((one) => one.tier === tier));
+  const rail = (one: Switch) => one.rail?.number ?? Number.MAX_SAFE_INTEGER;
+  const byRail = [...switches].sort((a, b) => rail(a) - rail(b));
+  return tiers.map((tier) => byRail.filter((one) => one.tier === tier));
 }
 
 function widthOf(pod: Pod, pitch: number): number {
@@ -56,59 +84,94 @@ function rowsOf(pods: Pod[], pitch: number, width: number): Pod[][] {
   return rows;
 }
 
-function fitsOneRow({ pods }: Plan, pitch: number, width: number): boolean {
-  return pods.reduce((sum, pod) => sum + widthOf(pod, pitch) + CARD_GAP, -CARD_GAP) <= width;
+function widthIn(room: number): number {
+  return Math.floor(room) - clamp(Math.round(room / 9), 1, 8);
 }
 
-class Placer {
-  readonly cards: Card[] = [];
-  readonly tiles = new Map<Switch, Box>();
+/** A tier's tiles lie flat if their names fit that way, and otherwise stand upright. */
+function namedTiles(names: string[], room: number, measure: Measure) {
+  const length = (labels: string[]) => Math.ceil(Math.max(...labels.map(measure))) + LABEL_MARGIN;
+  const widest = widthIn(room);
+  const short = shortLabels(names);
+  const flat = [{ pattern: "", labels: names }, short].find((one) => length(one.labels) <= widest);
+  if (flat) {
+    const width = Math.min(widest, Math.max(length(flat.labels), 120));
+    return { ...flat, upright: false, width, height: 24 };
+  }
+  const height = Math.min(length(short.labels), LONGEST_LABEL);
+  return { ...short, upright: true, width: Math.min(widest, WIDEST_UPRIGHT), height };
+}
+
+function blankTiles(pitch: number) {
+  const height = Math.round(clamp(pitch * 0.7, 8, 26));
+  return { pattern: "", labels: [], upright: false, width: widthIn(pitch), height };
+}
+
+function hostGrid(tileWidth: number) {
+  const columns = Math.max(1, Math.floor((tileWidth + 1) / (tileWidth > 45 ? 14 : 10)));
+  const width = (tileWidth + 1) / columns;
+  return { columns, width, height: Math.round(clamp(width / (columns > 1 ? 1.25 : 2.5), 3, 12)) };
+}
+
+interface Spacing {
+  pitch: number;
   /** Between tiers, where the cables run. */
-  private readonly air: number;
+  air: number;
+  /** None for tiles without names. */
+  measure?: Measure;
+}
+
+class Placer implements Layout {
+  readonly cards: Card[] = [];
+  readonly tiles: Layout["tiles"] = new Map();
+  readonly cells: Layout["cells"] = new Map();
+  readonly patterns: Layout["patterns"] = [];
+  readonly rails: RailBand[] = [];
   readonly height: number;
-  /** No cable has to pass a row of switches. */
-  readonly oneRow: boolean;
+  private readonly oneRow: boolean;
 
   constructor(
     private readonly plan: Plan,
     private readonly width: number,
-    room: number,
-    pitch: number,
+    private readonly spacing: Spacing,
   ) {
-    const rows = rowsOf(plan.pods, pitch, width);
-    this.oneRow = fitsOneRow(plan, pitch, width);
-    this.air = this.oneRow ? clamp(room / 4, 60, 170) : clamp(pitch - 4, 3, 40);
-    let y = plan.core.length > 0 ? this.placeCore(pitch) + Math.max(this.air * 0.8, CARD_GAP) : 0;
-    const fullest = Math.max(...rows.map((row) => this.naturalWidth(row, pitch)));
+    const rows = rowsOf(plan.pods, spacing.pitch, width);
+    this.oneRow = rows.length === 1;
+    let y = plan.core.length > 0 ? this.placeCore() + Math.max(spacing.air * 0.8, CARD_GAP) : 0;
+    const fullest = Math.max(...rows.map((row) => this.naturalWidth(row)));
     for (const row of rows) {
-      const natural = row === rows.at(-1) ? fullest : this.naturalWidth(row, pitch);
-      y = this.placeRow(row, y, pitch, natural) + CARD_GAP;
+      y = this.placeRow(row, y, row === rows.at(-1) ? fullest : this.naturalWidth(row)) + CARD_GAP;
     }
-    this.height = y;
+    this.height = Math.ceil(y);
   }
 
-  private naturalWidth(row: Pod[], pitch: number): number {
-    return row.reduce((sum, pod) => sum + Math.min(widthOf(pod, pitch), this.width) + CARD_GAP, 0);
+  get wired(): boolean {
+    const inSight = (one: Switch) => new Set(neighbours(one).filter((far) => this.tiles.has(far)));
+    const ends = [...this.tiles.keys()].reduce((sum, one) => sum + inSight(one).size, 0);
+    return (this.oneRow || this.plan.mesh) && ends <= 2 * MOST_WIRES;
   }
 
-  private placeCore(podPitch: number): number {
+  private naturalWidth(row: Pod[]): number {
+    const own = (pod: Pod) => Math.min(widthOf(pod, this.spacing.pitch), this.width);
+    return row.reduce((sum, pod) => sum + own(pod) + CARD_GAP, 0);
+  }
+
+  private placeCore(): number {
     const { core: switches } = this.plan;
-    const pitch = clamp(
-      (this.width - 2 * PADDING) / switches.length - 1,
-      12,
-      Math.max(podPitch * 2, 12),
-    );
-    const title = "Core";
-    return this.placeCard({ title, switches, x: 0, y: 0, width: this.width, height: 0 }, pitch);
+    const room = (this.width - 2 * PADDING) / switches.length - 1;
+    const pitch = clamp(room, 12, Math.max(this.spacing.pitch * 2, 12));
+    const card = { title: "Core", switches, x: 0, y: 0, width: this.width, height: 0 };
+    return this.placeCard(card, pitch);
   }
 
   /** Stretches the row to the whole width, and gives its bottom. */
-  private placeRow(row: Pod[], y: number, pitch: number, natural: number): number {
+  private placeRow(row: Pod[], y: number, natural: number): number {
     const stretch = (this.width + CARD_GAP) / natural;
     let [x, bottom] = [0, y];
     for (const pod of row) {
-      const width = this.naturalWidth([pod], pitch) * stretch - CARD_GAP;
-      bottom = Math.max(bottom, this.placeCard({ ...pod, pod, x, y, width, height: 0 }, pitch));
+      const width = this.naturalWidth([pod]) * stretch - CARD_GAP;
+      const card = { ...pod, pod, x, y, width, height: 0 };
+      bottom = Math.max(bottom, this.placeCard(card, this.spacing.pitch));
       x += width + CARD_GAP;
     }
     for (const card of this.cards.slice(-row.length)) card.height = bottom - y;
@@ -116,74 +179,100 @@ class Placer {
   }
 
   private placeCard(card: Card, pitch: number): number {
-    const inner = card.width - 2 * PADDING;
-    const width = pitch - clamp(Math.round(pitch / 9), 1, 8);
-    const height = Math.round(clamp(pitch * 0.7, 8, 26));
-    const lineGap = pitch < SMALLEST_NAMED ? 2 : 6;
-    let y = card.y + TITLE_HEIGHT + (this.plan.mesh ? Math.min(this.air, 60) : 0);
+    const { air } = this.spacing;
+    let y = card.y + TITLE_HEIGHT + (this.plan.mesh ? Math.min(air, 60) : 0);
     for (const [index, tier] of tiersOf(card.switches).entries()) {
-      if (index > 0) y += this.air;
-      const lines = Math.ceil(tier.length / Math.max(1, Math.floor(inner / pitch + 0.01)));
-      const columns = Math.ceil(tier.length / lines);
-      for (const line of chunks(tier, columns)) {
-        for (const [column, one] of line.entries()) {
-          const x = Math.round(card.x + PADDING + ((column + 0.5) * inner) / columns - width / 2);
-          this.tiles.set(one, { x, y, width, height });
-        }
-        const hosts = Math.max(...line.map((one) => one.hosts.length));
-        const grid = hostGrid(width);
-        y += height + lineGap + (hosts > 0 ? Math.ceil(hosts / grid.columns) * grid.height + 2 : 0);
-      }
+      y = this.placeTier(card, tier, Math.round(index > 0 ? y + air : y), pitch);
     }
-    card.height = y + PADDING - lineGap - card.y;
+    card.height = y + PADDING - card.y;
     this.cards.push(card);
     return card.y + card.height;
   }
-}
 
-function hostGrid(tileWidth: number) {
-  const columns = Math.max(1, Math.floor((tileWidth + 1) / (tileWidth > 45 ? 16 : 11)));
-  const width = (tileWidth + 1) / columns;
-  return { columns, width, height: Math.round(columns > 1 ? width : Math.max(3, width / 2)) };
-}
+  /** In several lines if need be. Gives its bottom. */
+  private placeTier(card: Card, tier: Switch[], top: number, pitch: number): number {
+    const { measure } = this.spacing;
+    const [left, inner] = [card.x + PADDING, card.width - 2 * PADDING];
+    const fitting = Math.max(1, Math.floor(inner / (measure ? NAMED_PITCH : pitch) + 0.01));
+    const columns = Math.ceil(tier.length / Math.ceil(tier.length / fitting));
+    const room = inner / columns;
+    const names = tier.map((one) => one.name);
+    const { pattern, labels, ...shape } = measure
+      ? namedTiles(names, room, measure)
+      : blankTiles(pitch);
+    const lineGap = measure ? 6 : 2;
+    let y = top;
+    if (pattern) {
+      this.patterns.push({ text: pattern, x: left, y, width: inner, height: CAPTION_HEIGHT });
+      y += CAPTION_HEIGHT + 2;
+    }
+    for (const [number, line] of chunks(tier, columns).entries()) {
+      const bottoms = line.map((one, column) => {
+        const x = Math.round(left + (column + 0.5) * room - shape.width / 2);
+        return this.placeSwitch(one, {
+          ...shape,
+          x,
+          y,
+          label: labels[number * columns + column] ?? "",
+        });
+      });
+      const railed = measure && line.some((one) => one.rail);
+      const height = Math.max(...bottoms) - y + (railed ? CAPTION_HEIGHT + 2 : 0);
+      if (railed) this.placeRails(line, { x: left, y, width: room, height });
+      y += height + lineGap;
+    }
+    return y - lineGap;
+  }
 
-function hostCells(tiles: Layout["tiles"]): Layout["cells"] {
-  const cells: Layout["cells"] = new Map();
-  for (const [one, tile] of tiles) {
+  /** Gives the bottom of its hosts. */
+  private placeSwitch(one: Switch, tile: Tile): number {
+    this.tiles.set(one, tile);
     const { columns, width, height } = hostGrid(tile.width);
+    let bottom = tile.y + tile.height;
     for (const [index, link] of one.hosts.entries()) {
       const x = Math.round(tile.x + (index % columns) * width);
-      const y = tile.y + tile.height + 3 + Math.floor(index / columns) * height;
-      cells.set(link, {
-        x,
-        y,
-        width: Math.floor(width) - 1,
-        height: height - (height > 3 ? 1 : 0),
-      });
+      const y = tile.y + tile.height + 2 + Math.floor(index / columns) * height;
+      const size = { width: Math.floor(width) - 1, height: height - (height > 3 ? 1 : 0) };
+      this.cells.set(link, { x, y, ...size });
+      bottom = y + height;
+    }
+    return bottom;
+  }
+
+  /** `first` is the room of the line's first switch. */
+  private placeRails(line: Switch[], first: Box): void {
+    for (const number of new Set(line.flatMap((one) => one.rail?.number ?? []))) {
+      const on = (one: Switch) => one.rail?.number === number;
+      const [x, leaves] = [first.x + line.findIndex(on) * first.width, line.filter(on)];
+      const width = leaves.length * first.width;
+      this.rails.push({ leaves, x, y: first.y - 3, width, height: first.height + 3 });
     }
   }
-  return cells;
+}
+
+/** Every switch has its name, even if the map must then be scrolled. */
+function withNames(plan: Plan, width: number, height: number, measure: Measure): Layout {
+  const rows = (pitch: number) => rowsOf(plan.pods, pitch, width).length;
+  const fits = (pitch: number) => plan.pods.every((pod) => widthOf(pod, pitch) <= width);
+  const roomy = PITCHES.find((pitch) => fits(pitch) && rows(pitch) <= rows(NAMED_PITCH));
+  const pitch = Math.max(roomy ?? 0, NAMED_PITCH);
+  const placed = (air: number) => new Placer(plan, width, { pitch, air, measure });
+  if (rows(pitch) > 1) return placed(LEAST_AIR / 2);
+  const spare = height - placed(0).height;
+  const gaps = tiersOf([...plan.core, ...plan.pods.flatMap((pod) => pod.switches)]).length - 1;
+  return placed(clamp(spare / Math.max(gaps, 1), LEAST_AIR, MOST_AIR));
 }
 
 /** As large as fits in `height`, or else as small as can be. */
-export function layOut(plan: Plan, width: number, height: number): Layout {
-  const smallest = plan.pods.length > 1 ? SMALLEST_IN_ONE_ROW : SMALLEST_NAMED;
-  const oneRow = PITCHES.filter((pitch) => pitch >= smallest && fitsOneRow(plan, pitch, width));
-  let placed = new Placer(plan, width, height, PITCHES.at(-1) ?? 0);
-  for (const pitch of [...oneRow, ...PITCHES]) {
-    const attempt = new Placer(plan, width, height, pitch);
-    if (attempt.height > Math.max(height, placed.height)) continue;
-    placed = attempt;
-    break;
-  }
-  const { cards, tiles } = placed;
-  let ends = 0;
-  for (const one of tiles.keys()) ends += new Set(neighbours(one).filter((n) => tiles.has(n))).size;
-  return {
-    height: placed.height,
-    cards,
-    tiles,
-    cells: hostCells(tiles),
-    wired: (placed.oneRow || plan.mesh) && ends <= 2 * MOST_WIRES,
-  };
+function withoutNames(plan: Plan, width: number, height: number): Layout {
+  const placed = (pitch: number) =>
+    new Placer(plan, width, { pitch, air: clamp(pitch - 4, 3, 40) });
+  return placed(PITCHES.find((pitch) => placed(pitch).height <= height) ?? Math.min(...PITCHES));
+}
+
+export function layOut(plan: Plan, width: number, height: number, measure: Measure): Layout {
+  const switches = plan.pods.reduce((sum, pod) => sum + pod.switches.length, plan.core.length);
+  return switches <= MOST_NAMED || plan.pods.length === 1
+    ? withNames(plan, width, height, measure)
+    : withoutNames(plan, width, height);
 }

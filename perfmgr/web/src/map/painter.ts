@@ -1,11 +1,18 @@
 import { clamp } from "../numbers";
 import type { Reading } from "../reading";
-import { type Box, font } from "../ui/canvas";
+import { type Box, font, shortened } from "../ui/canvas";
 import { hatching, type Palette } from "../ui/palette";
 import { themed } from "../ui/theme";
-import { isDown, isFirstEnd, type Link, linkReading, type Switch } from "./fabric";
-import { cardDetails, labelChoices } from "./labels";
-import { type Card, type Layout, TITLE_HEIGHT } from "./layout";
+import { isDown, isFirstEnd, type Link, type Switch } from "./fabric";
+import { cardDetails } from "./labels";
+import {
+  CAPTION_HEIGHT,
+  type Card,
+  type Layout,
+  type RailBand,
+  TITLE_HEIGHT,
+  type Tile,
+} from "./layout";
 import type { Spotlight } from "./spotlight";
 
 const MOST_HOT_WIRES = 16;
@@ -13,6 +20,8 @@ const FEW_WIRES = 64;
 const QUIET = 0.12;
 const HOT = 0.25;
 const DIMMED = 0.45;
+
+export const labelFont = () => font(10.5);
 
 const centre = (box: Box) => box.x + box.width / 2;
 
@@ -23,6 +32,7 @@ export class Painter {
     text: themed("text"),
     faint: themed("faint"),
     panel: themed("panel"),
+    card: themed("card"),
     wire: themed("wire"),
     accent: themed("accent"),
   };
@@ -36,28 +46,34 @@ export class Painter {
   }
 
   fabric(spotlight?: Spotlight): void {
-    const { pen, layout } = this;
+    const { layout } = this;
     for (const card of layout.cards) this.card(card);
+    for (const band of layout.rails) this.band(band);
+    // Cables come first, so that they pass behind every name.
     if (layout.wired) this.quietWires();
-    for (const [link, cell] of layout.cells) {
-      pen.globalAlpha = !spotlight || spotlight.victims.has(link) ? 1 : DIMMED;
-      this.box(cell, linkReading(link));
-      if (isDown(link)) this.cross(cell);
-    }
-    for (const card of layout.cards) this.tiles(card, spotlight);
-    pen.globalAlpha = 1;
-    // Behind the tiles they would look dashed, like cables that are down.
     if (spotlight) this.episodeWires(spotlight);
     else this.hotWires();
+    for (const [link, cell] of layout.cells) {
+      this.box(cell, link.reading, !spotlight || spotlight.victims.has(link));
+      if (isDown(link)) this.cross(cell);
+    }
+    for (const [one, tile] of layout.tiles) {
+      this.tile(one, tile, !spotlight || spotlight.switches.has(one));
+    }
     for (const card of layout.cards) this.title(card);
+    for (const pattern of layout.patterns) this.caption([pattern.text], pattern, this.ink.card);
+    for (const band of layout.rails) this.railCaption(band);
     if (spotlight) this.episodeMarks(spotlight);
   }
 
   /** A switch with all its cables. */
   select(one: Switch): void {
     for (const link of this.coolestFirst(one.cables)) {
-      const hot = this.palette.level(linkReading(link)) >= QUIET;
+      const hot = this.palette.level(link.reading) >= QUIET;
       this.wire(link, hot ? this.colourOf(link) : this.ink.faint, hot ? 2 : 0.7);
+    }
+    for (const { x, y, width, height, label } of this.layout.tiles.values()) {
+      if (label) this.pen.clearRect(x, y, width, height);
     }
     this.outline(this.layout.tiles.get(one), this.ink.accent, 2);
   }
@@ -75,7 +91,7 @@ export class Painter {
   }
 
   private card({ x, y, width, height }: Card): void {
-    this.pen.fillStyle = themed("card");
+    this.pen.fillStyle = this.ink.card;
     this.pen.beginPath();
     this.pen.roundRect(x, y, width, height, 5);
     this.pen.fill();
@@ -86,48 +102,83 @@ export class Painter {
     const [x, y] = [card.x + 6, card.y + TITLE_HEIGHT / 2 + 1];
     pen.textAlign = "left";
     pen.font = font(11, 600);
-    pen.fillStyle = this.ink.text;
-    pen.fillText(card.title, x, y);
+    this.text(card.title, x, y, this.ink.text, this.ink.card);
     const used = pen.measureText(card.title).width + 6;
     pen.font = font(10);
-    pen.fillStyle = this.ink.faint;
     const fits = (text: string) => pen.measureText(text).width < card.width - used - 10;
-    pen.fillText(cardDetails(card).find(fits) ?? "", x + used, y);
+    this.text(cardDetails(card).find(fits) ?? "", x + used, y, this.ink.faint, this.ink.card);
   }
 
-  private tiles(card: Card, spotlight?: Spotlight): void {
+  /** On a backing, which keeps cables and stripes out of the letters. */
+  private text(text: string, x: number, y: number, colour: string, backing: string): void {
     const { pen } = this;
-    pen.font = font(10.5);
+    const { width } = pen.measureText(text);
+    pen.fillStyle = backing;
+    pen.fillRect((pen.textAlign === "left" ? x : x - width / 2) - 1, y - 5.5, width + 2, 11);
+    pen.fillStyle = colour;
+    pen.fillText(text, x, y);
+  }
+
+  /** The first of the texts that fits, in the last line of the box. */
+  private caption(texts: string[], box: Box, backing: string): void {
+    const { pen } = this;
+    pen.font = font(10.5, 600);
     pen.textAlign = "center";
-    for (const tier of new Set(card.switches.map((one) => one.tier))) {
-      const peers = card.switches.filter((one) => one.tier === tier);
-      const label = this.labeller(peers);
-      for (const one of peers) {
-        const tile = this.layout.tiles.get(one);
-        if (!tile) continue;
-        pen.globalAlpha = !spotlight || spotlight.switches.has(one) ? 1 : DIMMED;
-        this.box(tile, one.worst);
-        if (tile.width > 12) this.outline(tile, this.ink.wire, 1);
-        pen.fillStyle = this.palette.level(one.worst) > 0.55 ? this.ink.panel : this.ink.text;
-        if (label) pen.fillText(label(one.name), centre(tile), tile.y + tile.height / 2 + 0.5);
-        if (!one.present) this.cross(tile);
-        else if (one.cables.some(isDown))
-          this.cross({ x: tile.x - 2, y: tile.y - 2, width: 6, height: 6 });
-      }
+    const text = texts.find((one) => pen.measureText(one).width < box.width - 2) ?? texts.at(-1);
+    const y = box.y + box.height - CAPTION_HEIGHT / 2;
+    this.text(shortened(pen, text ?? "", box.width), centre(box), y, this.ink.text, backing);
+  }
+
+  private band({ x, y, width, height }: RailBand): void {
+    const { pen } = this;
+    pen.fillStyle = this.ink.panel;
+    pen.strokeStyle = this.ink.faint;
+    pen.lineWidth = 1;
+    pen.beginPath();
+    pen.roundRect(x, y, width, height, 4);
+    pen.fill();
+    pen.stroke();
+  }
+
+  private railCaption(band: RailBand): void {
+    const number = band.leaves[0]?.rail?.number;
+    const adapters = [...new Set(band.leaves.map((one) => one.rail?.adapter))].join(", ");
+    const texts = [`Rail ${number}: ${adapters}`, `Rail ${number}`, `R${number}`, `${number}`];
+    this.caption(texts, band, this.ink.panel);
+  }
+
+  private tile(one: Switch, tile: Tile, lit: boolean): void {
+    this.box(tile, one.worst, lit);
+    if (tile.width > 14) this.outline(tile, this.ink.wire, 1);
+    if (tile.label) this.label(tile, one.worst, lit);
+    if (!one.present || [...one.cables, ...one.others].some(isDown)) {
+      const corner = { x: tile.x - 2, y: tile.y - 2, width: 6, height: 6 };
+      this.cross(one.present ? corner : tile);
     }
   }
 
-  private labeller(peers: Switch[]): ((name: string) => string) | undefined {
-    const tile = peers[0] && this.layout.tiles.get(peers[0]);
-    if (!tile || tile.height < 12) return undefined;
-    const names = peers.map((one) => one.name);
-    const fits = (text: string) => this.pen.measureText(text).width <= tile.width - 2;
-    return labelChoices(names).find((label) => names.map(label).every(fits));
+  private label(tile: Tile, reading: Reading, lit: boolean): void {
+    const { pen, ink } = this;
+    pen.save();
+    pen.font = labelFont();
+    pen.textAlign = "center";
+    pen.translate(centre(tile), tile.y + tile.height / 2);
+    if (tile.upright) pen.rotate(-Math.PI / 2);
+    const text = shortened(pen, tile.label, tile.upright ? tile.height : tile.width);
+    const colour = !lit ? ink.faint : this.palette.level(reading) > 0.55 ? ink.panel : ink.text;
+    this.text(text, 0, 0.5, colour, reading.value === null ? ink.card : "transparent");
+    pen.restore();
   }
 
-  private box({ x, y, width, height }: Box, reading: Reading): void {
-    this.pen.fillStyle = this.palette.colour(reading) ?? this.stripes;
-    this.pen.fillRect(x, y, width, height);
+  private box({ x, y, width, height }: Box, reading: Reading, lit: boolean): void {
+    const { pen } = this;
+    // With the gap beside it, through which a cable would look dashed, like one that is down.
+    pen.fillStyle = this.ink.card;
+    pen.fillRect(x, y, width + 1, height + 1);
+    pen.globalAlpha = lit ? 1 : DIMMED;
+    pen.fillStyle = this.palette.colour(reading) ?? this.stripes;
+    pen.fillRect(x, y, width, height);
+    pen.globalAlpha = 1;
   }
 
   private cross(box: Box): void {
@@ -145,12 +196,12 @@ export class Painter {
   }
 
   private coolestFirst(links: Link[]): Link[] {
-    const level = (link: Link) => this.palette.level(linkReading(link));
+    const level = (link: Link) => this.palette.level(link.reading);
     return [...links].sort((a, b) => level(a) - level(b));
   }
 
   private colourOf(link: Link): string {
-    return this.palette.colour(linkReading(link)) ?? this.ink.faint;
+    return this.palette.colour(link.reading) ?? this.ink.faint;
   }
 
   private cablesInSight(): Link[] {
@@ -170,7 +221,7 @@ export class Painter {
   /** Of a large fabric, only the hottest. */
   private hotWires(): void {
     const { wired } = this.layout;
-    const level = (link: Link) => this.palette.level(linkReading(link));
+    const level = (link: Link) => this.palette.level(link.reading);
     const hot = this.coolestFirst(
       this.cablesInSight().filter((link) => level(link) >= (wired ? QUIET : HOT)),
     );

@@ -7,7 +7,7 @@ import type { Palette } from "../ui/palette";
 import { Tooltip } from "../ui/tooltip";
 import { census, endName, isDown, type Link, linksOf, linkUrl, type Switch } from "./fabric";
 import { type Card, type Layout, layOut } from "./layout";
-import { Painter } from "./painter";
+import { labelFont, Painter } from "./painter";
 import type { Plan } from "./pods";
 import type { Spotlight } from "./spotlight";
 
@@ -78,7 +78,11 @@ export class Picture {
   show(scene: Scene): void {
     this.scene = scene;
     const width = this.frame.clientWidth;
-    const layout = layOut(scene.plan, width, Math.max(innerHeight - AROUND, SHORTEST));
+    if (width === 0) return;
+    const ruler = prepare(this.base, 1, this.drawn?.layout.height ?? 0);
+    ruler.font = labelFont();
+    const room = Math.max(innerHeight - AROUND, SHORTEST);
+    const layout = layOut(scene.plan, width, room, (text) => ruler.measureText(text).width);
     this.drawn = { ...scene, layout };
     const pen = prepare(this.base, width, layout.height);
     new Painter(pen, layout, scene.palette).fabric(scene.spotlight);
@@ -140,6 +144,7 @@ export class Picture {
     const lines = [
       h("b", {}, owner.name),
       `Tier ${owner.tier}, ${countOf(links.length, "link")}${owner.present ? "" : ", unreachable"}`,
+      owner.rail && `Rail ${owner.rail.number}: its hosts’ ${owner.rail.adapter}`,
       this.figure(
         worst ? `Port ${worst.near.port} to ${worst.far.name}` : "Its ports",
         owner.worst,

@@ -1,7 +1,7 @@
 import { periodText } from "../format";
-import type { Period } from "../period";
+import { iso, type Period } from "../period";
 import { changedUrl, go, slide } from "../route";
-import { h } from "../ui/dom";
+import { fill, h } from "../ui/dom";
 import { atOf, frameIndex, LAST_FRAME, WHOLE_PERIOD } from "./frames";
 
 const FRAME_TIME = 450;
@@ -68,6 +68,12 @@ export class Replay {
     );
   }
 
+  /** Stops at the frame that holds this time. */
+  seekTime(time: number): void {
+    this.setPlaying(false);
+    this.seek(frameIndex(this.frames, iso(Math.round(time))));
+  }
+
   private seek(index: number): void {
     const frame = this.frames[index];
     if (frame) this.showTime(frame);
@@ -76,7 +82,7 @@ export class Replay {
   }
 
   private showTime(period: Period): void {
-    this.clock.textContent = periodText(period);
+    fill(this.clock, periodText(period));
     this.slider.ariaValueText = periodText(period);
   }
 
@@ -93,6 +99,6 @@ export class Replay {
   private setPlaying(playing: boolean): void {
     clearTimeout(this.timer);
     this.playing = playing;
-    this.play.textContent = playing ? "Pause" : "Play";
+    fill(this.play, playing ? "Pause" : "Play");
   }
 }

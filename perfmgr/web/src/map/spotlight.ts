@@ -1,3 +1,4 @@
+import { iso, periodOf } from "../period";
 import type { Episode, Victim } from "../reports";
 import { portKey } from "../route";
 import { type Link, linksOf, type Switch } from "./fabric";
@@ -28,16 +29,23 @@ export function spotlightOf(fabric: Switch[], episode: Episode, victims: Victim[
   return { root, victims: new Set(lit), switches: new Set(ends) };
 }
 
-/** Names an episode in a URL. Its number would change with the period. */
+/** Names an episode in a URL, by its root and its middle. Its number and its edges vary with the period. */
 export function episodeKey(episode: Episode): string {
-  return `${portKey(episode.root_node_guid, episode.root_port)}@${episode.since}`;
+  const { since, until } = periodOf(episode);
+  const middle = iso(Math.round((since + until) / 2));
+  return `${portKey(episode.root_node_guid, episode.root_port)}@${middle}`;
 }
 
-/** The episode with that root which began nearest to that time. */
+export function timeInKey(key: string): number {
+  return Date.parse(key.split("@")[1] ?? "");
+}
+
+/** The episode with that root which was under way at that time. */
 export function findEpisode(episodes: Episode[], key: string): Episode | undefined {
-  const [root, since = ""] = key.split("@");
-  const distance = (one: Episode) => Math.abs(Date.parse(one.since) - Date.parse(since));
-  return episodes
-    .filter((one) => portKey(one.root_node_guid, one.root_port) === root)
-    .sort((a, b) => distance(a) - distance(b))[0];
+  const time = timeInKey(key);
+  return episodes.find((one) => {
+    const { since, until } = periodOf(one);
+    const root = portKey(one.root_node_guid, one.root_port);
+    return key.startsWith(`${root}@`) && since <= time && time <= until;
+  });
 }

@@ -32,6 +32,8 @@ export class Timeline {
   readonly caption = h("small");
   readonly element = h("div", { class: "timeline" }, this.chart.element);
 
+  constructor(private readonly seek: (time: number) => void) {}
+
   async show(
     metric: Metric,
     period: Period,
@@ -43,9 +45,10 @@ export class Timeline {
       const { history } = await this.history.ask(fabricHistory(period, status, "switch", counters));
       if (signal.aborted) return;
       if (!this.chart.element.isConnected) fill(this.element, this.chart.element);
-      this.caption.textContent = label;
+      fill(this.caption, label);
       const series = [seriesOf(label, history, (point) => readingOf(point, key))];
-      this.chart.show({ period, series, highlight: frame === period ? undefined : frame, ...axis });
+      const highlight = frame === period ? undefined : frame;
+      this.chart.show({ period, series, highlight, pick: this.seek, ...axis });
     } catch (error) {
       if (!signal.aborted) fill(this.element, failure(error));
     }

@@ -1,10 +1,11 @@
-import type { Report } from "../api";
+import { messageText } from "../format";
 import { SECOND } from "../period";
-import { type Route, viewUrl } from "../route";
+import { type Route, returnUrl } from "../route";
 import { fill, h } from "../ui/dom";
 import { pageNotes } from "../ui/panel";
 import { toggleTheme } from "../ui/theme";
 import { badge, recorderState } from "../ui/tones";
+import type { Present } from "../view";
 import { VIEWS } from "../views/all";
 import { Search } from "./search";
 import { showShortcuts } from "./shortcuts";
@@ -41,16 +42,30 @@ export class Header {
     h("div", {}, this.time.element, this.copy, this.notes, this.state),
   );
 
-  show(route: Route, status: Report<"status">): void {
+  constructor() {
+    // The style sheet keeps what has the focus from scrolling under the header.
+    const { style } = document.documentElement;
+    const measure = () => style.setProperty("--header-height", `${this.element.offsetHeight}px`);
+    new ResizeObserver(measure).observe(this.element);
+  }
+
+  show(route: Route, present: Present): void {
+    const { status } = present;
     const tab = ({ name, label }: (typeof VIEWS)[number]) =>
-      h("a", { href: viewUrl(name), "aria-current": name === route.view && "page" }, label);
+      h("a", { href: returnUrl(name), "aria-current": name === route.view && "page" }, label);
     fill(this.tabs, VIEWS.map(tab));
-    const { tone, label } = recorderState(status);
+    const { tone, label } = recorderState(present);
     fill(this.state, status.simulated && badge("plain", "Simulated data"), badge(tone, label));
-    this.state.title = status.summary;
+    this.state.title = present.current ? messageText(status.summary) : "";
     pageNotes.clear();
     for (const note of status.notes) pageNotes.add(note);
-    this.notes.textContent = status.notes.filter((note) => note !== SIMULATED).join(" ");
+    fill(
+      this.notes,
+      status.notes
+        .filter((note) => note !== SIMULATED)
+        .map(messageText)
+        .join(" "),
+    );
   }
 
   /** A link in a ticket must show the same period next week. */

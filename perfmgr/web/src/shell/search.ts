@@ -1,4 +1,4 @@
-import { ask } from "../api";
+import { ask, type Report } from "../api";
 import { count } from "../format";
 import type { FoundNode } from "../reports";
 import { go, viewUrl } from "../route";
@@ -23,13 +23,25 @@ function nodeOption(node: FoundNode): HTMLElement {
   return option(url, node.name, facts.filter(Boolean).join(" · "));
 }
 
-/** Text that is no part of a name may still be a selector. */
-function selectorOption(text: string): Child {
-  if (/:\d+$/.test(text)) return option(viewUrl("link", { port: text }), text, "Open this link");
-  if (/[[*,]/.test(text)) {
-    return option(viewUrl("heat", { selector: text }), text, "Heat map of these ports");
+/** What the text opens if it is taken as a selector. */
+function selectorOptions(text: string, matched: number): HTMLElement[] {
+  if (/:[\d/]+$/.test(text)) {
+    return [option(viewUrl("link", { port: text }), text, "Open this link")];
   }
-  return placeholder("No name, GUID or description holds that.");
+  // A name may hold a space, so such text is a list only if it is no part of one.
+  if (!/[[*,]/.test(text) && (matched > 0 || !/\s/.test(text))) return [];
+  return [
+    option(viewUrl("heat", { selector: text }), text, "Heat map of these ports"),
+    option(viewUrl("job", { hosts: text }), text, "Examine a job on these hosts"),
+  ];
+}
+
+/** Automatic names of switches hold host lists, so a list comes first unless it starts a name. */
+function results(text: string, { nodes, matched }: Report<"search">): Child {
+  const options = [selectorOptions(text, matched), nodes.map(nodeOption)];
+  if (nodes[0]?.name.toLowerCase().startsWith(text.toLowerCase())) options.reverse();
+  if (options.flat().length === 0) return placeholder("No name, GUID or description holds that.");
+  return [options, matched > SHOWN && placeholder(`and ${count(matched - SHOWN)} more`)];
 }
 
 export class Search {
@@ -67,10 +79,7 @@ export class Search {
     if (!text) return this.close();
     await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE));
     const content = await ask("search", { text, limit: SHOWN }, signal).then(
-      ({ nodes, matched }) => [
-        nodes.length > 0 ? nodes.map(nodeOption) : selectorOption(text),
-        matched > SHOWN && placeholder(`and ${count(matched - SHOWN)} more`),
-      ],
+      (report) => results(text, report),
       failure,
     );
     if (signal.aborted) return;

@@ -1,4 +1,4 @@
-import { go, viewUrl } from "../route";
+import { go, returnUrl } from "../route";
 import { h } from "../ui/dom";
 import { toggleTheme } from "../ui/theme";
 import { VIEWS } from "../views/all";
@@ -16,7 +16,6 @@ const HELP = [
 ];
 
 export function showShortcuts(): void {
-  if (document.querySelector("dialog")) return;
   const dialog: HTMLDialogElement = h(
     "dialog",
     { "aria-label": "Keys", onclose: () => dialog.remove() },
@@ -43,12 +42,13 @@ export function listenForShortcuts(header: Header): void {
     ["?", showShortcuts],
   ]);
   for (const [index, { name }] of VIEWS.entries()) {
-    actions.set(String(index + 1), () => go(viewUrl(name)));
+    actions.set(String(index + 1), () => go(returnUrl(name)));
   }
   addEventListener("keydown", (event) => {
     const typing = (event.target as Element).matches("input:not([type=range]), select");
     const action = actions.get(event.key);
     if (!action || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (document.querySelector("dialog[open]")) return;
     event.preventDefault();
     action();
   });

@@ -47,15 +47,26 @@ export class TimeControl {
 
   constructor() {
     this.showPresets(undefined);
+    const closeIfOutside = ({ target }: Event) => {
+      if (target instanceof Node && !this.picker.contains(target)) this.picker.open = false;
+    };
+    addEventListener("pointerdown", closeIfOutside);
+    addEventListener("focusin", closeIfOutside);
+    addEventListener("keydown", ({ key }) => {
+      if (key !== "Escape" || !this.picker.open) return;
+      this.picker.open = false;
+      this.summary.focus();
+    });
   }
 
   show(route: Route, status: Status, period: Period): void {
     const live = isLive(route);
+    if (!live && period.since !== this.now?.period.since) this.picker.open = false;
     this.now = { period, live, latest: latest(status) };
     this.live.ariaPressed = String(live);
-    this.live.textContent = status.recording ? "Live" : "Latest";
+    fill(this.live, status.recording ? "Live" : "Latest");
     this.showPresets(live ? (route.params.last ?? DEFAULT_LAST) : undefined);
-    this.summary.textContent = periodText(period);
+    fill(this.summary, periodText(period));
     this.summary.title = `${duration(period.until - period.since)}. Choose another period`;
     if (this.picker.open) return;
     this.since.value = dateTime(period.since).replace(" ", "T");

@@ -6,6 +6,7 @@ import { readingText } from "../reading";
 import { font } from "./canvas";
 import { drawHighlight, drawMarks, drawUnknown, type Mark } from "./chart_overlay";
 import { fill, h, onResize } from "./dom";
+import { pressing, redrawUnless } from "./hold";
 import { edgesOf, readingAt, type Series } from "./series";
 import { themed } from "./theme";
 import { Tooltip } from "./tooltip";
@@ -19,6 +20,8 @@ export interface ChartData {
   floor: number;
   marks?: Mark[];
   highlight?: Period;
+  /** Called for a click, or for Enter. */
+  pick?: (time: number) => void;
 }
 
 // Less than any step, in milliseconds.
@@ -51,6 +54,7 @@ export class Chart {
   private data?: ChartData;
   private edges: number[] = [];
   private cursor = -1;
+  private pressedAt = Number.NaN;
 
   constructor(
     name: string,
@@ -67,6 +71,11 @@ export class Chart {
   }
 
   show(data: ChartData): HTMLElement {
+    redrawUnless(pressing, this.frame, () => this.draw(data));
+    return this.element;
+  }
+
+  private draw(data: ChartData): void {
     this.data = data;
     this.edges = edgesOf(data.series, data.period);
     const corners = this.edges.flatMap((time) => [time - JUST, time]).slice(1, -1);
@@ -74,10 +83,13 @@ export class Chart {
     this.plot?.destroy();
     this.plot = new uPlot(this.options(data), [corners, ...columns], this.frame);
     this.plot.over.addEventListener("mousemove", (event) => this.point(event));
+    this.plot.over.addEventListener("pointerdown", ({ clientX }) => {
+      this.pressedAt = clientX;
+    });
+    this.plot.over.addEventListener("pointerup", (event) => this.release(event));
     this.plot.over.addEventListener("mouseleave", () => this.leave());
     const entries = data.series.map((one, index) => h("span", {}, swatch(index), one.label));
     fill(this.key, entries.length > 1 && entries);
-    return this.element;
   }
 
   private options(data: ChartData): uPlot.Options {
@@ -107,6 +119,12 @@ export class Chart {
     if (!this.plot) return;
     const { left, top } = this.plot.over.getBoundingClientRect();
     this.describe(this.plot.posToVal(clientX - left, "x"), clientY - top);
+  }
+
+  private release({ button, clientX }: PointerEvent): void {
+    if (!this.plot || button !== 0 || !(Math.abs(clientX - this.pressedAt) < SHORTEST_DRAG)) return;
+    const { left } = this.plot.over.getBoundingClientRect();
+    this.data?.pick?.(this.plot.posToVal(clientX - left, "x"));
   }
 
   private leave(): void {
@@ -142,6 +160,8 @@ export class Chart {
   }
 
   private press(event: KeyboardEvent): void {
+    const marked = this.edges[this.cursor];
+    if (event.key === "Enter" && marked) this.data?.pick?.(marked);
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!by || !this.plot) return;
     event.preventDefault();

@@ -64,22 +64,44 @@ export function drawUnknown(plot: uPlot, all: Series[], edges: number[]): void {
   pen.restore();
 }
 
+/** Marks that are too close for a number each share a label. */
+function groupsOf(plot: uPlot, marks: Mark[]) {
+  const groups: { x: number; first: number; last: number }[] = [];
+  for (const [index, { time }] of marks.entries()) {
+    const [x, group] = [Math.round(plot.valToPos(time, "x", true)), groups.at(-1)];
+    const taken = group ? plot.ctx.measureText(` ${numbers(group)} `).width : 0;
+    if (group && x < group.x + taken) Object.assign(group, { x, last: index });
+    else groups.push({ x, first: index, last: index });
+  }
+  return groups;
+}
+
+function numbers({ first, last }: { first: number; last: number }): string {
+  return first === last ? `${first + 1}` : `${first + 1}–${last + 1}`;
+}
+
+/**
+ * Numbers the marks, which are in the order of time. A label starts at its own line and ends before
+ * the next, so where its words do not fit, it is the number alone.
+ */
 export function drawMarks(plot: uPlot, marks: Mark[]): void {
   const pen = begin(plot);
-  const { left, top, width, height } = plot.bbox;
-  let written = 0;
-  for (const mark of marks) {
-    const x = Math.round(plot.valToPos(mark.time, "x", true));
-    if (x < left || x > left + width) continue;
-    pen.fillStyle = themed("text");
-    for (let y = top - 12 * devicePixelRatio; y < top + height; y += 6 * devicePixelRatio) {
-      pen.fillRect(x, y, devicePixelRatio, 3 * devicePixelRatio);
+  const { top, height } = plot.bbox;
+  const [colour, gap] = [themed("text"), 3 * devicePixelRatio];
+  pen.fillStyle = colour;
+  for (const { time } of marks) {
+    const x = Math.round(plot.valToPos(time, "x", true));
+    for (let y = top - 4 * gap; y < top + height; y += 2 * gap) {
+      pen.fillRect(x, y, devicePixelRatio, gap);
     }
-    const length = pen.measureText(mark.label).width + 4 * devicePixelRatio;
-    const start = x + length > left + width ? x - length : x + 4 * devicePixelRatio;
-    if (start < written) continue;
-    label(plot, mark.label, start, top - 7 * devicePixelRatio, themed("text"));
-    written = start + length;
+  }
+  for (const group of groupsOf(plot, marks)) {
+    const next = marks[group.last + 1];
+    const end = next ? plot.valToPos(next.time, "x", true) : pen.canvas.width;
+    const whole = `${numbers(group)} ${marks[group.first]?.label}`;
+    const fits =
+      group.first === group.last && group.x + pen.measureText(whole).width + 2 * gap < end;
+    label(plot, fits ? whole : numbers(group), group.x + gap, top - 7 * devicePixelRatio, colour);
   }
   pen.restore();
 }

@@ -1,8 +1,14 @@
+import { pressing, redrawUnless } from "./hold";
+
 export type Child = Node | string | false | null | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | undefined | (() => void)>;
 
-function nodes(children: Child[]): (Node | string)[] {
-  return children.flatMap((child) => (Array.isArray(child) ? nodes(child) : child || []));
+function nodes(children: Child[]): Node[] {
+  return children.flatMap((child) => {
+    if (Array.isArray(child)) return nodes(child);
+    if (!child) return [];
+    return typeof child === "string" ? new Text(child) : child;
+  });
 }
 
 /** An element. Strings only ever become text nodes, so node descriptions cannot become markup. */
@@ -21,17 +27,24 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-/** A report's sentences, in which commands stand between backquotes. */
-export function prose(text: string): Child {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
-}
-
-/** Replaces the children. The keyboard's focus stays on the control in the same place. */
+/**
+ * Replaces the children, unless they are the same, so that a refresh which changes nothing disturbs
+ * nothing. The keyboard's focus stays on the control in the same place, and long lists stay scrolled.
+ */
 export function fill(parent: HTMLElement, ...children: Child[]): void {
+  const fresh = nodes(children);
   const controls = () => [...parent.querySelectorAll<HTMLElement>("a, button, select, [tabindex]")];
-  const focused = controls().indexOf(document.activeElement as HTMLElement);
-  parent.replaceChildren(...nodes(children));
-  controls()[focused]?.focus({ preventScroll: true });
+  const lists = () => [...parent.querySelectorAll(".long")];
+  redrawUnless(pressing, parent, () => {
+    const old = [...parent.childNodes];
+    const same = (node: Node, index: number) => node.isEqualNode(old[index] ?? null);
+    if (fresh.length === old.length && fresh.every(same)) return;
+    const focused = controls().indexOf(document.activeElement as HTMLElement);
+    const scrolled = lists().map((list) => list.scrollTop);
+    parent.replaceChildren(...fresh);
+    for (const [index, list] of lists().entries()) list.scrollTop = scrolled[index] ?? 0;
+    controls()[focused]?.focus({ preventScroll: true });
+  });
 }
 
 export function onResize(element: HTMLElement, resized: () => void): void {

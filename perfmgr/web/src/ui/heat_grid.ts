@@ -69,7 +69,13 @@ export class HeatGrid {
   show(data: HeatData): HTMLElement {
     this.data = data;
     this.period = periodOf(data.report);
-    fill(this.legend, scaleLegend(data.palette.metric), "Click a row to open it. Drag to zoom.");
+    const down = h("span", {}, h("i", { class: "swatch down" }), "down");
+    fill(
+      this.legend,
+      scaleLegend(data.palette.metric),
+      down,
+      "Click a row to open it. Drag to zoom.",
+    );
     this.draw();
     return this.element;
   }
@@ -100,24 +106,36 @@ export class HeatGrid {
     const rows = report.heat;
     const fitting = Math.floor((innerHeight - 270) / rows.length);
     this.rowHeight = clamp(fitting, rows.length > 128 ? 2 : LOWEST_LABELLED + 1, 26);
-    const pen = prepare(this.canvas, width, AXIS + rows.length * this.rowHeight);
+    const pen = prepare(this.canvas, width, AXIS + rows.length * this.rowHeight + 6);
     pen.font = font(11);
     this.drawNames(pen, rows, width);
     this.drawAxis(pen, width);
-    const stripes = hatching(pen);
+    const [stripes, down] = [hatching(pen), themed("faint")];
     const edges = rows[0]?.readings.map((_, column) => this.x(this.step(column).since)) ?? [];
     const height = this.rowHeight - (this.rowHeight >= LOWEST_LABELLED ? 1 : 0);
     for (const [index, row] of rows.entries()) {
       for (const [column, word] of row.readings.entries()) {
         const [from = 0, to = width] = [edges[column], edges[column + 1]];
-        pen.fillStyle = palette.colour(parseReading(word)) ?? stripes;
+        const reading = parseReading(word);
+        pen.fillStyle = palette.colour(reading) ?? (reading.mark === "down" ? down : stripes);
         pen.fillRect(from, AXIS + index * this.rowHeight, to - from, height);
       }
     }
   }
 
+  /** Where rows are lower than their names, one name stands beside the middle one of so many. */
+  private get rowsPerName(): number {
+    return Math.ceil((LOWEST_LABELLED + 1) / this.rowHeight);
+  }
+
+  /** The row that the name at this row's height belongs to. */
+  private namedRow(row: number): number {
+    const every = this.rowsPerName;
+    return Math.floor(row / every) * every + Math.floor(every / 2);
+  }
+
   private drawNames(pen: CanvasRenderingContext2D, rows: HeatRow[], width: number): void {
-    const every = Math.ceil((LOWEST_LABELLED + 1) / this.rowHeight);
+    const every = this.rowsPerName;
     const columns =
       every > 1 || width < 800 ? [this.data?.farEnds ? farName : nameOf] : [nameOf, farName];
     this.left = 0;
@@ -128,8 +146,10 @@ export class HeatGrid {
       );
       pen.fillStyle = themed(text === columns[0] ? "text" : "faint");
       for (const [index, row] of rows.entries()) {
-        const y = AXIS + (index + every / 2) * this.rowHeight;
-        if (index % every === 0) pen.fillText(shortened(pen, text(row), widest), this.left, y);
+        if (index !== this.namedRow(index)) continue;
+        const y = AXIS + (index + 0.5) * this.rowHeight;
+        pen.fillText(shortened(pen, text(row), widest), this.left, y);
+        if (every > 1) pen.fillRect(this.left + widest + 3, y - 0.5, 5, 1);
       }
       this.left += Math.ceil(widest) + 8;
     }
@@ -171,7 +191,8 @@ export class HeatGrid {
   private move({ offsetX, offsetY }: PointerEvent): void {
     const first = this.step(0);
     const column = (this.time(offsetX) - first.since) / (first.until - first.since);
-    this.point((offsetY - AXIS) / this.rowHeight, column);
+    const row = (offsetY - AXIS) / this.rowHeight;
+    this.point(offsetX < this.left ? this.namedRow(row) : row, column);
     const dragged = Math.abs(offsetX - (this.dragFrom ?? offsetX));
     if (dragged < SHORTEST_DRAG) return;
     this.outline(

@@ -1,11 +1,17 @@
-import { sentence } from "../format";
+import { TransientError } from "../api";
+import { messageText } from "../format";
 import { type Child, h } from "./dom";
 
 export function placeholder(...text: Child[]): HTMLElement {
   return h("p", { class: "placeholder" }, text);
 }
 
-export function failure(error: unknown): HTMLElement {
+export function failure(error: unknown, more?: string): HTMLElement {
   const message = error instanceof Error ? error.message : String(error);
-  return h("p", { class: "failure", role: "alert" }, sentence(message));
+  const style = error instanceof TransientError ? "failure transient" : "failure";
+  return h("p", { class: style, role: "alert" }, messageText(message), more);
+}
+
+export function hasTransientFailure(within: HTMLElement): boolean {
+  return within.querySelector(".failure.transient") !== null;
 }

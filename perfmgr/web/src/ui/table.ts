@@ -1,7 +1,7 @@
 import { portName } from "../format";
 import { type Reading, readingText } from "../reading";
 import { portKey, viewUrl } from "../route";
-import { type Child, h } from "./dom";
+import { type Child, fill, h } from "./dom";
 import { placeholder } from "./states";
 
 export interface Column<Row> {
@@ -42,7 +42,20 @@ export function portLink(guid: string | null, port: number | null, name: string 
   );
 }
 
-export function tile(label: string, value: Child, detail?: Child): HTMLElement {
-  const parts = [h("h2", {}, label), h("strong", {}, value), h("small", {}, detail)];
-  return h("section", { class: "tile", "aria-label": label }, parts);
+/** One figure with its name. Each part is replaced only when it changes. */
+export class Tile {
+  readonly element: HTMLElement;
+  private readonly value = h("strong", {}, "…");
+  private readonly detail = h("small");
+
+  constructor(label: string) {
+    const parts = [h("h2", {}, label), this.value, this.detail];
+    this.element = h("section", { class: "tile", "aria-label": label }, parts);
+  }
+
+  show(value: Child, detail?: Child): HTMLElement {
+    fill(this.value, value);
+    fill(this.detail, detail);
+    return this.element;
+  }
 }

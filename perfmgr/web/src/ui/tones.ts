@@ -1,4 +1,4 @@
-import type { Status } from "../reports";
+import type { Present } from "../view";
 import { h } from "./dom";
 
 /** Each has a shape of its own as well as a colour. */
@@ -8,7 +8,8 @@ export function badge(tone: Tone, text: string): HTMLElement {
   return h("span", { class: `badge ${tone}` }, text);
 }
 
-export function recorderState(status: Status): { tone: Tone; label: string } {
+export function recorderState({ status, current }: Present): { tone: Tone; label: string } {
+  if (!current) return { tone: "unknown", label: "Recorder unknown" };
   if (!status.recording) return { tone: "unknown", label: "Not recording" };
   if (status.local_port_down) return { tone: "critical", label: "Local port down" };
   if (!status.last_sweep) return { tone: "unknown", label: "Starting" };

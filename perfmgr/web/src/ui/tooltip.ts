@@ -1,4 +1,4 @@
-import { type Child, fill, h } from "./dom";
+import { type Child, h } from "./dom";
 
 const GAP = 14;
 
@@ -8,10 +8,7 @@ export class Tooltip {
 
   /** The place is relative to the picture. */
   show(picture: HTMLElement, x: number, y: number, ...lines: Child[]): void {
-    fill(
-      this.element,
-      lines.map((line) => line && h("div", {}, line)),
-    );
+    this.element.replaceChildren(...lines.flatMap((line) => (line ? h("div", {}, line) : [])));
     this.element.hidden = false;
     const { left, top } = picture.getBoundingClientRect();
     const { offsetWidth, offsetHeight, style } = this.element;

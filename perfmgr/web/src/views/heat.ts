@@ -1,7 +1,8 @@
-import type { Params } from "../api";
+import type { Params, Report } from "../api";
 import { countOf } from "../format";
-import { type Metric, metricNamed } from "../metric";
+import { type Metric, metricNamed, STALL } from "../metric";
 import { spanOf } from "../period";
+import { parseReading } from "../reading";
 import type { HeatRow } from "../reports";
 import { changedUrl, portKey, viewUrl } from "../route";
 import { choices, Entry, metricChoices } from "../ui/controls";
@@ -26,6 +27,21 @@ function rowUrl(row: HeatRow, metric: Metric): string {
   return viewUrl("heat", { selector: row.node_guid ?? row.name, by: metric.key });
 }
 
+function hasStuckRow({ heat }: Report<"heat">): boolean {
+  const blind = (word: string) => parseReading(word).value === null;
+  return heat.some(({ readings }) => readings.includes("stuck") && readings.every(blind));
+}
+
+function farEndsHint(): HTMLElement {
+  return h(
+    "p",
+    {},
+    "Many adapters’ count of stalls is stuck. ",
+    h("a", { href: changedUrl({ per: FAR_ENDS }) }, "Their far ends"),
+    " show how long the switches waited to send to them.",
+  );
+}
+
 /** Loads a heat map into a panel. `about` says which rows. */
 export function loadHeat(
   panel: Panel,
@@ -37,7 +53,7 @@ export function loadHeat(
   const points = Math.min(MOST_COLUMNS, Math.floor(MOST_CELLS / about.limit));
   const params = { ...spanOf(request.period), ...about, by: metric.key, points };
   return panel.load(request.signal, "heat", params, (report) => {
-    panel.caption.textContent = `${countOf(report.heat.length, "row")}, ${stepText(report)}`;
+    panel.caption = `${countOf(report.heat.length, "row")}, ${stepText(report)}`;
     if (report.heat.length === 0) return placeholder("The fabric has no such ports.");
     return grid.show({
       report,
@@ -58,15 +74,17 @@ export class HeatView implements View {
   private readonly options = h("span", { class: "actions" });
   private readonly metrics = h("span");
   private readonly panel = new Panel("Heat map", this.metrics);
+  private readonly hint = h("div", { class: "hint" });
   private readonly grid = new HeatGrid();
   readonly element = h(
     "div",
     { class: "stack" },
     h("div", { class: "toolbar" }, this.entry.element, this.options),
+    this.hint,
     this.panel.element,
   );
 
-  update(request: Request): Promise<unknown> {
+  async update(request: Request): Promise<void> {
     const { selector, by } = request.params;
     const tier = selector ? undefined : (request.params.tier ?? "1");
     const per = request.params.per ?? (selector || tier === "0" ? "port" : "switch");
@@ -90,6 +108,15 @@ export class HeatView implements View {
     );
     const limit = per === "switch" ? MOST_ROWS : 200;
     const rows = per === FAR_ENDS ? { "far-ends": "true" } : { per };
-    return loadHeat(this.panel, this.grid, request, { selector, tier, limit, ...rows });
+    const ofHosts = per !== FAR_ENDS && per !== "switch" && (selector || tier === "0");
+    const mayBeStuck = ofHosts && metricNamed(by) === STALL;
+    if (!mayBeStuck) fill(this.hint);
+    const report = await loadHeat(this.panel, this.grid, request, {
+      selector,
+      tier,
+      limit,
+      ...rows,
+    });
+    if (report && mayBeStuck) fill(this.hint, hasStuckRow(report) && farEndsHint());
   }
 }

@@ -1,23 +1,27 @@
-import { ask, csvUrl, type Params, type Report } from "../api";
+import { ask, type Params, type Report } from "../api";
 import { byteRate, bytes, count, percent } from "../format";
 import { metricNamed } from "../metric";
 import { type Period, spanOf } from "../period";
 import { readingOf } from "../reading";
 import type { Job, Peer } from "../reports";
-import { changedUrl } from "../route";
+import { changedUrl, portKey } from "../route";
 import { Chart } from "../ui/chart";
 import { Entry, metricChoices } from "../ui/controls";
-import { type Child, fill, h, prose } from "../ui/dom";
+import { type Child, fill, h } from "../ui/dom";
 import { HeatGrid } from "../ui/heat_grid";
-import { Panel } from "../ui/panel";
+import { csvLink, Panel } from "../ui/panel";
 import { HISTORY, stepText, TRAFFIC_AXIS } from "../ui/plots";
+import { prose } from "../ui/prose";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
-import { type Column, figure, portLink, table, tile } from "../ui/table";
+import { type Column, figure, portLink, Tile, table } from "../ui/table";
 import { badge, type Tone } from "../ui/tones";
 import type { Request, View } from "../view";
 import { loadHeat } from "./heat";
 import { episodeFacts, episodeLink, errorTable, eventTable } from "./lists";
+
+const MOST_ROWS = 100;
+const MOST_PORTS = 64;
 
 const VERDICTS: Record<Job["verdict"], [Tone, string]> = {
   fabric: ["critical", "The fabric slowed it"],
@@ -47,9 +51,10 @@ const PEER_COLUMNS: Column<Peer>[] = [
 ];
 
 function verdict(job: Job): Child {
+  const tile = (label: string, value: Child) => new Tile(label).show(value);
   return [
     h("p", { class: "verdict" }, badge(...VERDICTS[job.verdict])),
-    h("p", {}, h("b", {}, job.summary)),
+    h("p", {}, h("b", {}, prose(job.summary))),
     job.text?.map((paragraph) => h("p", {}, prose(paragraph))),
     h(
       "div",
@@ -66,15 +71,12 @@ function verdict(job: Job): Child {
 
 function evidence(job: Report<"job">, about: Params, period: Period): Child {
   const section = (title: string, name: string, rows: unknown[], content: Child) => {
-    const csv = h(
-      "a",
-      { class: "csv", href: csvUrl("job", { ...about, table: name }), download: `${name}.csv` },
-      "CSV",
-    );
-    return rows.length > 0 && [h("h3", { class: "line" }, title, csv), content];
+    const csv = csvLink(name, "job", { ...about, table: name, limit: 0 });
+    const cut = rows.length === MOST_ROWS && h("small", {}, `the first ${MOST_ROWS}`);
+    return rows.length > 0 && [h("h3", { class: "line" }, title, cut, csv), content];
   };
   const episodes = job.episodes.map((one) =>
-    h("li", {}, episodeLink(one, period), episodeFacts(one)),
+    h("li", {}, episodeLink(one, period), episodeFacts(one, job)),
   );
   const outliers = table(
     job.outliers,
@@ -105,6 +107,13 @@ function evidence(job: Report<"job">, about: Params, period: Period): Child {
   return sections.some(Boolean)
     ? sections
     : placeholder("No congestion, odd host, error or event was seen.");
+}
+
+/** A selector of the ports that the evidence names. Either end of a link may be the host's. */
+function namedPorts({ episodes, outliers, errors }: Job): string {
+  const roots = episodes.map((one) => portKey(one.root_node_guid, one.root_port));
+  const others = [...outliers, ...errors].map((one) => portKey(one.node_guid, one.port));
+  return [...new Set([...roots, ...others])].slice(0, MOST_PORTS).join(",");
 }
 
 export class JobView implements View {
@@ -149,30 +158,34 @@ export class JobView implements View {
     }
     fill(this.metrics, metricChoices(metricNamed(params.by)));
     const about = { ...spanOf(period), hosts };
-    // Most adapters' own count is stuck, and what waits for a host is at the switch.
-    const ends: Params = params.by === "stall" ? { "far-ends": "true" } : {};
-    const [job] = await Promise.all([
-      this.verdict.during(signal, ask("job", about, signal)),
-      this.showTraffic(request, hosts),
-      loadHeat(this.heat, this.grid, request, { selector: hosts, limit: 32, ...ends }),
-    ]);
+    const asked = ask("job", { ...about, limit: MOST_ROWS }, signal);
+    const job = await this.verdict.during(signal, asked);
     if (signal.aborted) return;
     this.rest.hidden = !job;
     if (!job) return;
     this.verdict.show(verdict(job), job.notes);
     this.evidence.show(evidence(job, about, period));
+    // The verdict leaves out the hosts that the fabric lacks, and so must these.
+    const ports = { selector: hosts, "skip-unknown": "true" };
+    // Most adapters' own count is stuck, and what waits for a host is at the switch.
+    const ends: Params = params.by === "stall" ? { "far-ends": "true" } : {};
+    const rows = { ...ports, ...ends, limit: MOST_PORTS, keep: namedPorts(job) };
+    await Promise.all([
+      this.showTraffic(request, ports),
+      loadHeat(this.heat, this.grid, request, rows),
+    ]);
   }
 
-  private showTraffic({ period, signal }: Request, selector: string): Promise<unknown> {
+  private showTraffic({ period, signal }: Request, ports: Params): Promise<unknown> {
     const params = {
       ...spanOf(period),
       ...HISTORY,
       counters: "xmit_bytes,rcv_bytes",
-      selector,
+      ...ports,
       per: "all",
     };
     return this.traffic.load(signal, "history", params, (report) => {
-      this.traffic.caption.textContent = `all its hosts, ${stepText(report)}`;
+      this.traffic.caption = `all its hosts, ${stepText(report)}`;
       const series = [
         seriesOf("Sent", report.history, (point) => readingOf(point, "xmit_bytes_per_second")),
         seriesOf("Received", report.history, (point) => readingOf(point, "rcv_bytes_per_second")),

@@ -1,12 +1,13 @@
 import { ask, type Report } from "../api";
-import { eventName, percent, portName, sentence } from "../format";
+import { eventName, moment, percent, portName, sentence } from "../format";
 import { iso, spanOf } from "../period";
 import { type Reading, readingOf } from "../reading";
 import type { Point, Port } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { Chart } from "../ui/chart";
+import type { Mark } from "../ui/chart_overlay";
 import { Entry } from "../ui/controls";
-import { type Child, h } from "../ui/dom";
+import { type Child, fill, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
 import { ERROR_AXIS, HISTORY, STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
@@ -84,6 +85,7 @@ export class LinkView implements View {
     stall: new Chart("Stall", 130, this),
     errors: new Chart("Errors", 120, this),
   };
+  private readonly marks = h("ol", { class: "marks", "aria-label": "Marked events" });
   private readonly plots = h(
     "div",
     { class: "plots" },
@@ -93,6 +95,7 @@ export class LinkView implements View {
       this.charts.stall.element,
     ],
     [h("h3", {}, "Errors ", h("small", {}, "counted in each step")), this.charts.errors.element],
+    this.marks,
   );
   private readonly rest = h(
     "div",
@@ -119,8 +122,12 @@ export class LinkView implements View {
         this.incidents.element.hidden = own.length === 0;
         return incidentList(own, period);
       }),
-      this.errors.load(signal, "errors", about, ({ errors, details }) =>
-        errorTable([...errors, ...details]),
+      this.errors.load(
+        signal,
+        "errors",
+        about,
+        ({ errors, details }) => errorTable([...errors, ...details]),
+        { table: "errors,details" },
       ),
       this.showHistory(request, ends),
     ]);
@@ -165,7 +172,8 @@ export class LinkView implements View {
       marks,
       series: ends.map((end) => seriesOf(nameOf(end), pointsOf(report, end), read)),
     });
-    this.history.caption.textContent = `${stepText(report)}${peakText(report)}`;
+    this.history.caption = `${stepText(report)}${peakText(report)}`;
+    fill(this.marks, marks.map(markItem));
     this.history.show(this.plots, report.notes);
     this.charts.traffic.show({
       ...both((point) => readingOf(point, "xmit_bytes_per_second")),
@@ -174,6 +182,10 @@ export class LinkView implements View {
     this.charts.stall.show({ ...both((point) => readingOf(point, "stall")), ...STALL_AXIS });
     this.charts.errors.show({ ...both((point) => readingOf(point, "errors")), ...ERROR_AXIS });
   }
+}
+
+function markItem({ time, label }: Mark, index: number): HTMLElement {
+  return h("li", {}, h("b", {}, `${index + 1}`), ` ${moment(time)} ${label}`);
 }
 
 function pointsOf({ history }: Report<"history">, end: Port): Point[] {

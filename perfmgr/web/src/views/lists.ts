@@ -5,6 +5,7 @@ import {
   moment,
   periodText,
   portName,
+  ruleName,
   seconds,
   sentence,
   words,
@@ -12,9 +13,10 @@ import {
 import { episodeKey } from "../map/spotlight";
 import { HOUR, iso, type Period, periodOf, pinned, widened } from "../period";
 import { readingOf, readingText } from "../reading";
-import type { Episode, ErrorCount, FabricEvent, Incident } from "../reports";
+import type { Episode, ErrorCount, FabricEvent, Incident, Victim } from "../reports";
 import { portKey, viewUrl } from "../route";
-import { type Child, h, prose } from "../ui/dom";
+import { type Child, h } from "../ui/dom";
+import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
 import { facts, figure, portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
@@ -46,11 +48,11 @@ export function incidentList(incidents: Incident[], period: Period): Child {
           open ? incident.severity : "plain",
           sentence(open ? incident.severity : incident.state),
         ),
-        h("b", {}, sentence(words(incident.rule))),
+        h("b", {}, ruleName(incident.rule)),
         h(href ? "a" : "span", { href }, incident.where),
         h("small", {}, `${ended ? "" : "since "}${moment(Date.parse(incident.since))}${ended}`),
       ),
-      h("p", { class: "faint" }, incident.evidence),
+      h("p", { class: "faint" }, prose(incident.evidence)),
       !incident.closed && h("p", {}, prose(incident.advice)),
     );
   };
@@ -73,16 +75,41 @@ export function aroundEpisode(episode: Episode, interval: number): Period {
   return widened(period, Math.max((period.until - period.since) / 5, 6 * interval));
 }
 
-export function episodeFacts(episode: Episode): HTMLElement {
+export function victimsOf(episode: Episode, report: { victims: Victim[] }): Victim[] {
+  return report.victims.filter((victim) => victim.episode === episode.episode);
+}
+
+function victimTable(victims: Victim[], all: number): Child {
+  const link = (one: Victim) => [
+    portLink(one.node_guid, one.port, one.name),
+    h("small", {}, ` → ${portName(one.far_name, one.far_port)}`),
+  ];
+  // A faulty root loses time without waiting.
+  const lost = (one: Victim) =>
+    readingOf(
+      one,
+      one.lost_capacity_seconds === null ? "stalled_seconds" : "lost_capacity_seconds",
+    );
+  const heading =
+    victims.length < all ? `The worst ${victims.length} of ${count(all)} ports` : "Port";
+  const columns = [
+    { heading, cell: link },
+    { heading: "Time lost", cell: (one: Victim) => figure(lost(one), seconds), numeric: true },
+  ];
+  return h("div", { class: "long" }, table(victims, columns, "None."));
+}
+
+export function episodeFacts(episode: Episode, report: { victims: Victim[] }): HTMLElement {
   return facts([
     ["Root", portLink(episode.root_node_guid, episode.root_port, episode.root_name)],
     ["Towards", portLink(episode.far_node_guid, episode.far_port, episode.far_name)],
-    ["Effect", episode.effect && `${sentence(words(episode.effect))}: ${episode.reason}`],
+    ["Effect", episode.effect && prose(`${sentence(words(episode.effect))}: ${episode.reason}`)],
     ["Cause", `${sentence(episode.cause)} (${episode.confidence} confidence)`],
     ["Senders", episode.senders],
     ["Held up", episode.held_up],
-    ["Evidence", episode.evidence],
+    ["Evidence", episode.evidence && prose(episode.evidence)],
     ["Advice", episode.advice && prose(episode.advice)],
+    ["Victims", victimTable(victimsOf(episode, report), episode.victim_count)],
   ]);
 }
 
@@ -101,7 +128,7 @@ export function episodeList(
   report: { summary: string; episodes: Episode[] },
   period: Period,
 ): Child {
-  if (report.episodes.length === 0) return placeholder(report.summary);
+  if (report.episodes.length === 0) return placeholder(prose(report.summary));
   const items = report.episodes.map((episode) => h("li", {}, episodeLink(episode, period)));
   return h("ul", { class: "list" }, items);
 }

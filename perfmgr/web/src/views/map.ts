@@ -1,15 +1,15 @@
 import type { Report } from "../api";
-import { periodText } from "../format";
+import { moment, periodText } from "../format";
 import { census, parseFabric } from "../map/fabric";
 import { framesOf, WHOLE_PERIOD } from "../map/frames";
 import { hottestLinks, switchDetails } from "../map/inspector";
 import { Picture } from "../map/picture";
 import { narrowed, type Plan, type Pod, planOf } from "../map/pods";
 import { Replay } from "../map/replay";
-import { findEpisode, spotlightOf } from "../map/spotlight";
+import { findEpisode, spotlightOf, timeInKey } from "../map/spotlight";
 import { Timeline } from "../map/timeline";
 import { ERRORS, type Metric, metricNamed } from "../metric";
-import { latest, type Period, SECOND, spanOf } from "../period";
+import { HOUR, latest, type Period, pinned, SECOND, spanOf, widened } from "../period";
 import type { Episode } from "../reports";
 import { changedUrl, go } from "../route";
 import { metricChoices } from "../ui/controls";
@@ -19,7 +19,14 @@ import { Panel } from "../ui/panel";
 import { Remembered } from "../ui/remembered";
 import { placeholder } from "../ui/states";
 import type { Request, View } from "../view";
-import { aroundEpisode, episodeFacts, episodeLink, episodeList, middleOfEpisode } from "./lists";
+import {
+  aroundEpisode,
+  episodeFacts,
+  episodeLink,
+  episodeList,
+  middleOfEpisode,
+  victimsOf,
+} from "./lists";
 
 const MOST_EPISODES = 8;
 // A job can be hurt by an episode that is not among the fabric's worst.
@@ -54,7 +61,7 @@ export class MapView implements View {
   private readonly legend = h("div", { class: "legend" });
   private readonly figure = h("div", {}, this.picture.element, this.legend);
   private readonly replay = new Replay();
-  private readonly timeline = new Timeline();
+  private readonly timeline = new Timeline((time) => this.replay.seekTime(time));
   private readonly links = new Panel("Links");
   private readonly congestion = new Panel("Congestion");
   private readonly episodes = new Remembered("congestion");
@@ -116,9 +123,10 @@ export class MapView implements View {
     const report = await this.congestion.during(signal, found);
     if (!report) return undefined;
     const episode = params.episode && findEpisode(report.episodes, params.episode);
-    const lost =
-      params.episode && placeholder("That episode is not among the worst of this period.");
-    const content = episode ? chosenEpisode(episode, period) : [lost, episodeList(report, period)];
+    const lost = params.episode && lostEpisode(params.episode, period);
+    const content = episode
+      ? chosenEpisode(episode, report, period)
+      : [lost, episodeList(report, period)];
     this.congestion.show(content, report.notes);
     return report;
   }
@@ -139,14 +147,14 @@ export class MapView implements View {
     // The server works on the next frame while this one is drawn and looked at.
     const upcoming = this.replay.upcoming();
     if (upcoming) void this.frames.ask({ ...about, ...spanOf(upcoming) });
-    const fabric = parseFabric(report.switches);
+    const fabric = parseFabric(report.switches, palette.metric);
     const whole = planOf(fabric);
     const pod = whole.pods.find(({ switches }) => switches.some((one) => one.guid === params.pod));
     const selected = fabric.find((one) => one.guid === params.switch);
-    const victims = listed?.victims.filter((victim) => victim.episode === episode?.episode) ?? [];
+    const victims = episode && listed ? victimsOf(episode, listed) : [];
     const spotlight = episode && spotlightOf(fabric, episode, victims);
 
-    this.map.caption.textContent = census(pod?.switches ?? fabric);
+    this.map.caption = `${census(pod?.switches ?? fabric)}, ${periodText(frame)}`;
     fill(this.parts, podChoice(whole, pod));
     fill(
       this.legend,
@@ -160,7 +168,7 @@ export class MapView implements View {
     if (fabric.length > 0) {
       this.picture.show({ plan: pod ? narrowed(whole, pod) : whole, palette, selected, spotlight });
     }
-    this.links.caption.textContent = periodText(frame);
+    this.links.caption = periodText(frame);
     this.links.show(
       selected ? switchDetails(selected, palette) : hottestLinks(pod?.switches ?? fabric, palette),
     );
@@ -173,11 +181,25 @@ function litText({ victim_count }: Episode, lit: number): HTMLElement {
   return h("span", {}, h("i", { class: "swatch root" }), `Lit: the root and ${victims} victims.`);
 }
 
-function chosenEpisode(episode: Episode, period: Period): Child {
+function lostEpisode(key: string, period: Period): Child {
+  const time = timeInKey(key);
+  if (Number.isNaN(time)) return placeholder("The episode in this address cannot be read.");
+  const within = period.since <= time && time <= period.until;
+  const around = changedUrl({
+    ...pinned(widened({ since: time, until: time }, HOUR)),
+    at: undefined,
+  });
+  return placeholder(
+    `The episode of ${moment(time)} is ${within ? "not among the worst of" : "outside"} this period. `,
+    h("a", { href: around }, "Show the time around it"),
+  );
+}
+
+function chosenEpisode(episode: Episode, report: Report<"congestion">, period: Period): Child {
   const all = changedUrl({ episode: undefined, at: undefined });
   return [
     h("p", {}, h("a", { href: all }, "‹ All episodes")),
     episodeLink(episode, period),
-    episodeFacts(episode),
+    episodeFacts(episode, report),
   ];
 }

@@ -3,26 +3,28 @@ import {
   count,
   countOf,
   duration,
+  localTimes,
   moment,
   percent,
   portName,
+  ruleName,
   seconds,
   sentence,
 } from "../format";
 import { ERRORS, type Metric, STALL, UTILISATION } from "../metric";
-import { SECOND, spanOf } from "../period";
+import { DEFAULT_LAST, SECOND, spanOf } from "../period";
 import { higher, type Reading, readingOf, readingText, UNKNOWN } from "../reading";
-import type { Point, Ranked, Reports, Status } from "../reports";
+import type { Point, Ranked } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { Chart } from "../ui/chart";
-import { type Child, fill, h } from "../ui/dom";
+import { type Child, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
 import { fabricHistory, MEAN_STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
-import { figure, tile } from "../ui/table";
+import { figure, Tile } from "../ui/table";
 import { badge, recorderState } from "../ui/tones";
-import type { Request, View } from "../view";
+import type { Present, Request, View } from "../view";
 import { episodeList, eventTable, incidentList } from "./lists";
 
 const RANKINGS: { title: string; metric: Metric; read: (row: Ranked) => Reading }[] = [
@@ -55,47 +57,59 @@ function ranking(rows: Ranked[], { metric, read }: (typeof RANKINGS)[number]): C
   return h("ol", { class: "ranking" }, rows.map(item));
 }
 
-function recorderTile(status: Status): HTMLElement {
-  const { tone, label } = recorderState(status);
+/** A tile's value and its detail. */
+type Content = [Child, Child];
+
+function recorderContent(present: Present): Content {
+  const { status } = present;
+  const { tone, label } = recorderState(present);
   const read = `${count(status.ports_read ?? 0)} of ${countOf(status.ports_planned ?? 0, "port")} read`;
+  const known = present.current ? "" : " that is known";
   const detail =
     tone === "ok"
       ? `${read} in ${seconds(status.sweep_seconds ?? 0)}, every ${duration(status.interval_seconds * SECOND)}`
-      : `The last sweep was at ${moment(Date.parse(status.last_sweep ?? status.now))}`;
-  return tile("Recorder", badge(tone, label), detail);
+      : `The last sweep${known} was at ${moment(Date.parse(status.last_sweep ?? status.now))}`;
+  return [badge(tone, label), detail];
 }
 
-function fabricTile({ ports, ports_up, switches, adapters }: Status): HTMLElement {
+function portsContent({ status }: Present): Content {
+  const { ports, ports_up, switches, adapters } = status;
   const nodes = `${countOf(switches, "switch", "switches")}, ${countOf(adapters, "adapter")}`;
-  const down = h("a", { href: viewUrl("map") }, `${count(ports - ports_up)} down`);
-  const detail = [ports_up < ports && [down, " · "], nodes];
-  return tile("Ports up", `${count(ports_up)} of ${count(ports)}`, detail);
-}
-
-function healthTile(health: Reports["health"] | undefined): HTMLElement {
-  const status = health?.status ?? "unknown";
-  const label = status === "ok" ? "Healthy" : sentence(status);
-  return tile("Health now", badge(status, label), sentence(health?.reason ?? ""));
-}
-
-function trafficTile(last: Point | undefined): HTMLElement {
-  const read = (key: "xmit_bytes_per_second" | "xmit_utilisation") =>
-    last ? readingOf(last, key) : UNKNOWN;
-  const share = `${readingText(read("xmit_utilisation"), percent)} of the hosts’ link capacity`;
-  const label = last ? `Traffic at ${moment(Date.parse(last.until))}` : "Traffic";
-  return tile(
-    label,
-    figure(read("xmit_bytes_per_second"), byteRate),
-    last?.xmit_utilisation != null && share,
+  const down = h(
+    "a",
+    { href: viewUrl("map", { last: DEFAULT_LAST }) },
+    `${count(ports - ports_up)} down`,
   );
+  return [`${count(ports_up)} of ${count(ports)}`, [ports_up < ports && [down, " · "], nodes]];
+}
+
+function healthContent({ health: { status, reason, incidents } }: Present): Content {
+  const [worst] = incidents;
+  const text = worst ? reason.replace(worst.rule, ruleName(worst.rule)) : reason;
+  return [
+    badge(status, status === "ok" ? "Healthy" : sentence(status)),
+    sentence(localTimes(text)),
+  ];
+}
+
+function trafficContent(last: Point | undefined): Content {
+  if (!last) return [figure(UNKNOWN, byteRate), undefined];
+  const share = readingText(readingOf(last, "xmit_utilisation"), percent);
+  return [
+    figure(readingOf(last, "xmit_bytes_per_second"), byteRate),
+    [
+      `At ${moment(Date.parse(last.until))}`,
+      last.xmit_utilisation !== null && `, ${share} of the hosts’ link capacity`,
+    ],
+  ];
 }
 
 export class Overview implements View {
   private readonly tiles = {
-    health: h("div", {}, tile("Health now", "…")),
-    recorder: h("div"),
-    fabric: h("div"),
-    traffic: h("div", {}, tile("Traffic", "…")),
+    health: new Tile("Health now"),
+    recorder: new Tile("Recorder"),
+    ports: new Tile("Ports up"),
+    traffic: new Tile("Traffic at the end"),
   };
   private readonly incidents = new Panel("Incidents");
   private readonly traffic = new Panel("Traffic");
@@ -109,7 +123,11 @@ export class Overview implements View {
   readonly element = h(
     "div",
     { class: "stack" },
-    h("div", { class: "tiles" }, Object.values(this.tiles)),
+    h(
+      "div",
+      { class: "tiles" },
+      Object.values(this.tiles).map((tile) => tile.element),
+    ),
     h("div", { class: "columns" }, this.traffic.element, this.stall.element),
     this.incidents.element,
     h(
@@ -120,13 +138,20 @@ export class Overview implements View {
     h("div", { class: "columns" }, this.congestion.element, this.events.element),
   );
 
+  showPresent(present: Present): void {
+    const unknown: Content = [badge("unknown", "Unknown"), "The server does not answer"];
+    this.tiles.recorder.show(...recorderContent(present));
+    this.tiles.health.show(...(present.current ? healthContent(present) : unknown));
+    this.tiles.ports.show(...(present.current ? portsContent(present) : unknown));
+  }
+
   async update(request: Request): Promise<void> {
-    const { period, status, signal } = request;
+    const { period, signal } = request;
     const span = spanOf(period);
-    fill(this.tiles.recorder, recorderTile(status));
-    fill(this.tiles.fabric, fabricTile(status));
     await Promise.all([
-      this.showHealth(request),
+      this.incidents.load(signal, "health", { ...span, limit: 50 }, ({ incidents }) =>
+        incidentList(incidents, period),
+      ),
       this.events.load(signal, "events", { ...span, limit: 10 }, ({ events }) =>
         eventTable(events),
       ),
@@ -141,30 +166,22 @@ export class Overview implements View {
     await this.congestion.load(signal, "congestion", span, (report) => episodeList(report, period));
   }
 
-  private async showHealth({ period, signal }: Request): Promise<void> {
-    const params = { ...spanOf(period), limit: 50 };
-    const health = await this.incidents.load(signal, "health", params, ({ incidents }) =>
-      incidentList(incidents, period),
-    );
-    if (!signal.aborted) fill(this.tiles.health, healthTile(health));
-  }
-
   private async showTraffic({ period, status, signal }: Request): Promise<void> {
     const params = fabricHistory(period, status, "adapter", "xmit_bytes");
     const report = await this.traffic.load(signal, "history", params, (report) => {
-      this.traffic.caption.textContent = `sent by all hosts, ${stepText(report)}`;
+      this.traffic.caption = `sent by all hosts, ${stepText(report)}`;
       const sent = seriesOf("Sent", report.history, (point) =>
         readingOf(point, "xmit_bytes_per_second"),
       );
       return this.trafficChart.show({ period, series: [sent], ...TRAFFIC_AXIS });
     });
-    if (!signal.aborted) fill(this.tiles.traffic, trafficTile(report?.history.at(-1)));
+    if (!signal.aborted) this.tiles.traffic.show(...trafficContent(report?.history.at(-1)));
   }
 
   private async showStall({ period, status, signal }: Request): Promise<void> {
     const params = fabricHistory(period, status, "switch", "xmit_wait");
     await this.stall.load(signal, "history", params, (report) => {
-      this.stall.caption.textContent = `share of time that the mean switch port waited, ${stepText(report)}`;
+      this.stall.caption = `share of time that the mean switch port waited, ${stepText(report)}`;
       const stall = seriesOf("Stall", report.history, (point) => readingOf(point, "stall"));
       return this.stallChart.show({ period, series: [stall], ...MEAN_STALL_AXIS });
     });

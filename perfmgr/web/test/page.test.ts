@@ -1,0 +1,6 @@
+// One process, so that the tests share their servers and their browsers.
+import "./story";
+import "./truth";
+import "./friction";
+import "./rails";
+import "./live";
