@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "storage/granularity.h"
 #include "storage/samples/segments.h"
-#include "storage/samples/tiers.h"
 #include "storage/schema.h"
 #include "storage/sqlite.h"
 #include "storage/tables/blob_table.h"
@@ -59,7 +59,7 @@ class Copier {
   }
 
  private:
-  Period period() { return asked_ ? TierPlan(source_, *asked_).period() : Period::everything(); }
+  Period period() { return asked_ ? ReadPlan(source_, *asked_).period() : Period::everything(); }
 
   void copy_table(const TableInfo& table, Period period) {
     copy_.execute(fmt::format("DELETE FROM {}", table.name));
@@ -108,9 +108,9 @@ class Copier {
   }
 
   void copy_rollups(Period period) {
-    for (const Tier& tier : kTiers) {
-      copy_blobs("rollups", tier.row_id(round_up(period.since, tier.width), 0),
-                 tier.row_id(period.until, 0));
+    for (const Granularity& granularity : kGranularities) {
+      copy_blobs("rollups", granularity.row_id(round_up(period.since, granularity.width), 0),
+                 granularity.row_id(period.until, 0));
     }
   }
 

@@ -23,7 +23,7 @@ struct SampleQuery {
 // rollups that remain.
 struct Coverage {
   Period period;
-  Milliseconds resolution{};  // of the coarsest tier that an edge had to use; 0 for samples
+  Milliseconds resolution{};  // of the coarsest granularity that an edge had to use; 0 for samples
   size_t damaged_chunks = 0;  // left out; their ports' sums are marked as lower bounds
 };
 

@@ -29,11 +29,11 @@ std::optional<Period> extent_of_events(Database& database) {
 }
 
 // Readers add what is not sealed yet to the rollups, so a tier reaches as far as the samples do.
-std::optional<Period> reach(Database& database, const Tier& tier) {
-  std::optional<Period> whole = extent(database, tier);
+std::optional<Period> reach(Database& database, const Granularity& granularity) {
+  std::optional<Period> whole = extent(database, granularity);
   for (const Segment& segment : unsealed_segments(database)) {
-    const Period part{round_down(segment.times.since, tier.width),
-                      round_up(segment.times.until, tier.width)};
+    const Period part{round_down(segment.times.since, granularity.width),
+                      round_up(segment.times.until, granularity.width)};
     whole = whole ? Period{std::min(whole->since, part.since), std::max(whole->until, part.until)}
                   : part;
   }
@@ -47,7 +47,7 @@ std::optional<Time> earliest(Database& database) {
     // An excerpt has only the buckets that lie within it, which may be none.
     if (const auto excerpt = read_excerpt(database)) return excerpt->since;
     const bool has_all_minutes = read_horizon(database, Level::Minutes) == Time();
-    whole = reach(database, has_all_minutes ? kMinutesTier : kHoursTier);
+    whole = reach(database, has_all_minutes ? kFiveMinutes : kHourly);
   }
   if (!whole) return {};
   return clip_to_excerpt(database, *whole).since;
@@ -82,8 +82,8 @@ Status Reader::status() {
           .last_sweep = last_sweep(),
           .sweep_count = uint64_t(database_.integer("SELECT max(id) FROM sweeps").value_or(0)),
           .samples = clipped(extent_of_samples(database_)),
-          .minutes = reach(database_, kMinutesTier),
-          .hours = reach(database_, kHoursTier),
+          .minutes = reach(database_, kFiveMinutes),
+          .hours = reach(database_, kHourly),
           .events = extent_of_events(database_),
           .earliest = earliest(database_),
           .excerpt = read_excerpt(database_),
@@ -93,7 +93,7 @@ Status Reader::status() {
 }
 
 Milliseconds Reader::resolution(Time at) {
-  const TierPlan plan(database_, {at, Period::everything().until});
+  const ReadPlan plan(database_, {at, Period::everything().until});
   return plan.resolution(std::max(at, plan.period().since));
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -30,10 +30,10 @@ double bytes_per_day(size_t ports, const RunInfo& run, Level level) {
     bytes = health ? kLoneSampleBytes * per_day(run.interval)
                    : sample * per_day(run.interval) + kDetailBytesPerDay;
   }
-  for (const Tier& tier : kTiers) {
-    if (tier.level != level || tier.width < finest_rollup(run.interval)) continue;
-    bytes +=
-        (health ? kLoneRollupBytes : kRollupBytes) * per_day(std::max(tier.width, run.interval));
+  for (const Granularity& granularity : kGranularities) {
+    if (granularity.level != level || granularity.width < finest_rollup(run.interval)) continue;
+    bytes += (health ? kLoneRollupBytes : kRollupBytes) *
+             per_day(std::max(granularity.width, run.interval));
   }
   return bytes * double(ports) * (health ? kFaultyShare : 1);
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "storage/granularity.h"
 #include "storage/samples/segments.h"
-#include "storage/samples/tiers.h"
 #include "storage/schema.h"
 #include "storage/tables/purger.h"
 #include "storage/tables/sweep_table.h"
@@ -49,7 +49,7 @@ std::optional<Time> oldest(Database& database, std::optional<Level> level) {
   }
   const auto kept = level == Level::Samples
                         ? extent_of_samples(database)
-                        : extent(database, level == Level::Minutes ? kMinutesTier : kHoursTier);
+                        : extent(database, level == Level::Minutes ? kFiveMinutes : kHourly);
   return kept ? std::optional(kept->since) : std::nullopt;
 }
 

@@ -29,7 +29,7 @@ struct Status {
   std::optional<Period> minutes;
   std::optional<Period> hours;
   std::optional<Period> events;
-  std::optional<Time> earliest;   // that any tier can answer for
+  std::optional<Time> earliest;   // that any granularity can answer for
   std::optional<Period> excerpt;  // the file is a backup of this period alone
   DiskUse disk;
   std::vector<Guid> silent;     // as of the last sweep

@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "perfmgr/analysis/troubled_links.h"
 #include "perfmgr/history/scope.h"
+#include "storage/granularity.h"
 #include "storage/reader.h"
-#include "storage/samples/tiers.h"
 
 namespace perfmgr::analysis {
 namespace {

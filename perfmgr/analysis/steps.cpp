@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 
 namespace perfmgr::analysis {
 namespace {
@@ -34,8 +34,8 @@ bool worth_narrowing(size_t ports, Milliseconds length, Resolution resolution) {
 
 Milliseconds narrowing_step(Milliseconds length, Resolution resolution) {
   Milliseconds step = rollup_step(resolution);
-  for (const storage::Tier& tier : storage::kTiers) {
-    if (8 * tier.width <= length) step = std::max(step, tier.width);
+  for (const storage::Granularity& rollup : storage::kGranularities) {
+    if (8 * rollup.width <= length) step = std::max(step, rollup.width);
   }
   return step;
 }

@@ -4,8 +4,8 @@
 
 #include "perfmgr/history/meter.h"
 #include "perfmgr/history/unrecorded.h"
+#include "storage/granularity.h"
 #include "storage/reader.h"
-#include "storage/samples/tiers.h"
 
 namespace perfmgr::history {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "storage/granularity.h"
 #include "storage/reader.h"
-#include "storage/samples/tiers.h"
 
 namespace perfmgr::history {
 namespace {

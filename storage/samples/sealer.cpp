@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "storage/granularity.h"
 #include "storage/samples/block_reader.h"
 #include "storage/samples/checkpoints.h"
-#include "storage/samples/tiers.h"
 #include "storage/tables/event_table.h"
 
 namespace perfmgr::storage {
@@ -35,16 +35,16 @@ class PendingRollups {
   void write(BlobTable& rollups, BlockId block) const {
     SheetReader stored;
     SummaryGrid sum;
-    for (const Tier& tier : kTiers) {
-      if (tier.width < width_) continue;
+    for (const Granularity& granularity : kGranularities) {
+      if (granularity.width < width_) continue;
       for (auto next = grids_.begin(); next != grids_.end();) {
-        const int64_t id = tier.row_id(next->first, block);
+        const int64_t id = granularity.row_id(next->first, block);
         sum.reset(kBlockPorts);
         const auto outcome = rollups.read(id, [&](ByteView blob) {
           stored.open(blob);
           sum.add(stored, same_slots(), 0);
         });
-        for (; next != grids_.end() && tier.row_id(next->first, block) == id; ++next) {
+        for (; next != grids_.end() && granularity.row_id(next->first, block) == id; ++next) {
           sum.add(next->second, same_slots());
         }
         if (outcome == BlobTable::Outcome::Damaged) mark_incomplete(sum);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "storage/codec/series.h"
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -35,9 +35,9 @@ std::optional<Segment> first_of(Statement rows) {
 
 // Segments that end where buckets do leave a query with a ragged edge one of them to decode.
 bool ends_on_bucket(const Segment& segment, Time now, Milliseconds interval) {
-  Milliseconds width = kTiers.front().width;
-  for (const Tier& tier : kTiers) {
-    if (tier.width <= interval * kMaxRows) width = tier.width;
+  Milliseconds width = kGranularities.front().width;
+  for (const Granularity& granularity : kGranularities) {
+    if (granularity.width <= interval * kMaxRows) width = granularity.width;
   }
   return round_down(now, width) > std::min(now - interval, segment.times.until - 1ms);
 }

@@ -37,11 +37,11 @@ Summarizer::Summarizer(Database& database, Watch& watch, Sources sources, Counte
       counters_(counters),
       grid_(counters, 0),
       summaries_(sources_.answers),
-      crew_(database, watch),
+      decoder_(database, watch),
       rollups_(database, "rollups", watch) {}
 
 Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& visit) {
-  const TierPlan first_plan(database_, period);
+  const ReadPlan first_plan(database_, period);
   Period rest = first_plan.period();
   const size_t skipped = watch_.skipped;
   while (run_batch(rest, step, visit)) {
@@ -56,7 +56,7 @@ bool Summarizer::run_batch(Period& rest, Milliseconds step, const BucketVisitor&
   {
     // The daemon may have purged more since the last batch.
     const Transaction reading(database_, Access::Read);
-    const TierPlan plan(database_, rest);
+    const ReadPlan plan(database_, rest);
     buckets =
         next_batch(plan, {std::max(rest.since, plan.period().since), plan.period().until}, step);
     if (buckets.empty()) return false;
@@ -73,17 +73,17 @@ bool Summarizer::run_batch(Period& rest, Milliseconds step, const BucketVisitor&
   return true;
 }
 
-std::optional<Time> Summarizer::skip_to_data(const TierPlan& plan, Time from) {
+std::optional<Time> Summarizer::skip_to_data(const ReadPlan& plan, Time from) {
   std::optional<Time> next = next_sample_time(database_, from);
-  for (const Tier* tier : {&kMinutesTier, &kHoursTier}) {
-    const auto bucket = next_bucket(database_, *tier, from);
-    if (bucket && plan.resolution(*bucket) >= tier->width && (!next || bucket < next))
+  for (const Granularity* granularity : {&kFiveMinutes, &kHourly}) {
+    const auto bucket = next_bucket(database_, *granularity, from);
+    if (bucket && plan.resolution(*bucket) >= granularity->width && (!next || bucket < next))
       next = bucket;
   }
   return next;
 }
 
-std::vector<Period> Summarizer::next_batch(const TierPlan& plan, Period rest, Milliseconds step) {
+std::vector<Period> Summarizer::next_batch(const ReadPlan& plan, Period rest, Milliseconds step) {
   const auto data = skip_to_data(plan, rest.since);
   if (!data || *data >= rest.until) return {};
   // The start of the bucket that has it.
@@ -107,7 +107,7 @@ std::vector<Period> Summarizer::next_batch(const TierPlan& plan, Period rest, Mi
 
 // An edge beyond which nothing was ever recorded can move out to that of the widest bucket.
 Period Summarizer::widen(Period bucket, Period recorded) {
-  const Milliseconds widest = kTiers.back().width;
+  const Milliseconds widest = kGranularities.back().width;
   if (bucket.since <= recorded.since && read_horizon(database_, Level::Samples) == Time()) {
     bucket.since = round_down(bucket.since, widest);
   }
@@ -127,11 +127,14 @@ void Summarizer::fill(std::span<const Period> buckets) {
   }
   if (parts.empty()) return;
   const auto segments = segments_in(database_, {buckets.front().since, buckets.back().until});
-  for (const Tier& tier : kTiers) {
-    const auto in_tier = [&](const Segment& each) { return each.finest_rollup <= tier.width; };
-    if (tier.level == Level::Samples && std::ranges::none_of(segments, in_tier)) continue;
+  for (const Granularity& granularity : kGranularities) {
+    const auto in_granularity = [&](const Segment& each) {
+      return each.finest_rollup <= granularity.width;
+    };
+    if (granularity.level == Level::Samples && std::ranges::none_of(segments, in_granularity))
+      continue;
     for (const Part& part : parts) {
-      if (part.piece.tier == &tier) add_rollups(part);
+      if (part.piece.granularity == &granularity) add_rollups(part);
     }
   }
   for (const Segment& segment : segments) {
@@ -144,16 +147,18 @@ void Summarizer::fill(std::span<const Period> buckets) {
 }
 
 void Summarizer::add_rollups(const Part& part) {
-  const Tier& tier = *part.piece.tier;
+  const Granularity& granularity = *part.piece.granularity;
   const Period period = part.piece.period;
-  for (auto start = next_bucket(database_, tier, period.since); start && *start < period.until;
-       start = next_bucket(database_, tier, *start + tier.width)) {
+  for (auto start = next_bucket(database_, granularity, period.since);
+       start && *start < period.until;
+       start = next_bucket(database_, granularity, *start + granularity.width)) {
     for (const BlockChoice& choice : sources_.ports) {
-      const auto outcome = rollups_.read(tier.row_id(*start, choice.block), [&](ByteView blob) {
-        sheet_.open(blob);
-        if ((sheet_.slots() & choice.slots).any())
-          grid_.add(sheet_, choice.targets, part.first_cell);
-      });
+      const auto outcome =
+          rollups_.read(granularity.row_id(*start, choice.block), [&](ByteView blob) {
+            sheet_.open(blob);
+            if ((sheet_.slots() & choice.slots).any())
+              grid_.add(sheet_, choice.targets, part.first_cell);
+          });
       if (outcome == BlobTable::Outcome::Damaged) mark_incomplete(choice, part.first_cell);
     }
   }
@@ -162,22 +167,22 @@ void Summarizer::add_rollups(const Part& part) {
 void Summarizer::add_samples(const Segment& segment, std::span<const Part> parts) {
   std::vector<Part> not_rolled_up;
   std::ranges::copy_if(parts, std::back_inserter(not_rolled_up), [&](const Part& part) {
-    return !part.piece.tier || part.piece.tier->width < segment.finest_rollup;
+    return !part.piece.granularity || part.piece.granularity->width < segment.finest_rollup;
   });
   if (not_rolled_up.empty() && segment.sealed()) return;
   const auto needed = [&](const BlockChoice& choice) -> std::span<const Part> {
     return choice.block < segment.sealed_blocks ? not_rolled_up : parts;
   };
-  std::vector<BlockCrew::Job> jobs;
+  std::vector<ParallelDecoder::Job> jobs;
   for (const BlockChoice& choice : sources_.ports) {
     const auto own = needed(choice);
     if (own.empty()) continue;
     jobs.push_back({&choice, {own.front().piece.period.since, own.back().piece.period.until}});
   }
-  crew_.run(segment, jobs, !sources_.on_one_thread,
-            [&](BlockReader& block, const BlockChoice& choice) {
-              add_block(block, segment, choice, needed(choice));
-            });
+  decoder_.run(segment, jobs, !sources_.on_one_thread,
+               [&](BlockReader& block, const BlockChoice& choice) {
+                 add_block(block, segment, choice, needed(choice));
+               });
 }
 
 void Summarizer::add_block(BlockReader& block, const Segment& segment, const BlockChoice& choice,

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/samples/block_crew.h"
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
+#include "storage/samples/parallel_decoder.h"
 #include "storage/tables/port_directory.h"
 
 namespace perfmgr::storage {
@@ -35,8 +35,8 @@ class Summarizer {
     size_t first_cell;
   };
 
-  std::optional<Time> skip_to_data(const TierPlan& plan, Time from);
-  std::vector<Period> next_batch(const TierPlan& plan, Period rest, Milliseconds step);
+  std::optional<Time> skip_to_data(const ReadPlan& plan, Time from);
+  std::vector<Period> next_batch(const ReadPlan& plan, Period rest, Milliseconds step);
   Period widen(Period bucket, Period recorded);
   void fill(std::span<const Period> buckets);
   void add_rollups(const Part& part);
@@ -54,7 +54,7 @@ class Summarizer {
   CounterSet counters_;
   SummaryGrid grid_;
   std::vector<Summary> summaries_;
-  BlockCrew crew_;
+  ParallelDecoder decoder_;
   BlobTable rollups_;
   SheetReader sheet_;
 };

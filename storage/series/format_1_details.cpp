@@ -1,6 +1,6 @@
 #include "storage/series/format_1_details.h"
 
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 #include "storage/series/last_readings.h"
 #include "storage/series/slow_tables.h"
 #include "storage/tables/event_table.h"

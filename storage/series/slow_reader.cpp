@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 #include "storage/series/format_1_details.h"
 #include "storage/tables/expiry_queue.h"
 #include "storage/tables/state_table.h"
@@ -117,12 +117,12 @@ void SlowReader::read_unpacked(Time hour, std::span<const Blocks> blocks,
   read_rows(kSlowLog, log.first_id(), log.end_id(), wanted_, visit);
 }
 
-void SlowReader::read_rollups(const SlowTier& tier, Time bucket, size_t column,
+void SlowReader::read_rollups(const SlowGranularity& granularity, Time bucket, size_t column,
                               const SlowPartVisitor& visit) {
   const SlowSeries series = series_[column];
   BlobTable table(database_, kSlowRollups, watch_);
   for (const Blocks& some : blocks_) {
-    const int64_t first = tier.row_id(bucket, series, some.first);
+    const int64_t first = granularity.row_id(bucket, series, some.first);
     table.for_each_id(first, first + (some.end - some.first), [&](int64_t id) {
       std::span<const SlowRollupRow> rows;
       table.read(id, [&](ByteView blob) { rows = decoder_.rollup(blob, series); });
@@ -182,13 +182,13 @@ void SlowReader::read_day(Time day, std::span<const Period> periods, Millisecond
     }
   };
   // Reads a bucket of a series, if the question allows it or nothing finer is left.
-  const auto try_rollup = [&](const SlowTier* tier, Time bucket, size_t column) {
-    if (!tier || !holds(periods[column], bucket, tier->width)) return false;
-    if (!is_in_one_step(bucket, tier->width, step) &&
-        resolution(series_[column], bucket, horizon) < tier->width) {
+  const auto try_rollup = [&](const SlowGranularity* granularity, Time bucket, size_t column) {
+    if (!granularity || !holds(periods[column], bucket, granularity->width)) return false;
+    if (!is_in_one_step(bucket, granularity->width, step) &&
+        resolution(series_[column], bucket, horizon) < granularity->width) {
       return false;
     }
-    read_rollups(*tier, bucket, column, visit);
+    read_rollups(*granularity, bucket, column, visit);
     return true;
   };
 
@@ -205,7 +205,7 @@ void SlowReader::read_day(Time day, std::span<const Period> periods, Millisecond
     SeriesSet by_sample;
     for (const size_t column : by_hour) {
       const SlowSeries series = series_[column];
-      if (overlaps(periods[column]) && !try_rollup(hourly_tier(series), hour, column)) {
+      if (overlaps(periods[column]) && !try_rollup(hourly_granularity(series), hour, column)) {
         by_sample.set(series.number());
       }
     }
@@ -216,7 +216,7 @@ void SlowReader::read_day(Time day, std::span<const Period> periods, Millisecond
 
 Coverage SlowReader::parts(Period asked, Milliseconds step, const SlowPartVisitor& visit) {
   // The same edges as swept counters have, wherever that can be done.
-  Coverage coverage{TierPlan(database_, asked).period()};
+  Coverage coverage{ReadPlan(database_, asked).period()};
   asked = coverage.period;
   if (asked.since >= asked.until) return coverage;
   const Time horizon = read_slow_horizon(database_);

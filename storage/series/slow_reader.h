@@ -36,7 +36,8 @@ class SlowReader {
   void read_blocks(std::string_view table, Time hour, Blocks blocks, const SeriesSet& series,
                    const RowsVisitor& visit);
   void read_unpacked(Time hour, std::span<const Blocks> blocks, const RowsVisitor& visit);
-  void read_rollups(const SlowTier& tier, Time bucket, size_t column, const SlowPartVisitor& visit);
+  void read_rollups(const SlowGranularity& granularity, Time bucket, size_t column,
+                    const SlowPartVisitor& visit);
   void read_day(Time day, std::span<const Period> periods, Milliseconds step, Time horizon,
                 const SlowPartVisitor& visit);
 

@@ -42,8 +42,9 @@ TableInfo sample_table(std::string_view name, Keep keep, Purge purge = {}) {
           .purge = purge};
 }
 
-TimeKey key_of(const SlowTier& tier) {
-  return {tier.keep, "id", tier.width, [tier](Time time) { return tier.row_id(time); }};
+TimeKey key_of(const SlowGranularity& granularity) {
+  return {granularity.keep, "id", granularity.width,
+          [granularity](Time time) { return granularity.row_id(time); }};
 }
 
 }  // namespace
@@ -58,16 +59,16 @@ int64_t SlowShelf::first_id() const {
          int64_t{block} << kBlockShift;
 }
 
-int64_t SlowTier::row_id(Time time, SlowSeries series, BlockId block) const {
+int64_t SlowGranularity::row_id(Time time, SlowSeries series, BlockId block) const {
   return number << kTierShift | bucket_of(time, width) << kBucketShift |
          series.number() << kSeriesShift | block;
 }
 
-Time SlowTier::start_of_row(int64_t id) const {
+Time SlowGranularity::start_of_row(int64_t id) const {
   return Time(width * ((id - (number << kTierShift)) >> kBucketShift));
 }
 
-const SlowTier* hourly_tier(SlowSeries series) {
+const SlowGranularity* hourly_granularity(SlowSeries series) {
   if (series.is_gauge()) return nullptr;
   return series.counts_errors() ? &kErrorHours : &kCounterHours;
 }

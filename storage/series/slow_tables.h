@@ -41,7 +41,7 @@ struct SlowShelf {
 };
 
 // Rollups of one width and lifetime. Buckets are multiples of the width since the epoch.
-struct SlowTier {
+struct SlowGranularity {
   int64_t number;
   Milliseconds width;
   Keep keep;
@@ -52,12 +52,12 @@ struct SlowTier {
 
 // Errors keep their hours for as long as swept errors do. Those of other counters only spare
 // queries the chunks, and expire with them. Gauges are read too seldom to need hours.
-inline constexpr SlowTier kErrorHours{0, kSlowHour, Keep::Hours};
-inline constexpr SlowTier kCounterHours{1, kSlowHour, Keep::Minutes};
-inline constexpr SlowTier kSlowDays{2, kSlowDay, Keep::Hours};
+inline constexpr SlowGranularity kErrorHours{0, kSlowHour, Keep::Hours};
+inline constexpr SlowGranularity kCounterHours{1, kSlowHour, Keep::Minutes};
+inline constexpr SlowGranularity kSlowDays{2, kSlowDay, Keep::Hours};
 
 // Null for a gauge.
-const SlowTier* hourly_tier(SlowSeries series);
+const SlowGranularity* hourly_granularity(SlowSeries series);
 
 // The time before which chunks have been purged.
 Time read_slow_horizon(Database& database);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 #include "storage/series/format_1_details.h"
 #include "storage/series/property_table.h"
 #include "storage/series/slow_tables.h"
@@ -136,8 +136,9 @@ class Packer {
         if (sums.empty() || sums.back().port != row->port) sums.push_back({row->port});
         sums.back().summary.add(SlowSummary::of(row->sample));
       }
-      for (const SlowTier* tier : {hourly_tier(series), &kSlowDays}) {
-        if (tier) add_to_rollup(tier->row_id(shelf.hour, series, shelf.block), series, sums);
+      for (const SlowGranularity* granularity : {hourly_granularity(series), &kSlowDays}) {
+        if (granularity)
+          add_to_rollup(granularity->row_id(shelf.hour, series, shelf.block), series, sums);
       }
     }
     return true;

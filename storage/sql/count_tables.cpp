@@ -68,27 +68,28 @@ class CountRows final : public SqlRows {
 };
 
 // Without a tier, of samples.
-SqlTable count_table(const char* name, const Tier* tier) {
+SqlTable count_table(const char* name, const Granularity* granularity) {
   std::string columns(kLeadingSqlColumns);
   for (const Counter counter : kSweptCounters) {
     columns += fmt::format(", {} INTEGER", info(counter).name);
   }
   columns += ", flags TEXT";
   for (const Counter counter : kPeakCounters) {
-    if (tier) columns += fmt::format(", peak_{}_per_second REAL", info(counter).name);
+    if (granularity) columns += fmt::format(", peak_{}_per_second REAL", info(counter).name);
   }
   return {name, "(" + columns + ")", [](sqlite3_index_info& index) { choose_plan(index, kFlags); },
-          [tier](Database& database, Watch& watch, PortCatalogue& catalogue) {
-            return std::make_unique<CountRows>(
-                tier ? sum_rows(database, watch, *tier) : sample_rows(database, watch), catalogue);
+          [granularity](Database& database, Watch& watch, PortCatalogue& catalogue) {
+            return std::make_unique<CountRows>(granularity ? sum_rows(database, watch, *granularity)
+                                                           : sample_rows(database, watch),
+                                               catalogue);
           }};
 }
 
 }  // namespace
 
 std::vector<SqlTable> count_tables() {
-  return {count_table("samples", nullptr), count_table("sums_5m", &kMinutesTier),
-          count_table("sums_1h", &kHoursTier)};
+  return {count_table("samples", nullptr), count_table("sums_5m", &kFiveMinutes),
+          count_table("sums_1h", &kHourly)};
 }
 
 }  // namespace perfmgr::storage

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "storage/granularity.h"
 #include "storage/query.h"
-#include "storage/samples/tiers.h"
 #include "storage/tables/port_directory.h"
 
 // Samples or sums a few at a time, for a caller that pulls them, as SQLite does. It holds one
@@ -37,6 +37,7 @@ class RowSource {
 // Without peaks.
 std::unique_ptr<RowSource> sample_rows(Database& database, Watch& watch);
 // A row for each port and bucket that starts in the period.
-std::unique_ptr<RowSource> sum_rows(Database& database, Watch& watch, const Tier& tier);
+std::unique_ptr<RowSource> sum_rows(Database& database, Watch& watch,
+                                    const Granularity& granularity);
 
 }  // namespace perfmgr::storage

@@ -59,7 +59,7 @@ class SampleRows final : public RowSource {
       return ~SlotSet();
     }
     SlotSet active;
-    const Milliseconds width = kHoursTier.width;
+    const Milliseconds width = kHourly.width;
     for (Time start = round_down(times.since, width); start < times.until; start += width) {
       if (known.start != start) known = {start, active_in_hour(start)};
       active |= known.active;
@@ -69,7 +69,7 @@ class SampleRows final : public RowSource {
 
   SlotSet active_in_hour(Time start) {
     SlotSet active = ~SlotSet();
-    rollups_.read(kHoursTier.row_id(start, block_), [&](ByteView blob) {
+    rollups_.read(kHourly.row_id(start, block_), [&](ByteView blob) {
       sheet_.open(blob);
       const SheetColumn& unknown = sheet_.column(column::kUnknown);
       for (const Counter counter : query_.nonzero) {

@@ -6,8 +6,8 @@ namespace {
 
 class SumRows final : public RowSource {
  public:
-  SumRows(Database& database, Watch& watch, const Tier& tier)
-      : database_(database), watch_(watch), tier_(tier) {}
+  SumRows(Database& database, Watch& watch, const Granularity& granularity)
+      : database_(database), watch_(watch), granularity_(granularity) {}
 
   void start(RowQuery query) override {
     ports_.clear();
@@ -21,15 +21,15 @@ class SumRows final : public RowSource {
     sources.on_one_thread = true;
     summarizer_.emplace(database_, watch_, std::move(sources), query.counters);
     // A tier takes over from the hours only at the end of one.
-    const Time first = round_up(read_horizon(database_, tier_.level), kHoursTier.width);
-    rest_ = {std::max(first, round_up(query.period.since, tier_.width)),
-             round_up(query.period.until, tier_.width)};
+    const Time first = round_up(read_horizon(database_, granularity_.level), kHourly.width);
+    rest_ = {std::max(first, round_up(query.period.since, granularity_.width)),
+             round_up(query.period.until, granularity_.width)};
   }
 
   bool fetch(std::vector<Row>& rows) override {
-    return summarizer_->run_batch(rest_, tier_.width, [&](Period bucket, auto summaries) {
-      const Time start = round_down(bucket.since, tier_.width);
-      const int64_t first_identity = tier_.row_id(start, 0) - tier_.row_id(Time(), 0);
+    return summarizer_->run_batch(rest_, granularity_.width, [&](Period bucket, auto summaries) {
+      const Time start = round_down(bucket.since, granularity_.width);
+      const int64_t first_identity = granularity_.row_id(start, 0) - granularity_.row_id(Time(), 0);
       for (size_t i = 0; i < ports_.size(); ++i) {
         const Summary& summary = summaries[i];
         if ((summary.known | summary.unknown).empty()) continue;
@@ -42,7 +42,7 @@ class SumRows final : public RowSource {
  private:
   Database& database_;
   Watch& watch_;
-  const Tier& tier_;
+  const Granularity& granularity_;
   std::vector<PortId> ports_;
   std::optional<Summarizer> summarizer_;
   Period rest_;
@@ -50,8 +50,9 @@ class SumRows final : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> sum_rows(Database& database, Watch& watch, const Tier& tier) {
-  return std::make_unique<SumRows>(database, watch, tier);
+std::unique_ptr<RowSource> sum_rows(Database& database, Watch& watch,
+                                    const Granularity& granularity) {
+  return std::make_unique<SumRows>(database, watch, granularity);
 }
 
 }  // namespace perfmgr::storage

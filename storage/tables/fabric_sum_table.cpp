@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "storage/codec/series.h"
+#include "storage/granularity.h"
 #include "storage/samples/segments.h"
-#include "storage/samples/tiers.h"
 #include "storage/tables/blob_table.h"
 
 namespace perfmgr::storage {
@@ -216,7 +216,7 @@ void write_fabric_sums(Database& database, Period times, const std::optional<Fab
 FabricCoverage read_fabric_sums(Database& database, Period period, Milliseconds step, Edges edges,
                                 Watch& watch, const FabricVisitor& visit) {
   constexpr size_t kBucketsInTransaction = 256;
-  const TierPlan first_plan(database, period);
+  const ReadPlan first_plan(database, period);
   period = first_plan.period();
   FabricCoverage result{{period, first_plan.resolution(period.since)}};
   SumTable table(database, watch);
@@ -225,7 +225,7 @@ FabricCoverage read_fabric_sums(Database& database, Period period, Milliseconds 
     {
       // The daemon may have purged more since the last batch.
       const Transaction reading(database, Access::Read);
-      const TierPlan plan(database, {start, period.until});
+      const ReadPlan plan(database, {start, period.until});
       const Time since = fabric_sums_since(database);
       start = std::max(start, plan.period().since);
       for (size_t i = 0; i < kBucketsInTransaction && start < period.until; ++i) {

@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "storage/granularity.h"
 #include "storage/samples/segments.h"
-#include "storage/samples/tiers.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/expiry_queue.h"
 #include "storage/tables/registry.h"
@@ -81,11 +81,11 @@ class Purger {
   // Drops the level's oldest segment or bucket, if it ends by `cutoff`.
   bool drop_oldest(Level level, Time cutoff) {
     if (level == Level::Samples) return drop_oldest_segment(cutoff);
-    const Tier& tier = level == Level::Minutes ? kMinutesTier : kHoursTier;
-    const auto id = buckets_of(tier).oldest();
-    if (!id || *id >= tier.row_id(cutoff, 0)) return false;
-    const Time end = tier.start_of_row(*id) + tier.width;
-    drop_buckets(tier, end);
+    const Granularity& granularity = level == Level::Minutes ? kFiveMinutes : kHourly;
+    const auto id = buckets_of(granularity).oldest();
+    if (!id || *id >= granularity.row_id(cutoff, 0)) return false;
+    const Time end = granularity.start_of_row(*id) + granularity.width;
+    drop_buckets(granularity, end);
     advance_horizon(database_, level, end);
     drop_what_follows();
     return true;
@@ -103,13 +103,14 @@ class Purger {
     return true;
   }
 
-  ExpiryQueue buckets_of(const Tier& tier) {
-    return {database_, {"rollups", "id"}, tier.row_id(Time(), 0)};
+  ExpiryQueue buckets_of(const Granularity& granularity) {
+    return {database_, {"rollups", "id"}, granularity.row_id(Time(), 0)};
   }
 
   // Those that start before `time`.
-  void drop_buckets(const Tier& tier, Time time) {
-    budget_ -= buckets_of(tier).erase(0, tier.row_id(round_up(time, tier.width), 0));
+  void drop_buckets(const Granularity& granularity, Time time) {
+    budget_ -=
+        buckets_of(granularity).erase(0, granularity.row_id(round_up(time, granularity.width), 0));
   }
 
   void drop_registered(Keep keep, Time before) {
@@ -126,9 +127,9 @@ class Purger {
 
   // What has no age limit of its own.
   void drop_what_follows() {
-    for (const Tier& tier : kTiers) {
-      if (&tier != &kMinutesTier && &tier != &kHoursTier) {
-        drop_buckets(tier, read_horizon(database_, tier.level));
+    for (const Granularity& granularity : kGranularities) {
+      if (&granularity != &kFiveMinutes && &granularity != &kHourly) {
+        drop_buckets(granularity, read_horizon(database_, granularity.level));
       }
     }
     // Readers go by the horizon, so nothing may go ahead of the samples or rollups of its time.
@@ -137,9 +138,10 @@ class Purger {
     for (const Level level : kLevels) {
       Time before = std::min(cutoffs_[size_t(level)], samples);
       if (level != Level::Samples) {
-        const Tier& tier = level == Level::Minutes ? kMinutesTier : kHoursTier;
-        const auto id = buckets_of(tier).oldest();
-        if (id && *id < tier.end_id()) before = std::min(before, tier.start_of_row(*id));
+        const Granularity& granularity = level == Level::Minutes ? kFiveMinutes : kHourly;
+        const auto id = buckets_of(granularity).oldest();
+        if (id && *id < granularity.end_id())
+          before = std::min(before, granularity.start_of_row(*id));
       }
       before = std::max(before, std::min(read_horizon(database_, level), now_));
       drop_registered(static_cast<Keep>(level), before);

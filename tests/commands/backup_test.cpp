@@ -18,6 +18,11 @@ void record(Recording& recording, std::mt19937_64& random) {
   using enum Counter;
   while (recording.now < kStart + std::chrono::seconds(kRecordedSeconds)) {
     const uint64_t stall = random() % 3 == 0 ? kFullTicks / 4 : 1;
+    recording.details = {{.port = {kNode1, 1},
+                          .time = recording.now + 1ms,
+                          .duration = 5min,
+                          .counter = FecUncorrectableBlocks,
+                          .delta = random() % 9}};
     recording.sweep(1 + random() % 40, [&](Sample& sample) {
       sample.deltas[XmitBytes] = random() % (kFullWords / 4);
       sample.deltas[RcvBytes] = random() % (kFullWords / 4);

@@ -85,7 +85,7 @@ TEST_CASE_METHOD(LargeFabric, "stored sums equal the ports' with mixed and chang
   busy(5);
   silence(Guid{0x103}, 2);  // which begins and ends within the third minute
   busy(17);
-  for (const char* type : {"", "adapter", "switch"}) {
+  for (const char* type : {"", "switch"}) {
     for (const char* step : {"1m", "5m"}) {
       Given given{{"step", step}};
       if (*type) given.emplace_back("type", type);

@@ -14,7 +14,7 @@
 #include "perfmgr/history/step.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 
 namespace perfmgr::commands {
 namespace {

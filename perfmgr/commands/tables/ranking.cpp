@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "perfmgr/reports/cell_text.h"
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 #include "storage/status.h"
 
 namespace perfmgr::commands {
@@ -67,7 +67,7 @@ class Finalists {
 std::vector<size_t> contenders(const Groups& groups, const Criterion& criterion, Period period,
                                size_t limit, Finalists& finalists) {
   Source& source = groups.scope().source();
-  constexpr Milliseconds kBucket = storage::kMinutesTier.width;
+  constexpr Milliseconds kBucket = storage::kFiveMinutes.width;
   std::vector<size_t> all(groups.size());
   std::iota(all.begin(), all.end(), size_t{0});
   const auto& samples = source.status().samples;

@@ -8,7 +8,7 @@
 namespace perfmgr::storage {
 
 // Decodes many blocks of a segment on a few threads, which take turns at the one connection.
-class BlockCrew {
+class ParallelDecoder {
  public:
   struct Job {
     const BlockChoice* choice;
@@ -16,14 +16,14 @@ class BlockCrew {
   };
   using Work = std::function<void(BlockReader& loaded, const BlockChoice&)>;
 
-  BlockCrew(Database& database, Watch& watch) : database_(database), watch_(watch) {}
+  ParallelDecoder(Database& database, Watch& watch) : database_(database), watch_(watch) {}
 
   // Within the caller's transaction. If `parallel`, calls of `work` may overlap.
   void run(const Segment& segment, std::span<const Job> jobs, bool parallel, const Work& work);
 
  private:
-  struct Member {
-    Member(Database& database, const Watch& outer)
+  struct Worker {
+    Worker(Database& database, const Watch& outer)
         : watch{outer.interrupt}, reader(database, watch) {}
     Watch watch;
     BlockReader reader;
@@ -31,7 +31,7 @@ class BlockCrew {
 
   Database& database_;
   Watch& watch_;
-  std::list<Member> members_;
+  std::list<Worker> workers_;
 };
 
 }  // namespace perfmgr::storage

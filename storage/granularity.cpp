@@ -1,4 +1,4 @@
-#include "storage/samples/tiers.h"
+#include "storage/granularity.h"
 
 #include <algorithm>
 
@@ -20,11 +20,12 @@ constexpr std::array<std::string_view, 3> kHorizons{"samples_horizon", "minutes_
 void split_into(Period period, size_t tiers, std::vector<Piece>& pieces) {
   if (period.since >= period.until) return;
   if (tiers == 0) return pieces.push_back({period, nullptr});
-  const Tier& tier = kTiers[tiers - 1];
-  const Period whole{round_up(period.since, tier.width), round_down(period.until, tier.width)};
+  const Granularity& granularity = kGranularities[tiers - 1];
+  const Period whole{round_up(period.since, granularity.width),
+                     round_down(period.until, granularity.width)};
   if (whole.since >= whole.until) return split_into(period, tiers - 1, pieces);
   split_into({period.since, whole.since}, tiers - 1, pieces);
-  pieces.push_back({whole, &tier});
+  pieces.push_back({whole, &granularity});
   split_into({whole.until, period.until}, tiers - 1, pieces);
 }
 
@@ -35,37 +36,40 @@ Milliseconds age_limit(const Retention& retention, Level level) {
   return *std::max_element(ages.begin(), ages.begin() + size_t(level) + 1);
 }
 
-int64_t Tier::row_id(Time time, BlockId block) const {
+int64_t Granularity::row_id(Time time, BlockId block) const {
   return storage::row_id(number << kBucketBits | time.time_since_epoch() / width, block);
 }
 
-Time Tier::start_of_row(int64_t id) const {
+Time Granularity::start_of_row(int64_t id) const {
   return Time(width * ((id >> kBlockBits) - (number << kBucketBits)));
 }
 
-int64_t Tier::end_id() const { return storage::row_id((number + 1) << kBucketBits, 0); }
+int64_t Granularity::end_id() const { return storage::row_id((number + 1) << kBucketBits, 0); }
 
 Milliseconds finest_rollup(Milliseconds interval) {
-  return std::ranges::find_if(kTiers,
-                              [&](const Tier& tier) {
-                                return tier.level != Level::Samples ||
-                                       tier.width >= interval * kFewestSamples;
+  return std::ranges::find_if(kGranularities,
+                              [&](const Granularity& granularity) {
+                                return granularity.level != Level::Samples ||
+                                       granularity.width >= interval * kFewestSamples;
                               })
       ->width;
 }
 
-std::optional<Time> next_bucket(Database& database, const Tier& tier, Time from) {
+std::optional<Time> next_bucket(Database& database, const Granularity& granularity, Time from) {
   const auto id = database.integer("SELECT min(id) FROM rollups WHERE id >= ? AND id < ?",
-                                   tier.row_id(round_up(from, tier.width), 0), tier.end_id());
-  return id ? std::optional(tier.start_of_row(*id)) : std::nullopt;
+                                   granularity.row_id(round_up(from, granularity.width), 0),
+                                   granularity.end_id());
+  return id ? std::optional(granularity.start_of_row(*id)) : std::nullopt;
 }
 
-std::optional<Period> extent(Database& database, const Tier& tier) {
+std::optional<Period> extent(Database& database, const Granularity& granularity) {
   const auto first =
-      next_bucket(database, tier, round_down(read_horizon(database, tier.level), tier.width));
+      next_bucket(database, granularity,
+                  round_down(read_horizon(database, granularity.level), granularity.width));
   if (!first) return {};
-  const auto last = database.integer("SELECT max(id) FROM rollups WHERE id < ?", tier.end_id());
-  return Period{*first, tier.start_of_row(*last) + tier.width};
+  const auto last =
+      database.integer("SELECT max(id) FROM rollups WHERE id < ?", granularity.end_id());
+  return Period{*first, granularity.start_of_row(*last) + granularity.width};
 }
 
 Time read_horizon(Database& database, Level level) {
@@ -83,7 +87,7 @@ void advance_horizon(Database& database, Level level, Time time) {
   }
 }
 
-TierPlan::TierPlan(Database& database, Period asked) {
+ReadPlan::ReadPlan(Database& database, Period asked) {
   const Transaction reading(database, Access::Read);
   asked = clip_to_excerpt(database, asked);
   const Time since = std::max(asked.since, read_horizon(database, Level::Hours));
@@ -91,8 +95,8 @@ TierPlan::TierPlan(Database& database, Period asked) {
   const Time samples = read_horizon(database, Level::Samples);
   if (since < samples) {
     const Time minutes = read_horizon(database, Level::Minutes);
-    if (since < minutes) minutes_from_ = round_up(minutes, kHoursTier.width);
-    samples_from_ = std::max(round_up(samples, kMinutesTier.width), minutes_from_);
+    if (since < minutes) minutes_from_ = round_up(minutes, kHourly.width);
+    samples_from_ = std::max(round_up(samples, kFiveMinutes.width), minutes_from_);
   }
   if (asked.until <= since) {
     period_ = {since, since};
@@ -101,16 +105,16 @@ TierPlan::TierPlan(Database& database, Period asked) {
   }
 }
 
-Milliseconds TierPlan::resolution(Time time) const {
+Milliseconds ReadPlan::resolution(Time time) const {
   if (time >= samples_from_) return {};
-  return time >= minutes_from_ ? kMinutesTier.width : kHoursTier.width;
+  return time >= minutes_from_ ? kFiveMinutes.width : kHourly.width;
 }
 
-Time TierPlan::snap(Time time) const { return round_up(time, std::max(resolution(time), 1ms)); }
+Time ReadPlan::snap(Time time) const { return round_up(time, std::max(resolution(time), 1ms)); }
 
 std::vector<Piece> split(Period period) {
   std::vector<Piece> pieces;
-  split_into(period, kTiers.size(), pieces);
+  split_into(period, kGranularities.size(), pieces);
   return pieces;
 }
 

@@ -16,7 +16,7 @@ inline constexpr std::array kLevels{Level::Samples, Level::Minutes, Level::Hours
 Milliseconds age_limit(const Retention& retention, Level level);
 
 // Rollups of one width. Buckets are multiples of it since the epoch.
-struct Tier {
+struct Granularity {
   int64_t number;
   Milliseconds width;
   Level level;
@@ -27,13 +27,14 @@ struct Tier {
 };
 
 // Each width divides the next. The narrowest only spare queries the samples, and expire with them.
-inline constexpr std::array<Tier, 5> kTiers{{{0, std::chrono::seconds(10), Level::Samples},
-                                             {1, std::chrono::minutes(1), Level::Samples},
-                                             {2, std::chrono::minutes(5), Level::Minutes},
-                                             {3, std::chrono::hours(1), Level::Hours},
-                                             {4, std::chrono::days(1), Level::Hours}}};
-inline constexpr const Tier& kMinutesTier = kTiers[2];
-inline constexpr const Tier& kHoursTier = kTiers[3];
+inline constexpr std::array<Granularity, 5> kGranularities{
+    {{0, std::chrono::seconds(10), Level::Samples},
+     {1, std::chrono::minutes(1), Level::Samples},
+     {2, std::chrono::minutes(5), Level::Minutes},
+     {3, std::chrono::hours(1), Level::Hours},
+     {4, std::chrono::days(1), Level::Hours}}};
+inline constexpr const Granularity& kFiveMinutes = kGranularities[2];
+inline constexpr const Granularity& kHourly = kGranularities[3];
 
 // The narrowest width that is worth its space at this interval.
 Milliseconds finest_rollup(Milliseconds interval);
@@ -47,8 +48,8 @@ constexpr Time round_up(Time time, Milliseconds step) {
 }
 
 // The start of the tier's first bucket at or after `from`.
-std::optional<Time> next_bucket(Database& database, const Tier& tier, Time from);
-std::optional<Period> extent(Database& database, const Tier& tier);
+std::optional<Time> next_bucket(Database& database, const Granularity& granularity, Time from);
+std::optional<Period> extent(Database& database, const Granularity& granularity);
 
 // The time before which a level has been purged.
 Time read_horizon(Database& database, Level level);
@@ -58,13 +59,13 @@ void advance_horizon(Database& database, Level level, Time time);
 // Part of a period: whole buckets of a tier, or samples if that is null.
 struct Piece {
   Period period;
-  const Tier* tier;
+  const Granularity* granularity;
 };
 
 // How a period can be answered from what has not been purged.
-class TierPlan {
+class ReadPlan {
  public:
-  TierPlan(Database& database, Period asked);
+  ReadPlan(Database& database, Period asked);
 
   const Period& period() const { return period_; }
   // The narrowest that can be told apart at that time; 0 for samples.
