@@ -106,17 +106,18 @@ check("takes no shortcut behind the help", story, async ({ page, open }) => {
 check("keeps the focus from under the header", story, async ({ page, open }) => {
   await page.setViewportSize({ width: 1280, height: 400 });
   await open("overview");
-  await panel(page, "Most errors").getByRole("link").last().focus();
-  for (let step = 0; step < 20; step++) {
-    await page.keyboard.press("Shift+Tab");
-    const hidden = await page.evaluate(() => {
-      const [focus, header] = ["main :focus", ".top"].map((which) =>
-        document.querySelector(which)?.getBoundingClientRect(),
-      );
-      return focus && header && focus.bottom <= header.bottom;
-    });
-    assert.ok(!hidden);
-  }
+  const links = panel(page, "Busiest links").getByRole("link");
+  // The first link is then in the window, but under the header.
+  await links.nth(1).evaluate((second) => {
+    second.focus();
+    scrollBy(0, second.getBoundingClientRect().top - 60);
+  });
+  await page.keyboard.press("Shift+Tab");
+  const [link, header] = [
+    await links.first().boundingBox(),
+    await page.locator(".top").boundingBox(),
+  ];
+  assert.ok(link && header && link.y >= header.height);
 });
 
 check("fits every view on a phone", story, async ({ page, site, open }) => {
