@@ -52,6 +52,16 @@ enum class Counter : uint8_t {
   XmitTimeCongested,
   Vl0XmitWait,
   Vl15XmitWait = Vl0XmitWait + 15,
+  // Of the physical layer, from NVIDIA's registers. A rate is errors divided by RcvBits.
+  RcvBits,
+  RawBitErrors,        // before FEC
+  EffectiveBitErrors,  // left after FEC
+  PhySymbolErrors,     // left after retransmission too
+  RcvCodewords,        // these three only on links that retransmit
+  RejectedCodewords,
+  ResentCodewords,
+  FecBlocksWith0Errors,  // where a device counts a range together, under the highest of that
+  FecBlocksWith15Errors = FecBlocksWith0Errors + 15,
   // A new one goes here, with a row in counter_table.h.
   End,
 };
@@ -59,6 +69,8 @@ enum class Counter : uint8_t {
 constexpr size_t index(Counter counter) { return static_cast<size_t>(counter); }
 inline constexpr size_t kSweptCount = index(Counter::XmitWait) + 1;
 inline constexpr size_t kCounterCount = index(Counter::End);
+// The counters before this one come from PerfMgt.
+inline constexpr size_t kPerfMgtCount = index(Counter::RcvBits);
 
 // A value for each swept counter, in the hardware's units: data is in 4-byte words.
 struct Counts {

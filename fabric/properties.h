@@ -7,9 +7,36 @@ namespace perfmgr {
 // Something that seldom changes, and whose changes are kept. Stored by name, so the order is free.
 // Each has a row in properties.cpp.
 enum class Property : uint8_t {
+  ModuleVendor,
+  ModulePart,
+  ModuleRevision,
   ModuleSerial,
+  ModuleFirmware,
+  CableLength,
+  CableMedium,  // one of the media in fabric/phy.h
+  // The module's own alarm limits. It has none for what it does not measure.
+  ModuleTemperatureLow,
+  ModuleTemperatureHigh,
+  RxPowerLow,
+  RxPowerHigh,
+  TxPowerLow,
+  TxPowerHigh,
+  LaserBiasLow,
+  LaserBiasHigh,
+  // Of the link. fabric/phy.h has the words for the first three.
+  FecMode,
+  DropReason,  // of the last drop
+  DropBlame,
+  DropNumber,  // LinkDowned when those two were read, so it changes even where they do not
+  PortLabel,   // what the panel calls a port: "1/8/2"
+  // Of a device.
+  Model,
+  PartNumber,
+  SerialNumber,
   Firmware,
-  PortLabel,  // what the panel calls a port: "1/8/2"
+  Psid,                   // the board that the firmware is built for
+  SwitchTemperatureHigh,  // its own warning limit
+  FailedFanList,          // "3, 4"
 };
 
 struct PropertyInfo {

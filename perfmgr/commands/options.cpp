@@ -98,11 +98,12 @@ Groups parse_groups(const Arguments& arguments, const Scope& scope, Per by_defau
 }
 
 Option counters_option(std::string shown_default) {
-  return {.name = "counters",
-          .value_name = "LIST",
-          .help = "Counters by name or IBA name, or the groups traffic, errors, all and details",
-          .shown_default = std::move(shown_default),
-          .repeatable = true};
+  return {
+      .name = "counters",
+      .value_name = "LIST",
+      .help = "Counters by name or IBA name, or the groups traffic, errors, all, details and phy",
+      .shown_default = std::move(shown_default),
+      .repeatable = true};
 }
 
 CounterChoice parse_counter_choice(std::span<const std::string> lists) {
@@ -122,7 +123,9 @@ CounterChoice parse_counter_choice(std::span<const std::string> lists) {
       } else if (word == "all") {
         add(0, kSweptCount - 1);
       } else if (word == "details") {
-        add(kSweptCount, kCounterCount - 1);
+        add(kSweptCount, kPerfMgtCount - 1);
+      } else if (word == "phy") {
+        add(kPerfMgtCount, kCounterCount - 1);
       } else if (const auto gauge = find_gauge(word)) {
         if (!std::ranges::count(choice.gauges, *gauge)) choice.gauges.push_back(*gauge);
       } else if (const auto property = find_property(word)) {

@@ -33,6 +33,11 @@ void add_details(const LiveState& state, bool for_switches, std::vector<Series>&
     if (entry.counter >= Counter::Vl0XmitWait && entry.counter <= Counter::Vl15XmitWait) {
       labels.push_back({"vl", std::to_string(index(entry.counter) - index(Counter::Vl0XmitWait))});
     }
+    if (entry.counter >= Counter::FecBlocksWith0Errors &&
+        entry.counter <= Counter::FecBlocksWith15Errors) {
+      const size_t errors = index(entry.counter) - index(Counter::FecBlocksWith0Errors);
+      labels.push_back({"errors", std::to_string(errors)});
+    }
     series.push_back({detail_name(entry.counter, for_switches), Type::Counter, kDetailHelp,
                       double(entry.total), std::move(labels)});
   }

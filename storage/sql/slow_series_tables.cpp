@@ -59,7 +59,9 @@ class SlowRows final : public SqlRows {
     RowQuery query = follow_plan(0, plan, values, catalogue_);
     rest_ = query.period;
     series_ = all_slow_series();
-    if (kind_ == Kind::Details) std::erase_if(series_, std::mem_fn(&SlowSeries::is_gauge));
+    if (kind_ == Kind::Details) {
+      std::erase_if(series_, [](SlowSeries series) { return series.number() >= kPerfMgtCount; });
+    }
     values += plan.size() / 2;
     for (const Extra extra : {kOneSeries, kFirstBucket, kLastBucket}) {
       if (number >> extra & 1) follow(extra, *values++);
