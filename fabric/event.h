@@ -22,6 +22,7 @@ enum class EventKind : uint8_t {
   Rebooted,
   Silent,  // it answers by directed route, but not to counter queries
   Answering,
+  ManagerChanged,
   Cleared,
   Saturated,
   OverLineRate,

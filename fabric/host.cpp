@@ -1,6 +1,22 @@
 #include "fabric/host.h"
 
+#include <algorithm>
+
 namespace perfmgr {
+namespace {
+
+bool has_moved(const Topology& topology, const Host& host, CableEnd rail) {
+  if (rail.port->up()) return false;
+  const Port* far = topology.port(*rail.port->far_end);
+  return far && far->far_end && far->far_end != rail.key() &&
+         std::ranges::count(host.adapters, far->far_end->node, &Node::guid) > 0;
+}
+
+}  // namespace
+
+size_t Host::rails_up() const {
+  return std::ranges::count_if(rails, [](CableEnd rail) { return rail.port->up(); });
+}
 
 std::string host_of(const Names& names, Guid adapter) {
   const auto found = names.find(adapter);
@@ -26,6 +42,9 @@ std::vector<Host> hosts(const Topology& topology, const Names& names) {
     for (const Port& port : node.ports) {
       if (port.up() || port.far_end) host.rails.push_back({&node, &port});
     }
+  }
+  for (Host& host : all) {
+    std::erase_if(host.rails, [&](CableEnd rail) { return has_moved(topology, host, rail); });
   }
   return all;
 }

@@ -20,7 +20,11 @@ std::string host_of(const NodeName* name, Guid adapter);
 struct Host {
   std::string name;
   std::vector<const Node*> adapters;
-  std::vector<CableEnd> rails;  // its adapters' ports that have ever been cabled, up or down
+  // Its adapters' ports that have ever been cabled, up or down, less those whose cable has been
+  // moved to another of them.
+  std::vector<CableEnd> rails;
+
+  size_t rails_up() const;
 };
 
 // In the order of their first adapters. An adapter that is gone is included until it is replaced.

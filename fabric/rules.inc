@@ -24,8 +24,21 @@ RULE(LinkDown, 2, "link_down", Cable,
      .defaults = state(Critical, 30s),
      .advice = "Reseat the cable at {0} and {1}, and replace it if the link stays down. If it was "
                "taken out on purpose, run: perfmgr-ctl accept {2}")
+RULE(RailDown, 25, "rail_down", Cable,
+     .defaults = state(Critical, 40s),
+     .advice = "Drain the host. Reseat the cable at {0} and {1}; if the link stays down, look for "
+               "the adapter in the host's log, then replace the cable. If it was taken out on "
+               "purpose, run: perfmgr-ctl accept {2}")
+RULE(NeighbourSilent, 26, "neighbour_silent", Cable,
+     .defaults = state(Warning, 30s),
+     .advice = "Follow the cable from {0}, and restart the device at its other end. If that does "
+               "not help, replace the cable.")
+RULE(AdapterSilent, 27, "adapter_silent", Cable,
+     .defaults = state(Warning, 1min),
+     .intermittent = true,
+     .advice = "Check whether the host of {1} has hung, and that its driver is loaded.")
 RULE(Flapping, 3, "flapping", Cable,
-     .defaults = thresholds({3, 12h}, {20, 1h}),
+     .defaults = thresholds({3, 72h}, {20, 1h}),
      .counters = {{LinkDowned, "time", "LinkDowned"}},
      .advice = "Reseat the cable at {0} and {1}, and check that nothing pulls on it; replace it if "
                "the link drops again.")
@@ -33,15 +46,14 @@ RULE(Degraded, 4, "degraded", Cable,
      .defaults = state(Warning, 0s),
      .advice = "Reseat the cable at {0} and {1} so that the link retrains, and replace it if it "
                "stays slow. If this rate is intended, run: perfmgr-ctl accept {2}")
-// 4xQDR has 27 errors a day at 1e-14, and 115 an hour at 1e-12. A count of 10 would be reached by
-// chance about once a week among 6,000 good HDR ports at 1e-15.
+// The rates are in fabric/bit_error_limits.h, and rules/errors.cpp makes counts of them.
 RULE(BitErrorRate, 5, "bit_error_rate", Cable,
-     .defaults = thresholds({20, 24h, 1e-14}, {100, 1h, 1e-12}),
+     .defaults = thresholds({kCountByLink, 24h, kRateByLink}, {kCountByLink, 3h, kRateByLink}),
      .counters = {{SymbolErrors, "symbol error", "SymbolErrors"}},
      .damages_packets = true,
      .advice = kCleanTheCable)
 RULE(FecUncorrectable, 6, "fec_uncorrectable", Cable,
-     .defaults = thresholds({20, 24h, 1e-14}, {100, 1h, 1e-12}),
+     .defaults = thresholds({kCountByLink, 24h, kRateByLink}, {kCountByLink, 3h, kRateByLink}),
      .counters = {{FecUncorrectableBlocks, "uncorrectable FEC block"}},
      .damages_packets = true,
      .advice = kCleanTheCable)
@@ -94,6 +106,21 @@ RULE(Qp1Dropped, 17, "qp1_dropped", Cable,
      .counters = {{Qp1Dropped, "dropped QP1 packet"}},
      .advice = kLookForAFlood)
 
+RULE(NoManager, 29, "no_manager", Fabric,
+     .defaults = state(Critical, 30s),
+     .advice = "Start a subnet manager. Until then no link that comes up is used, and no route is "
+               "mended.")
+RULE(TwoManagers, 30, "two_managers", Fabric,
+     .defaults = state(Critical, 1min),
+     .advice = "Stop one of the subnet managers, and check that they have the same SM_Key.")
+RULE(PortsInInit, 31, "ports_in_init", Fabric,
+     .defaults = state(Critical, 1min),
+     .advice = "Look in the subnet manager's log for why it has not made these ports active.")
+RULE(ManySilent, 28, "many_silent", Fabric,
+     .defaults = state(Warning, 0s),
+     .intermittent = true,
+     .advice = "Check the subnet manager's routes and keys, and that this machine is a full member "
+               "of the default partition.")
 RULE(BlindPorts, 18, "blind_ports", Fabric,
      .defaults = state(Warning, 0s),
      .advice = "perfmgr never clears a counter. Review and run the perfquery commands from: "
@@ -102,6 +129,10 @@ RULE(BlindPorts, 18, "blind_ports", Fabric,
 RULE(LocalPortDown, 19, "local_port_down", Monitor,
      .defaults = state(Critical, 0s),
      .advice = "Check this machine's adapter and its cable with ibstat.")
+RULE(SmpsIgnored, 32, "smps_ignored", Monitor,
+     .defaults = state(Warning, 0s),
+     .advice = "Set m-key to the subnet manager's M_Key. Until then, changes to the cabling go "
+               "unseen.")
 RULE(SweepsLate, 20, "sweeps_late", Monitor,
      .defaults = state(Warning, 1min),
      .intermittent = true,

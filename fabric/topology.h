@@ -63,6 +63,8 @@ class Topology {
  public:
   // The local port, where directed routes start.
   PortKey origin;
+  // Where a scan saw a subnet manager announced, with port 0 for a switch. Not stored or compared.
+  std::vector<PortKey> manager_ports;
 
   // In the order added.
   std::span<const Node> nodes() const { return nodes_; }
@@ -85,9 +87,5 @@ class Topology {
   std::vector<Node> nodes_;
   std::unordered_map<Guid, uint32_t> positions_;
 };
-
-// For each of nodes(), its distance from the hosts: 0 for what is not a switch, 1 for a switch with
-// an adapter on it, 2 for one cabled to those, and so on. Cables that are down count.
-std::vector<unsigned> tiers(const Topology& topology);
 
 }  // namespace perfmgr

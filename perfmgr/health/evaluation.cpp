@@ -44,10 +44,10 @@ bool ResolvedSettings::allows(const Finding& finding, const Subject& subject) co
   return threshold || rule.severity == finding.severity;
 }
 
-void Evaluation::check_thresholds(const Subject& subject, Rule rule, std::optional<PortKey> port,
-                                  std::span<const Bucket> buckets, double bits_per_second,
+void Evaluation::check_thresholds(const Subject& subject, Rule rule, const RuleSettings& settings,
+                                  std::optional<PortKey> port, std::span<const Bucket> buckets,
+                                  double bits_per_second,
                                   const std::function<std::string(const Bucket&)>& evidence) {
-  const RuleSettings& settings = rules.of(rule, subject);
   for (const Severity severity : {Severity::Critical, Severity::Warning}) {
     const auto& threshold = severity == Severity::Critical ? settings.critical : settings.warning;
     const auto stretch = threshold ? breach(buckets, *threshold, bits_per_second) : std::nullopt;
@@ -101,6 +101,14 @@ bool Evaluation::at_gone_switch(const Subject& cable) const {
     return lost_switches.contains(end.node) && !topology.node(end.node)->present;
   };
   return gone(cable.key) || (cable.other && gone(*cable.other));
+}
+
+bool Evaluation::was_read(PortKey port) {
+  if (read_ports.empty()) {
+    for (const Sample& sample : record.samples) read_ports.insert(sample.port);
+    for (const Baseline& baseline : record.baselines) read_ports.insert(baseline.port);
+  }
+  return read_ports.contains(port);
 }
 
 bool Evaluation::is_ours(PortKey key) const {

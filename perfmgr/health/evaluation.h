@@ -42,6 +42,7 @@ struct Evaluation {
   const Ledger& ledger;  // before the sweep
   Time now;
   Shard shard;
+  Milliseconds interval;
   bool from_cron;  // the run ends after this sweep, so a rule cannot wait
   const ResolvedSettings& rules;
   Memories& memories;
@@ -49,10 +50,12 @@ struct Evaluation {
   std::unordered_set<Guid> lost_switches;  // gone or silent, and not accepted as such
   bool rerouting = false;                  // a switch has only just gone
   std::vector<Event> events;               // to be stored with the sweep
+  std::unordered_set<PortKey> read_ports;  // filled in by the first was_read()
 
   // Confirms a finding of each severity whose threshold the buckets reach.
-  void check_thresholds(const Subject& subject, Rule rule, std::optional<PortKey> port,
-                        std::span<const Bucket> buckets, double bits_per_second,
+  void check_thresholds(const Subject& subject, Rule rule, const RuleSettings& settings,
+                        std::optional<PortKey> port, std::span<const Bucket> buckets,
+                        double bits_per_second,
                         const std::function<std::string(const Bucket&)>& evidence);
 
   // Notes a bad state, and confirms it as a finding once it has lasted for the rule's wait, or
@@ -68,6 +71,8 @@ struct Evaluation {
   // A cable's counters cannot be read at a lost switch. If the switch is gone, nor can its state.
   bool at_lost_switch(const Subject& cable) const;
   bool at_gone_switch(const Subject& cable) const;
+  // Whether the port answered in this sweep.
+  bool was_read(PortKey port);
   // Every shard sees the whole topology, and just one reports each fault in it.
   bool is_ours(PortKey key) const;
 };

@@ -54,6 +54,7 @@ Evaluation Evaluator::start_evaluation(const SweepRecord& record, const Recorder
           .ledger = recorder.ledger_before,
           .now = record.stats.started + record.stats.took,
           .shard = recorder.run.shard,
+          .interval = recorder.run.interval,
           .from_cron = recorder.first_sweep && recorder.run.one_shot,
           .rules = rules_,
           .memories = memories_,
@@ -64,6 +65,7 @@ std::vector<std::string> Evaluator::follow_fabric(Evaluation& evaluation, const 
   const SweepRecord& record = evaluation.record;
   if (record.topology == topology_ && record.names == names_) return {};
   link_faults_ = find_link_faults(before, *record.topology, *record.names, memories_);
+  hosts_ = view_hosts(*record.topology, *record.names);
   gone_ = gone_switches(*record.topology, *record.names);
   close_replaced(evaluation, gone_);
   incidents_.extend_silences(*record.names);
@@ -78,8 +80,9 @@ std::vector<std::string> Evaluator::follow_fabric(Evaluation& evaluation, const 
 void Evaluator::judge_fabric(Evaluation& evaluation) {
   const std::vector<const Sample*> eventful = eventful_samples(evaluation.record);
   judge_switches(evaluation, gone_);
-  judge_drops(evaluation, eventful);
+  judge_drops(evaluation, eventful, hosts_);
   judge_links(evaluation, link_faults_);
+  judge_hosts(evaluation, hosts_, gone_);
   judge_errors(evaluation, eventful);
   stuck_.judge(evaluation, eventful);
 }

@@ -42,6 +42,7 @@ class Evaluator {
   std::shared_ptr<const Topology> topology_;
   std::shared_ptr<const Names> names_;
   LinkFaults link_faults_;
+  HostView hosts_;
   std::vector<Guid> gone_;
 };
 

@@ -30,7 +30,7 @@ struct DropBurst {
   Milliseconds lead{};      // how long before `start` the first of them may have been
   uint64_t near_drops = 0;  // by each end's LinkDowned
   uint64_t far_drops = 0;
-  uint64_t seen_drops = 0;  // by discovery
+  uint64_t seen_drops = 0;  // that have an event
   bool restarted = false;   // a device on the cable restarted
   bool reported = false;    // it is over, and has had its event if it was a reboot
 
@@ -53,8 +53,8 @@ struct Memory {
   }
   // Whether it is a link that is down, or a switch that is lost.
   bool absent() const {
-    return states.contains(Rule::LinkDown) || states.contains(Rule::SwitchGone) ||
-           states.contains(Rule::SwitchSilent);
+    return states.contains(Rule::LinkDown) || states.contains(Rule::RailDown) ||
+           states.contains(Rule::SwitchGone) || states.contains(Rule::SwitchSilent);
   }
   bool empty() const {
     return growth.empty() && bursts.empty() && states.empty() && rates == RateHistory() &&

@@ -35,7 +35,7 @@ bool is_off(const Section& section) {
 std::optional<Threshold> read_threshold(const Section& section, Rule rule,
                                         const std::optional<Threshold>& inherited) {
   if (is_off(section)) return {};
-  if (rule_info(rule).defaults.warning.value_or(Threshold{}).rate > 0) {
+  if (rule_info(rule).defaults.warning.value_or(Threshold{}).rate != 0) {
     section.allow_keys({"count", "window", "rate"});
   } else {
     section.allow_keys({"count", "window"});

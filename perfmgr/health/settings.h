@@ -10,6 +10,10 @@
 
 namespace perfmgr::health {
 
+// A threshold's count or rate that depends on the link's speed and FEC.
+inline constexpr uint64_t kCountByLink = 0;
+inline constexpr double kRateByLink = -1;
+
 // Reached when some stretch that ends now, and is no longer than `window`, has `count` errors or
 // more, at `rate` or more.
 struct Threshold {

@@ -75,6 +75,7 @@ std::string evidence(const Incident& incident, const Finding& finding, const Nam
   }
   if (finding.related.empty()) return text;
   const std::string others = listed(finding.related, names);
+  if (!incident.subject) return fmt::format("{} Among them: {}.", text, others);
   return of_switch
              ? fmt::format("{} Lost with it: {}.", text, others)
              : fmt::format("{} The remote physical errors at {} only echo this.", text, others);

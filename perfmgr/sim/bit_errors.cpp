@@ -7,6 +7,8 @@ namespace {
 constexpr double kShortestGapSeconds = 0.05;
 constexpr double kLongestGapSeconds = 3600;
 constexpr double kCorrectedPerUncorrectable = 2000;
+// From NDR on, links retransmit, and few of the blocks that FEC fails on become symbol errors.
+constexpr double kUncorrectablePerSymbolError = 300;
 // Even an idle link has some packets that an error can hit.
 constexpr double kLeastHitShare = 0.02;
 
@@ -23,6 +25,24 @@ void Fabric::set_bit_error_rate(PortKey receiver, double rate) {
   cable = {rate, cable.edition + 1};
   state.traffic.set_bit_error_rate(socket, rate);
   if (rate > 0) state.schedule_bit_errors(socket, cable.edition);
+}
+
+void Fabric::set_retransmission_rate(PortKey receiver, double per_bit) {
+  State& state = present();
+  if (state.retransmission_rates.empty()) state.schedule_retransmissions();
+  state.retransmission_rates[state.network.socket_of(receiver)] = per_bit;
+}
+
+void Fabric::State::schedule_retransmissions() {
+  after(settings.traffic.step, [this] {
+    for (const auto& [receiver, rate] : retransmission_rates) {
+      const Socket& socket = network.sockets[receiver];
+      if (!socket.up()) continue;
+      const double mean = errors_per_second(socket, rate) * seconds_in(settings.traffic.step);
+      bank.add(receiver, Counter::FecUncorrectableBlocks, cable_random.poisson(mean));
+    }
+    schedule_retransmissions();
+  });
 }
 
 void Fabric::State::schedule_bit_errors(Index receiver, uint64_t edition) {
@@ -44,7 +64,8 @@ void Fabric::State::count_bit_errors(Index receiver, uint64_t errors) {
   const Socket& socket = network.sockets[receiver];
   bank.add(receiver, SymbolErrors, errors);
   if (socket.rate.speed >= Speed::EDR) {
-    bank.add(receiver, FecUncorrectableBlocks, errors);
+    const double blocks = socket.rate.speed >= Speed::NDR ? kUncorrectablePerSymbolError : 1;
+    bank.add(receiver, FecUncorrectableBlocks, cable_random.poisson(double(errors) * blocks));
     bank.add(receiver, FecCorrectedBlocks,
              cable_random.poisson(double(errors) * kCorrectedPerUncorrectable));
   }

@@ -78,6 +78,9 @@ class Fabric final : public mad::MadTransport, public discovery::TopologySource 
   // Errors in what `receiver` gets: symbol and receive errors, FEC blocks, echoes downstream and,
   // from about 1e-9, lost bandwidth. 0 mends the cable.
   void set_bit_error_rate(PortKey receiver, double rate);
+  // Blocks that FEC cannot correct and the link sends again, as on a healthy NDR link. They make no
+  // symbol errors.
+  void set_retransmission_rate(PortKey receiver, double per_bit);
 
   // Links. Going down counts in LinkDowned at each end that has power.
   void link_down(PortKey port);

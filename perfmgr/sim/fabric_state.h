@@ -34,6 +34,7 @@ struct Fabric::State {
   bool local_device_open = true;
   std::function<void(const mad::Mad&, const mad::Address&)> observer;
   std::unordered_map<Index, BadCable> bad_cables;
+  std::map<Index, double> retransmission_rates;
   Random cable_random;
 
   // Brings traffic and scheduled actions up to the clock.
@@ -50,6 +51,7 @@ struct Fabric::State {
 
   void schedule_bit_errors(Index receiver, uint64_t edition);
   void count_bit_errors(Index receiver, uint64_t errors);
+  void schedule_retransmissions();
 
  private:
   void wear_counters();

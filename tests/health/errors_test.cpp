@@ -49,7 +49,8 @@ TEST_CASE("the same errors weigh more on a slower link") {
   Bench bench("{rules: {degraded: off}}");
   bench.set_rate(bench.uplink(4), {4, Speed::QDR});
   bench.sweep();
-  // 180 an hour are 1.6e-12 at QDR, and 2.5e-13 at HDR.
+  // 180 an hour are 1.6e-12 at QDR, and 4e-13 at FDR10 with 12 lanes.
+  bench.set_rate(bench.uplink(8), {12, Speed::FDR10});
   for (int minute = 0; minute < 60; ++minute) {
     bench.grow(bench.uplink(4), SymbolErrors, 3);
     bench.grow(bench.uplink(8), SymbolErrors, 3);
@@ -61,16 +62,48 @@ TEST_CASE("the same errors weigh more on a slower link") {
   }
 }
 
-TEST_CASE("a trickle is a warning above 1e-14, and nothing below") {
-  const auto every = GENERATE(5min, 12min);  // 1.7e-14 and 6.9e-15
-  Bench bench;
+TEST_CASE("a steady bit error rate is judged by the limits of the link's speed") {
+  using enum Speed;
+  const auto [speed, counter, rate, worst] = GENERATE(table<Speed, Counter, double, std::string>({
+      {QDR, SymbolErrors, 7e-15, ""},
+      {QDR, SymbolErrors, 1.7e-14, "warning"},
+      {HDR, SymbolErrors, 4e-14, ""},
+      {HDR, SymbolErrors, 7e-14, "warning"},
+      {HDR, SymbolErrors, 1.3e-13, "critical"},
+      {NDR, SymbolErrors, 4e-15, ""},
+      {NDR, SymbolErrors, 7e-15, "warning"},
+      {NDR, SymbolErrors, 1.3e-14, "critical"},
+      {HDR, FecUncorrectableBlocks, 1.3e-13, "critical"},
+      {NDR, FecUncorrectableBlocks, 4e-12, ""},
+      {NDR, FecUncorrectableBlocks, 7e-12, "warning"},
+      {NDR, FecUncorrectableBlocks, 1.3e-11, "critical"},
+  }));
+  CAPTURE(speed, counter, rate);
+  Bench bench("{rules: {degraded: off}}");
+  bench.set_rate(bench.uplink(4), {4, speed});
   bench.sweep();
-  for (const Time end = bench.now + 26h; bench.now < end;) {
-    bench.grow(bench.uplink(4), SymbolErrors, 1);
-    bench.sweep(every);
+  const double per_sweep = rate * LinkRate{4, speed}.data_bytes_per_second() * 8 * 1200;
+  for (int sweep = 0; sweep < 72; ++sweep) {
+    const uint64_t errors = uint64_t(per_sweep * (sweep + 1)) - uint64_t(per_sweep * sweep);
+    if (counter == SymbolErrors) {
+      bench.grow(bench.uplink(4), counter, errors);
+    } else {
+      bench.extra.details = {{bench.uplink(4), bench.now, 20min, counter, false, false, errors}};
+    }
+    bench.sweep(20min);
   }
-  CHECK(bench.notices() ==
-        (every == 5min ? std::vector<std::string>{"opened warning"} : std::vector<std::string>{}));
+  CHECK((bench.open().empty() ? "" : to_string(bench.only().severity())) == worst);
+  CHECK(bench.closed().empty());
+}
+
+TEST_CASE("a burst of retransmissions on a good NDR link is no incident") {
+  Bench bench;
+  bench.set_rate(bench.uplink(4), {4, Speed::NDR});
+  bench.sweep();
+  bench.extra.details = {
+      {bench.uplink(4), bench.now, 5min, FecUncorrectableBlocks, false, false, 3000}};
+  bench.sweep();
+  CHECK(bench.open().empty());
 }
 
 TEST_CASE("a sample that spans an outage is no evidence about a shorter window") {
@@ -109,7 +142,7 @@ TEST_CASE("uncorrectable FEC blocks are an incident, and corrected ones are not"
   bench.sweep();
   bench.extra.details = {
       {bench.uplink(4), bench.now, 5min, FecCorrectedBlocks, false, false, 900'000},
-      {bench.uplink(8), bench.now, 5min, FecUncorrectableBlocks, false, false, 25}};
+      {bench.uplink(8), bench.now, 5min, FecUncorrectableBlocks, false, false, 75}};
   bench.sweep();
   CHECK(bench.only().subject == bench.uplink(8));
   CHECK(bench.only().rule() == Rule::FecUncorrectable);

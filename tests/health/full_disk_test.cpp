@@ -65,14 +65,14 @@ TEST_CASE("slow counters are not counted twice while commits fail") {
   bench.sweep();
   bench.refuse(AtOnce);
   const Time start = bench.now;
-  for (const uint64_t total : {15, 19, 20}) {
+  for (const uint64_t total : {60, 74, 75}) {
     bench.extra.details = {{.port = bench.uplink(4),
                             .time = bench.now + 5s,
                             .duration = bench.now + 5s - start,
                             .counter = FecUncorrectableBlocks,
                             .delta = total}};
     bench.sweeps(10s, 5s);
-    CHECK(unsaved_rules(bench).size() == (total == 20));
+    CHECK(unsaved_rules(bench).size() == (total == 75));
   }
 }
 

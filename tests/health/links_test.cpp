@@ -57,7 +57,7 @@ TEST_CASE("a host that is switched off is no incident") {
   bench.sweep();
   bench.set_power(bench.far(bench.host_link(5)).node, false);
   bench.grow(bench.host_link(5), XmitDiscards, 50'000);
-  bench.sweeps(13h, 1h);
+  bench.sweeps(74h, 2h);
   CHECK(bench.notices().empty());
   CHECK(bench.database().integer("SELECT count(*) FROM health_memory") == 0);
 }
@@ -145,7 +145,7 @@ TEST_CASE("an outage that is discovered link by link is not a storm of dead cabl
 TEST_CASE("a link between switches flaps at its third drop") {
   Bench bench;
   bench.sweep();
-  const auto apart = GENERATE(1min, 180min);
+  const auto apart = GENERATE(1min, 180min, 1440min);
   for (int drop = 0; drop < 3; ++drop) {
     CHECK(bench.open().empty());
     bounce(bench, bench.uplink(4));
@@ -154,6 +154,27 @@ TEST_CASE("a link between switches flaps at its third drop") {
   }
   CHECK(bench.only().rule() == Rule::Flapping);
   CHECK_THAT(bench.only().findings.front().evidence, mentions("went down 3 times"));
+}
+
+TEST_CASE("each drop has one event, whether it was seen or only counted") {
+  Bench bench;
+  const PortKey port = GENERATE(false, true) ? bench.uplink(4) : bench.host_link(5);
+  const auto events = [&](EventKind kind) {
+    return storage::Reader(bench.path()).events(Period::everything(), {.kinds = {kind}}).size();
+  };
+  bench.sweep();
+  bounce(bench, port);
+  bench.sweep();
+  CHECK(events(EventKind::LinkDown) == 1);
+  CHECK(events(EventKind::LinkUp) == 1);
+
+  bounce(bench, port);
+  bench.set_link(port, false);
+  bench.sweeps(2min);
+  bench.set_link(port, true);
+  bench.sweeps(20min);
+  CHECK(events(EventKind::LinkDown) == 2);
+  CHECK(events(EventKind::LinkUp) == 2);
 }
 
 TEST_CASE("flapping is seen where LinkDowned does not count") {

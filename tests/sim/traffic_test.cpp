@@ -160,10 +160,20 @@ TEST_CASE("bit errors come at their rate, and echo down the path of the traffic"
   cluster.wait(100s);
   const Counts counts = cluster.fabric.totals(receiver);
   CHECK(double(counts[SymbolErrors]) == Approx(1e-10 * 212.5e9 * 100).epsilon(0.1));
-  CHECK(cluster.fabric.total(receiver, FecUncorrectableBlocks) == counts[SymbolErrors]);
+  CHECK(double(cluster.fabric.total(receiver, FecUncorrectableBlocks)) ==
+        Approx(counts[SymbolErrors]).epsilon(0.1));
   CHECK(counts[RcvErrors] > counts[SymbolErrors] / 2);
   CHECK(cluster.fabric.totals(cluster.host(20))[RcvRemotePhysicalErrors] == counts[RcvErrors]);
   CHECK(cluster.fabric.totals(way.at(1))[SymbolErrors] == 0);
+}
+
+TEST_CASE("a link that retransmits has uncorrectable blocks and no symbol errors") {
+  Cluster cluster;
+  cluster.fabric.set_retransmission_rate(cluster.host(3), 1e-10);
+  cluster.wait(100s);
+  CHECK(double(cluster.fabric.total(cluster.host(3), FecUncorrectableBlocks)) ==
+        Approx(1e-10 * 212.5e9 * 100).epsilon(0.1));
+  CHECK(cluster.fabric.total(cluster.host(3), SymbolErrors) == 0);
 }
 
 TEST_CASE("congestion loses counter queries on its way alone, and no SMPs") {

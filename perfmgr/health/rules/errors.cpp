@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/units.h"
+#include "fabric/bit_error_limits.h"
 #include "perfmgr/health/rule_table.h"
 #include "perfmgr/health/rules/rules.h"
 #include "perfmgr/reports/cell_text.h"
@@ -12,6 +14,11 @@ namespace {
 
 constexpr double kLargestPacketBytes = 4096;
 constexpr size_t kMostEchoes = 8;
+// Fewer bit errors prove no rate: 10 would be reached by chance about once a week among 6,000 good
+// ports.
+constexpr uint64_t kFewestBitErrors = 20;
+// Applications feel symbol errors, so this many in a burst are critical on the fastest link too.
+constexpr uint64_t kCriticalSymbolErrors = 100;
 
 // What one counter of one port grew by.
 struct Increase {
@@ -35,7 +42,9 @@ std::string evidence_for(const Increase& increase, const Bucket& stretch, double
       fmt::format("counted {}{} in {}", stretch.lower_bound ? "at least " : "",
                   reports::count_of(stretch.count, judged_counter(increase.counter)->noun),
                   format_duration(stretch.duration));
-  if (increase.counter == Counter::SymbolErrors && bits_per_second > 0) {
+  const bool bit_errors = increase.counter == Counter::SymbolErrors ||
+                          increase.counter == Counter::FecUncorrectableBlocks;
+  if (bit_errors && bits_per_second > 0) {
     text += fmt::format(", a bit error rate of {:.1e}",
                         double(stretch.count) / bits_per_second / seconds_in(stretch.duration));
   } else if (increase.counter == Counter::XmitDiscards && increase.packets_sent) {
@@ -43,6 +52,25 @@ std::string evidence_for(const Increase& increase, const Bucket& stretch, double
                         double(stretch.packets) / double(stretch.count));
   }
   return text;
+}
+
+// Fills in what the settings leave to the link. The count is what the rate comes to in the period
+// that the limits are meant for, so that a short burst on a good link reaches no threshold.
+RuleSettings for_link(RuleSettings settings, Counter counter, LinkRate rate) {
+  const bool symbols = counter == Counter::SymbolErrors;
+  const BitErrorLimits limits = bit_error_limits({rate.speed});
+  const BitErrorLimit limit = symbols ? limits.symbol : limits.after_fec;
+  const double bits = rate.data_bytes_per_second() * 8 * seconds_in(kBitErrorPeriod);
+  const auto fill = [&](std::optional<Threshold>& threshold, double by_link, uint64_t most) {
+    if (!threshold) return;
+    if (threshold->rate == kRateByLink) threshold->rate = by_link;
+    if (threshold->count != kCountByLink) return;
+    threshold->count =
+        std::clamp(uint64_t(std::llround(threshold->rate * bits)), kFewestBitErrors, most);
+  };
+  fill(settings.warning, limit.warning, symbols ? kFewestBitErrors : UINT64_MAX);
+  fill(settings.critical, limit.critical, symbols ? kCriticalSymbolErrors : UINT64_MAX);
+  return settings;
 }
 
 Growth& growth_of(Memory& memory, const Increase& increase) {
@@ -68,7 +96,8 @@ void judge_increase(Evaluation& evaluation, const Cable& cable, const Increase& 
 
   const double bits_per_second = rate.data_bytes_per_second() * 8;
   evaluation.check_thresholds(
-      subject, rule, increase.port, growth.buckets, bits_per_second,
+      subject, rule, for_link(evaluation.rules.of(rule, subject), increase.counter, rate),
+      increase.port, growth.buckets, bits_per_second,
       [&](const Bucket& stretch) { return evidence_for(increase, stretch, bits_per_second); });
 }
 

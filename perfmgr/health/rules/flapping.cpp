@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/units.h"
 #include "perfmgr/health/rules/rules.h"
@@ -120,14 +121,16 @@ void judge_cable(Evaluation& evaluation, const Cable& cable) {
     }
   }
   if (buckets.empty() || buckets.back().end != evaluation.now) return;
-  evaluation.check_thresholds(
-      Subject::of(cable), Rule::Flapping, {}, buckets, 0, [&](const Bucket& stretch) {
-        uint64_t drops = 0;
-        for (const DropBurst& burst : bursts)
-          drops += burst.end >= stretch.start() ? burst.drops() : 0;
-        return fmt::format("the link went down {} in {}", reports::count_of(drops, "time"),
-                           format_duration(stretch.duration));
-      });
+  const Subject subject = Subject::of(cable);
+  evaluation.check_thresholds(subject, Rule::Flapping, evaluation.rules.of(Rule::Flapping, subject),
+                              {}, buckets, 0, [&](const Bucket& stretch) {
+                                uint64_t drops = 0;
+                                for (const DropBurst& burst : bursts)
+                                  drops += burst.end >= stretch.start() ? burst.drops() : 0;
+                                return fmt::format("the link went down {} in {}",
+                                                   reports::count_of(drops, "time"),
+                                                   format_duration(stretch.duration));
+                              });
 }
 
 // Gives an event for each finished burst that was a reboot. A host that stays off has not rebooted.
@@ -162,6 +165,12 @@ void note_counted_drops(Evaluation& evaluation, const Sample& sample, Dropped& d
   // An adapter's sample spans all the time that its host was off.
   if (burst.start == evaluation.now && cable->near.key() == sample.port)
     burst.lead = sample.duration;
+  // A port that was out of reach now shows the drop that was seen when it went.
+  const auto& bursts = evaluation.memories.read(cable->near.key()).bursts;
+  if (sample.gap && bursts.size() > 1 && bursts.end()[-2].seen_drops > 0 &&
+      bursts.end()[-2].end + kSettling > evaluation.now - sample.duration) {
+    burst.seen_drops = std::max<uint64_t>(burst.seen_drops, 1);
+  }
   dropped.emplace(cable->near.key(), *cable);
 }
 
@@ -186,10 +195,56 @@ void note_restarts(Evaluation& evaluation, const Event& event) {
   }
 }
 
+// Some adapters keep their counters while their host restarts. If all of its rails dropped, that is
+// what happened, unless they go to one switch, and so may share a split cable.
+void note_host_restart(Evaluation& evaluation, const Host& host, const DropBurst& burst) {
+  std::vector<Cable> rails;
+  std::set<Guid> switches;
+  for (const CableEnd rail : host.rails) {
+    const Cable cable = cable_at(evaluation.topology, rail);
+    if (dropped_near(evaluation, cable, burst, evaluation.rules.settings().reboot_time)) {
+      rails.push_back(cable);
+      switches.insert(cable.near.node->guid);
+    } else if (cable.up()) {
+      return;
+    }
+  }
+  if (switches.size() < 2) return;
+  for (const Cable& cable : rails) note_restart(evaluation, cable);
+}
+
+// Whether a link that seems up is. If its far end has not answered, it may yet be found down.
+bool is_surely_up(Evaluation& evaluation, const Cable& cable, const DropBurst& burst) {
+  return !cable.far || !evaluation.ledger.find(cable.far->key()) ||
+         evaluation.now - burst.end >= kSettling || evaluation.was_read(cable.far->key());
+}
+
+// Gives events for the drops that only LinkDownedCounter shows, which then count as seen.
+void report_unseen_drops(Evaluation& evaluation) {
+  for (const auto& [key, memory] : evaluation.memories.all()) {
+    for (size_t i = 0; i < memory.bursts.size(); ++i) {
+      const DropBurst& burst = memory.bursts[i];
+      const uint64_t unseen = burst.drops() - burst.seen_drops;
+      const auto cable = unseen ? cable_at(evaluation.topology, key) : std::nullopt;
+      if (!cable || (cable->up() && !is_surely_up(evaluation, *cable, burst))) continue;
+      evaluation.memories.edit(key).bursts[i].seen_drops += unseen;
+      if (burst.reported || !evaluation.is_ours(key)) continue;
+      const std::optional<PortKey> far = Subject::of(*cable).other;
+      const Time time = std::min(burst.end, evaluation.record.stats.started);
+      evaluation.events.push_back({time, EventKind::LinkDown, key, far,
+                                   fmt::format("{} between two sweeps, by LinkDownedCounter",
+                                               reports::count_of(unseen, "time"))});
+      if (!cable->up()) continue;
+      evaluation.events.push_back(
+          {time, EventKind::LinkUp, key, far, to_string(cable->near.port->rate)});
+    }
+  }
+}
+
 }  // namespace
 
-void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful) {
-  report_reboots(evaluation);
+void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful,
+                 const HostView& hosts) {
   Dropped dropped;
   for (const Sample* sample : eventful) note_counted_drops(evaluation, *sample, dropped);
   for (const Event& event : evaluation.record.events) note_seen_change(evaluation, event, dropped);
@@ -199,6 +254,14 @@ void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful
     if (const auto cable = cable_at(evaluation.topology, sample->port))
       note_restart(evaluation, *cable);
   }
+  for (const auto& [key, cable] : dropped) {
+    const auto host = hosts.positions.find(cable.far.value_or(cable.near).node->guid);
+    if (host == hosts.positions.end()) continue;
+    note_host_restart(evaluation, hosts.with_rails[host->second],
+                      evaluation.memories.read(key).bursts.back());
+  }
+  report_unseen_drops(evaluation);
+  report_reboots(evaluation);
   for (const auto& [key, cable] : dropped) {
     if (evaluation.at_gone_switch(Subject::of(cable))) {
       note_restart(evaluation, cable);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fabric/host.h"
 #include "perfmgr/health/evaluation.h"
 
 // The functions that judge the rules of fabric/rules.inc, in the order that Evaluator calls them.
@@ -25,11 +26,27 @@ std::vector<Guid> gone_switches(const Topology& topology, const Names& names);
 // Fills in `lost_switches`. Neighbours that were lost together share one incident.
 void judge_switches(Evaluation& evaluation, std::span<const Guid> gone);
 
+// hosts.cpp
+
+// What the rules need to know of one topology's hosts.
+struct HostView {
+  std::vector<Host> with_rails;                // those that have more than one
+  std::unordered_map<Guid, size_t> positions;  // in that list, by adapter
+  std::vector<size_t> incomplete;              // of those with a rail that is down
+  std::vector<Cable> unanswered;               // up at a switch, with nothing seen at the far end
+};
+
+HostView view_hosts(const Topology& topology, const Names& names);
+
+// Judges dead rails, and devices that have a link but do not answer. Call it after judge_drops.
+void judge_hosts(Evaluation& evaluation, const HostView& view, std::span<const Guid> gone_switches);
+
 // flapping.cpp
 
-// Notes the sweep's ups and downs, judges the links that have dropped, and gives one event for
-// each reboot that is over.
-void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful);
+// Notes the sweep's ups and downs, judges the links that have dropped, and gives events for each
+// reboot that is over and for drops that were too brief to be seen.
+void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful,
+                 const HostView& hosts);
 
 // Whether the link is down, or went up or down in or just before a sample of that duration. Errors
 // then come from link training, not from a fault.
