@@ -8,6 +8,7 @@
 #include "fabric/ledger.h"
 #include "fabric/names.h"
 #include "fabric/slow_reading.h"
+#include "fabric/subnet_manager.h"
 
 namespace perfmgr {
 
@@ -31,6 +32,7 @@ struct RunInfo {
   bool simulated = false;
   bool one_shot = false;  // it exits after a set number of sweeps, as under cron
   Shard shard;
+  bool imported = false;  // its sweeps are snapshots from the files of other tools
 
   bool operator==(const RunInfo&) const = default;
 };
@@ -68,6 +70,8 @@ struct SweepRecord {
   std::vector<Guid> silent;  // nodes that are present but answer no counter query
   // With those of sweeps that could not be stored. The next details are taken from these.
   std::vector<SlowReading> slow_readings;
+  std::optional<SubnetManagers> managers;  // none if they have not been looked for
+  bool smps_ignored = false;               // devices answer counter queries but no SMP
 };
 
 }  // namespace perfmgr

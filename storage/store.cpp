@@ -55,6 +55,10 @@ Database open_for_recording(const std::string& path) {
 }
 
 void require_same_source(const std::string& path, const RunInfo& before, const RunInfo& now) {
+  if (before.imported != now.imported) {
+    throw Error("{} holds {} data, and imported and recorded data never mix. Use another --db.",
+                path, before.imported ? "imported" : "recorded");
+  }
   if (before.simulated != now.simulated) {
     throw Error("{} holds {} data, and simulated and real data never mix. Use another --db.", path,
                 before.simulated ? "simulated" : "real");

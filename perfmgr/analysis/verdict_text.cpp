@@ -90,7 +90,8 @@ VerdictText about_lost_link(const JobAnalysis& result) {
                       result.wording().link(*result.graph().find(*event.subject)),
                       format_local(event.time)),
           {"It is the link of one of the job's own adapters, and was in use. A host that crashes "
-           "or restarts takes its link down too, so check the host's log as well as the cable."}};
+           "or restarts takes its link down too, so check the host's log as well as " +
+           result.wording().cable(*result.graph().find(*event.subject)) + "."}};
 }
 
 VerdictText unhindered(const JobAnalysis& result) {

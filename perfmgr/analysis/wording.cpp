@@ -37,6 +37,11 @@ std::string Wording::link(LinkId id) const {
   return name_of(names_, graph_[id].port) + " -> " + name_of(names_, graph_.far_end(id));
 }
 
+std::string Wording::cable(LinkId id) const {
+  return fmt::format("the cable at {} and {}", name_with_place(names_, graph_[id].port),
+                     name_with_place(names_, graph_.far_end(id)));
+}
+
 std::string Wording::host(LinkId id) const { return host_of(names_, graph_[id].port.node); }
 
 std::string Wording::hosts(const Victims& adapters) const {
@@ -146,7 +151,8 @@ std::string Wording::advice(const Episode& episode) const {
     case RootKind::Uneven:
       return "Check the routing engine's balance at this switch, or turn on adaptive routing.";
     case RootKind::Degraded:
-      return "Reseat or replace the cable; `health` and `errors` have its record.";
+      return fmt::format("Reseat or replace {}; `health` and `errors` have its record.",
+                         cable(episode.root));
     case RootKind::Unexplained:
       break;
   }

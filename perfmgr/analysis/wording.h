@@ -25,6 +25,8 @@ class Wording {
   reports::NamedPort named(PortKey port) const { return {port, name_of(names_, port.node)}; }
   // "leaf07:12 -> spine02:3"
   std::string link(LinkId id) const;
+  // For sending a person there: "the cable at leaf07:16 (label 1/8/2, rack R12) and spine02:3".
+  std::string cable(LinkId id) const;
   // The machine that the link leaves, or else the name of its node.
   std::string host(LinkId id) const;
   // "node[001-008] and 12 more"

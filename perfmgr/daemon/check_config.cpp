@@ -1,6 +1,6 @@
 #include "perfmgr/daemon/check_config.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "perfmgr/config/default_file.h"
@@ -41,6 +41,9 @@ std::string check_config(const Arguments& arguments) {
       text += fmt::format("  {}: {}{}\n", key.name, shown_value(key.name, *value),
                           arguments.has(key.name) ? " (from the flag)" : "");
     }
+  }
+  if (const config::Section* racks = root.find("racks")) {
+    text += fmt::format("  racks: {} listed\n", racks->items().size());
   }
   if (const config::Section* health = root.find("health")) {
     std::vector<std::string> changed;

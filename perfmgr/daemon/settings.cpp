@@ -34,7 +34,7 @@ std::vector<Option> options() {
 
 config::Section read_config(const Arguments& arguments) {
   config::Section root = config::read_named_or_default(arguments.get("config"));
-  std::vector<std::string_view> allowed{"health", "alerts"};
+  std::vector<std::string_view> allowed{"health", "alerts", "racks"};
   for (const Key& key : keys()) {
     allowed.emplace_back(key.name);
     if (arguments.has(key.name))
@@ -51,6 +51,7 @@ Settings settings_from(const config::Section& root) {
     if (const auto* value = root.find(key.name)) blame(*value, [&] { key.read(*value, settings); });
   }
   settings.recorder.health = health::read_settings(root);
+  settings.recorder.racks = recorder::read_racks(root);
   settings.alerts = alerts::read_settings(root);
 
   RunInfo& run = settings.recorder.run;

@@ -94,6 +94,11 @@ std::vector<std::string> Source::take_notes() {
                        run.shard.number, run.shard.count));
     }
     if (run.simulated) note("The data is simulated.");
+    if (run.imported) {
+      note(status().sweep_count == 1
+               ? "The data is one imported snapshot, which shows no traffic, growth or congestion."
+               : "The data is imported snapshots, and shows only the sums between them.");
+    }
   }
   return notes_.take();
 }

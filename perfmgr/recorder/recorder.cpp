@@ -5,12 +5,15 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/version.h"
 #include "discovery/merge.h"
+#include "fabric/properties.h"
 #include "naming/namer.h"
 #include "naming/selector.h"
 #include "storage/retention_review.h"
+#include "storage/series/property_table.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/names_table.h"
 
@@ -64,10 +67,14 @@ Recorder::Recorder(Settings settings)
       differ_(store_.ledger(), std::bind_front(&storage::Store::last_reading, &store_),
               *store_.topology(), settings_.run.shard),
       names_(store_.names()) {
+  for (const auto& span : storage::read_properties(store_.database(), Property::PortLabel, {})) {
+    if (const auto* label = std::get_if<std::string>(&span.value)) labels_[span.subject] = *label;
+  }
   update_scope();
 }
 
 void Recorder::reconfigure(Settings settings) {
+  places_changed_ |= settings.racks != settings_.racks;
   settings_ = with_retention_reviewed(std::move(settings));
   update_scope();
   monitor_.reconfigure(settings_.run, settings_.health);
@@ -89,12 +96,30 @@ std::unique_ptr<sweep::Sweeper> Recorder::start(const Topology& scan, sweep::Set
 }
 
 void Recorder::update_names(const std::shared_ptr<const Topology>& topology, Time now) {
-  if (!map_.refresh(settings_.node_name_map) && topology == named_) return;
-  naming::Naming naming = naming::assign_names(*topology, *names_, map_.map(), now);
+  if (!map_.refresh(settings_.node_name_map) && topology == named_ && !places_changed_) return;
+  const std::shared_ptr<const Topology> earlier = named_ ? named_ : store_.topology();
+  naming::Naming naming = naming::assign_names(*topology, *names_, map_.map(), now, earlier.get());
+  const auto unmatched = naming::assign_places(*topology, labels_, settings_.racks, naming.names);
+  if (!unmatched.empty() && !named_) {
+    log::warning("racks: '{}' matches nothing in the fabric{}", printable(unmatched[0]),
+                 unmatched.size() > 1 ? fmt::format(", nor do {} more", unmatched.size() - 1) : "");
+  }
   named_ = topology;
+  places_changed_ = false;
   if (naming.names != *names_) names_ = std::make_shared<const Names>(std::move(naming.names));
   events_.insert(events_.end(), naming.events.begin(), naming.events.end());
   if (!settings_.exclude.empty()) update_scope();
+}
+
+void Recorder::take_labels(std::span<const SlowReading> readings) {
+  for (const SlowReading& reading : readings) {
+    for (const PropertyValue& each : reading.properties) {
+      if (each.property != Property::PortLabel) continue;
+      const auto* label = std::get_if<std::string>(&each.value);
+      const std::string text = label ? *label : "";
+      places_changed_ |= std::exchange(labels_[reading.subject], text) != text;
+    }
+  }
 }
 
 void Recorder::update_scope() {
@@ -147,6 +172,7 @@ SweepRecord Recorder::make_record(const sweep::Result& result) {
 }
 
 std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
+  take_labels(result.details);
   update_names(result.topology, result.stats.started);
   sweep::append_bounded(events_, result.events);
   const SweepRecord record = make_record(result);

@@ -46,6 +46,7 @@ class Recorder {
 
  private:
   void update_names(const std::shared_ptr<const Topology>& topology, Time now);
+  void take_labels(std::span<const SlowReading> readings);
   void update_scope();
   SweepRecord make_record(const sweep::Result& result);
   void report_failure(std::string_view problem);
@@ -58,6 +59,8 @@ class Recorder {
 
   std::shared_ptr<const Topology> named_;  // the topology that names_ is for
   std::shared_ptr<const Names> names_;
+  naming::PortLabels labels_;
+  bool places_changed_ = false;  // since names_ was made
   std::shared_ptr<const sweep::PortFilter> scope_;
 
   uint64_t last_committed_ = 0;

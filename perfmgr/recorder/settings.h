@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "naming/places.h"
 #include "perfmgr/health/settings.h"
 #include "storage/retention.h"
 
@@ -17,6 +18,10 @@ struct Settings {
   bool adapters = true;
   std::vector<std::string> exclude;  // selectors
   health::Settings health;
+  std::vector<naming::RackEntry> racks;
 };
+
+// The key `racks` of the configuration. Throws config::Mistake.
+std::vector<naming::RackEntry> read_racks(const config::Section& root);
 
 }  // namespace perfmgr::recorder

@@ -16,6 +16,15 @@ void add_baseline(const Reading& reading, CounterSet counters, SweepRecord& reco
   for (const Counter counter : counters) baseline.values[counter] = reading.values[counter];
 }
 
+// A file's error counts are filed as wide until a narrow counter, which alone was counting, sticks.
+CounterSet now_narrow(const Tally& tally, const Reading& reading) {
+  CounterSet found;
+  for (const Counter counter : (((tally.wide & reading.present) - reading.wide) & kErrorCounters)) {
+    if (tally.values[counter] <= reading.values[counter]) found.add(counter);
+  }
+  return found;
+}
+
 }  // namespace
 
 // The way from a port's tally to its new reading.
@@ -126,15 +135,24 @@ void Differ::difference(const Result& result, const RunInfo& run, SweepRecord& r
     tally = ledger_.find(reading.port, tally);
     CounterSet fresh = reading.present & recorded_in(run.mode);
     CounterSet newly_full = at_ceiling(reading.values, fresh, reading.wide);
+    const CounterSet narrowed = tally && run.imported ? now_narrow(*tally, reading) : CounterSet();
     if (tally && !visit_of(*tally).present.empty()) {
-      const Movement movement = compare(*tally, reading).among(fresh & visit_of(*tally).present);
+      Movement movement = compare(*tally, reading).among(fresh & visit_of(*tally).present);
+      movement.compared |= narrowed;
+      for (const Counter counter : narrowed) {
+        if (reading.values[counter] > tally->values[counter]) movement.grew.add(counter);
+      }
       Sample& sample = record.samples.emplace_back();
       Step(result, run, reading, *tally, visit_of(*tally)).fill(sample, movement, newly_full);
       fresh = fresh - sample.known - sample.saturated;
       newly_full = newly_full - (sample.saturated - sample.known);
       if (!movement.fell.empty()) events_.cleared(reading, movement.fell);
     }
-    if (!fresh.empty()) add_baseline(reading, fresh, record);
+    if (!(fresh | narrowed).empty()) add_baseline(reading, fresh | narrowed, record);
+    // The ledger learns their width from the baseline, and then adds the sample.
+    for (const Counter counter : narrowed) {
+      record.baselines.back().values[counter] = tally->values[counter];
+    }
     if (!newly_full.empty()) {
       events_.saturated(reading, newly_full, result.topology->port(reading.port)->lid);
     }

@@ -38,6 +38,9 @@ const std::vector<TableInfo>& all_tables() {
        .definition = "(guid INTEGER PRIMARY KEY, rack TEXT NOT NULL, height TEXT NOT NULL, "
                      "labels TEXT NOT NULL)"},
       {.name = "former_names"},
+      {.name = "imports",
+       .definition = "(time INTEGER PRIMARY KEY, source TEXT NOT NULL, data BLOB NOT NULL)",
+       .excerpt = kNoRows},
       {.name = "switch_map", .excerpt = kNoRows},
       {.name = "topologies", .purge = {Keep::Topologies, purge_topologies}, .excerpt = "time < ?2"},
       {.name = "nodes"},  // these two are purged with their topologies

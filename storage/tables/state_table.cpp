@@ -10,6 +10,7 @@ void for_each_setting(Settings& settings, Visit visit) {
   visit("health_mode", settings.run.mode);
   visit("interval", settings.run.interval);
   visit("simulated", settings.run.simulated);
+  visit("imported", settings.run.imported);
   visit("one_shot", settings.run.one_shot);
   visit("shard_number", settings.run.shard.number);
   visit("shard_count", settings.run.shard.count);

@@ -1,2 +1,2 @@
-add_executable(perfmgr-ctl main.cpp commands.cpp selection.cpp)
-target_link_libraries(perfmgr-ctl PRIVATE perfmgr_alerts perfmgr_commands)
+add_executable(perfmgr-ctl main.cpp commands.cpp import.cpp selection.cpp)
+target_link_libraries(perfmgr-ctl PRIVATE perfmgr_alerts perfmgr_commands perfmgr_import)

@@ -9,6 +9,7 @@ int silence(const Arguments& arguments);
 int unsilence(const Arguments& arguments);
 int accept(const Arguments& arguments);
 int test_alert(const Arguments& arguments);
+int import_files(const Arguments& arguments);
 int sweep(const Arguments& arguments);
 
 }  // namespace perfmgr::ctl

@@ -13,7 +13,7 @@ ProgramSpec program() {
   const Option incident{"incident", "ID", "One incident, in place of a selector"};
   return {
       .name = "perfmgr-ctl",
-      .summary = "Change what perfmgr alerts on, with a running daemon or under cron",
+      .summary = "Change what perfmgr alerts on, and import the files of other tools",
       .options = {{"db", "FILE", "The history",
                    fmt::format("the configuration's, or {}", kDefaultDatabase)},
                   {"config", "FILE", "The daemon's configuration", kDefaultConfig}},
@@ -51,6 +51,21 @@ ProgramSpec program() {
                          {"perfmgr-ctl accept spine-03", "This switch was taken out"}},
             .details = "Closes their incidents and forgets their errors so far. A link that comes "
                        "back or gets slower still, and any new error, is judged as usual."},
+           {.name = "import",
+            .summary = "Make a history from the files of ibdiagnet, ibnetdiscover and ibroute",
+            .positionals = {{.name = "path",
+                             .value_name = "PATH",
+                             .help = "Files or folders; - for standard input",
+                             .required = true,
+                             .repeatable = true}},
+            .options = {{"at", "TIME", "When the snapshot was taken", "what its files say"},
+                        {"node-name-map", "FILE", "The switch map"}},
+            .examples = {{"perfmgr-ctl --db site.db import /var/tmp/ibdiagnet2",
+                          "Try perfmgr without sending a MAD"},
+                         {"perfmgr-ctl --db site.db import fabric.topo opensm-lfts.dump",
+                          "Cabling and routes"}},
+            .details = "Several snapshots of one fabric, in any order, make a history. A database "
+                       "holds imported data or a daemon's, never both."},
            {.name = "test-alert",
             .summary = "Send a test through every alert route; exits 1 if any fails",
             .examples = {{"sudo -u perfmgr perfmgr-ctl test-alert", "With the daemon's rights"}}},
@@ -68,11 +83,9 @@ ProgramSpec program() {
 
 int main(int argc, char** argv) {
   return run_program(program(), argc, argv, [](const Invocation& invocation) {
-    const std::map<std::string, int (*)(const Arguments&)> commands{{"silence", ctl::silence},
-                                                                    {"unsilence", ctl::unsilence},
-                                                                    {"accept", ctl::accept},
-                                                                    {"test-alert", ctl::test_alert},
-                                                                    {"sweep", ctl::sweep}};
+    const std::map<std::string, int (*)(const Arguments&)> commands{
+        {"silence", ctl::silence},       {"unsilence", ctl::unsilence}, {"accept", ctl::accept},
+        {"test-alert", ctl::test_alert}, {"import", ctl::import_files}, {"sweep", ctl::sweep}};
     return commands.at(invocation.command)(invocation.arguments);
   });
 }

@@ -2,7 +2,7 @@ perfmgr-ctl(1)
 
 # NAME
 
-perfmgr-ctl - silence and accept incidents, test alert routes, sweep now
+perfmgr-ctl - silence and accept incidents, test alert routes, sweep now, import files
 
 # SYNOPSIS
 
@@ -33,6 +33,13 @@ a device also selects any that it has replaced.
 	Takes a link or switch that is gone, or a link that is slower, as intended.
 	Closes the incidents and forgets the errors so far. A link that comes back
 	or gets slower still, and any new error, is judged as usual.
+
+*import* _PATH_... [*--at* _TIME_] [*--node-name-map* _FILE_]
+	Makes a history from *ibdiagnet*'s folder, the output of *ibnetdiscover*(8),
+	and forwarding tables from *ibroute*(8), *dump_fts*(8) or OpenSM. It needs no
+	root and sends no MAD. Snapshots of one fabric may come in any order, and one
+	that comes twice changes nothing. *--at* gives the time of a snapshot whose
+	files have none. A database holds imported data or a daemon's, never both.
 
 *test-alert*
 	Sends a test through every route under *alerts:* in the configuration, and

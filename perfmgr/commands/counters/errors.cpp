@@ -4,6 +4,7 @@
 
 #include "perfmgr/commands/command.h"
 #include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/old_counts.h"
 #include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/history/usage.h"
@@ -170,6 +171,28 @@ CounterChoice chosen_counters(const Arguments& arguments, size_t ends) {
   return choice;
 }
 
+// An imported history is short, so what its first snapshot had counted is much of the story. With
+// only that snapshot, it is the answer.
+void add_old_errors(Input& input, const PeriodNames& names, std::span<const End> ends,
+                    const storage::SampleQuery& query, Report& report) {
+  std::vector<Growth> found;
+  for (const OldCount& old : old_counts(input.source(), query.ports, query.counters)) {
+    Cell count(old.count);
+    count.marks.saturated = old.at_ceiling;
+    found.push_back({&ends[old.position], old.counter, count});
+  }
+  if (found.empty()) return;
+  Table table = table_of(input, names, "old_errors", std::move(found));
+  if (input.source().status().samples) {
+    table.title = "Counted before the first snapshot, since an unknown time";
+    report.tables.push_back(std::move(table));
+  } else {
+    report.summary = "Errors counted up to the snapshot, since an unknown time";
+    report.tables[0].rows = std::move(table.rows);
+    input.source().note("These are old errors. Import a second snapshot to see which grow.");
+  }
+}
+
 Report answer(Input& input) {
   const Period period = input.period();
   input.source().recorded_part(period);
@@ -198,6 +221,8 @@ Report answer(Input& input) {
   details.title = "In detail";
   if (details.rows.empty()) details.audience = Audience::Programs;
   report.tables = {std::move(errors), std::move(details)};
+  if (input.source().status().run.imported)
+    add_old_errors(input, scope.names(), ends, query, report);
   return report;
 }
 

@@ -44,6 +44,10 @@ std::string summary_of(const storage::Status& status, Time now) {
                             : "Not recording, and nothing has been recorded.";
   }
   const SweepStats& last = *status.last_sweep;
+  if (status.run.imported) {
+    return fmt::format("Imported: {}, the last from {}.", count_of(status.sweep_count, "snapshot"),
+                       format_local(last.started));
+  }
   const std::string age = format_duration(std::max(now - last.started, Milliseconds()));
   if (!status.recording) return fmt::format("Not recording. The last sweep was {} ago.", age);
   if (last.local_port_down)
@@ -73,6 +77,7 @@ void add_run(Report& report, Input& input) {
   add_for_programs(report, "recording", status.recording);
   add_for_programs(report, "stale", is_stale(status, environment.now));
   add_for_programs(report, "simulated", status.run.simulated);
+  add_for_programs(report, "imported", status.run.imported);
   add_for_programs(report, "shard",
                    fmt::format("{}/{}", status.run.shard.number, status.run.shard.count));
   report.add_fact({"mode"}, to_string(status.run.mode));

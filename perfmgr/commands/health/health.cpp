@@ -107,7 +107,7 @@ Report check(Input& input) {
     input.source().note(fmt::format("The list stops at {}; --limit 0 lists all.",
                                     reports::count_of(limit, "incident")));
   }
-  if (input.source().status().sweep_count == 1) {
+  if (input.source().status().sweep_count == 1 && !input.source().status().run.imported) {
     input.source().note("The first sweep is a baseline. Errors are judged from the next one on.");
   }
   std::vector<Silence> silences = storage::read_silences(database);

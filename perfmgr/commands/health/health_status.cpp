@@ -1,8 +1,10 @@
 #include "perfmgr/commands/health/health_status.h"
 
 #include "base/units.h"
+#include "fabric/load.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/health/wording.h"
+#include "perfmgr/history/old_counts.h"
 #include "perfmgr/history/scope.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
@@ -19,10 +21,37 @@ Milliseconds oldest_allowed(Input& input) {
   return input.duration("max-age").value_or(allowed_age(input.source().status(), cadence));
 }
 
+// What imported snapshots that raised no incident leave open.
+std::string unseen(Input& input) {
+  const storage::Status& status = input.source().status();
+  const std::string when = format_local(status.last_sweep->started);
+  if (status.last_sweep->ports_read == 0) {
+    return fmt::format("the snapshot imported from {} has no counters, so errors are unknown",
+                       when);
+  }
+  std::string text = fmt::format(
+      status.sweep_count == 1
+          ? fmt::runtime("one snapshot, imported from {}, cannot show whether errors are growing")
+          : fmt::runtime("no incidents up to the snapshot imported from {}, and nothing is known "
+                         "of the time since"),
+      when);
+  const history::Scope scope = input.scope(Period::everything());
+  std::vector<history::OldCount> old =
+      history::old_counts(input.source(), scope.keys(), kPhysicalErrors);
+  if (old.empty()) return text;
+  const history::OldCount worst = std::ranges::max(old, {}, &history::OldCount::count);
+  const auto repeats = std::ranges::unique(old, {}, &history::OldCount::position);
+  return fmt::format("{}; old physical errors on {}, most on {}: {} {}; see perfmgr-query errors",
+                     text, reports::count_of(old.size() - repeats.size(), "port"),
+                     name_of(scope.names().all(), scope.keys()[worst.position]), worst.count,
+                     info(worst.counter).name);
+}
+
 // Why the recording says nothing about the present; empty if it does.
 std::string doubt(Input& input, const HealthStatus& verdict) {
   const storage::Status& status = input.source().status();
   if (!verdict.sweep) return "no sweep has been recorded yet";
+  if (status.run.imported) return *verdict.critical + *verdict.warning > 0 ? "" : unseen(input);
   const Milliseconds allowed = oldest_allowed(input);
   if (*verdict.age < -allowed) return "the last sweep is dated in the future; check the clock";
   if (*verdict.age > allowed) {

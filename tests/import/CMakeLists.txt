@@ -1,0 +1,1 @@
+perfmgr_test(import perfmgr_import)
