@@ -4,6 +4,8 @@ import type { Figure, Flagged } from "./reports";
 export interface Reading {
   value: Figure;
   mark: "" | "≥" | "≈" | "stuck" | "down" | "unknown";
+  /** It is a sum in which some counter is stuck, so a fall in it is no sign of a cure. */
+  partlyStuck?: boolean;
 }
 
 export const UNKNOWN: Reading = { value: null, mark: "unknown" };
@@ -19,9 +21,8 @@ export function readingOf<Row extends Flagged>(row: Row, key: FigureKey<Row> & s
   if (value === null || value === undefined) {
     return has("saturated") ? STUCK : UNKNOWN;
   }
-  // A sum of 0 in which a counter is stuck would read as a cure.
-  if (value === 0 && has("saturated")) return STUCK;
-  if (has("saturated") || has("cleared") || has("partial")) return { value, mark: "≥" };
+  if (has("saturated")) return value === 0 ? STUCK : { value, mark: "≥", partlyStuck: true };
+  if (has("cleared") || has("partial")) return { value, mark: "≥" };
   return { value, mark: has("estimate") || row.flags.includes("gap") ? "≈" : "" };
 }
 

@@ -127,6 +127,7 @@ check("warns of a frozen daemon, and goes on when it does", live, async ({ page,
     for (let turn = 0; turn < 10; turn++) await page.clock.fastForward(20_000);
     await shows(page.locator(".alarm"), "does not answer");
     await shows(page.locator(".state"), "Recorder unknown");
+    for (const tile of ["Health now", "Ports up"]) await shows(panel(page, tile), /^Unknown$/);
   } finally {
     site.server?.kill("SIGCONT");
   }

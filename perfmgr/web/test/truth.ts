@@ -34,6 +34,7 @@ check("shows stuck error counters as stuck, not as a cure", worn, async ({ page,
   await settled(page);
   const texts = await written(page.getByRole("img", { name: "Errors over time" }));
   assert.ok(texts.some(({ text }) => text.endsWith(": stuck")));
+  assert.ok(texts.some(({ text }) => text.endsWith(": partly stuck")));
   const [leaf] = (await parameter(page, "port")).split(":");
   await open(`map?by=errors&switch=${leaf}`);
   await shows(panel(page, "Links").getByRole("row", { name: "mlx5_0" }), "stuck");

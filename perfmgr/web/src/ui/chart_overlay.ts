@@ -39,13 +39,16 @@ function begin(plot: uPlot): CanvasRenderingContext2D {
   return plot.ctx;
 }
 
-/** Hatches the chart where nothing is known, and a strip of it where only some lines are. */
+/** Hatches the chart where nothing is known, and a strip of it where only a part is. */
 export function drawUnknown(plot: uPlot, all: Series[], edges: number[]): void {
   const missing = (time: number) => all.filter((one) => readingAt(one, time).value === null);
   const describe = (time: number) => {
-    const lost = missing(time).map((one) => ({ ...one, ...readingAt(one, time) }));
-    if (lost.length === all.length && lost.every((one) => one.mark === "unknown")) return "no data";
-    return lost.map((one) => `${one.label}: ${one.mark}`).join(", ");
+    const readings = all.map((one) => ({ label: one.label, ...readingAt(one, time) }));
+    if (readings.every((one) => one.mark === "unknown")) return "no data";
+    return readings
+      .filter((one) => one.value === null || one.partlyStuck)
+      .map((one) => `${one.label}: ${one.partlyStuck ? "partly stuck" : one.mark}`)
+      .join(", ");
   };
   const pen = begin(plot);
   const stripes = hatching(pen, Math.round(7 * devicePixelRatio));

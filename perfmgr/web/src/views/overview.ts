@@ -139,10 +139,10 @@ export class Overview implements View {
   );
 
   showPresent(present: Present): void {
-    const unknown: Content = [badge("unknown", "Unknown"), "The server does not answer"];
+    const unknown = (): Content => [badge("unknown", "Unknown"), "The server does not answer"];
     this.tiles.recorder.show(...recorderContent(present));
-    this.tiles.health.show(...(present.current ? healthContent(present) : unknown));
-    this.tiles.ports.show(...(present.current ? portsContent(present) : unknown));
+    this.tiles.health.show(...(present.current ? healthContent(present) : unknown()));
+    this.tiles.ports.show(...(present.current ? portsContent(present) : unknown()));
   }
 
   async update(request: Request): Promise<void> {
