@@ -19,6 +19,8 @@ enum class EventKind : uint8_t {
   NodeAppeared,
   NodeGone,
   Replaced,
+  CableReplaced,  // the subject's module has another serial number
+  CableMoved,     // the subject has the module that `other` had
   Rebooted,
   Silent,  // it answers by directed route, but not to counter queries
   Answering,

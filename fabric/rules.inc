@@ -24,6 +24,14 @@ RULE(LinkDown, 2, "link_down", Cable,
      .defaults = state(Critical, 30s),
      .advice = "Reseat the cable at {0} and {1}, and replace it if the link stays down. If it was "
                "taken out on purpose, run: perfmgr-ctl accept {2}")
+RULE(Miswired, 40, "miswired", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = "Move the cable at {0} to the port that the plan gives, or correct the plan. To see "
+               "all that differs from it, run: perfmgr-query verify")
+RULE(Missing, 41, "missing", Cable,
+     .defaults = state(Warning, 1min),
+     .advice = "Plug in or reseat the cable that the plan gives for {0}, or correct the plan. To "
+               "see all that differs from it, run: perfmgr-query verify")
 RULE(RailDown, 25, "rail_down", Cable,
      .defaults = state(Critical, 40s),
      .advice = "Drain the host. Reseat the cable at {0} and {1}; if the link stays down, look for "
@@ -80,6 +88,29 @@ RULE(CounterStuck, 11, "counter_stuck", Cable,
      .defaults = state(Warning, 0s),
      .advice = "Reseat or replace the cable at {0} and {1}, then clear the counter with the "
                "commands from: perfmgr-query health --format script {2}")
+// These judge what modules and the physical layer report, against the limits of the link or module.
+RULE(Marginal, 33, "marginal", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = kCleanTheCable)
+RULE(ErrorsClimbing, 34, "errors_climbing", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = kCleanTheCable)
+RULE(ModuleLight, 35, "module_light", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = kCleanTheCable)
+RULE(LightFalling, 36, "light_falling", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = kCleanTheCable)
+RULE(ModuleHeat, 37, "module_heat", Cable,
+     .defaults = state(Warning, 0s),
+     .advice = "Check the airflow at {0}, and the fans of its device. If its neighbours are cool, "
+               "replace the module.")
+RULE(SwitchHot, 38, "switch_hot", Switch,
+     .defaults = state(Warning, 0s),
+     .advice = "Check the fans of {0}, that nothing blocks its air, and the cooling of its rack.")
+RULE(FanFailed, 39, "fan_failed", Switch,
+     .defaults = state(Warning, 0s),
+     .advice = "Replace the fan of {0} whose light is amber. The switch can stay on meanwhile.")
 // A congested port drops a packet now and then, and that is the fabric working as designed.
 RULE(Discards, 12, "discards", Cable,
      .defaults = thresholds({1000, 10min, 1e-6}, {10'000, 10min, 1e-3}),
@@ -121,6 +152,9 @@ RULE(ManySilent, 28, "many_silent", Fabric,
      .intermittent = true,
      .advice = "Check the subnet manager's routes and keys, and that this machine is a full member "
                "of the default partition.")
+RULE(PlanUnmet, 42, "plan_unmet", Fabric,
+     .defaults = state(Warning, 1min),
+     .advice = "To see all that differs from the cabling plan, run: perfmgr-query verify")
 RULE(BlindPorts, 18, "blind_ports", Fabric,
      .defaults = state(Warning, 0s),
      .advice = "perfmgr never clears a counter. Review and run the perfquery commands from: "
