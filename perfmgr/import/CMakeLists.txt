@@ -1,1 +1,1 @@
-perfmgr_library(import PUBLIC perfmgr_recorder PRIVATE perfmgr_reports ZLIB::ZLIB)
+perfmgr_library(import PUBLIC perfmgr_recorder PRIVATE perfmgr_reports)

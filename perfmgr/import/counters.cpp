@@ -21,7 +21,7 @@ struct CounterColumns {
 
 std::vector<CounterColumns> find_columns(const Row& row) {
   std::vector<CounterColumns> found;
-  for (size_t i = 0; i < kCounterCount; ++i) {
+  for (size_t i = 0; i < kPerfMgtCount; ++i) {
     const auto counter = static_cast<Counter>(i);
     const std::string key = column_key(info(counter).iba_name);
     if (key.empty()) continue;

@@ -4,6 +4,7 @@
 
 #include "discovery/merge.h"
 #include "perfmgr/recorder/recorder.h"
+#include "storage/tables/forwarding_table.h"
 
 namespace perfmgr::imports {
 namespace {
@@ -65,6 +66,12 @@ void record(recorder::Settings settings, Time time, Snapshot snapshot) {
   settings.retention = {kForEver, kForEver, kForEver, kForEver, 0, 0};
   recorder::Recorder recorder(settings);
   if (recorder.store().last_sweep() >= time) return;
+  storage::Database& database = recorder.store().database();
+  storage::Transaction transaction(database, storage::Access::Write);
+  for (const auto& [node, table] : std::exchange(snapshot.routes, {})) {
+    storage::write_forwarding(database, node, time, table);
+  }
+  transaction.commit();
   if (!recorder.record(as_sweep(time, std::move(snapshot), recorder.store().topology()))) {
     throw Error("Cannot write {}. Mend that, and import again.", settings.database);
   }

@@ -51,7 +51,7 @@ class RouteReader {
     const auto guid = cursor.skip_past(before_guid) ? cursor.number(16) : std::nullopt;
     if (!guid) throw Error("the heading of a table gives no switch's GUID.");
     current_ = Guid{*guid};
-    table_ = &routes_[current_];
+    table_ = &routes_[current_].ports;
     table_->clear();
   }
 
@@ -72,7 +72,7 @@ class RouteReader {
     (*table_)[*lid] = uint8_t(*port);
   }
 
-  std::map<Guid, std::vector<uint8_t>>& routes_;
+  std::map<Guid, ForwardingTable>& routes_;
   Guid current_{};
   std::vector<uint8_t>* table_ = nullptr;
   bool needs_end_ = false;

@@ -1,14 +1,12 @@
 #include "perfmgr/import/snapshot.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "base/text.h"
 #include "fabric/properties.h"
-#include "storage/codec/blob.h"
+#include "storage/codec/deflate.h"
 
 namespace perfmgr::imports {
 namespace {
@@ -129,7 +127,8 @@ void code(Coder& coder, PropertyValue& property) {
 
 template <typename Coder>
 void code(Coder& coder, SlowReading& reading) {
-  numbers(coder, reading.subject.node, reading.subject.number, reading.source, reading.layout);
+  numbers(coder, reading.subject.node, reading.subject.number, reading.source, reading.layout,
+          reading.from_zero);
   list(coder, reading.counters,
        [&](CounterValue& each) { numbers(coder, each.counter, each.at_ceiling, each.value); });
   list(coder, reading.gauges, [&](GaugeValue& each) { numbers(coder, each.gauge, each.value); });
@@ -156,27 +155,23 @@ void code(Coder& coder, Snapshot& snapshot) {
     code(coder, entry.second);
     if constexpr (Coder::kReads) entry.first = entry.second.subject;
   });
-  maybe(coder, snapshot.managers, [&](std::vector<ManagerRow>& managers) {
-    list(coder, managers, [&](ManagerRow& row) {
-      numbers(coder, row.port.node, row.port.number, row.guid, row.state, row.priority,
-              row.activity);
+  maybe(coder, snapshot.managers, [&](SubnetManagers& managers) {
+    list(coder, managers, [&](SubnetManager& each) {
+      numbers(coder, each.port.node, each.port.number, each.lid, each.state, each.priority);
     });
   });
   list(coder, snapshot.routes, [&](auto& entry) {
     numbers(coder, entry.first);
-    coder.bytes(entry.second);
+    coder.bytes(entry.second.ports);
   });
 }
-
-constexpr size_t kSizeBytes = 8;  // of the unpacked size, which comes first
 
 }  // namespace
 
 void Snapshot::set(PortKey subject, Gauge gauge, double value) {
-  const double steps = std::round(value / info(gauge).scale);
-  if (!(std::abs(steps) < INT32_MAX)) return;
+  if (!(std::abs(value / info(gauge).scale) < INT32_MAX)) return;
   SlowReading& reading = levels.try_emplace(subject, SlowReading{subject}).first->second;
-  put(reading.gauges, &GaugeValue::gauge, {gauge, int32_t(steps)});
+  put(reading.gauges, &GaugeValue::gauge, gauge_value(gauge, value));
 }
 
 void Snapshot::set(PortKey subject, Property property, PropertyContent value) {
@@ -218,25 +213,12 @@ std::unordered_map<Guid, Guid> nodes_by_address(const Topology& topology) {
 std::vector<uint8_t> encode(const Snapshot& snapshot) {
   Encoder encoder;
   code(encoder, const_cast<Snapshot&>(snapshot));  // an Encoder changes nothing
-  const Bytes plain = encoder.blob.finish();
-  uLongf size = compressBound(plain.size());
-  Bytes packed(kSizeBytes + size);
-  storage::store_word(packed.data(), plain.size());
-  compress2(packed.data() + kSizeBytes, &size, plain.data(), plain.size(), Z_BEST_SPEED);
-  packed.resize(kSizeBytes + size);
-  return packed;
+  return storage::deflated(encoder.blob.finish(), storage::Effort::Quick);
 }
 
 Snapshot decode(std::span<const uint8_t> bytes) {
-  constexpr uint64_t kBestRatio = 1100;  // that deflate can reach
-  uLongf size = bytes.size() < kSizeBytes ? 0 : storage::load_word(bytes.data());
-  if (size == 0 || size / kBestRatio > bytes.size()) throw Error("its size is wrong");
-  Bytes plain(size);
-  if (uncompress(plain.data(), &size, &bytes[kSizeBytes], bytes.size() - kSizeBytes) != Z_OK) {
-    throw Error("it does not unpack");
-  }
   Decoder decoder;
-  decoder.blob.open(plain);
+  decoder.blob.open(storage::inflated(bytes));
   Snapshot snapshot;
   code(decoder, snapshot);
   return snapshot;

@@ -4,34 +4,22 @@
 #include <span>
 #include <vector>
 
+#include "fabric/forwarding.h"
 #include "fabric/sample.h"
 #include "fabric/slow_reading.h"
+#include "fabric/subnet_manager.h"
 #include "fabric/topology.h"
 
 namespace perfmgr::imports {
-
-// A row of ibdiagnet's SM_INFO.
-struct ManagerRow {
-  PortKey port;
-  Guid guid{};
-  uint8_t state = 0;  // as in SMInfo: 2 standby, 3 master
-  uint8_t priority = 0;
-  uint32_t activity = 0;
-
-  bool operator==(const ManagerRow&) const = default;
-};
-
-inline constexpr uint8_t kNoRoute = 0xFF;
 
 // A whole fabric at one moment, as other tools' files give it. The readings carry no time.
 struct Snapshot {
   Topology topology;  // empty for files that only add to another snapshot
   std::vector<Reading> readings;
-  std::vector<SlowReading> details;                 // counters, one reading for each source
-  std::map<PortKey, SlowReading> levels;            // gauges and properties
-  std::optional<std::vector<ManagerRow>> managers;  // none if the files do not say
-  std::map<Guid, std::vector<uint8_t>>
-      routes;  // for each switch, the port to leave by for each LID
+  std::vector<SlowReading> details;        // counters, one reading for each source
+  std::map<PortKey, SlowReading> levels;   // gauges and properties
+  std::optional<SubnetManagers> managers;  // none if the files do not say
+  std::map<Guid, ForwardingTable> routes;
 
   // These replace what the subject had. The first is in the gauge's unit, and ignores a value that
   // cannot be stored; the second makes text printable, and ignores it if that leaves none.

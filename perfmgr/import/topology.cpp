@@ -100,13 +100,18 @@ void read_managers(Tables& tables, Snapshot& snapshot) {
   if (!tables.has("SM_INFO")) return;
   snapshot.managers.emplace();
   tables.for_each_row("SM_INFO", [&](const Row& row) {
-    const auto state = row.number("smstate", UINT8_MAX);
-    if (!state) return;
-    snapshot.managers->push_back({row.port(), Guid{row.required({"portguid", "guid"})},
-                                  uint8_t(*state),
-                                  uint8_t(row.number("priority", UINT8_MAX).value_or(0)),
-                                  uint32_t(row.number("actcount", UINT32_MAX).value_or(0))});
+    const PortKey key = row.port();
+    const Node& node = owner_of(key, snapshot.topology);
+    const Port* port =
+        node.is_switch() && !node.ports.empty() ? &node.ports[0] : node.port(key.number);
+    const auto state = row.number("smstate");
+    snapshot.managers->push_back({key, port ? port->lid : Lid{},
+                                  state && *state <= uint64_t(ManagerState::Master)
+                                      ? ManagerState(*state)
+                                      : ManagerState::Unknown,
+                                  uint8_t(row.number("priority", UINT8_MAX).value_or(0))});
   });
+  std::ranges::sort(*snapshot.managers, {}, &SubnetManager::port);
 }
 
 }  // namespace

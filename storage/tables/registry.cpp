@@ -2,6 +2,7 @@
 
 #include "storage/series/slow_tables.h"
 #include "storage/tables/fabric_sum_table.h"
+#include "storage/tables/forwarding_table.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/topology_table.h"
 
@@ -45,6 +46,11 @@ const std::vector<TableInfo>& all_tables() {
       {.name = "topologies", .purge = {Keep::Topologies, purge_topologies}, .excerpt = "time < ?2"},
       {.name = "nodes"},  // these two are purged with their topologies
       {.name = "links"},
+      {.name = "forwarding",
+       .definition = "(node_guid INTEGER, since INTEGER, base INTEGER, data BLOB NOT NULL, "
+                     "PRIMARY KEY (node_guid, since))",
+       .purge = {Keep::Topologies, purge_forwarding},
+       .excerpt = "since < ?2"},
 
       // Segments and rollups are purged first, and the rest of each age follows them.
       {.name = "ports"},

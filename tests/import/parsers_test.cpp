@@ -60,7 +60,7 @@ TEST_CASE("db_csv gives the fabric, its counters, labels, firmware and managers"
   CHECK(property(snapshot, {kLeaf, 20}, Property::PortLabel) == PropertyContent("1/10/2"));
   CHECK(property(snapshot, {kGpu01, 0}, Property::Firmware) == PropertyContent("28.40.1000"));
   CHECK(gauge(snapshot, {kLeaf, 0}, Gauge::SwitchTemperature) == 61);
-  CHECK(snapshot.managers == std::vector<ManagerRow>{{{kLeaf, 0}, kLeaf, 3, 12, 81234}});
+  CHECK(snapshot.managers == SubnetManagers{{{kLeaf, 0}, Lid{1}, ManagerState::Master, 12}});
 }
 
 TEST_CASE("another version has other tables and columns, in another order") {
@@ -107,18 +107,44 @@ TEST_CASE("a module's values that mean 'not measured' are unknown") {
   CHECK(gauge(snapshot, {kLeaf, 20}, Gauge::ModuleTemperature) == 58);
   CHECK(property(snapshot, {kLeaf, 1}, Property::ModuleSerial) == PropertyContent("EX0000003"));
   CHECK(snapshot.levels.at({kLeaf, 1}).gauges.empty());
+  CHECK(property(snapshot, {kLeaf, 1}, Property::CableLength) == PropertyContent(2.0));
+  CHECK(property(snapshot, {kLeaf, 1}, Property::CableMedium) == PropertyContent("passive copper"));
+  CHECK(property(snapshot, {kLeaf, 1}, Property::ModuleTemperatureHigh) == PropertyContent());
+  CHECK(property(snapshot, {kLeaf, 1}, Property::RxPowerLow) == PropertyContent());
+  CHECK(property(snapshot, {kLeaf, 20}, Property::RxPowerLow) == PropertyContent(-6.0));
+  CHECK(!gauge(snapshot, {kLeaf, 20}, Gauge::RxPower1));
+  for (const char* light : {"0.501 mW, -3.000 dBm", "-3.000 mW, 0.501 dBm"}) {
+    const std::string lit = replaced(seed("cables/ndr"), "-999.999 mW, 0.000 dBm", light);
+    CHECK(gauge(parse(parse_cables, lit).snapshot, {kLeaf, 20}, Gauge::RxPower1) == -3);
+  }
   const std::string text = seed("cables/ndr");
   CHECK_THROWS_WITH(parse(parse_cables, text.substr(0, text.find("EX0000003") + 4)),
                     mentions("cut short"));
 }
 
+TEST_CASE("bit errors are taken only where they give the device's own rates") {
+  std::string table = "START_PHY_DB16\nNodeGuid,PortNum";
+  for (int i = 0; i <= 18; ++i) table += ",field" + std::to_string(i);
+  table +=
+      "\n0xa0,7,9,1000000000000,0,0,500,500,0,1000,0,0,0,0,2,9,3,12,15,255,3"
+      "\n0xb0,2,9,1000000000000,0,0,500,500,0,1000,0,0,0,0,2,5,3,12,15,255,3\nEND_PHY_DB16\n";
+  const Parsed parsed = parse(parse_db_csv, seed("db_csv/old") + table);
+  REQUIRE(parsed.snapshot.details.size() == 1);
+  CHECK(parsed.snapshot.details[0].counters ==
+        std::vector<CounterValue>{{Counter::RcvBits, false, 1'000'000'000'000},
+                                  {Counter::RawBitErrors, false, 2000},
+                                  {Counter::EffectiveBitErrors, false, 3},
+                                  {Counter::PhySymbolErrors, false, 0}});
+  CHECK_THAT(parsed.notes.at(0), mentions("1 row of PHY_DB16"));
+}
+
 TEST_CASE("forwarding tables are read as each tool writes them") {
   const std::string text = seed("routes/all");
   CHECK(parse(parse_routes, text).snapshot.routes ==
-        std::map<Guid, std::vector<uint8_t>>{{Guid{0xa1}, {255, 0, 255, 12}},
-                                             {Guid{0xa2}, {255, 10}},
-                                             {Guid{0xa3}, {255, 255, 8}},
-                                             {Guid{0xa4}, {255, 255, 9}}});
+        std::map<Guid, ForwardingTable>{{Guid{0xa1}, {{255, 0, 255, 12}}},
+                                        {Guid{0xa2}, {{255, 10}}},
+                                        {Guid{0xa3}, {{255, 255, 8}}},
+                                        {Guid{0xa4}, {{255, 255, 9}}}});
   CHECK_THROWS_WITH(parse(parse_routes, text.substr(0, text.find("2 valid"))),
                     mentions("file:5:") && mentions("cut short"));
 }

@@ -124,6 +124,21 @@ class Import(harness.TestCase):
         self.assertEqual([(r["name"], r["port"]) for r in down], [("leaf1", "2"), ("leaf2", "33")])
         self.assertEqual(len(self.work.query_csv("ports", "rack:R12")), 4)
 
+    def test_forwarding_tables_join_the_newest_snapshot(self):
+        table = (
+            f"Unicast lids [0-3] of switch Lid 2 guid {LEAF:#x} ('a'):\n0x0003 033\n1 lids dumped\n"
+        )
+        routes = self.work.write("opensm-lfts.dump", table)
+        self.assertIn("no topology", self.take(routes, check=False).stderr)
+        self.take(self.day(1), self.day(2))
+        self.assertIn("2026-11-02", self.take(routes, env=os.environ | {"TZ": "UTC"}).stdout)
+        self.assertIn("imported before", self.take(routes).stdout)
+        rows = self.work.query_csv(
+            "sql", "SELECT node_guid + 0 AS node, since + 0 AS ms FROM forwarding"
+        )
+        self.assertEqual([(int(r["node"]), int(r["ms"])) for r in rows], [(LEAF, 1793606400_000)])
+        self.assertEqual(self.work.query_json("status", "--verify")["sweeps"], 2)
+
     def test_every_form_of_ibnetdiscover_gives_the_same_cables(self):
         fabric = self.work.ibsim("fattree:4:2")
         seen = []
