@@ -25,10 +25,11 @@ struct Hits {
   std::vector<Selection> selections;
   std::vector<Selection> chips;  // the switches that are part of what the word names
 
-  void add(Fit how, const NodeListing& node, uint8_t port = 0) {
+  void add(Fit how, const NodeListing& node, const Names& names, uint8_t port = 0) {
     if (how == Fit::Group && node.type == NodeType::Switch) chips.push_back({node.guid});
-    // Work on a rack concerns what is switched off in it too.
-    const bool counts_as_present = node.present || how == Fit::Rack;
+    // Work on a rack concerns what is switched off in it too, and a host includes its dead rails.
+    const bool counts_as_present =
+        node.present || how == Fit::Rack || (how == Fit::Group && is_missed(node, names));
     const auto rank = std::pair(how, !counts_as_present), best = std::pair(fit, !present);
     if (rank > best) return;
     if (rank < best) *this = {how, counts_as_present, {}, std::move(chips)};
@@ -85,7 +86,7 @@ void for_each_word(const NodeListing& node, const Names& names, Visit visit) {
 // The hits for each of some words, filled in as nodes go by.
 class Search {
  public:
-  explicit Search(std::span<const std::string> words) {
+  Search(std::span<const std::string> words, const Names& names) : names_(names) {
     for (const std::string& word : words) {
       const auto [entry, added] = hits_.try_emplace(word);
       if (!added) continue;
@@ -98,14 +99,16 @@ class Search {
   void try_word(std::string_view word, Fit fit, const NodeListing& node) {
     for_each(by_text_, lower_case(word), [&](Entry& entry) {
       const bool other_case = fit == Fit::Name && entry.first != word;
-      entry.second.add(other_case ? Fit::NameInOtherCase : fit, node);
+      entry.second.add(other_case ? Fit::NameInOtherCase : fit, node, names_);
     });
   }
 
   void try_addresses(const NodeListing& node) {
-    for_each(by_guid_, node.guid, [&](Hits& hits) { hits.add(Fit::NodeGuid, node); });
+    for_each(by_guid_, node.guid, [&](Hits& hits) { hits.add(Fit::NodeGuid, node, names_); });
     for (const PortAddress& address : node.addresses) {
-      const auto add = [&](Hits& hits) { hits.add(Fit::PortAddress, node, address.number); };
+      const auto add = [&](Hits& hits) {
+        hits.add(Fit::PortAddress, node, names_, address.number);
+      };
       if (address.guid != Guid{}) for_each(by_guid_, address.guid, add);
       for_each(by_lid_, address.lid, add);
     }
@@ -121,6 +124,7 @@ class Search {
     for (auto [at, end] = map.equal_range(key); at != end; ++at) visit(*at->second);
   }
 
+  const Names& names_;
   std::unordered_map<std::string_view, Hits> hits_;
   std::unordered_multimap<std::string, Entry*> by_text_;
   std::unordered_multimap<Guid, Hits*> by_guid_;
@@ -128,6 +132,13 @@ class Search {
 };
 
 }  // namespace
+
+bool is_missed(const NodeListing& node, const Names& names) {
+  // A node that was not yet known in the period has no addresses.
+  if (node.present || !in_host(node.type) || node.addresses.empty()) return false;
+  const auto name = names.find(node.guid);
+  return name != names.end() && !name->second.replaced_by;
+}
 
 std::optional<Lid> parse_lid(std::string_view word) {
   constexpr std::string_view kPrefix = "lid:";
@@ -149,7 +160,7 @@ Directory::Directory(std::span<const NodeListing> nodes, const Names& names)
 
 std::vector<Found> Directory::look_up(std::span<const std::string> words) const {
   if (words.empty()) return {};
-  Search search(words);
+  Search search(words, names_);
   for (const NodeListing& node : nodes_) {
     search.try_addresses(node);
     for_each_word(node, names_,
@@ -194,7 +205,7 @@ Found Directory::glob(std::span<const std::string> patterns) const {
       const Fit how = std::max(fit, Fit::Group);
       if (matched || how > hits.fit || !fits(word, fit == Fit::Rack)) return;
       matched = true;
-      hits.add(how, node);
+      hits.add(how, node, names_);
     });
   }
   return {std::move(hits.selections)};

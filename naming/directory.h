@@ -8,6 +8,9 @@
 
 namespace perfmgr::naming {
 
+// Whether it is an adapter that is gone and has not been replaced, and so is still its host's.
+bool is_missed(const NodeListing& node, const Names& names);
+
 // What one word of a selector stands for.
 struct Found {
   std::vector<Selection> selections;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "naming/directory.h"
 
 namespace perfmgr::naming {
 namespace {
@@ -17,9 +18,10 @@ class StandIns {
     for (size_t i = 0, count = nodes.size(); i < count; ++i) {
       const auto found = tenures.find(nodes[i].guid);
       if (found == tenures.end()) continue;
+      const bool counts = nodes[i].present || is_missed(nodes[i], names);
       for (const Tenure& tenure : found->second) {
         const Guid guid = spare_guid();
-        nodes.push_back({guid, nodes[i].type, nodes[i].present && tenure.period.overlaps(period)});
+        nodes.push_back({guid, nodes[i].type, counts && tenure.period.overlaps(period)});
         names[guid] = tenure.name;
         stands_for.emplace(guid, std::pair(found->first, &tenure));
       }

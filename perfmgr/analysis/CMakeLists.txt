@@ -1,1 +1,1 @@
-perfmgr_library(analysis PUBLIC perfmgr_history)
+perfmgr_library(analysis PUBLIC perfmgr_history PRIVATE perfmgr_health)

@@ -32,8 +32,9 @@ void JobAnalysis::examine(const std::function<void(const Frame&)>& also) {
     if (also) also(frame);
   });
   load_events();
+  dead_rails_ = find_dead_rails(source_, hosts_, run_.period);
   judgement_ = judge(graph(), traffic_, std::move(finder).finish().worst, time_running(),
-                     lost_link_.has_value());
+                     lost_link_ || !dead_rails_.empty());
   refine_edges(1);
   for (const Impact& impact : judgement_.impacts) {
     roots_.insert({impact.episode.root, graph()[impact.episode.root].reverse});

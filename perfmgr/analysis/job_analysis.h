@@ -3,6 +3,7 @@
 #include <set>
 
 #include "fabric/event.h"
+#include "perfmgr/analysis/dead_rails.h"
 #include "perfmgr/analysis/frame_reader.h"
 #include "perfmgr/analysis/run.h"
 #include "perfmgr/analysis/verdict.h"
@@ -34,6 +35,8 @@ class JobAnalysis {
   const std::vector<Event>& events() const { return events_; }
   // The first time that one of its own links went down while it was sending.
   const std::optional<Event>& lost_link() const { return lost_link_; }
+  const std::vector<DeadRail>& dead_rails() const { return dead_rails_; }
+  const Names& names() const { return hosts_.names.all(); }
 
   // Finds the exact start and end of the first `count` impacts. examine() does so for the first.
   void refine_edges(size_t count);
@@ -54,6 +57,7 @@ class JobAnalysis {
   std::set<LinkId> roots_;
   std::vector<Event> events_;
   std::optional<Event> lost_link_;
+  std::vector<DeadRail> dead_rails_;
   size_t refined_ = 0;
 };
 

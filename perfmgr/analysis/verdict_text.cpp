@@ -84,7 +84,22 @@ VerdictText undecided(const JobAnalysis& result) {
   return text;
 }
 
+std::string dead_rails_text(const JobAnalysis& result) {
+  constexpr size_t kMostNamed = 4;
+  const std::vector<DeadRail>& rails = result.dead_rails();
+  std::string text = "A host had a dead rail, so the job had less bandwidth there, or none.";
+  for (size_t i = 0; i < std::min(rails.size(), kMostNamed); ++i) {
+    text += " " + describe(rails[i], result.names(), result.run().period);
+  }
+  if (rails.size() <= kMostNamed) return text;
+  return fmt::format("{} So were {} more.", text, rails.size() - kMostNamed);
+}
+
 VerdictText about_lost_link(const JobAnalysis& result) {
+  if (!result.lost_link()) {
+    return {fmt::format("The rail {} was the cause: it was down while its host ran.",
+                        name_of(result.names(), result.dead_rails().front().port))};
+  }
   const Event& event = *result.lost_link();
   return {fmt::format("The link {} was the cause: it went down at {}.",
                       result.wording().link(*result.graph().find(*event.subject)),
@@ -136,7 +151,9 @@ std::string explain_effect(const Impact& impact) {
   return sharing(impact) + " " + timing(impact);
 }
 
-VerdictText explain_verdict(const JobAnalysis& result) {
+namespace {
+
+VerdictText explain_outcome(const JobAnalysis& result) {
   const JobTraffic& traffic = result.traffic();
   switch (result.judgement().outcome) {
     case Outcome::Root:
@@ -175,6 +192,14 @@ VerdictText explain_verdict(const JobAnalysis& result) {
           {"Their PortXmitWait is stuck or missing, their rate is not known, or they belong to "
            "another shard. Nothing that "
            "was measured shows the fabric slowing the job."}};
+}
+
+}  // namespace
+
+VerdictText explain_verdict(const JobAnalysis& result) {
+  VerdictText text = explain_outcome(result);
+  if (!result.dead_rails().empty()) text.paragraphs.push_back(dead_rails_text(result));
+  return text;
 }
 
 }  // namespace perfmgr::analysis

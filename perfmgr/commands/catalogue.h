@@ -12,6 +12,7 @@
   ROW(errors) \
   ROW(events) \
   ROW(health) \
+  ROW(check) \
   ROW(congestion) \
   ROW(job) \
   ROW(compare) \

@@ -8,7 +8,9 @@
 namespace perfmgr::history {
 
 Meter::Meter(const Groups& groups, std::span<const size_t> chosen, CounterSet counters)
-    : scope_(groups.scope()), counters_(counters) {
+    : scope_(groups.scope()),
+      counters_(counters),
+      no_usage_(groups.per() == Per::Link ? Usage::of_link() : Usage()) {
   for (uint32_t line = 0; line < chosen.size(); ++line) {
     const std::span<const uint32_t> members = groups.members(chosen[line]);
     for (size_t i = 0; i < members.size(); ++i) {
@@ -63,7 +65,7 @@ void Meter::add_up(Period period, std::optional<Milliseconds> interval,
                    const std::function<void(size_t, const Usage&)>& visit) const {
   // A sample belongs to the period in which it ends, so either edge can be short of one.
   const Milliseconds expected = interval ? period.length() - 2 * *interval : Milliseconds();
-  Usage usage;
+  Usage usage = no_usage_;
   Pieces pieces;
   for (size_t i = 0; i < ports_.size(); ++i) {
     const ReadPort& port = ports_[i];
@@ -88,7 +90,7 @@ void Meter::add_up(Period period, std::optional<Milliseconds> interval,
     pieces.summaries.clear();
     if (i + 1 < ports_.size() && ports_[i + 1].line == port.line) continue;
     visit(port.line, usage);
-    usage = {};
+    usage = no_usage_;
   }
 }
 

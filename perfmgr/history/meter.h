@@ -49,6 +49,7 @@ class Meter {
 
   const Scope& scope_;
   CounterSet counters_;
+  Usage no_usage_;  // what each line starts from
   std::vector<ReadPort> ports_;
 };
 

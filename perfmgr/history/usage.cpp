@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "storage/fabric_sum.h"
 
@@ -14,6 +15,9 @@ void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Millise
   Milliseconds covered{};
   for (const Stretch& stretch : stretches) covered += stretch.summary.covered;
   const double seconds = seconds_in(covered);
+  constexpr size_t kDrops = index(Counter::LinkDowned);
+  const reports::Integer far_drops = one_link_ ? std::exchange(totals_[kDrops], 0) : 0;
+  const double far_drop_rate = one_link_ ? std::exchange(rates_[kDrops], 0) : 0;
   for (const Stretch& stretch : stretches) {
     const Summary& summary = stretch.summary;
     known_ |= summary.known & counters;
@@ -28,6 +32,8 @@ void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Millise
           double(shown_count(counter, 1)) * double(summary.sums[counter]) / seconds;
     }
   }
+  totals_[kDrops] = std::max(totals_[kDrops], far_drops);
+  rates_[kDrops] = std::max(rates_[kDrops], far_drop_rate);
   covered_ = std::max(covered_, covered);
   short_of_time_ |= covered < expected;
   if (!(counters & kByteCounters).empty()) add_load(stretches, seconds);

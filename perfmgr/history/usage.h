@@ -25,6 +25,13 @@ struct Stretch {
 // What one port, or several together, did in a period. Every cell carries its marks.
 class Usage {
  public:
+  // For the two ends of one link, which both count its drops, a drop counts once.
+  static Usage of_link() {
+    Usage usage;
+    usage.one_link_ = true;
+    return usage;
+  }
+
   // Adds these counters of one port. If its samples cover less than `expected`, totals are lower
   // bounds.
   void add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected);
@@ -74,6 +81,7 @@ class Usage {
   double worst_stall_ = 0;
   double stalled_seconds_ = 0;
   double lost_bytes_per_second_ = 0;
+  bool one_link_ = false;
   bool gap_ = false;
   bool silent_ports_ = false;
   bool short_of_time_ = false;

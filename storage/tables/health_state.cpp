@@ -23,6 +23,13 @@ void read_memories(Database& database,
   while (row.step()) visit(row.port(0), row.text(2));
 }
 
+std::string read_memory(Database& database, PortKey subject) {
+  Statement row =
+      database.query("SELECT memory FROM health_memory WHERE node_guid = ? AND port = ?",
+                     subject.node, subject.number);
+  return row.step() ? row.text(0) : "";
+}
+
 void write_memory(Database& database, PortKey subject, std::string_view bytes) {
   if (bytes.empty()) {
     database.run("DELETE FROM health_memory WHERE node_guid = ? AND port = ?", subject.node,

@@ -22,6 +22,8 @@ void write_health_state(Database& database, const HealthState& state);
 
 void read_memories(Database& database,
                    const std::function<void(PortKey, std::string_view bytes)>& visit);
+// Empty if the subject has none.
+std::string read_memory(Database& database, PortKey subject);
 // Empty bytes delete it.
 void write_memory(Database& database, PortKey subject, std::string_view bytes);
 

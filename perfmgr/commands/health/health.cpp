@@ -5,6 +5,7 @@
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/health/incident_tables.h"
 #include "perfmgr/health/clear_script.h"
+#include "perfmgr/history/neighbours.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
 #include "storage/tables/health_incidents.h"
@@ -16,8 +17,6 @@ namespace {
 using namespace health;
 using reports::Report;
 
-constexpr std::array<std::string_view, 4> kStatuses{"ok", "warning", "critical", "unknown"};
-constexpr std::array<std::string_view, 4> kShouted{"OK", "WARNING", "CRITICAL", "UNKNOWN"};
 constexpr size_t kDefaultLimit = 200;
 
 Targets targets_of(std::span<const naming::Selection> selections) {
@@ -38,7 +37,7 @@ std::string performance_data(const HealthStatus& verdict) {
 
 Report report_of(const HealthStatus& verdict, std::span<const Incident> incidents,
                  const Names& names, std::span<const Silence> silences, Time now) {
-  Report report{.summary = fmt::format("FABRIC {} - {}{}", kShouted.at(verdict.code),
+  Report report{.summary = fmt::format("FABRIC {} - {}{}", kShoutedStatuses.at(verdict.code),
                                        without_pipes(verdict.text), performance_data(verdict)),
                 .exit_code = verdict.code};
   const auto fact = [&](std::string key, reports::Cell cell) {
@@ -59,12 +58,30 @@ Report report_of(const HealthStatus& verdict, std::span<const Incident> incident
   return report;
 }
 
+// The switches that the selected ports are on, or are cabled to from an adapter.
+Targets switches_of(history::Source& source, const history::Selected& selected) {
+  Targets switches;
+  const Topology topology = history::with_neighbours(source, selected, Period::everything().until);
+  for (const naming::Selection& selection : selected.ports) {
+    switches.add({selection.node, 0});
+    const Node* node = topology.node(selection.node);
+    if (!node || node->is_switch()) continue;
+    for (const Port& port : node->ports) {
+      const auto far = far_end_of(topology, CableEnd{node, &port});
+      if (far && selection.covers({node->guid, port.number})) switches.add({far->node->guid, 0});
+    }
+  }
+  return switches;
+}
+
 // Those about the fabric or the monitor concern every selection.
-void keep_chosen(std::vector<Incident>& incidents, const std::optional<Targets>& chosen) {
+void keep_chosen(std::vector<Incident>& incidents, const std::optional<Targets>& chosen,
+                 const Targets& switches) {
   std::erase_if(incidents, [&](const Incident& incident) {
     if (!chosen || !incident.subject || chosen->covers(Subject::of(incident))) return false;
-    const auto lost = [&](PortKey key) { return key.number == 0 && chosen->covers(key); };
-    return std::ranges::none_of(incident.findings.front().related, lost);
+    const auto lost = [&](PortKey key) { return key.number == 0 && switches.covers(key); };
+    return !lost(*incident.subject) &&
+           std::ranges::none_of(incident.findings.front().related, lost);
   });
 }
 
@@ -72,10 +89,12 @@ Report check(Input& input) {
   const Time now = input.environment().now;
   const bool with_past = input.arguments().has("since") || input.arguments().has("until");
   std::optional<Targets> chosen;
+  Targets switches;
   history::PeriodNames names(input.source());
   if (input.arguments().has("selector")) {
     history::Selected selected = input.select(Period::everything());
     chosen = targets_of(selected.ports);
+    switches = switches_of(input.source(), selected);
     names = std::move(selected.names);
   }
   storage::Database& database = input.source().reader().database();
@@ -86,7 +105,7 @@ Report check(Input& input) {
   }
 
   std::vector<Incident> incidents = storage::open_incidents(database);
-  keep_chosen(incidents, chosen);
+  keep_chosen(incidents, chosen, switches);
   std::ranges::stable_sort(incidents, {}, [&](const Incident& incident) {
     return std::tuple(incident.silenced(now), incident.severity() != Severity::Critical,
                       incident.rule());
@@ -99,7 +118,7 @@ Report check(Input& input) {
     std::erase_if(incidents, [&](const Incident& open) { return open.since >= period.until; });
     auto past = storage::past_incidents(database, period,
                                         chosen || limit == SIZE_MAX ? SIZE_MAX : limit + 1);
-    keep_chosen(past, chosen);
+    keep_chosen(past, chosen, switches);
     incidents.insert(incidents.end(), past.begin(), past.end());
   }
   if (incidents.size() > limit) {
@@ -143,12 +162,7 @@ Command health_command() {
       .spec = {.name = "health",
                .summary = "Open incidents; exits 0, 1, 2 or 3 as a monitoring plugin does",
                .positionals = {selector_argument()},
-               .options = {since,
-                           until_option(),
-                           {.name = "max-age",
-                            .value_name = "DURATION",
-                            .help = "Report UNKNOWN if the last sweep is older",
-                            .shown_default = "three intervals; from cron, 2.5 times its period"},
+               .options = {since, until_option(), max_age_option(),
                            limit_option(std::to_string(kDefaultLimit))},
                .examples = {{"perfmgr-query health", "Is anything wrong now?"},
                             {"perfmgr-query health --since 7d leaf07",

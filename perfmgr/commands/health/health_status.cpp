@@ -50,16 +50,9 @@ std::string unseen(Input& input) {
 // Why the recording says nothing about the present; empty if it does.
 std::string doubt(Input& input, const HealthStatus& verdict) {
   const storage::Status& status = input.source().status();
-  if (!verdict.sweep) return "no sweep has been recorded yet";
-  if (status.run.imported) return *verdict.critical + *verdict.warning > 0 ? "" : unseen(input);
-  const Milliseconds allowed = oldest_allowed(input);
-  if (*verdict.age < -allowed) return "the last sweep is dated in the future; check the clock";
-  if (*verdict.age > allowed) {
-    return fmt::format("the last sweep was {} ago, and {}", format_duration(*verdict.age),
-                       status.recording      ? "perfmgrd is running but stores nothing; see its log"
-                       : status.run.one_shot ? "perfmgrd has not been run since"
-                                             : "perfmgrd is not running");
-  }
+  if (status.run.imported && verdict.sweep)
+    return *verdict.critical + *verdict.warning > 0 ? "" : unseen(input);
+  if (std::string stale = doubt_about_present(input); !stale.empty()) return stale;
   if (verdict.sweep->ports_read == 0 && verdict.critical == 0U) {
     return "no port answered the last sweep; check the local port and the subnet manager";
   }
@@ -92,20 +85,51 @@ void allow_for_unread_ports(Input& input, HealthStatus& verdict) {
                          ? verdict.sweep->started - oldest_allowed(input)
                          : Time();
   size_t unread = 0;
+  size_t down = 0;
   for (size_t i = 0; i < scope.size(); ++i) {
     const Tally* tally = ledger.find(scope.keys()[i]);
     unread += !tally || (scope.port(i).up() && tally->time < fresh);
+    down += !scope.port(i).up();
   }
-  if (unread == scope.size()) {
+  if (down == scope.size()) {
+    verdict.code = kExitUnknown;
+    verdict.text = "no incidents, but every selected link is down, as when a host is off";
+  } else if (unread == scope.size()) {
     verdict.code = kExitUnknown;
     verdict.text =
         "this database reads none of the selected ports; check perfmgrd's --shard and --exclude";
   } else if (unread > 0) {
     verdict.text += fmt::format(", but not {} of the {} selected", unread, scope.size());
   }
+  if (down > 0 && verdict.code == 0) {
+    verdict.text += fmt::format("; {} of the {} selected down", down, scope.size());
+  }
 }
 
 }  // namespace
+
+Option max_age_option() {
+  return {.name = "max-age",
+          .value_name = "DURATION",
+          .help = "Report UNKNOWN if the last sweep is older",
+          .shown_default = "three intervals; from cron, 2.5 times its period"};
+}
+
+std::string doubt_about_present(Input& input) {
+  const storage::Status& status = input.source().status();
+  if (!status.last_sweep) return "no sweep has been recorded yet";
+  const Milliseconds age =
+      input.environment().now - status.last_sweep->started - status.last_sweep->took;
+  const Milliseconds allowed = oldest_allowed(input);
+  if (age < -allowed) return "the last sweep is dated in the future; check the clock";
+  if (age > allowed) {
+    return fmt::format("the last sweep was {} ago, and {}", format_duration(age),
+                       status.recording      ? "perfmgrd is running but stores nothing; see its log"
+                       : status.run.one_shot ? "perfmgrd has not been run since"
+                                             : "perfmgrd is not running");
+  }
+  return {};
+}
 
 HealthStatus health_status(Input& input, std::span<const Incident> open,
                            const history::PeriodNames& names) {

@@ -30,6 +30,22 @@ Run chosen_run(Input& input) {
   return slurm_run(input, *arguments.get("slurm"), wanted);
 }
 
+void add_dead_rails(const JobAnalysis& result, reports::Report& report) {
+  const auto named = [&](PortKey port) {
+    return reports::NamedPort{port, name_of(result.names(), port.node)};
+  };
+  std::vector<reports::Row> rows;
+  for (const DeadRail& rail : result.dead_rails()) {
+    rows.push_back({named(rail.port), named(rail.far_end), rail.went_down, rail.came_back});
+  }
+  if (rows.empty()) return;
+  using reports::Unit;
+  report.add_fact(
+      reports::for_programs("dead_rails"),
+      reports::nested({{"", Unit::Port}, {"far", Unit::Port}, {"went_down"}, {"came_back"}},
+                      std::move(rows)));
+}
+
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(5);
   JobAnalysis result(input.source(), chosen_run(input));
@@ -43,6 +59,7 @@ reports::Report answer(Input& input) {
   note_verdict_for_csv(input, fmt::format("The verdict is {}. {}", word, report.summary));
   if (!result.run().slurm_id.empty()) report.add_fact({"slurm_job"}, result.run().slurm_id);
   add_facts(input.source(), result, report);
+  add_dead_rails(result, report);
   add_impacts(result, limit, report);
   add_peers(result, limit, report);
   add_errors(input.source(), result, limit, report);

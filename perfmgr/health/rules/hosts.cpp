@@ -74,7 +74,9 @@ void judge_rails(Evaluation& evaluation, const Host& host, std::span<const Guid>
     const Time since = entry.second;
     if (!evaluation.is_ours(subject.key)) continue;
     const Milliseconds after = evaluation.rules.of(Rule::RailDown, subject).after;
-    Milliseconds wait = std::max(after, evaluation.rules.settings().reboot_time);
+    // Sweeps that are far apart may each find it down in another reboot.
+    const Time dropped = std::max(since, last_change(evaluation, entry.first));
+    Milliseconds wait = dropped - since + std::max(after, evaluation.rules.settings().reboot_time);
     const auto steady = [&](CableEnd rail) { return is_steady(evaluation, rail, since); };
     if (std::ranges::any_of(host.rails, steady) &&
         !is_starting(evaluation, *entry.first.near.node)) {

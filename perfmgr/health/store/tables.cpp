@@ -49,6 +49,11 @@ Memories load_memories(storage::Database& database) {
   return memories;
 }
 
+Memory load_memory(storage::Database& database, PortKey subject) {
+  const std::string bytes = storage::read_memory(database, subject);
+  return bytes.empty() ? Memory() : decode_memory(bytes).value_or(Memory());
+}
+
 void Changes::take(OpenIncidents& open, Memories& all, size_t most) {
   OpenIncidents::Changes taken = open.take_changes(most);
   for (Incident& incident : taken.incidents) incidents[incident.id] = std::move(incident);

@@ -12,6 +12,8 @@ namespace perfmgr::health {
 
 OpenIncidents load_incidents(storage::Database& database);
 Memories load_memories(storage::Database& database);
+// An empty memory if the subject has none, or it is damaged.
+Memory load_memory(storage::Database& database, PortKey subject);
 
 // What has changed in memory and is not yet in the file.
 struct Changes {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "perfmgr/history/selection.h"
+
+namespace perfmgr::analysis {
+
+// A port of one of a job's hosts that was down, or left in Init, while another of that host's was
+// active.
+struct DeadRail {
+  PortKey port;
+  PortKey far_end;
+  std::optional<Time> went_down;  // none if that event is no longer kept
+  std::optional<Time> came_back;  // none if it was down to the end
+};
+
+// Those that were dead when the period began or when it ended, less any that an operator has
+// accepted as taken out.
+std::vector<DeadRail> find_dead_rails(history::Source& source, const history::Selected& hosts,
+                                      Period period);
+
+// A sentence that names both ends, and says when it was down.
+std::string describe(const DeadRail& rail, const Names& names, Period period);
+
+}  // namespace perfmgr::analysis

@@ -1,0 +1,107 @@
+"""Dead rails and silent adapters on ibsim, in every report that should show them."""
+
+import urllib.request
+
+import harness
+
+RAIL = '"S-0002c90000a00020"[1]'
+
+
+class TwoRails(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.fabric = self.work.ibsim(harness.ROOT / "tests/integration/two-rails.topo")
+
+    def cron(self):
+        self.work.record("--sweeps", 1, fabric=self.fabric)
+
+    def ask(self, *arguments):
+        done = self.work.run("perfmgr-query", "--db", self.work.db, *arguments, check=False)
+        return done.returncode, done.stdout
+
+    def incidents(self, *selector):
+        """Of cables and switches. OpenSM has exited, which is an incident of the fabric's."""
+        found = self.work.query_json("health", *selector, check=False)["incidents"]
+        return [(each["rule"], each["where"]) for each in found if each["scope"] != "fabric"]
+
+    def test_a_dead_rail_is_an_incident_and_fails_the_check_and_the_job(self):
+        self.cron()
+        self.assertEqual(self.ask("check", "gpu01"), (0, "OK - gpu01: 2 rails active\n"))
+        self.fabric.console(f"Unlink {RAIL}")
+        self.cron()
+        self.assertEqual(self.incidents("gpu01"), [("rail_down", "leaf2:1 <-> gpu01 mlx5_1:1")])
+        self.assertEqual(self.incidents("gpu02"), [])
+        for selector in ("gpu01", "gpu01*"):
+            states = [row["state"] for row in self.work.query_csv("ports", selector)]
+            self.assertEqual(states, ["active", "down"])
+
+        self.work.run("perfmgr-ctl", "--db", self.work.db, "silence", "gpu01", "--for", "1h")
+        failure = (2, "CRITICAL - gpu01 mlx5_1:1 at leaf2:1 is down\n")
+        self.assertEqual(self.ask("check", "gpu[01-02]"), failure)
+
+        self.cron()
+        since = self.work.query_json("health", check=False)["last_sweep"]
+        job = self.work.query_json("job", "--hosts", "gpu[01-02]", "--since", since)
+        self.assertEqual(job["verdict"], "fabric")
+        self.assertIn("gpu01 mlx5_1:1", job["summary"])
+        self.assertIn("before the job began", job["text"][-1])
+
+        self.work.run("perfmgr-ctl", "--db", self.work.db, "accept", "gpu01")
+        self.assertEqual(self.ask("check", "gpu01"), (0, "OK - gpu01: 1 rail active\n"))
+        self.assertEqual(self.ask("check", "gpu01", "--ports", 2)[0], 2)
+
+    def test_a_rail_that_is_only_in_init_fails_the_check(self):
+        self.cron()
+        self.fabric.console(f"Unlink {RAIL}", f"ReLink {RAIL}")
+        self.cron()
+        code, line = self.ask("check", "gpu01")
+        self.assertEqual(code, 2)
+        self.assertIn("is in init", line)
+
+    def test_a_host_is_not_ok_when_its_leaf_is_gone(self):
+        self.cron()
+        self.fabric.console('Unlink "S-0002c90000a00020"')
+        self.cron()
+        for selector in ("gpu01", "leaf2:7"):
+            self.assertEqual(self.incidents(selector), [("switch_gone", "switch leaf2")])
+        self.assertEqual(self.incidents("mgmt"), [])
+        self.assertIn("has lost its switch", self.ask("check", "gpu01")[1])
+
+    def test_a_neighbour_without_node_info_is_named(self):
+        self.fabric.console('Error "H-0002c90000b00060"[1] 100 17')
+        self.cron()
+        self.assertEqual(self.incidents(), [("neighbour_silent", "leaf1:2")])
+
+    def test_an_adapter_that_falls_silent_is_named(self):
+        config = self.work.write("c.yaml", "health: {rules: {adapter-silent: {after: 1s}}}")
+        port = harness.free_port()
+        daemon = self.work.start_daemon(
+            "--config", config, "--interval", "200ms", "--listen", port, fabric=self.fabric
+        )
+        self.work.wait_for_sweeps(1)
+        self.fabric.console('Error "H-0002c90000b00040"[1] 100')
+        found = daemon.wait_until(self.incidents)
+        self.assertEqual(found, [("adapter_silent", "leaf1:1 <-> gpu01 mlx5_0:1")])
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/v1/check?selector=gpu01") as got:
+            self.assertEqual(got.headers.get_content_type(), "text/plain")
+            self.assertRegex(got.read().decode(), r"^CRITICAL - gpu01 mlx5_0:1 .* not answer\n$")
+
+    def test_what_cannot_be_known_is_unknown(self):
+        self.assertEqual(self.ask("check", "gpu01")[0], 3)
+        self.cron()
+        for arguments in (["gpu09"], ["gpu[01-03]"], ["leaf1"], ["gpu01", "--max-age", "1ms"]):
+            code, line = self.ask("check", *arguments)
+            self.assertEqual((code, line[:10], line.count("\n")), (3, "UNKNOWN - ", 1), arguments)
+
+    def test_a_drop_that_only_the_counters_show_is_one_event_and_counts_once(self):
+        self.cron()
+        for end in (RAIL, '"H-0002c90000b00050"[1]'):
+            self.fabric.console(f"PerformanceSet {end} PortCounters.LinkDownedCounter=1")
+        self.cron()
+        self.assertEqual(len(self.work.query_csv("events", "--kind", "link_down")), 1)
+        worst = self.work.query_csv("top", "--by", "link_downed", "--per", "link")[0]
+        self.assertEqual(worst["link_downed"], "1")
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,117 @@
+"""The recipe in etc/slurm, under a real slurmctld and eight slurmd on loopback."""
+
+import getpass
+import os
+import socket
+
+import harness
+
+RECIPE = harness.ROOT / "etc/slurm/perfmgr-check"
+NODES = [f"node{n:05}" for n in range(2, 10)]
+
+
+class Draining(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.fabric = self.work.ibsim("fattree:4:4")
+        self.port = harness.free_port()
+        self.daemon = self.work.start_daemon(
+            "--interval", "200ms", "--listen", self.port, fabric=self.fabric
+        )
+        self.work.wait_for_sweeps(1)
+        conf = self.work.folder / "slurm.conf"
+        settings = self.work.write(
+            "settings",
+            f"PERFMGR_URL=http://127.0.0.1:{self.port}\nPERFMGR_MOST_PERCENT=25\n"
+            f"PERFMGR_CONFIRM_AFTER=0\nexport SLURM_CONF={conf}\n",
+        )
+        self.check = self.work.write(
+            "check", f"#!/bin/sh\nPERFMGR_CHECK_SETTINGS={settings} exec {RECIPE}\n"
+        )
+        self.check.chmod(0o755)
+        self.env = os.environ | {"SLURM_CONF": str(conf)}
+        self.start_slurm()
+
+    def start_slurm(self):
+        folder, user = self.work.folder, getpass.getuser()
+        self.work.write("key", "k" * 64).chmod(0o600)
+        files = (f"--{kind}-file={folder}/{kind}" for kind in ("key", "pid", "seed", "log"))
+        munged = self.work.start("/usr/sbin/munged", "-Ff", f"--socket={folder}/munge", *files)
+        munged.wait_until((folder / "munge").exists)
+        machine = socket.gethostname()
+        address = socket.gethostbyname(machine)
+        lines = [
+            "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny",
+            "ClusterName=test",
+            f"SlurmctldHost={machine.partition('.')[0]}({address})",
+            f"SlurmctldPort={harness.free_port()}",
+            f"SlurmUser={user}",
+            f"SlurmdUser={user}",
+            f"AuthInfo=socket={folder}/munge",
+            f"StateSaveLocation={folder}/state",
+            f"SlurmdSpoolDir={folder}/spool-%n",
+            f"SlurmctldPidFile={folder}/slurmctld.pid",
+            f"SlurmdPidFile={folder}/%n.pid",
+            "ProctrackType=proctrack/pgid",
+            f"Prolog={self.check}",
+            *(f"NodeName={n} NodeAddr={address} Port={harness.free_port()}" for n in NODES),
+            "PartitionName=all Nodes=ALL Default=YES",
+        ]
+        self.work.write("slurm.conf", "\n".join(lines) + "\n")
+        self.controller = self.work.start("/usr/sbin/slurmctld", "-D", env=self.env)
+        for node in NODES:
+            self.work.start("/usr/sbin/slurmd", "-D", "-N", node, env=self.env)
+        idle = ("sinfo", "-hN", "-o", "%t")
+        self.controller.wait_until(lambda: self.slurm(*idle).split() == ["idle"] * len(NODES))
+
+    def slurm(self, *command):
+        return self.work.run(*command, env=self.env, check=False).stdout
+
+    def drained(self):
+        rows = self.slurm("sinfo", "-hN", "-t", "drain", "-o", "%N %E").splitlines()
+        return dict(row.split(" ", 1) for row in rows)
+
+    def unplug(self, *nodes):
+        for node in nodes:
+            self.fabric.console(f'Unlink "H-{0x0002C90300000000 + 16 * int(node[4:]):016x}"[1]')
+        for node in nodes:
+            self.daemon.wait_until(lambda: "is down" in self.work.query("check", node, check=False))
+
+    def check_all_at_once(self):
+        runs = [self.work.start(self.check, env=self.env | {"SLURMD_NODENAME": n}) for n in NODES]
+        self.assertEqual([run.wait() for run in runs], [0] * len(NODES))
+
+    def test_the_prolog_drains_with_the_reason_and_keeps_the_job_off_the_node(self):
+        self.unplug(NODES[0])
+        for node in NODES[:2]:
+            self.slurm("sbatch", "-w", node, "--wrap", f"touch ran-on-{node}")
+        self.controller.wait_until((self.work.folder / f"ran-on-{NODES[1]}").exists)
+        self.controller.wait_until(lambda: self.slurm("squeue", "-h", "-o", "%t") == "PD\n")
+        self.assertEqual(list(self.drained()), NODES[:1])
+        self.assertRegex(self.drained()[NODES[0]], r"^perfmgr: node00002 mlx5_0:1 at .* is down$")
+        self.assertFalse((self.work.folder / f"ran-on-{NODES[0]}").exists())
+
+    def test_no_more_than_the_share_is_drained_however_many_ask_at_once(self):
+        self.unplug(*NODES[2:])
+        self.check_all_at_once()
+        self.assertEqual(list(self.drained()), NODES[2:4])
+        self.unplug(NODES[0])
+        self.check_all_at_once()
+        self.assertEqual(list(self.drained()), NODES[2:4])
+        self.assertEqual(self.controller.log().count("reason set to: perfmgr"), 2)
+
+    def test_nothing_is_drained_while_perfmgr_is_down_or_stale(self):
+        self.unplug(NODES[0])
+        self.daemon.stop()
+        self.check_all_at_once()
+        server = self.work.start(
+            "perfmgr-query", "--db", self.work.db, "serve", "--listen", self.port
+        )
+        server.wait_for_port(self.port)
+        server.wait_until(lambda: "UNKNOWN" in self.work.query("check", NODES[0], check=False))
+        self.check_all_at_once()
+        self.assertEqual(self.drained(), {})
+
+
+if __name__ == "__main__":
+    harness.main()
