@@ -18,7 +18,12 @@ TEST_CASE("every kind of planted fault is found in time, in its place and nowher
 
 TEST_CASE("a healthy fabric under hard use raises no incident") {
   const Mode mode = GENERATE(Mode::Health, Mode::Profile);
-  const QuietRun run = run_quietly(std::chrono::hours(4), {.fabric = "fattree:6:3", .mode = mode});
+  Setup setup{.fabric = "fattree:6:3", .mode = mode};
+  if (mode == Mode::Health) {
+    setup.rails = GENERATE(1, 3);
+    setup.speed = setup.rails > 1 ? Speed::NDR : Speed::HDR;
+  }
+  const QuietRun run = run_quietly(std::chrono::hours(4), setup);
   CHECK(run.timeouts > 0);
   CAPTURE(run.false_incidents);
   CHECK(run.false_incidents.empty());

@@ -77,6 +77,18 @@ def quiet_week(options: argparse.Namespace) -> None:
     common.print_table(header, rows)
 
 
+def gpu_week(options: argparse.Namespace) -> None:
+    """Eight rails at NDR: 1,024 hosts at a long interval, and 16 at the default one."""
+    rows = []
+    for fabric, interval, load in (("fattree:32:32", "30m", 0), ("fattree:8:8", "10s", 4)):
+        setting = ("--seed", options.seed, "--interval", interval, "--load", load, "--ndr")
+        (run,) = trials(
+            "quiet", "--fabric", fabric, "--rails", 8, "--for", options.length, *setting
+        )
+        rows.append((fabric, interval, run["sweeps"], run["reboots"], run["incidents"]))
+    common.print_table(("Fabric", "Interval", "Sweeps", "Reboots", "Incidents"), rows)
+
+
 def storm(options: argparse.Namespace) -> None:
     with common.scratch_folder() as folder:
         db = ("--db", folder / "storm.db")
@@ -92,7 +104,13 @@ def storm(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {"cron": cron_line, "faults": planted_faults, "quiet": quiet_week, "storm": storm}
+    parts = {
+        "cron": cron_line,
+        "faults": planted_faults,
+        "quiet": quiet_week,
+        "gpu": gpu_week,
+        "storm": storm,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument(

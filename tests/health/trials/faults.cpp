@@ -25,6 +25,20 @@ void faint_bit_errors(Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
   fabric.set_bit_error_rate(port, dice.log_between(1e-13, 2e-12));
 }
 
+void cut(Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.link_down(port); }
+
+void silence(Fabric& fabric, PortKey port, LinkRate, Dice&) {
+  fabric.set_faults(port.node, sim::ReplyFaults{.silent_pma = true});
+}
+
+void hang(Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.set_hung(port.node, true); }
+
+void on_ndr(Setup& setup) {
+  setup.speed = Speed::NDR;
+  setup.hardware = sim::Hardware::Modern;
+  setup.interval = 1min;
+}
+
 void flap(Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
   fabric.flap(port, 200, dice.between(0s, 20s), dice.between(30s, 20min));
 }
@@ -64,11 +78,7 @@ std::span<const Fault> faults() {
        {Rule::ConstraintErrors},
        {},
        burst<RcvConstraintErrors, 10, 99>},
-      {"link down",
-       SwitchLink,
-       {Rule::LinkDown},
-       1min,
-       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.link_down(port); }},
+      {"link down", SwitchLink, {Rule::LinkDown}, 1min, cut},
       {"flapping between switches", SwitchLink, {Rule::Flapping}, 1h, flap},
       {"flapping to a host", HostLink, {Rule::Flapping}, 90min, flap},
       {"narrower", AnyPort, {Rule::Degraded}, {}, narrow},
@@ -79,18 +89,40 @@ std::span<const Fault> faults() {
        {Rule::SwitchGone},
        {},
        [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.power_off(port.node); }},
-      {"silent switch",
-       Switch,
-       {Rule::SwitchSilent},
-       3min,
+      {"silent switch", Switch, {Rule::SwitchSilent}, 3min, silence},
+      {"hung switch", Switch, {Rule::SwitchSilent, Rule::SwitchGone}, 3min, hang},
+      {"dead rail", HostLink, {Rule::RailDown}, 1min, cut, [](Setup& setup) { setup.rails = 3; }},
+      {"silent adapter", HostLink, {Rule::AdapterSilent}, 3min, silence},
+      {"hung adapter", HostLink, {Rule::AdapterSilent}, 3min, hang},
+      {"neighbour without NodeInfo",
+       HostLink,
+       {Rule::NeighbourSilent},
+       12min,
        [](Fabric& fabric, PortKey port, LinkRate, Dice&) {
-         fabric.set_faults(port.node, sim::ReplyFaults{.silent_pma = true});
+         fabric.flap(port, 1, 1min, 1min);
+         fabric.set_hung(port.node, true);
        }},
-      {"hung switch",
-       Switch,
-       {Rule::SwitchSilent, Rule::SwitchGone},
-       3min,
-       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.set_hung(port.node, true); }},
+      {"a drop a day",
+       AnyPort,
+       {Rule::Flapping},
+       49h,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+         fabric.flap(port, 9, dice.between(0s, 20s), 24h);
+       },
+       [](Setup& setup) { setup.interval = 30min; }},
+      {"NDR symbol errors, 2e-14 to 1e-13", AnyPort, bit_errors, 3h,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+         fabric.set_bit_error_rate(port, dice.log_between(2e-14, 1e-13));
+       },
+       on_ndr},
+      {"NDR retransmissions, 2e-11 to 1e-9",
+       AnyPort,
+       {Rule::FecUncorrectable},
+       2h,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice& dice) {
+         fabric.set_retransmission_rate(port, dice.log_between(2e-11, 1e-9));
+       },
+       on_ndr},
   };
   return all;
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "fabric/incident.h"
+#include "fabric/sweep_record.h"
 #include "perfmgr/sim/fabric.h"
 
 namespace perfmgr::health::trials {
@@ -28,6 +29,18 @@ class Dice {
   std::mt19937_64 engine_;
 };
 
+struct Setup {
+  std::string fabric = "fattree:8:4";
+  Mode mode = Mode::Health;
+  Milliseconds interval{10'000};
+  uint64_t seed = 1;
+  std::string database;          // empty for one that is thrown away
+  double load = 4;               // of a quiet run; 4 congests a fabric heavily
+  size_t rails = 1;              // above 1, the adapters of that many leaves in a row make up hosts
+  Speed speed = Speed::Unknown;  // of every link; by default the fabric's own
+  sim::Hardware hardware = sim::Hardware::Mixed;
+};
+
 enum class Site { AnyPort, HostLink, SwitchLink, Switch };
 
 struct Fault {
@@ -37,6 +50,7 @@ struct Fault {
   // How long it may take to be found. None for a gross fault, which may take two sweeps.
   std::optional<Milliseconds> patience;
   void (*plant)(sim::Fabric&, PortKey, LinkRate, Dice&);
+  void (*adapt)(Setup&) = nullptr;  // for a fault that needs a certain fabric, or takes days
 };
 
 std::span<const Fault> faults();

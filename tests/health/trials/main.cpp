@@ -52,6 +52,9 @@ int main(int argc, char** argv) {
       .options = {{"fabric", "SOURCE", "fattree:RADIX:PODS or a dump", "fattree:8:4"},
                   {"mode", "MODE", "The daemon's mode", "health", {"health", "profile"}},
                   {"interval", "DURATION", "Between sweeps", "10s"},
+                  {"rails", "N", "Of each host", "1"},
+                  {"ndr", "", "Run every link at NDR, on the newest hardware"},
+                  {"load", "N", "The traffic of a quiet run", "4"},
                   {"seed", "N", "The first seed", "1"},
                   {"db", "FILE", "Keep the history in this new file"}},
       .commands = {{.name = "faults",
@@ -65,10 +68,16 @@ int main(int argc, char** argv) {
                     .options = {{"for", "DURATION", "Simulated time", "7d"}}}}};
   return run_program(program, argc, argv, [](const Invocation& invocation) {
     const Arguments& given = invocation.arguments;
-    const Setup setup{given.get_or("fabric", "fattree:8:4"),
-                      given.get("mode") == "profile" ? Mode::Profile : Mode::Health,
-                      parse_duration(given.get_or("interval", "10s")),
-                      std::stoull(given.get_or("seed", "1")), given.get_or("db", "")};
+    Setup setup{given.get_or("fabric", "fattree:8:4"),
+                given.get("mode") == "profile" ? Mode::Profile : Mode::Health,
+                parse_duration(given.get_or("interval", "10s")),
+                std::stoull(given.get_or("seed", "1")), given.get_or("db", "")};
+    setup.load = std::stod(given.get_or("load", "4"));
+    setup.rails = std::stoull(given.get_or("rails", "1"));
+    if (given.has("ndr")) {
+      setup.speed = Speed::NDR;
+      setup.hardware = sim::Hardware::Typical;
+    }
     if (invocation.command == "faults") {
       plant_faults(setup, std::stoull(given.get_or("seeds", "100")));
     } else if (invocation.command == "storm") {

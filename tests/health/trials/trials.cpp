@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -21,15 +22,40 @@ using namespace std::chrono_literals;
 constexpr Time kStart = std::chrono::sys_days(std::chrono::days(20'000));
 constexpr Milliseconds kRescanEvery = 5min;
 
+Topology topology_for(const Setup& setup) {
+  Topology topology = sim::load_topology(setup.fabric);
+  std::map<Guid, std::vector<Node*>> by_leaf;
+  for (Node& node : topology.nodes()) {
+    if (!node.is_switch()) by_leaf[node.ports[0].far_end->node].push_back(&node);
+    for (Port& port : node.ports) {
+      if (setup.speed == Speed::Unknown) break;
+      port.rate.speed = setup.speed;
+      port.supported = port.enabled = sim::rates_up_to(port.rate);
+    }
+  }
+  if (setup.rails == 1) return topology;
+  size_t leaf = 0;
+  for (const auto& [guid, adapters] : by_leaf) {
+    // Leaves that are left over give the last hosts more rails.
+    const size_t group = std::min(leaf / setup.rails, by_leaf.size() / setup.rails - 1);
+    for (size_t i = 0; i < adapters.size(); ++i) {
+      adapters[i]->description = fmt::format("gpu{:04} mlx5_{}", group * adapters.size() + i + 1,
+                                             leaf - group * setup.rails);
+    }
+    ++leaf;
+  }
+  return topology;
+}
+
 class World {
  public:
   World(const Setup& setup, double load)
       : dice(setup.seed),
-        topology(sim::load_topology(setup.fabric)),
+        topology(topology_for(setup)),
         fabric(topology, clock,
                {.seed = setup.seed,
-                .hardware = sim::Hardware::Mixed,
-                .traffic = {.load = load, .step = 60s},
+                .hardware = setup.hardware,
+                .traffic = {.load = load, .step = std::max<Milliseconds>(60s, setup.interval)},
                 .wear = sim::Wear::usual(),
                 .audit = false}),
         settings_{.database = setup.database.empty() ? folder_.path("history.db") : setup.database,
@@ -37,6 +63,9 @@ class World {
                   .retention = {.samples = 6h, .minutes = 24h},
                   .node_name_map = folder_.write("no-names", ""),
                   .health = {.warn_free = 0}} {
+    for (const Node& node : topology.nodes()) {
+      if (!node.is_switch()) adapters_[host_name(node.guid)].push_back(node.guid);
+    }
     log::set_level(log::Level::Error);
     restart();
   }
@@ -59,14 +88,44 @@ class World {
     return found;
   }
 
-  void reboot_at(Time time, Guid host) {
+  std::string host_name(Guid node) const {
+    const std::string& description = topology.node(node)->description;
+    return description.substr(0, description.find(' '));
+  }
+
+  // The first adapter of each host but the management node.
+  std::vector<PortKey> hosts() const {
+    std::vector<PortKey> found;
+    for (const auto& [name, adapters] : adapters_) {
+      if (name != host_name(topology.origin.node)) found.push_back({adapters[0], 1});
+    }
+    return found;
+  }
+
+  // Rails go down seconds apart, and return one by one. Then the driver may reset each in turn.
+  void reboot_at(Time time, Guid adapter) {
     const sim::Reboot how{dice.between(5s, 80s), unsigned(dice.between(1, 5))};
-    fabric.at(time, [this, host, how] { fabric.reboot(host, how); });
+    const std::vector<Guid>& rails = adapters_.at(host_name(adapter));
+    if (rails.size() == 1) {
+      return fabric.at(time, [this, adapter, how] { fabric.reboot(adapter, how); });
+    }
+    for (const Guid rail : rails) {
+      fabric.at(time += dice.between(0s, 10s), [this, rail] { fabric.power_off(rail); });
+    }
+    time += dice.between(30s, 4min);
+    for (const Guid rail : rails) {
+      fabric.at(time += dice.between(0s, 40s), [this, rail] { fabric.power_on(rail); });
+    }
+    if (how.bounces < 3) return;
+    for (const Guid rail : rails) {
+      fabric.at(time += dice.between(0s, 15s),
+                [this, rail, how] { fabric.reboot(rail, {how.down_for}); });
+    }
   }
 
   SweepStats sweep() {
     if (clock.wall() >= next_scan_) {
-      next_scan_ += kRescanEvery;
+      next_scan_ = clock.wall() + std::max(kRescanEvery, 30 * settings_.run.interval);
       rescan();
     }
     return run_->record().stats;
@@ -109,6 +168,7 @@ class World {
   sim::Fabric fabric;
 
  private:
+  std::map<std::string, std::vector<Guid>> adapters_;  // by host
   test::ScratchFolder folder_;
   recorder::Settings settings_;
   std::optional<recorder::SteppedRun> run_;
@@ -122,7 +182,7 @@ bool is_at(const Incident& incident, const Fault& fault, PortKey port, PortKey f
 }
 
 void plan_reboots(World& world, Period period, QuietRun& result) {
-  const std::vector<PortKey> hosts = world.ports(Site::HostLink);
+  const std::vector<PortKey> hosts = world.hosts();
   const auto reboot = [&](Time time, PortKey host) {
     world.reboot_at(time, host.node);
     ++result.reboots;
@@ -152,6 +212,11 @@ void plan_counters(World& world, Period period, QuietRun& result) {
   for (size_t i = 0; i < ports.size() / 20; ++i) {
     fabric.set_bit_error_rate(world.dice.pick(ports), world.dice.log_between(1e-17, 1e-15));
   }
+  // Up to the most that NVIDIA calls normal.
+  for (const PortKey port : ports) {
+    if (fabric.rate(port).speed < Speed::NDR) continue;
+    fabric.set_retransmission_rate(port, world.dice.log_between(1e-15, 1e-12));
+  }
   for (Time time = period.since; time < period.until; time += 2min) {
     fabric.at(time, [&fabric, port = world.dice.pick(ports), busy = world.dice.pick(trunks),
                      discards = world.dice.between(1, 100)] {
@@ -171,13 +236,17 @@ void plan_counters(World& world, Period period, QuietRun& result) {
 
 }  // namespace
 
-Detection plant(const Fault& fault, const Setup& setup) {
+Detection plant(const Fault& fault, Setup setup) {
+  if (fault.adapt) fault.adapt(setup);
   World world(setup, 1);
   const PortKey port = world.dice.pick(world.ports(fault.site));
   const Port& healthy = *world.topology.port(port);
   for (int i = 0; i < 3; ++i) {
-    const Guid host = world.dice.pick(world.ports(Site::HostLink)).node;
-    if (host == port.node || host == healthy.far_end->node) continue;
+    const Guid host = world.dice.pick(world.hosts()).node;
+    const auto is_on_host = [&](Guid node) {
+      return world.host_name(node) == world.host_name(host);
+    };
+    if (is_on_host(port.node) || is_on_host(healthy.far_end->node)) continue;
     world.reboot_at(kStart + world.dice.between(0s, 3min), host);
   }
   for (auto sweeps = world.dice.between(2, 20); sweeps > 0; --sweeps) world.sweep();
@@ -244,7 +313,7 @@ std::vector<Phase> run_storm(size_t bad_cables, const Setup& setup) {
 }
 
 QuietRun run_quietly(Milliseconds length, const Setup& setup) {
-  World world(setup, 4);
+  World world(setup, setup.load);
   world.fabric.set_faults({.loss = 1e-4, .congestion_loss = 0.05, .congestion_delay = 100ms});
   QuietRun result;
   const Period period{kStart, kStart + length};

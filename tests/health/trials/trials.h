@@ -1,18 +1,9 @@
 #pragma once
 
-#include "fabric/sweep_record.h"
 #include "tests/health/trials/faults.h"
 
 // The daemon's own sweep, store and default rules, on a simulated fabric and a virtual clock.
 namespace perfmgr::health::trials {
-
-struct Setup {
-  std::string fabric = "fattree:8:4";
-  Mode mode = Mode::Health;
-  Milliseconds interval{10'000};
-  uint64_t seed = 1;
-  std::string database;  // empty for one that is thrown away
-};
 
 struct Detection {
   std::optional<size_t> sweeps;  // until it was an incident in the right place
@@ -21,7 +12,7 @@ struct Detection {
 };
 
 // Plants the fault in a busy fabric with old errors, in which other hosts reboot.
-Detection plant(const Fault& fault, const Setup& setup);
+Detection plant(const Fault& fault, Setup setup);
 
 struct QuietRun {
   size_t sweeps = 0;
