@@ -29,6 +29,7 @@ install(FILES etc/systemd/perfmgr.sysusers DESTINATION lib/sysusers.d RENAME per
 install(FILES etc/udev/90-perfmgr.rules DESTINATION lib/udev/rules.d)
 
 install(DIRECTORY etc/grafana etc/prometheus DESTINATION ${CMAKE_INSTALL_DATADIR}/perfmgr)
+install(PROGRAMS etc/slurm/perfmgr-check DESTINATION ${CMAKE_INSTALL_DATADIR}/perfmgr/slurm)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES etc/perfmgr.yaml etc/ib-node-name-map.example

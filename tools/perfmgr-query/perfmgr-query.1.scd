@@ -39,6 +39,11 @@ examples.
 *events* [_SELECTOR_] [*--kind* _LIST_]
 	Links up and down, speed and cabling changes, clears and stuck counters.
 
+*check* _HOSTS_ [*--ports* _N_] [*--max-age* _DURATION_]
+	Whether every rail of the hosts is active, at full rate, answering and free
+	of incidents, in one line that serves as a drain reason. With *--ports*, each
+	host must have that many rails. It ignores silences, and exits as *health* does.
+
 *health* [_SELECTOR_] [*--max-age* _DURATION_]
 	Open incidents, as a monitoring plugin reports them. A last sweep that is
 	older than *--max-age* makes the answer unknown. *--since* adds closed
