@@ -96,14 +96,20 @@ class Comparison {
     const auto far = live_far_end(after_, key);
     if (far && !owns_link(*end_at(after_, key), *far)) return;
     const Port* old_far = far ? before_.port(far->key()) : nullptr;
-    const bool was_up = (old && old->up()) || (old_far && old_far->up());
+    // A link in Init carries no data, so it is not up yet.
+    const auto is_active = [](const Port* end) { return end && end->state == PortState::Active; };
+    const bool was_up = is_active(old) || (!(old && old->up()) && is_active(old_far));
     if (old && old->far_end && port.far_end && old->far_end != port.far_end) {
       add(EventKind::Recabled, key, port.far_end, "was cabled to " + as_selector(*old->far_end));
     } else if (old_far && old_far->far_end && old_far->far_end != key) {
       add(EventKind::Recabled, key, port.far_end,
           "the far end was cabled to " + as_selector(*old_far->far_end));
     } else {
-      if (!was_up) add(EventKind::LinkUp, key, port.far_end, to_string(port.rate));
+      if (!was_up && is_active(&port))
+        add(EventKind::LinkUp, key, port.far_end, to_string(port.rate));
+      if (was_up && !is_active(&port)) {
+        add(EventKind::LinkDown, key, port.far_end, "it is back only as far as Init");
+      }
       if (old && old->rate.known() && old->rate != port.rate) {
         add(EventKind::RateChanged, key, port.far_end,
             fmt::format("from {} to {}", to_string(old->rate), to_string(port.rate)));

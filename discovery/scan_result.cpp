@@ -83,7 +83,17 @@ Topology to_topology(const ibnd_fabric& fabric) {
   for (const ibnd_node_t* node = fabric.nodes; node; node = node->next) nodes.push_back(node);
   std::ranges::sort(nodes, {}, &ibnd_node_t::guid);  // the library's order varies between scans
   Topology topology;
-  for (const ibnd_node_t* node : nodes) topology.set_node(to_node(*node));
+  for (const ibnd_node_t* node : nodes) {
+    topology.set_node(to_node(*node));
+    for (int number = 0; number <= (node->type == IB_NODE_SWITCH ? 0 : node->numports); ++number) {
+      constexpr size_t kLastOfCapabilities = 23;
+      constexpr uint8_t kIsSm = 0x2;
+      const ibnd_port_t* port = node->ports[number];
+      if (port && port->info[kLastOfCapabilities] & kIsSm) {
+        topology.manager_ports.push_back({Guid{node->guid}, uint8_t(number)});
+      }
+    }
+  }
   if (fabric.from_node)
     topology.origin = {Guid{fabric.from_node->guid}, uint8_t(fabric.from_portnum)};
   return topology;
@@ -92,6 +102,8 @@ Topology to_topology(const ibnd_fabric& fabric) {
 std::string pack(const Topology& topology) {
   std::string bytes;
   put(bytes, topology.origin);
+  put(bytes, topology.manager_ports.size());
+  for (const PortKey port : topology.manager_ports) put(bytes, port);
   put(bytes, topology.nodes().size());
   for (const Node& node : topology.nodes()) {
     put(bytes, PackedNode{node.guid, node.system_guid, node.type, node.vendor_id, node.device_id,
@@ -105,6 +117,9 @@ std::string pack(const Topology& topology) {
 Topology unpack(std::string_view bytes) {
   Topology topology;
   topology.origin = take<PortKey>(bytes);
+  for (auto left = take<size_t>(bytes); left > 0; --left) {
+    topology.manager_ports.push_back(take<PortKey>(bytes));
+  }
   for (auto left = take<size_t>(bytes); left > 0; --left) {
     const auto packed = take<PackedNode>(bytes);
     Node node{.guid = packed.guid,

@@ -68,10 +68,13 @@ Topology Scanner::scan(const std::stop_token& stop) {
   }
   Topology topology = unpack(result.output);
   if (topology.nodes().empty()) {
-    throw Error("the local port did not answer the scan. Check its state with ibstat.");
+    throw Error(
+        "the local port did not answer the scan. Check its state with ibstat; a subnet that is "
+        "protected by an M_Key needs that key as m-key.");
   }
   if (const size_t failed = count_failed_queries(result.errors); failed > 0) {
-    log::warning("The scan may be partial: {} of its queries failed", failed);
+    log::warning("The scan may be partial: {} of its queries failed{}", failed,
+                 topology.nodes().size() > 1 ? "" : ". If the subnet has an M_Key, set m-key");
   }
   return topology;
 }

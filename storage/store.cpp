@@ -14,6 +14,7 @@
 #include "storage/schema.h"
 #include "storage/series/slow_writer.h"
 #include "storage/tables/event_table.h"
+#include "storage/tables/manager_table.h"
 #include "storage/tables/names_table.h"
 #include "storage/tables/purger.h"
 #include "storage/tables/sweep_table.h"
@@ -202,6 +203,7 @@ class Store::Writer {
     write_topology(database, now, *topology, *record.topology);
     if (record.names != names) write_names(database, now, *names, *record.names);
     if (record.silent != silent_) write_silent_nodes(database, record.silent);
+    if (record.managers) write_managers(database, now, *record.managers);
     for (const Event& event : record.events) write_event(database, event);
     Watch unreported = recovery_;
     report_damage(database, unreported);

@@ -53,7 +53,7 @@ void SweepLoop::run(const std::stop_token& stop) {
   bool tight = false;
   for (uint64_t done = 0; !stop.stop_requested() && (sweeps_ == 0 || done < sweeps_);) {
     apply_requests();
-    rescanner_.tend(rescan_interval_);
+    rescanner_.tend(sweeper_.smps_ignored() ? Milliseconds() : rescan_interval_);
     if (done + 1 == sweeps_) driver_.make_next_last();
     urgent_ = tight && (driver_.sweeping() || driver_.until_next_sweep() < kRequestInterval);
     if (auto result = driver_.run_until(clock.now() + kRequestInterval, stop)) {

@@ -83,6 +83,7 @@ void Evaluator::judge_fabric(Evaluation& evaluation) {
   judge_drops(evaluation, eventful, hosts_);
   judge_links(evaluation, link_faults_);
   judge_hosts(evaluation, hosts_, gone_);
+  judge_managers(evaluation, link_faults_.in_init);
   judge_errors(evaluation, eventful);
   stuck_.judge(evaluation, eventful);
 }

@@ -55,8 +55,9 @@ std::string why_not_registered(const discovery::LocalPort& port, MadClass mad_cl
   }
   return fmt::format(
       "{} cannot send subnet management queries. Run on a physical function rather than a virtual "
-      "one, or on a multi-plane adapter give its SMI device as --discovery-ca.",
-      to_string(port));
+      "one, or on a multi-plane adapter give its SMI device as --discovery-ca. If it has none, "
+      "create one: rdma dev add smi1 type SMI parent {}",
+      to_string(port), port.device);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "perfmgr/metrics/place.h"
 #include "storage/reader.h"
 #include "storage/tables/health_incidents.h"
+#include "storage/tables/manager_table.h"
 
 namespace perfmgr::metrics {
 namespace {
@@ -130,6 +131,23 @@ void add_incidents(const LiveState& state, std::span<const Incident> incidents, 
   }
 }
 
+void add_managers(const LiveState& state, const SubnetManagers& managers, SeriesList& list) {
+  for (const SubnetManager& manager : managers) {
+    list.gauge("perfmgr_subnet_manager_info", "1 for each subnet manager.", 1,
+               {{"guid", to_string(manager.port.node)},
+                {"node", name_of(*state.names, manager.port.node)},
+                {"port", std::to_string(manager.port.number)},
+                {"state", std::string(to_string(manager.state))},
+                {"priority", manager.answers() ? std::to_string(manager.priority) : ""}});
+  }
+  if (std::ranges::count(managers, ManagerState::Unknown, &SubnetManager::state) > 0) return;
+  for (const ManagerState counted : {ManagerState::Master, ManagerState::Standby}) {
+    list.gauge("perfmgr_subnet_managers", "Subnet managers that answer.",
+               std::ranges::count(managers, counted, &SubnetManager::state),
+               {{"state", std::string(to_string(counted))}});
+  }
+}
+
 }  // namespace
 
 std::vector<Series> health_series(const LiveState& state, const std::string& database) {
@@ -147,6 +165,9 @@ std::vector<Series> health_series(const LiveState& state, const std::string& dat
   try {
     storage::Reader reader(database);
     add_incidents(state, storage::open_incidents(reader.database()), list);
+    if (const auto latest = storage::latest_managers(reader.database())) {
+      add_managers(state, latest->managers, list);
+    }
   } catch (const Error& error) {
     // The rest matters most when the disk is in trouble.
     log::warning("The metrics lack the incidents: {}", error.what());

@@ -12,9 +12,11 @@
 #include "fabric/properties.h"
 #include "naming/namer.h"
 #include "naming/selector.h"
+#include "perfmgr/recorder/manager_events.h"
 #include "storage/retention_review.h"
 #include "storage/series/property_table.h"
 #include "storage/tables/event_table.h"
+#include "storage/tables/manager_table.h"
 #include "storage/tables/names_table.h"
 
 namespace perfmgr::recorder {
@@ -67,6 +69,9 @@ Recorder::Recorder(Settings settings)
       differ_(store_.ledger(), std::bind_front(&storage::Store::last_reading, &store_),
               *store_.topology(), settings_.run.shard),
       names_(store_.names()) {
+  if (auto latest = storage::latest_managers(store_.database())) {
+    managers_ = std::move(latest->managers);
+  }
   for (const auto& span : storage::read_properties(store_.database(), Property::PortLabel, {})) {
     if (const auto* label = std::get_if<std::string>(&span.value)) labels_[span.subject] = *label;
   }
@@ -144,6 +149,8 @@ SweepRecord Recorder::make_record(const sweep::Result& result) {
   SweepRecord record{result.stats, result.topology, names_};
   record.stats.sweeps_dropped = result.number - last_committed_ - 1;
   record.silent = result.silent;
+  record.managers = result.managers;
+  record.smps_ignored = result.smps_ignored;
   // A run from cron starts every few minutes, which is no news.
   if (last_committed_ == 0 && !settings_.run.one_shot) {
     record.events.push_back(
@@ -166,6 +173,10 @@ SweepRecord Recorder::make_record(const sweep::Result& result) {
     const auto changes = discovery::changes(*store_.topology(), *result.topology, now);
     record.events.insert(record.events.end(), changes.begin(), changes.end());
   }
+  if (managers_ && result.managers) {
+    const auto changes = manager_changes(*managers_, *result.managers, now);
+    record.events.insert(record.events.end(), changes.begin(), changes.end());
+  }
   record.events.insert(record.events.end(), events_.begin(), events_.end());
   differ_.difference(result, settings_.run, record);
   return record;
@@ -186,6 +197,7 @@ std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   differ_.committed(result);
   last_committed_ = result.number;
   events_.clear();
+  if (record.managers) managers_ = record.managers;
   stored_details_ = record.details;
   if (std::exchange(failing_, false)) problem_.clear();
   log_events(record);

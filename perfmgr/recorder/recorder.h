@@ -63,6 +63,7 @@ class Recorder {
   bool places_changed_ = false;  // since names_ was made
   std::shared_ptr<const sweep::PortFilter> scope_;
 
+  std::optional<SubnetManagers> managers_;  // as last stored
   uint64_t last_committed_ = 0;
   // What has no cumulative counter to be recovered from waits here for a commit that works.
   std::vector<Event> events_;

@@ -25,7 +25,16 @@ Network::Network(const Topology& topology, Hardware hardware, uint64_t seed)
   sockets.shrink_to_fit();
   join_cables(topology);
   origin = socket_of(topology.origin);
+  managers[owner(origin).node.is_switch() ? owner(origin).first_socket : origin] = {};
+  manager = sockets[origin].lid;
   trace_routes();
+}
+
+void Network::activate(Index socket) {
+  Socket& near = sockets[socket];
+  if (near.state != PortState::Init || near.neglected || sockets[near.peer].neglected) return;
+  if (std::ranges::none_of(managers, [](const auto& entry) { return entry.second.master; })) return;
+  near.state = sockets[near.peer].state = PortState::Active;
 }
 
 void Network::join_cables(const Topology& topology) {
@@ -192,6 +201,11 @@ Topology Network::view(const std::function<bool()>& missed) const {
     if (!node) continue;
     node->set_port(describe(entry)).far_end = key(exit);
     seen.port(key(exit))->far_end = key(entry);
+  }
+  for (const auto& entry : managers) {
+    const Node* node = seen.node(owner(entry.first).node.guid);
+    if (node)
+      seen.manager_ports.push_back(node->is_switch() ? PortKey{node->guid} : key(entry.first));
   }
   return seen;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -15,7 +16,8 @@ inline constexpr Index kNone = UINT32_MAX;
 
 struct Device {
   Index first_socket = 0;
-  Hardware hardware{};  // one of the first five
+  Hardware hardware{};            // one of the first five
+  bool dead_wide_errors = false;  // as on ConnectX-7
   bool powered = true;
   bool hung = false;
   Node node;  // without its ports
@@ -39,7 +41,8 @@ struct Socket {
   LinkRate rate;
   RateChoices supported;
   RateChoices enabled;
-  bool cut = false;  // its cable is in place but carries nothing
+  bool cut = false;        // its cable is in place but carries nothing
+  bool neglected = false;  // the subnet manager leaves its link in Init
 
   bool up() const { return state != PortState::Down; }
   bool active() const { return state == PortState::Active; }
@@ -59,7 +62,16 @@ class Network {
   std::vector<Device> devices;
   std::vector<Socket> sockets;
   Index origin = 0;
-  Lid manager{1};
+
+  struct Manager {
+    bool master = true;
+    uint8_t priority = 0;
+  };
+  std::map<Index, Manager> managers;  // by socket, the first on a switch; at first on the origin
+  Lid manager{};                      // the master that the ports name, alive or not
+
+  // Takes the socket's link from Init to Active, if a master is there to do so.
+  void activate(Index socket);
 
   Index device_of(Guid node) const;
   Index socket_of(PortKey port) const;

@@ -1,6 +1,6 @@
 #include "perfmgr/sim/sma_agent.h"
 
-#include "perfmgr/sim/mad_bytes.h"
+#include "perfmgr/sim/manager_agent.h"
 
 namespace perfmgr::sim {
 namespace {
@@ -112,6 +112,8 @@ Status put_attribute(const Network& network, const mad::Mad& request, Index arri
       return Status::Good;
     case kPortInfo:
       return put_port_info(network, request, arrival, data);
+    case kSmInfo:
+      return put_sm_info(network, arrival, data) ? Status::Good : Status::BadAttribute;
     default:
       return Status::BadAttribute;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "perfmgr/sweep/narrow_twins.h"
+
 namespace perfmgr::sweep {
 namespace {
 
@@ -11,6 +13,8 @@ using State = PolledPort::State;
 constexpr Milliseconds kWaitForPair{3};
 constexpr Milliseconds kPause{10};
 constexpr Milliseconds kLongestBackoff{60'000};
+// The longest that an adapter's first symbol error may go unseen, unless the interval is longer.
+constexpr Milliseconds kBetweenQuietTwins{10'000};
 // Being busy or redirecting is not a loss, so it gets this many tries beyond the usual.
 constexpr unsigned kExtraTries = 8;
 
@@ -27,6 +31,8 @@ void CounterPoll::begin(Instant now, Instant::duration spread) {
   cursor_ = 0;
   started_ = now;
   spread_ = spread;
+  twin_turns_ = std::max<size_t>(1, kBetweenQuietTwins / settings_.interval);
+  ++walks_;
 }
 
 bool CounterPoll::next_request(mad::Request& request, RequestTag& tag, Instant now,
@@ -131,7 +137,8 @@ bool CounterPoll::has_room(const Device& device) const {
 }
 
 void CounterPoll::address(Device& device, mad::Request& request, Instant now) const {
-  request.to = device.redirection.value_or(mad::Address{.lid = device.lid, .sl = settings_.sl});
+  request.to = device.redirection.value_or(
+      mad::Address{.lid = device.lid, .sl = settings_.sl ? settings_.sl : device.path_sl});
   // Congestion delays answers, and the kernel drops one that comes after its timeout.
   request.timeout = std::clamp(2 * std::chrono::ceil<Milliseconds>(device.latency),
                                timeout_after(device.misses, settings_.timeout),
@@ -233,14 +240,39 @@ void CounterPoll::take_counters(const RequestTag& tag, mad::PmaData data, Instan
   }
   const bool wide = attribute_of(tag) == PmaAttribute::PortCountersExtended;
   if (wide) device.refusals = 0;
+  if (!wide && has.narrow.empty() && port.reading.wide == has.wide) {
+    const bool trusting = port.tries >= settings_.retries;
+    if (take_twins(port, doubtful_counters(port, device), data, trusting)) {
+      return listener_.read(tag.index, now);
+    }
+    ++port.tries;
+    return enqueue(tag.index, true);
+  }
   mad::decode_counters(attribute_of(tag), data, wide ? has.wide : has.narrow, port.reading);
   if (port.reading.wide == has.wide && port.reading.present == (has.wide | has.narrow)) {
-    listener_.read(tag.index, now);
+    has.narrow.empty() ? take_wide(tag.index, now) : listener_.read(tag.index, now);
   } else if (wide && port.reading.present == has.wide) {
     enqueue(tag.index, true);
   } else {
     read_again(tag.index);  // the capabilities changed under it
   }
+}
+
+// The reading is complete, unless some of its errors have to come from PortCounters after all.
+void CounterPoll::take_wide(PortIndex index, Instant now) {
+  PolledPort& port = targets_.ports[index];
+  const CounterSet doubtful = doubtful_counters(port, targets_.devices[port.device]);
+  if (doubtful.empty()) return listener_.read(index, now);
+  // A change of width loses an interval's count, so a glitch gets a chance to pass.
+  if (port.tries == 0 && !(impossible_counts(port.reading) & port.last.wide).empty()) {
+    ++port.tries;
+    return read_again(index);
+  }
+  if ((walks_ + index / 2) % twin_turns_ == 0 || !twins_are_quiet(port, doubtful)) {
+    return enqueue(index, true);
+  }
+  port.reading.wide = port.reading.wide - doubtful;
+  listener_.read(index, now);
 }
 
 void CounterPoll::take_failure(const RequestTag& tag, mad::Result result, mad::PmaData data,

@@ -31,6 +31,8 @@ class CounterPoll {
   // Starts a walk that takes at least `spread`.
   void begin(Instant now, Instant::duration spread);
   void hurry() { spread_ = {}; }
+  // No walk follows this one, so nothing is left for the next.
+  void make_last() { twin_turns_ = 1; }
   void abandon_walk() { cursor_ = SIZE_MAX; }
   bool walked() const { return cursor_ >= 2 * targets_.plan().size(); }
 
@@ -65,6 +67,7 @@ class CounterPoll {
 
   void take_capabilities(Device& device, const mad::Capabilities& capabilities, Instant now);
   void take_counters(const RequestTag& tag, mad::PmaData data, Instant now);
+  void take_wide(PortIndex port, Instant now);
   void take_failure(const RequestTag& tag, mad::Result result, mad::PmaData data, Instant now);
   void miss(const RequestTag& tag, bool probe, Instant now);
   void retry(PortIndex port, unsigned most_tries, Instant now);
@@ -76,6 +79,9 @@ class CounterPoll {
   Listener& listener_;
 
   size_t cursor_ = SIZE_MAX;  // twice the place in the plan, plus 1 for a pair's second port
+  // Narrow twins that stand at 0 are read once in so many walks, each port in its turn.
+  size_t twin_turns_ = 1;
+  size_t walks_ = 0;
   Instant started_;
   Instant::duration spread_{};
   Instant cursor_waits_until_ = Instant::max();

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "fabric/cable.h"
 #include "fabric/ceiling.h"
+#include "fabric/planes.h"
 #include "perfmgr/sweep/plausibility.h"
 #include "perfmgr/sweep/port_filter.h"
 
@@ -54,7 +56,8 @@ class Differ::Step {
 
  private:
   double words_per_second() const {
-    return result_.topology->port(reading_.port)->rate.data_bytes_per_second() / kBytesPerWord;
+    const CableEnd end = *end_at(*result_.topology, reading_.port);
+    return counted_bytes_per_second(*end.node, *end.port) / kBytesPerWord;
   }
 
   void time_within_run(Sample& sample) const {
@@ -136,8 +139,10 @@ void Differ::difference(const Result& result, const RunInfo& run, SweepRecord& r
     CounterSet fresh = reading.present & recorded_in(run.mode);
     CounterSet newly_full = at_ceiling(reading.values, fresh, reading.wide);
     const CounterSet narrowed = tally && run.imported ? now_narrow(*tally, reading) : CounterSet();
+    CounterSet resized = narrowed;  // followed from one width to the other
     if (tally && !visit_of(*tally).present.empty()) {
       Movement movement = compare(*tally, reading).among(fresh & visit_of(*tally).present);
+      resized |= movement.compared & (reading.wide - tally->wide);
       movement.compared |= narrowed;
       for (const Counter counter : narrowed) {
         if (reading.values[counter] > tally->values[counter]) movement.grew.add(counter);
@@ -148,9 +153,9 @@ void Differ::difference(const Result& result, const RunInfo& run, SweepRecord& r
       newly_full = newly_full - (sample.saturated - sample.known);
       if (!movement.fell.empty()) events_.cleared(reading, movement.fell);
     }
-    if (!(fresh | narrowed).empty()) add_baseline(reading, fresh | narrowed, record);
+    if (!(fresh | resized).empty()) add_baseline(reading, fresh | resized, record);
     // The ledger learns their width from the baseline, and then adds the sample.
-    for (const Counter counter : narrowed) {
+    for (const Counter counter : resized) {
       record.baselines.back().values[counter] = tally->values[counter];
     }
     if (!newly_full.empty()) {

@@ -34,6 +34,7 @@ class FabricView {
   // A scan takes seconds. What is seen to change meanwhile is newer than what it brings.
   void scan_started();
   bool has_unmerged_scan() const { return scan_.has_value(); }
+  const std::optional<Topology>& unmerged_scan() const { return scan_; }
   void scan_ended(std::optional<Topology> scan);
 
   struct Change {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "discovery/smp_attributes.h"
-#include "perfmgr/mad/attributes.h"
 
 namespace perfmgr::sweep {
 namespace {
@@ -108,6 +108,7 @@ void LinkChecker::explore(Guid guid) {
 void LinkChecker::check_next_links() {
   allowance_ = unsigned(kSmpAllowance * std::clamp(seconds_in(settings_.interval), 1.0, 8.0));
   unreachable_.clear();
+  const size_t backlog = waiting_.size();
   const auto next_few = [&](const std::vector<PortKey>& ports, size_t& cursor, size_t count,
                             Depth depth) {
     for (size_t i = 0; i < std::min(count, ports.size()); ++i) {
@@ -115,11 +116,12 @@ void LinkChecker::check_next_links() {
     }
   };
   next_few(view_.unsettled_ports(), unsettled_cursor_, kUnsettledPorts, Depth::Full);
+  // Otherwise links that were seen in Init by the thousand would seem to stay there for hours.
+  next_few(view_.unsettled_ports(), waiting_cursor_, allowance_ / 16, Depth::State);
   next_few(view_.down_ports(), down_cursor_, kDownPorts, Depth::State);
-  if (waiting_.size() <= kDownPorts + kUnsettledPorts) {
+  if (backlog <= kDownPorts) {
     next_few(view_.up_ports(), up_cursor_, kUpPorts, Depth::State);
   }
-  check_manager();
   start_checks();
 }
 
@@ -212,21 +214,6 @@ void LinkChecker::examine_far_end(Node near, std::vector<uint8_t> hops) {
     if (far) view_.saw(std::move(near), std::move(*far));
     finish();
   });
-}
-
-// Asks the local adapter, so nothing goes on the wire.
-void LinkChecker::check_manager() {
-  const PortKey origin = view_.topology()->origin;
-  ++active_;
-  smps_.ask(std::span<const uint8_t>(), mad::SmpAttribute::PortInfo, origin.number,
-            [this](const SmpQueue::Answer& answer) {
-              if (answer.good()) {
-                const Lid manager = mad::decode_manager_lid(answer.data());
-                manager_changed_ |= manager_.value_or(manager) != manager;
-                manager_ = manager;
-              }
-              finish();
-            });
 }
 
 }  // namespace perfmgr::sweep

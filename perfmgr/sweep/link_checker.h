@@ -3,7 +3,6 @@
 #include <deque>
 #include <unordered_map>
 #include <unordered_set>
-#include <utility>
 
 #include "perfmgr/sweep/fabric_view.h"
 #include "perfmgr/sweep/smp_queue.h"
@@ -32,9 +31,6 @@ class LinkChecker {
   void check_next_links();
   bool idle() const { return active_ == 0; }
 
-  // Whether another subnet manager has taken over since the last call.
-  bool take_manager_change() { return std::exchange(manager_changed_, false); }
-
  private:
   // SMPs for each second. A subnet manager that is rerouting needs the management lane more than we
   // do.
@@ -55,7 +51,6 @@ class LinkChecker {
   void read_state(PortKey port, const discovery::DirectedPath& route);
   void examine_near_end(PortKey port, const discovery::DirectedPath& route);
   void examine_far_end(Node near, std::vector<uint8_t> hops);
-  void check_manager();
 
   const Settings& settings_;
   FabricView& view_;
@@ -68,9 +63,7 @@ class LinkChecker {
   std::unordered_map<PortKey, Depth> blocked_;
   unsigned active_ = 0;
   unsigned allowance_ = kSmpAllowance;
-  size_t down_cursor_ = 0, unsettled_cursor_ = 0, up_cursor_ = 0;
-  std::optional<Lid> manager_;
-  bool manager_changed_ = false;
+  size_t down_cursor_ = 0, unsettled_cursor_ = 0, waiting_cursor_ = 0, up_cursor_ = 0;
 };
 
 }  // namespace perfmgr::sweep

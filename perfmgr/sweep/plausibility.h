@@ -7,6 +7,9 @@ namespace perfmgr::sweep {
 
 inline constexpr CounterSet kDataCounters{Counter::XmitBytes, Counter::RcvBytes};
 
+// An adapter may leave these at 0 in 64 bits while they count in PortCounters.
+inline constexpr CounterSet kMayBeDead{Counter::SymbolErrors, Counter::LinkDowned};
+
 constexpr CounterSet recorded_in(Mode mode) {
   return mode == Mode::Health ? kErrorCounters : kSweptCounters;
 }
@@ -18,6 +21,7 @@ double capacity(double words_per_second, Instant::duration time);
 bool fits_link(uint64_t words, double words_per_second, Instant::duration time);
 
 // How a port's counters moved, among those that both readings took from the same attribute.
+// One of kMayBeDead is also followed from 0 into 64 bits, since it was 0 in both widths.
 struct Movement {
   CounterSet compared;
   CounterSet grew;
@@ -29,7 +33,10 @@ struct Movement {
 // `before` is a Reading or a Tally.
 template <typename Earlier>
 Movement compare(const Earlier& before, const Reading& after) {
-  const CounterSet moved_source = (before.wide - after.wide) | (after.wide - before.wide);
+  CounterSet moved_source = (before.wide - after.wide) | (after.wide - before.wide);
+  for (const Counter counter : (moved_source & after.wide & kMayBeDead)) {
+    if (before.values[counter] == 0) moved_source = moved_source - CounterSet{counter};
+  }
   const CounterSet compared = (before.present & after.present) - moved_source;
   uint32_t grew = 0, fell = 0;
   for (size_t i = 0; i < kSweptCount; ++i) {

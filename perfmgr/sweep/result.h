@@ -13,6 +13,8 @@ struct Result {
   std::vector<SlowReading> details;
   std::vector<Event> events;
   std::vector<Guid> silent;
+  std::optional<SubnetManagers> managers;  // none until they have been looked for
+  bool smps_ignored = false;
 };
 
 // The next sweep does not repeat events and details, so those of a dropped result are kept for it,

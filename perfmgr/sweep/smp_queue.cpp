@@ -4,8 +4,11 @@ namespace perfmgr::sweep {
 
 void SmpQueue::ask(std::span<const uint8_t> hops, mad::SmpAttribute attribute, uint32_t modifier,
                    Callback done) {
-  waiting_.push_front(
-      {mad::make_get({attribute, modifier, settings_.m_key}, hops), std::move(done)});
+  ask(mad::make_get({attribute, modifier, settings_.m_key}, hops), std::move(done));
+}
+
+void SmpQueue::ask(const mad::Request& request, Callback done) {
+  waiting_.push_front({request, std::move(done)});
 }
 
 void SmpQueue::ask(Lid lid, mad::SmpAttribute attribute, uint32_t modifier, Callback done) {

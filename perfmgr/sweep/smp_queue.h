@@ -29,6 +29,8 @@ class SmpQueue {
   void ask(std::span<const uint8_t> hops, mad::SmpAttribute attribute, uint32_t modifier,
            Callback done);
   void ask(Lid lid, mad::SmpAttribute attribute, uint32_t modifier, Callback done);
+  // For the SA, whose queries are as urgent as directed ones.
+  void ask(const mad::Request& request, Callback done);
 
   bool next_request(mad::Request& request, RequestTag& tag);
   void handle(const RequestTag& tag, mad::Result result, const mad::Mad& reply);

@@ -1,5 +1,7 @@
 #include "perfmgr/sweep/sweeper.h"
 
+#include "perfmgr/mad/manager_attributes.h"
+
 namespace perfmgr::sweep {
 namespace {
 
@@ -12,6 +14,14 @@ constexpr Milliseconds kLastAnswers{30};
 // How long a sweep that has its readings waits to learn what the links are doing. A check
 // that is routed through a dead switch first has to time out.
 constexpr Milliseconds kLastChecks{2000};
+
+// Whether silence is an answer of its own, and so nothing to worry an operator with: many devices
+// ignore an attribute that they lack, and the absence of a subnet manager is reported as such.
+bool may_go_unanswered(const RequestTag& tag) {
+  return (tag.owner == RequestTag::Owner::Background && tag.probe) ||
+         tag.question.mad_class == mad::MadClass::SubnetAdministration ||
+         (mad::is_smp(tag.question.mad_class) && tag.question.attribute == uint16_t(mad::kSmInfo));
+}
 
 Time time_of(Instant instant, Time epoch) {
   return epoch + std::chrono::floor<Milliseconds>(instant.time_since_epoch());
@@ -27,10 +37,15 @@ Sweeper::Sweeper(const Settings& settings, std::shared_ptr<const Topology> known
       view_(std::move(known)),
       background_(queries, settings_, targets_, view_, poll_, transactions_, throttle_) {
   targets_.update(*view_.topology(), *scope_);
+  levels_.targets_changed();
+  managers_.take_scan(scan);
   confirm_unscanned(scan, Instant::min());
   for (PolledPort& port : targets_.ports) {
     if (const Tally* tally = ledger.find(port.last.port)) {
       port.last = {tally->port, {}, Instant::min(), tally->present, tally->wide, tally->values};
+      for (const Counter counter : (kMayBeDead & tally->wide)) {
+        if (tally->totals[counter] > 0) port.counting_wide.add(counter);
+      }
     }
   }
 }
@@ -58,10 +73,12 @@ void Sweeper::take_scan(Topology scan, Instant now) {
   view_.scan_ended(std::move(scan));
   const auto before = view_.topology();
   refresh(now);
+  managers_.check(now);
   read_.reset();
   if (!open_ || view_.topology() == before) return;
   walked_.reset();
   poll_.begin(now, {});
+  poll_.make_last();
 }
 
 void Sweeper::set_scope(std::shared_ptr<const PortFilter> scope) {
@@ -70,6 +87,7 @@ void Sweeper::set_scope(std::shared_ptr<const PortFilter> scope) {
 }
 
 void Sweeper::refresh(Instant now) {
+  if (view_.unmerged_scan()) managers_.take_scan(*view_.unmerged_scan());
   const auto change = view_.refresh();
   if (!change && !scope_changed_) return;
   scope_changed_ = false;
@@ -78,21 +96,33 @@ void Sweeper::refresh(Instant now) {
     background_.forget(moved);
     targets_.devices[moved].unconfirmed_since = now;
   }
+  levels_.targets_changed();
   poll_.abandon_walk();
   if (!change) return;
-  if (change->cabling) background_.fabric_changed(now);
+  if (change->cabling) fabric_changed(now);
   link_checker_.retry_blocked();
   for (const Guid node : change->unexplored) link_checker_.explore(node);
 }
 
+void Sweeper::fabric_changed(Instant now) {
+  background_.fabric_changed(now);
+  levels_.fabric_changed(now);
+}
+
 void Sweeper::begin(Instant now, Instant due) {
   refresh(now);
+  if (!managers_.has_checked()) managers_.check(now);
   open_ = true;
   started_ = now;
   due_ = due;
   walked_ = read_ = limit_ = std::nullopt;
   // The rest of the interval is for retries.
   poll_.begin(now, settings_.spread ? (due - now) * 4 / 5 : Instant::duration());
+}
+
+void Sweeper::read_every_port() {
+  limit_ = Instant::max();
+  poll_.make_last();
 }
 
 void Sweeper::finish_by(Instant limit) {
@@ -117,17 +147,35 @@ void Sweeper::lose_local_port(Instant now) {
 
 bool Sweeper::next_request(mad::Request& request, Instant now) {
   if (window_full() || now < throttle_.next_send()) return false;
-  RequestTag tag;
-  // The lanes, highest first: confirmations and link checks, counters, background queries.
-  if (!(transactions_.smps() < settings_.max_smps && smps_.next_request(request, tag)) &&
-      !poll_.next_request(request, tag, now, transactions_.probes()) &&
-      !(poll_.walked() && background_.next_request(request, tag, now))) {
-    return false;
+  for (RequestTag tag; next_in_lanes(request, tag, now);) {
+    transactions_.open(request, tag, now);
+    if (may_send(request, now)) {
+      throttle_.sent(now);
+      ++stats_.mads;
+      return true;
+    }
+    dispatch(*transactions_.close(request.mad), mad::Result::Refused, {}, now);
   }
-  transactions_.open(request, tag, now);
-  throttle_.sent(now);
-  ++stats_.mads;
-  return true;
+  return false;
+}
+
+// The lanes, highest first: confirmations and link checks, counters, background queries.
+bool Sweeper::next_in_lanes(mad::Request& request, RequestTag& tag, Instant now) {
+  levels_.tend(now);
+  if (transactions_.smps() < settings_.max_smps && smps_.next_request(request, tag)) return true;
+  if (levels_.holds_queries()) return false;
+  return poll_.next_request(request, tag, now, transactions_.probes()) ||
+         (poll_.walked() && background_.next_request(request, tag, now));
+}
+
+bool Sweeper::may_send(const mad::Request& request, Instant now) {
+  if (!guard_.blocks()) return true;
+  constexpr mad::Question kProbe{mad::MadClass::LidRoutedSmp,
+                                 uint16_t(mad::SmpAttribute::NodeInfo)};
+  const mad::Question question = mad::question_of(request.mad);
+  const Port* own = view_.topology()->port(view_.topology()->origin);
+  return !mad::is_smp(question.mad_class) ||
+         guard_.admits(question == kProbe && !(own && own->lid == request.to.lid), now);
 }
 
 void Sweeper::handle(const mad::Incoming& incoming, Instant now) {
@@ -149,9 +197,7 @@ void Sweeper::handle_silence(Instant now) {
 
 void Sweeper::dispatch(const RequestTag& tag, mad::Result result, const mad::Mad& reply,
                        Instant now) {
-  // Many devices ignore an attribute that they lack, which is nothing to worry an operator with.
-  const bool probing = tag.owner == RequestTag::Owner::Background && tag.probe;
-  stats_.timeouts += result == mad::Result::TimedOut && !probing;
+  stats_.timeouts += result == mad::Result::TimedOut && !may_go_unanswered(tag);
   stats_.bad_replies += result == mad::Result::Malformed;
   switch (tag.owner) {
     case RequestTag::Owner::Counters:
@@ -160,6 +206,11 @@ void Sweeper::dispatch(const RequestTag& tag, mad::Result result, const mad::Mad
     case RequestTag::Owner::Background:
       return background_.handle(tag, result, reply, now);
     case RequestTag::Owner::Smps: {
+      constexpr size_t kHopCount = 7;
+      if (result == mad::Result::Good && tag.question.mad_class == mad::MadClass::DirectedSmp &&
+          reply[kHopCount] > 0) {
+        guard_.answered();
+      }
       const bool was_confirming = !verifier_.idle();
       smps_.handle(tag, result, reply);
       if (was_confirming && verifier_.idle()) background_.resume_all();
@@ -187,14 +238,17 @@ Instant Sweeper::wake_at(Instant now) const {
   if (awaits_screening()) wake = std::min(wake, *walked_ + kScreenAfter);
   if (window_full()) return wake;
   if (now < throttle_.next_send()) return std::min(wake, throttle_.next_send());
+  if (levels_.holds_queries()) return wake;
   return std::min({wake, poll_.wake_at(), background_.wake_at(now)});
 }
 
 bool Sweeper::note_progress(Instant now) {
-  if (link_checker_.take_manager_change()) {
+  const bool unblocked = std::exchange(was_blocked_, guard_.blocks()) && !guard_.blocks();
+  if (managers_.take_change() || unblocked) {
     for (DeviceIndex index = 0; index < targets_.devices.size(); ++index)
       verifier_.require_confirmation(index, now);
-    background_.fabric_changed(now);
+    fabric_changed(now);
+    link_checker_.retry_blocked();
     return true;
   }
   if (!open_ && link_checker_.waits_for_routes()) {
@@ -205,6 +259,7 @@ bool Sweeper::note_progress(Instant now) {
   if (!walked_) {
     walked_ = now;
     link_checker_.check_next_links();
+    managers_.check(now);
     verifier_.confirm_next_devices();
     return true;
   }
@@ -223,7 +278,8 @@ Instant Sweeper::close_at() const {
   if (!walked_) return limit_.value_or(Instant::max());
   const Instant latest = limit_.value_or(std::max(due_, *walked_ + kLastAnswers));
   if (!read_ || targets_.pending() > 0) return latest;
-  return link_checker_.idle() && verifier_.idle() ? *read_ : std::min(latest, *read_ + kLastChecks);
+  const bool idle = link_checker_.idle() && verifier_.idle() && !managers_.checking_local_port();
+  return idle ? *read_ : std::min(latest, *read_ + kLastChecks);
 }
 
 Result Sweeper::close(Instant now, Time epoch) {
@@ -265,6 +321,11 @@ void Sweeper::collect_readings(Result& result, Time epoch) {
 }
 
 void Sweeper::collect_answers(Result& result, Time epoch) {
+  result.smps_ignored = guard_.blocks();
+  result.managers = managers_.managers();
+  if (result.managers && (result.smps_ignored || result.stats.local_port_down)) {
+    for (SubnetManager& manager : *result.managers) manager.state = ManagerState::Unknown;
+  }
   const size_t earlier_ticks = ticks_.size();
   for (Answer& answer : background_.take_answers()) {
     if (auto* reading = std::get_if<SlowReading>(&answer)) {

@@ -2,6 +2,7 @@
 
 #include "perfmgr/sweep/result.h"
 #include "perfmgr/sweep/scheduler.h"
+#include "perfmgr/sweep/service_levels.h"
 #include "perfmgr/sweep/silence_tracker.h"
 #include "perfmgr/sweep/verifier.h"
 
@@ -23,11 +24,13 @@ class Sweeper final : CounterPoll::Listener {
   void set_scope(std::shared_ptr<const PortFilter> scope);
   size_t planned_ports() const { return targets_.planned_ports(); }
   FabricView& view() { return view_; }
+  // Whether devices ignore our SMPs, so that a scan would only make them send traps.
+  bool smps_ignored() const { return guard_.blocks(); }
 
   // The sweep should close by `due`; ports that are not read by then fall into the next.
   void begin(Instant now, Instant due);
   // Lets the open sweep go on past its due time, until each port is read or given up.
-  void read_every_port() { limit_ = Instant::max(); }
+  void read_every_port();
   // As read_every_port, but without spreading and only until `limit`.
   void finish_by(Instant limit);
   // For a first sweep that runs during the scan, by the topology of an earlier run. It stays open
@@ -57,13 +60,16 @@ class Sweeper final : CounterPoll::Listener {
   // After a run's last sweep there is no time left between sweeps, so this asks all background
   // queries at once. Their answers can be collected when none remains.
   void ask_remaining_queries(Instant now) { background_.schedule_all(now); }
-  bool has_remaining_queries() const { return !background_.idle(); }
+  bool has_remaining_queries() const { return !background_.idle() || !managers_.idle(); }
   void collect_answers(Result& result, Time epoch);
 
  private:
   void read(PortIndex port, Instant now) override;
   void unanswered(DeviceIndex device) override;
 
+  bool next_in_lanes(mad::Request& request, RequestTag& tag, Instant now);
+  bool may_send(const mad::Request& request, Instant now);
+  void fabric_changed(Instant now);
   void dispatch(const RequestTag& tag, mad::Result result, const mad::Mad& reply, Instant now);
   void refresh(Instant now);
   void confirm_unscanned(const Topology& scan, Instant now);
@@ -82,7 +88,11 @@ class Sweeper final : CounterPoll::Listener {
   SmpQueue smps_{settings_};
   CounterPoll poll_{settings_, targets_, throttle_, *this};
   LinkChecker link_checker_{settings_, view_, smps_};
-  Verifier verifier_{settings_, targets_, poll_, smps_, link_checker_};
+  SmpGuard guard_;
+  bool was_blocked_ = false;
+  Verifier verifier_{settings_, targets_, poll_, smps_, link_checker_, guard_, view_};
+  ManagerWatcher managers_{view_, smps_};
+  ServiceLevels levels_{settings_, targets_, managers_, smps_};
   Scheduler background_;
   std::vector<WaitTick> ticks_;  // not yet in the view
   SilenceTracker silence_;

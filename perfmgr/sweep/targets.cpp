@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "fabric/cable.h"
+#include "fabric/planes.h"
 
 namespace perfmgr::sweep {
 namespace {
@@ -13,14 +14,17 @@ using Rounds = std::bitset<512>;
 
 // A switch counts on a port that is down, and says so through its own LID. An adapter cannot.
 bool readable(const Node& node, const Port& port, const PortFilter& scope) {
-  return node.present && is_unicast(port.lid) &&
-         (node.is_switch() || port.state >= PortState::Armed) && scope.covers(node, port);
+  return node.present && is_unicast(port.lid) && &first_plane(node, port) == &port &&
+         (node.is_switch() || state_of_planes(node, port) >= PortState::Armed) &&
+         scope.covers(node, port);
 }
 
 std::optional<CableEnd> readable_far_end(const Topology& topology, const PortFilter& scope,
                                          CableEnd near) {
   const auto far = near.port->up() ? far_end_of(topology, near) : std::nullopt;
   if (!far || far->port == near.port || !far->port->up()) return {};
+  // The counters of all planes cannot be compared with the far end of one.
+  if (has_planes(*near.node, *near.port) || has_planes(*far->node, *far->port)) return {};
   return readable(*far->node, *far->port, scope) ? far : std::nullopt;
 }
 
@@ -80,8 +84,9 @@ std::vector<DeviceIndex> Targets::update(const Topology& topology, const PortFil
     const PortIndex index = find_port(end.key());
     PolledPort& port = ports[index];
     port.wanted = true;
-    port.up = end.port->up();
-    port.words_per_second = float(end.port->rate.data_bytes_per_second() / kBytesPerWord);
+    port.up = state_of_planes(*end.node, *end.port) != PortState::Down;
+    port.words_per_second = float(counted_bytes_per_second(*end.node, *end.port) / kBytesPerWord);
+    devices[port.device].port_guid = end.port->guid;
     lids.resize(devices.size());
     lids[port.device] = end.port->lid;
     ++planned_ports_;

@@ -17,6 +17,8 @@ inline constexpr uint32_t kNone = UINT32_MAX;
 struct Device {
   PortKey key;  // port 0 for a switch
   Lid lid{};    // 0 while it is not to be read
+  uint8_t path_sl = 0;
+  Guid port_guid{};
   std::optional<mad::Address> redirection;
   std::optional<mad::Capabilities> capabilities;  // cut down to what the mode reads
   std::vector<PortIndex> ports;
@@ -65,6 +67,7 @@ struct PolledPort {
   bool wanted = false;
   bool up = false;
   uint8_t tries = 0;
+  CounterSet counting_wide;    // those of kMayBeDead that have been seen to count in 64 bits
   float words_per_second = 0;  // the most that its link can carry; 0 if not known
   // How far the true moment of each reading may be from its instant.
   Instant::duration spread{}, last_spread{};

@@ -271,14 +271,26 @@ void Verifier::confirm(DeviceIndex index) {
 }
 
 void Verifier::take_identity(DeviceIndex index, const SmpQueue::Answer& answer) {
-  const PortKey expected = targets_.devices[index].key;
+  const Device& device = targets_.devices[index];
+  const PortKey expected = device.key;
   if (!answer.good()) {
+    if (answer.result == mad::Result::TimedOut && device.capabilities && device.misses == 0) {
+      guard_.ignored(answer.asked);
+    }
+    const auto is_anomalous = [&](PortIndex port) { return anomalies_.contains(port); };
+    if (guard_.blocks() && std::ranges::none_of(device.ports, is_anomalous)) {
+      return release_held(index, answer.asked);
+    }
     drop_held(index, answer.asked);
     return link_checker_.check_device(expected);
   }
   const Node node = discovery::decode_node_info(answer.data());
   const PortKey found{node.guid, discovery::decode_local_port(answer.data())};
-  if (found.node == expected.node && (expected.number == 0 || found.number == expected.number)) {
+  if (found.node != view_.topology()->origin.node) guard_.answered();
+  // A query may reach a multi-plane adapter by any of its planes.
+  const bool same_port = expected.number == 0 || found.number == expected.number ||
+                         discovery::decode_port_guid(answer.data()) == device.port_guid;
+  if (found.node == expected.node && same_port) {
     return release_held(index, answer.asked);
   }
   drop_held(index, answer.asked);
@@ -329,6 +341,9 @@ void Verifier::accept(PortIndex index) {
   device.silent = false;
   device.failed_readings = 0;
   port.last = port.reading;
+  for (const Counter counter : (kMayBeDead & port.last.wide)) {
+    if (port.last.values[counter] > 0) port.counting_wide.add(counter);
+  }
   port.last_spread = port.spread;
   targets_.set_state(port, State::Idle);
 }

@@ -5,21 +5,25 @@
 
 #include "perfmgr/sweep/counter_poll.h"
 #include "perfmgr/sweep/link_checker.h"
+#include "perfmgr/sweep/smp_guard.h"
 
 namespace perfmgr::sweep {
 
 // Decides whether a reading is the port's own. Counter replies carry no GUID, so after LIDs move
 // another device answers plausibly: a suspect reading is held until NodeInfo confirms the GUID. One
 // with a surprising value is also read again, since a damaged reply would look like a clear.
+// While SMPs are blocked, a reading that follows from the last one passes unconfirmed.
 class Verifier {
  public:
   Verifier(const Settings& settings, Targets& targets, CounterPoll& poll, SmpQueue& smps,
-           LinkChecker& link_checker)
+           LinkChecker& link_checker, SmpGuard& guard, const FabricView& view)
       : settings_(settings),
         targets_(targets),
         poll_(poll),
         smps_(smps),
-        link_checker_(link_checker) {}
+        link_checker_(link_checker),
+        guard_(guard),
+        view_(view) {}
 
   // Moves a port that has just been read on to Done or Held.
   void verify(PortIndex port, Instant now);
@@ -63,6 +67,8 @@ class Verifier {
   CounterPoll& poll_;
   SmpQueue& smps_;
   LinkChecker& link_checker_;
+  SmpGuard& guard_;
+  const FabricView& view_;
 
   struct Anomaly {
     Reading reading;

@@ -4,6 +4,7 @@
 #include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/forwarding_table.h"
 #include "storage/tables/health_incidents.h"
+#include "storage/tables/manager_table.h"
 #include "storage/tables/topology_table.h"
 
 namespace perfmgr::storage {
@@ -33,6 +34,7 @@ const std::vector<TableInfo>& all_tables() {
                   "started >= ?1))"},
       {.name = "silent_nodes"},
       {.name = "events", .times = {{Keep::Events, "time"}}},
+      manager_table(),
 
       {.name = "names"},
       {.name = "places",

@@ -181,6 +181,9 @@ class OnTheRig(harness.TestCase):
     def test_modern(self):
         self.assert_exact("modern", harness.wire.COUNTERS)
 
+    def test_connectx7(self):
+        self.assert_exact("connectx7", harness.wire.COUNTERS)
+
     def test_typical(self):
         self.assert_exact("typical", [*TRAFFIC, "symbol_errors", "qp1_dropped"])
 

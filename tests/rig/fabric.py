@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 from .paths import built
 from .topologies import LinkedPort, fat_tree, linked_ports
 
-HARDWARE = ("stock", "legacy", "extended", "typical", "modern", "mixed")
+HARDWARE = ("stock", "legacy", "extended", "typical", "modern", "connectx7", "mixed")
 LIMITS = "-N 60000 -S 8000 -P 400000 -L 49152".split()
 PATIENCE_S = 1200
 

@@ -1,13 +1,51 @@
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/ranking.h"
+#include "perfmgr/history/blind_spots.h"
 #include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
+#include "storage/status.h"
 
 namespace perfmgr::commands {
 namespace {
 
 using namespace history;
+
+// In health mode, no sample shows that a counter is stuck or a port silent.
+void add_blind_spots(const Scope& scope, CounterSet counters, Period period, Ranking& ranking) {
+  constexpr size_t kMostNamed = 4;
+  const std::vector<BlindSpot> spots = blind_spots(scope.source(), scope.keys(), period);
+  size_t stuck = 0, unread = 0;
+  std::string names;
+  for (size_t i = 0; i < spots.size(); ++i) {
+    unread += spots[i].unread && scope.port(i).up();
+    if ((spots[i].stuck & counters).empty() || ++stuck > kMostNamed) continue;
+    names += (names.empty() ? "" : ", ") + scope.names().named(scope.keys()[i]).name;
+  }
+  if (stuck > 0) {
+    ranking.table.when_empty = "Which had the most errors is unknown.";
+    ranking.notes.push_back(fmt::format("Perhaps the worst: {} with a stuck counter ({}{}).",
+                                        reports::count_of(stuck, "port"), names,
+                                        stuck > kMostNamed ? " and more" : ""));
+  }
+  if (unread > 0) {
+    ranking.table.when_empty = "Which had the most errors is unknown.";
+    ranking.notes.push_back(
+        fmt::format("Not ranked: {} that could not be read.", reports::count_of(unread, "port")));
+  }
+}
+
+bool lost_fec_blocks(const Scope& scope, Period period) {
+  const SlowSeries blocks[] = {Counter::FecUncorrectableBlocks};
+  bool found = false;
+  read_slow_parts(scope.source(), slow_ports(ends_of(scope, false)), period,
+                  Period::everything().length(), blocks,
+                  [&](size_t, size_t, Time, const SlowSummary& part) {
+                    found |= part.sum != 0 || part.saturated;
+                  });
+  return found;
+}
 
 reports::Report answer(Input& input) {
   const Criterion criterion = parse_criterion(input.arguments());
@@ -22,6 +60,14 @@ reports::Report answer(Input& input) {
                   reports::count_of(groups.size(), input.arguments().get_or("per", "port")),
                   criterion.name, reports::period_text(period));
   Ranking ranking = rank(groups, criterion, period, limit);
+  if ((criterion.counters - kErrorCounters).empty() &&
+      input.source().status().run.mode == Mode::Health) {
+    add_blind_spots(scope, criterion.counters, period, ranking);
+  }
+  if (criterion.name == "errors" && ranking.table.rows.empty() && lost_fec_blocks(scope, period)) {
+    ranking.table.when_empty =
+        "Only uncorrectable FEC blocks show errors; 'perfmgr-query errors' lists them.";
+  }
   report.tables.push_back(std::move(ranking.table));
   report.notes = std::move(ranking.notes);
   return report;

@@ -1,10 +1,14 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <map>
 
 #include "base/units.h"
 #include "fabric/host.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
+#include "storage/tables/manager_table.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -13,7 +17,7 @@ using namespace history;
 using namespace reports;
 
 struct Census {
-  size_t switches = 0, adapters = 0, ports = 0, ports_up = 0;
+  size_t switches = 0, adapters = 0, ports = 0, ports_up = 0, ports_in_init = 0;
 };
 
 // A node that was replaced is not missed, and nor are its ports.
@@ -27,7 +31,9 @@ Census take_census(Input& input) {
     census.switches += node.present && node.is_switch();
     census.adapters += node.present && in_host(node.type);
     census.ports += node.ports.size();
-    census.ports_up += std::ranges::count_if(node.ports, &Port::up);
+    for (const Port& port : node.ports) {
+      if (port.up()) ++(port.state == PortState::Active ? census.ports_up : census.ports_in_init);
+    }
   }
   return census;
 }
@@ -90,10 +96,50 @@ void add_fabric(Report& report, const Census& census) {
   add_for_programs(report, "adapters", census.adapters);
   add_for_programs(report, "ports", census.ports);
   add_for_programs(report, "ports_up", census.ports_up);
-  add_for_people(report, "fabric",
-                 fmt::format("{}, {}, {} up and {} down", count_of(census.switches, "switch"),
-                             count_of(census.adapters, "adapter"),
-                             count_of(census.ports_up, "port"), census.ports - census.ports_up));
+  add_for_programs(report, "ports_in_init", census.ports_in_init);
+  const std::string in_init =
+      census.ports_in_init ? fmt::format(", {} in Init", census.ports_in_init) : "";
+  add_for_people(
+      report, "fabric",
+      fmt::format("{}, {}, {} up{} and {} down", count_of(census.switches, "switch"),
+                  count_of(census.adapters, "adapter"), count_of(census.ports_up, "port"), in_init,
+                  census.ports - census.ports_up - census.ports_in_init));
+}
+
+void add_managers(Report& report, Input& input) {
+  constexpr size_t kMostNamed = 4;
+  const auto latest = storage::latest_managers(input.source().reader().database());
+  const PeriodNames names(input.source());
+  std::vector<Row> rows;
+  std::map<ManagerState, std::vector<std::string>> by_state;
+  for (const SubnetManager& manager : latest ? latest->managers : SubnetManagers()) {
+    const Cell port = names.named(manager.port);
+    rows.push_back({port, raw(manager.lid), to_string(manager.state),
+                    manager.answers() ? Cell(manager.priority) : Cell()});
+    by_state[manager.state].push_back(
+        fmt::format("{} (LID {}{})", cell_text(port, Unit::Port), raw(manager.lid),
+                    manager.answers() ? fmt::format(", priority {}", manager.priority) : ""));
+  }
+  add_for_programs(
+      report, "managers",
+      latest ? nested({{"", Unit::Port}, {"lid"}, {"state"}, {"priority"}}, std::move(rows))
+             : Cell());
+  add_for_programs(report, "managers_since", latest ? Cell(latest->since) : Cell());
+  if (!latest || by_state.contains(ManagerState::Unknown)) {
+    return add_for_people(report, "SM master", "unknown");
+  }
+  // These two are shown even if there are none.
+  for (const ManagerState state : {ManagerState::Master, ManagerState::Standby}) by_state[state];
+  for (const ManagerState state :
+       {ManagerState::Master, ManagerState::Standby, ManagerState::Silent,
+        ManagerState::Discovering, ManagerState::Inactive}) {
+    const auto found = by_state.find(state);
+    if (found == by_state.end()) continue;
+    const std::span<const std::string> all = found->second;
+    std::string text = fmt::to_string(fmt::join(all.first(std::min(all.size(), kMostNamed)), ", "));
+    if (all.size() > kMostNamed) text += fmt::format(" and {} more", all.size() - kMostNamed);
+    add_for_people(report, fmt::format("SM {}", to_string(state)), all.empty() ? "none" : text);
+  }
 }
 
 void add_last_sweep(Report& report, const std::optional<SweepStats>& last) {
@@ -220,6 +266,7 @@ Report answer(Input& input) {
   Report report{.summary = summary_of(status, input.environment().now)};
   add_run(report, input);
   add_fabric(report, census);
+  add_managers(report, input);
   add_last_sweep(report, status.last_sweep);
   add_recent_sweeps(report, input);
   add_silent(report, input);

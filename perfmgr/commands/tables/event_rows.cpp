@@ -16,6 +16,7 @@ Tone tone_of(EventKind kind) {
       return Tone::Bad;
     case Silent:
     case Saturated:
+    case ManagerChanged:
     case RateChanged:
     case HistoryTrimmed:
       return Tone::Warning;

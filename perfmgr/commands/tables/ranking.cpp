@@ -109,10 +109,14 @@ Ranking rank(const Groups& groups, const Criterion& criterion, Period period, si
   std::vector<size_t> order = contenders(groups, criterion, period, limit, finalists);
   std::vector<double> scores(groups.size());
   size_t stuck = 0, unknown = 0;
+  // The worst cable is the likeliest to have filled its counters, so those rows follow the others.
+  const bool of_errors = (criterion.counters - kErrorCounters).empty();
+  constexpr double kJustAboveNone = 0.5;
   const auto judge = [&](size_t group, const Usage& usage) {
     const Cell score = criterion.score(usage);
     scores[group] = score.number().value_or(0);
-    stuck += score.stuck();
+    if (of_errors && score.marks.saturated) scores[group] = std::max(scores[group], kJustAboveNone);
+    stuck += of_errors ? scores[group] == kJustAboveNone : score.stuck();
     unknown += !score.known() && !score.stuck() && (!usage.empty() || usage.has_silent_port());
   };
   measure(groups, order, criterion.counters, period, judge);
@@ -121,9 +125,11 @@ Ranking rank(const Groups& groups, const Criterion& criterion, Period period, si
     order.push_back(group);
   }
   std::vector<std::string> notes;
-  if (stuck > 0)
-    notes.push_back(
-        fmt::format("Not ranked: {} with a stuck counter.", cell_text(stuck, Unit::Count)));
+  if (stuck > 0) {
+    notes.push_back(fmt::format("{}: {} with a stuck counter.",
+                                of_errors ? "Ranked last, but perhaps the worst" : "Not ranked",
+                                cell_text(stuck, Unit::Count)));
+  }
   if (unknown > 0) {
     notes.push_back(fmt::format("Not ranked: {} whose {} was not recorded.",
                                 cell_text(unknown, Unit::Count), criterion.name));

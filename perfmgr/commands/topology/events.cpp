@@ -6,6 +6,7 @@
 #include "naming/host_list.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/event_rows.h"
+#include "perfmgr/history/event_bursts.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
 
@@ -40,11 +41,14 @@ std::vector<EventKind> parse_kinds(std::span<const std::string> lists) {
   return kinds;
 }
 
-std::function<void(RowSink&)> stream_events(Input& input, Period period,
+std::string more_than(size_t limit) {
+  return fmt::format("These are the latest {}; there are more.", count_of(limit, "event"));
+}
+
+std::function<void(RowSink&)> stream_events(Input& input, Period period, const Selected& selected,
                                             const std::vector<EventKind>& kinds) {
   const size_t limit = input.limit(0);
   const size_t most = std::min(limit, input.environment().limits.rows);
-  const Selected selected = input.select(period);
   if (most == SIZE_MAX) {
     return [=, &input](RowSink& sink) {
       for (const Period day : days_with_events(input.source(), period)) {
@@ -54,14 +58,34 @@ std::function<void(RowSink&)> stream_events(Input& input, Period period,
   }
   // One more than is wanted shows whether any were left out.
   std::vector<Event> events = read_events(input.source(), period, selected, kinds, most + 1);
-  if (events.size() > limit) {
-    events.erase(events.begin());
-    input.source().note(
-        fmt::format("These are the latest {}; there are more.", count_of(limit, "event")));
-  }
+  const bool cut = events.size() > limit;
+  if (cut) events.erase(events.begin());
   input.source().check_rows(events.size());
-  return [names = selected.names, events = std::move(events)](RowSink& sink) {
+  return [names = selected.names, events = std::move(events), cut](RowSink& sink) {
     write_events(names, events, sink);
+    if (cut) sink.note(more_than(events.size()));
+  };
+}
+
+// The limit counts a burst as one.
+std::function<void(RowSink&)> stream_digest(Input& input, Period period, const Selected& selected) {
+  return [=, &input,
+          limit = std::min(input.limit(0), input.environment().limits.rows)](RowSink& sink) {
+    const auto digest_of = [&](Period day) {
+      return fold_bursts(read_events(input.source(), day, selected, {}));
+    };
+    std::vector<Period> days = days_with_events(input.source(), period);
+    if (limit == SIZE_MAX) {
+      for (const Period day : days) write_events(selected.names, digest_of(day), sink);
+      return;
+    }
+    std::vector<Event> latest;
+    for (; !days.empty() && latest.size() <= limit; days.pop_back()) {
+      const std::vector<Event> earlier = digest_of(days.back());
+      latest.insert(latest.begin(), earlier.begin(), earlier.end());
+    }
+    write_events(selected.names, std::span(latest).last(std::min(limit, latest.size())), sink);
+    if (latest.size() > limit) sink.note(more_than(limit));
   };
 }
 
@@ -69,10 +93,18 @@ Report answer(Input& input) {
   const std::vector<EventKind> kinds = parse_kinds(input.arguments().all("kind"));
   const Period period = input.period();
   Report report = report_about(period);
-  report.tables.emplace_back(events_table()).stream = stream_events(input, period, kinds);
+  const Selected selected = input.select(period);
+  report.tables.emplace_back(events_table()).stream = stream_events(input, period, selected, kinds);
   report.tables[0].when_empty = was_watched(input.source(), period)
                                     ? "No events were recorded from " + period_text(period) + "."
                                     : "The events from " + period_text(period) + " are unknown.";
+  if (!kinds.empty()) return report;
+  Table digest = report.tables[0];
+  digest.key = "digest";
+  digest.stream = stream_digest(input, period, selected);
+  digest.audience = Audience::People;
+  report.tables[0].audience = Audience::Programs;
+  report.tables.push_back(std::move(digest));
   return report;
 }
 
@@ -93,7 +125,10 @@ Command events_command() {
                .examples = {{"perfmgr-query events --since yesterday", "What happened overnight"},
                             {"perfmgr-query events leaf07 --since 30d --kind link_down",
                              "How often a switch's links have dropped"}},
-               .details = fmt::format("The kinds are {}.", fmt::join(kind_names(), ", "))},
+               .details = fmt::format("A burst, such as a lost switch's events, is shown as one "
+                                      "line. CSV, JSON and --kind give every event, and --table "
+                                      "digest gives those lines in any format. The kinds are {}.",
+                                      fmt::join(kind_names(), ", "))},
       .answer = answer};
 }
 

@@ -17,6 +17,9 @@ namespace {
 using namespace history;
 using namespace reports;
 
+// A link that is left in Init is as good as down.
+bool carries_data(const Port& port) { return port.state == PortState::Active; }
+
 struct Switch {
   const Node* node;
   size_t ports_down = 0;
@@ -75,7 +78,7 @@ class SwitchList {
       if (!node.is_switch() || scope_.heir(position) != node.guid) continue;
       if (rows_.try_emplace(node.guid, switches_.size()).second) switches_.push_back({&node});
       Switch& entry = switches_.back();
-      entry.ports_down += !scope_.port(position).up();
+      entry.ports_down += !carries_data(scope_.port(position));
       if (!entry.worst || figures_[position].number() > figures_[*entry.worst].number()) {
         entry.worst = position;
       }
@@ -94,14 +97,15 @@ class SwitchList {
       entry.hosts.push_back(fmt::format("{},{}", both, scope_.names().text(far.node)));
     } else {
       const Port& port = scope_.port(ends[0]);
-      entry.other_cables.push_back({port.number, port.up(), figures_[ends[0]],
+      entry.other_cables.push_back({port.number, carries_data(port), figures_[ends[0]],
                                     scope_.names().named(far), to_string(type), figures_[ends[1]]});
     }
   }
 
   std::string end_words(size_t position) const {
     const Port& port = scope_.port(position);
-    return fmt::format("{},{}", port.number, port.up() ? reading_word(figures_[position]) : "down");
+    return fmt::format("{},{}", port.number,
+                       carries_data(port) ? reading_word(figures_[position]) : "down");
   }
 
   Scope scope_;

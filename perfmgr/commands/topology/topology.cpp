@@ -38,16 +38,19 @@ class View {
   }
 
   std::string census() const {
-    size_t switches = 0, adapters = 0, down = 0;
+    size_t switches = 0, adapters = 0, up = 0, in_init = 0, down = 0;
     for (const Node& node : scope_.topology().nodes()) {
       if (!node.present || !shown_nodes_.contains(node.guid)) continue;
       switches += node.is_switch();
       adapters += in_host(node.type);
     }
-    for (const size_t link : shown_links_) down += !scope_.port(links_.members(link)[0]).up();
-    return fmt::format("{}, {}, {} up and {} down", count_of(switches, "switch"),
-                       count_of(adapters, "adapter"), count_of(shown_links_.size() - down, "link"),
-                       down);
+    for (const size_t link : shown_links_) {
+      const PortState state = scope_.port(links_.members(link)[0]).state;
+      ++(state == PortState::Active ? up : state == PortState::Down ? down : in_init);
+    }
+    return fmt::format("{}, {}, {} up{} and {} down", count_of(switches, "switch"),
+                       count_of(adapters, "adapter"), count_of(up, "link"),
+                       in_init ? fmt::format(", {} in Init", in_init) : "", down);
   }
 
   Topology shown_part() const {
@@ -71,7 +74,8 @@ class View {
       const Port& port = scope_.port(links_.members(link)[0]);
       Row row = links_.cells(link);
       row.push_back(port.rate.known() ? Cell(to_string(port.rate)) : Cell());
-      row.push_back(Cell(to_string(port.state)).with(port.up() ? Tone::Plain : Tone::Bad));
+      row.push_back(Cell(to_string(port.state))
+                        .with(port.state == PortState::Active ? Tone::Plain : Tone::Bad));
       sink.add(row);
     }
   }

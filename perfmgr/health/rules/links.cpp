@@ -92,6 +92,9 @@ LinkFaults find_link_faults(const Topology& before, const Topology& topology, co
     const PortKey key = cable.near.key();
     remember_rate(cable, before, memories);
     if (cable.up()) {
+      if (cable.near.port->state != PortState::Active && cable.far->port->up()) {
+        faults.in_init.push_back(cable);
+      }
       if (memories.read(key).accepted_absence) memories.edit(key).accepted_absence = false;
     } else if (cable.between_switches() && cable.near.node->present && cable.far->node->present) {
       faults.down.push_back(cable);

@@ -13,6 +13,11 @@ void judge_monitor(Evaluation& evaluation, const RecorderState& recorder) {
   if (stats.local_port_down) {
     observe(Rule::LocalPortDown, "the local port is down, so the fabric is not being watched");
   }
+  if (evaluation.record.smps_ignored) {
+    observe(Rule::SmpsIgnored,
+            "devices answer counter queries but ignore SMPs, as they do without the right M_Key; "
+            "each would send a trap, so only a rare probe is sent");
+  }
   if (stats.sweeps_dropped > 0) {
     observe(Rule::SweepsLate, "sweeps are being left out, because the disk cannot keep up");
   } else if (stats.late && !recorder.first_sweep) {

@@ -61,6 +61,7 @@ bool may_be_restarting(const Evaluation& evaluation, const Cable& cable);
 struct LinkFaults {
   std::vector<Cable> down;      // between switches
   std::vector<Cable> left_out;  // of a replaced switch, and not plugged into the new one
+  std::vector<Cable> in_init;   // or Armed
   std::vector<Shortfall> shortfalls;
 };
 
@@ -69,6 +70,11 @@ LinkFaults find_link_faults(const Topology& before, const Topology& topology, co
                             Memories& memories);
 
 void judge_links(Evaluation& evaluation, const LinkFaults& faults);
+
+// managers.cpp
+
+// Raises no master, two masters or links left in Init: whichever is the cause of the rest.
+void judge_managers(Evaluation& evaluation, std::span<const Cable> in_init);
 
 // errors.cpp
 

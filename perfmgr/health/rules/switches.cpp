@@ -99,6 +99,10 @@ LostSince note_lost(Evaluation& evaluation, std::span<const Guid> nodes, Rule ru
   for (const Guid guid : nodes) {
     const Node* node = evaluation.topology.node(guid);
     if (!node || !node->is_switch() || node->present != (rule == Rule::SwitchSilent)) continue;
+    // One whose links are all in Init is waiting for the subnet manager, which is judged for that.
+    if (node->present && std::ranges::count(node->ports, PortState::Active, &Port::state) == 0) {
+      continue;
+    }
     const Time since = evaluation.memories.in_state({guid, 0}, rule, evaluation.now);
     if (evaluation.memories.read({guid, 0}).accepted_absence) continue;
     evaluation.lost_switches.insert(guid);

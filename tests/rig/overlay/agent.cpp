@@ -119,6 +119,7 @@ Counters Agent::answer(const Packet& request, Packet& reply, double seconds) {
   } else {
     add(ports[request.port_select()]);
   }
+  if (wide && dead_wide_errors) shown[Symbol] = shown[Downed] = 0;
   (wide ? put_wide : put_narrow)(shown, hardware, data);
   return truth;
 }

@@ -50,6 +50,7 @@ struct Agent {
   Hardware hardware{};
   bool is_switch = false;
   bool all_errors = false;
+  bool dead_wide_errors = false;  // as on ConnectX-7
   std::map<int, Port> ports;
   Clock::time_point free_at;
 

@@ -37,6 +37,7 @@ void Fabric::load_ports() {
     agent.is_switch = type == 'S';
     agent.all_errors = all_errors;
     agent.hardware = hardware_of(agent);
+    agent.dead_wide_errors = hardware_ == "connectx7" && !agent.is_switch;
     const uint64_t here = mix(guid) + number, there = mix(peer) + peer_number;
     const uint64_t link = mix(seed + (mix(here) ^ mix(there)));
     Agent::Port& port = agent.ports[number];
