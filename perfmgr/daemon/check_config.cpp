@@ -13,7 +13,7 @@ namespace perfmgr::daemon {
 namespace {
 
 std::string shown_value(std::string_view key, const config::Section& value) {
-  if (key == "m-key") return "(hidden)";
+  if (key == "m-key" || key == "vs-key") return "(hidden)";
   if (key == "remote-write") return http_client::origin_of(value.text());
   std::vector<std::string> parts;
   for (const config::Section& part : value.is_keys() ? value.entries() : value.items()) {

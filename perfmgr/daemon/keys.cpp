@@ -70,6 +70,31 @@ void read_optional_counters(Value value, Settings& settings) {
   }
 }
 
+void read_registers(Value value, Settings& settings) {
+  using Groups = sweep::RegisterGroups;
+  constexpr std::pair<std::string_view, bool Groups::*> kNames[] = {
+      {"error-rates", &Groups::error_rates},
+      {"histogram", &Groups::histogram},
+      {"modules", &Groups::modules},
+      {"drops", &Groups::drops},
+      {"devices", &Groups::devices},
+      {"sensors", &Groups::sensors},
+      {"labels", &Groups::labels}};
+  Groups& groups = settings.sweep.registers = Groups::none();
+  for (const std::string& word : words(value)) {
+    bool known = word == "none";
+    for (const auto& [name, group] : kNames) {
+      if (word == name || word == "all") known = groups.*group = true;
+    }
+    if (!known) {
+      value.fail(fmt::format(
+          "'{}' is not one of error-rates, histogram, modules, drops, devices, sensors, labels, "
+          "all, none.",
+          word));
+    }
+  }
+}
+
 void read_exclude(Value value, Settings& settings) {
   for (Value selector : value.items()) {
     selector.as([](const std::string& text) { return naming::match(text, {}, {}); });
@@ -127,6 +152,8 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { s.access.p_key = v.integer(1, UINT16_MAX); }},
   {"m-key", "KEY", "0", "M_Key for discovery; other users can see a flag, so prefer the file",
    [](Value v, Settings& s) { s.sweep.m_key = v.integer(0, UINT64_MAX); }},
+  {"vs-key", "KEY", "0", "Key of the vendor class, for registers; likewise prefer the file",
+   [](Value v, Settings& s) { s.sweep.vs_key = v.integer(0, UINT64_MAX); }},
 
   {"max-outstanding", "N", "256", "Queries in flight",
    [](Value v, Settings& s) { s.sweep.max_outstanding = v.integer(1, sweep::kLargestWindow); }},
@@ -151,7 +178,9 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { s.recorder.run.shard = read_shard(v); }},
   {"optional-counters", "GROUPS", "fec", "Any of fec, vl-wait and congestion-control, or none",
    read_optional_counters, true},
-  {"optional-interval", "DURATION", "5m", "Time between readings of those",
+  {"registers", "GROUPS", "all", "What to read of NVIDIA's cables and devices, or none",
+   read_registers, true},
+  {"optional-interval", "DURATION", "5m", "Time between readings of those, and of error rates",
    [](Value v, Settings& s) { s.sweep.optional.interval = v.duration(100ms); }},
 
   {"keep-samples", "DURATION", "7d", "How long every sample is kept",

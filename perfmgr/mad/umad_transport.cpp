@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "perfmgr/mad/p_key.h"
+#include "perfmgr/mad/registers.h"
 
 namespace perfmgr::mad {
 
@@ -23,6 +24,13 @@ UmadTransport::UmadTransport(const discovery::LocalPorts& ports, uint16_t p_key)
 
 bool UmadTransport::send(const Mad& request, const Address& to, Milliseconds timeout) {
   const MadClass mad_class = question_of(request).mad_class;
+  if (!only_reads(request)) {
+    log::error(
+        "a query of class {:#04x} could have changed a device, and was not sent. This is a bug.",
+        int(mad_class));
+    unsendable_.push_back(request);
+    return true;
+  }
   if (is_smp(mad_class)) {
     return (discovering_ ? *discovering_ : polling_).send(request, to, 0, timeout);
   }

@@ -35,6 +35,21 @@ struct Reboot {
   std::optional<Hardware> comes_back_as;
 };
 
+// How a cable fails slowly. The raw error rate climbs by a steady factor, and the light falls
+// steadily. Only at the end of the period do symbol errors start.
+struct Decline {
+  Period period;
+  double raw_rate = 2e-5;      // at the end
+  double light_loss = 9;       // dB on the worst lane, at the end
+  double symbol_rate = 3e-11;  // from then on; 0 for none
+  bool of_port = false;        // it stays with the port when the cable is moved or replaced
+};
+
+struct ErrorRates {
+  double raw = 0;
+  double effective = 0;  // without those that become symbol errors
+};
+
 // A fabric that answers MADs in wire bytes. The same seed and calls give the same bytes.
 //
 // scan() may be called from any thread; all else belongs to the thread that sends. Time moves on
@@ -95,6 +110,19 @@ class Fabric final : public mad::MadTransport, public discovery::TopologySource 
   // As an operator would: only this rate is enabled at this end.
   void configure_rate(PortKey port, LinkRate rate);
 
+  // Cables and chassis, as the vendor class shows them. A cable that would not measure what one of
+  // these changes becomes an optical one, with the same serial number.
+  void fail_slowly(PortKey receiver, const Decline& how);
+  void replace_cable(PortKey port, Milliseconds down_for = {});
+  // Two links get each other's cable, with the module of `one` in `other`. recable() moves a cable
+  // too: the one that `one` has.
+  void swap_cables(PortKey one, PortKey other, Milliseconds down_for = {});
+  void set_module_temperature(PortKey port, double celsius);  // its limit is 80
+  void set_switch_temperature(Guid node, std::optional<double> celsius);
+  void set_fan_failed(Guid node, unsigned fan, bool failed = true);  // from 1 to 6
+  void set_firmware(Guid node, uint16_t release);                    // the newest is 2014
+  ErrorRates error_rates(PortKey receiver);  // the truth; they swing around it by up to 30%
+
   // Nodes. Without power a node's links are down, and it comes back with its counters at zero.
   void power_off(Guid node);
   void power_on(Guid node);
@@ -134,6 +162,7 @@ class Fabric final : public mad::MadTransport, public discovery::TopologySource 
  private:
   struct State;
   State& present();
+  void exchange_cables(const std::vector<PortKey>& links, Milliseconds down_for);
 
   std::unique_ptr<State> state_;
 };

@@ -100,6 +100,7 @@ void Fabric::power_on(Guid node) {
   if (device.powered) return;
   state.change([&] {
     device.powered = true;
+    state.equipment.boot(state.network.device_of(node), state.bank, state.wall());
     for (Index i = device.first_socket; i < device.end_socket(); ++i) {
       for (size_t counter = 0; counter < kCounterCount; ++counter) {
         state.bank.clear(i, Counter(counter));

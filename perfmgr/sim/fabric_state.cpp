@@ -13,7 +13,9 @@ Fabric::State::State(const Topology& topology, Clock& clock, const Settings& set
       network(topology, settings.hardware, settings.seed),
       scan_random(settings.seed, kScans),
       traffic(network, find_hosts(topology), this->settings, started_wall),
-      wire(network, bank, traffic, this->settings),
+      equipment(network, this->settings, started_wall),
+      vendor_agent(network, bank, equipment, this->settings, [this] { return wall(); }),
+      wire(network, bank, traffic, vendor_agent, this->settings),
       cable_random(settings.seed, kCables),
       step_ends_(started) {
   assert(settings.traffic.step.count() > 0);
@@ -67,7 +69,7 @@ void Fabric::State::advance() {
       action.mapped()();
     } else if (step_ends_ < target) {
       move_to(step_ends_);
-      traffic.step(started_wall + std::chrono::floor<Milliseconds>(now - started), bank);
+      traffic.step(wall(), bank);
       step_ends_ += settings.traffic.step;
     } else {
       break;
@@ -92,6 +94,7 @@ void Fabric::State::change(const std::function<void()>& edit) {
   }
   network.trace_routes();
   traffic.network_changed();
+  equipment.grow(wall());
   wire.grow();
 }
 
@@ -103,7 +106,10 @@ void Fabric::State::update_link(Index socket) {
   const bool carries =
       !near.cut && !far.cut && network.owner(socket).powered && network.owner(peer).powered;
   if (carries == near.up()) return;
+  for (const Index end : {socket, peer}) equipment.count(end, wall());
   if (!carries) {
+    equipment.note_drop(socket, peer,
+                        network.owner(socket).powered ? DropCause::BitErrors : DropCause::Reset);
     for (const Index end : {socket, peer}) {
       bank.set_pace(end, {}, {}, 0);
       if (network.owner(end).powered) bank.add(end, Counter::LinkDowned, 1);
@@ -124,13 +130,16 @@ void Fabric::State::update_link(Index socket) {
 void Fabric::State::unplug(Index socket) {
   const Index peer = network.sockets[socket].peer;
   if (peer == kNone) return;
+  const bool was_up = network.sockets[socket].up();
   network.sockets[socket].cut = true;
   update_link(socket);
+  if (was_up) equipment.note_drop(socket, peer, DropCause::Unplugged);
   network.sockets[socket].peer = network.sockets[peer].peer = kNone;
 }
 
 void Fabric::State::plug(Index one, Index other) {
   assert(one != other);
+  equipment.move_cable(one, other, wall());
   unplug(one);
   unplug(other);
   const LinkRate shared = (network.sockets[one].enabled & network.sockets[other].enabled).best();

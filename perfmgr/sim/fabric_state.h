@@ -30,6 +30,8 @@ struct Fabric::State {
 
   CounterBank bank;
   Traffic traffic;
+  Equipment equipment;
+  VendorAgent vendor_agent;
   Wire wire;
   bool local_device_open = true;
   std::function<void(const mad::Mad&, const mad::Address&)> observer;
@@ -37,6 +39,7 @@ struct Fabric::State {
   std::map<Index, double> retransmission_rates;
   Random cable_random;
 
+  Time wall() const { return started_wall + std::chrono::floor<Milliseconds>(now - started); }
   // Brings traffic and scheduled actions up to the clock.
   void advance();
   void after(Instant::duration delay, std::function<void()> action);

@@ -52,6 +52,16 @@ class Random {
   uint64_t state_;
 };
 
-enum Stream : uint64_t { kWire, kWear, kCables, kScans, kChatter, kMix, kJobs, kScenario };
+enum Stream : uint64_t {
+  kWire,
+  kWear,
+  kCables,
+  kScans,
+  kChatter,
+  kMix,
+  kJobs,
+  kScenario,
+  kEquipment
+};
 
 }  // namespace perfmgr::sim

@@ -42,6 +42,9 @@ struct Wear {
   bool old_traffic = false;  // weeks of it, so 32-bit traffic counters are stuck
   double old_errors = 0;     // share of ports with errors that no longer grow
   bool stuck_adapter_wait = false;
+  // As in large real fabrics: 3.5% of ports have a raw error rate above 1e-7 and a few are past
+  // NVIDIA's limits, modules reach 69 C, and most firmware is not the newest.
+  bool real_spread = false;
 
   static constexpr Wear usual() { return {true, 0.1, true}; }
 };
@@ -53,8 +56,9 @@ struct Settings {
   Milliseconds activation_delay{};  // how long a link that comes up stays in Init
   TrafficSettings traffic;
   Wear wear;
-  uint64_t m_key = 0;  // unless 0, SMPs with another key are ignored
-  bool audit = true;   // keeps Fabric::first_read and last_read, at 360 bytes a port
+  uint64_t m_key = 0;   // unless 0, SMPs with another key are ignored
+  uint64_t vs_key = 0;  // requests of the vendor class with another key are ignored
+  bool audit = true;    // keeps Fabric::first_read and last_read, at 360 bytes a port
 };
 
 enum class Redirect : uint8_t {
@@ -62,6 +66,17 @@ enum class Redirect : uint8_t {
   ToQueuePair,  // another QP and Q_Key at the same LID, which answers
   Loop,         // which redirects again
   GidOnly,
+};
+
+// How a device answers NVIDIA's vendor class. Legacy hardware is always silent, and NoIetf
+// announces no registers.
+enum class Firmware : uint8_t {
+  Current,
+  Silent,
+  Refuses,
+  RefusesRegisters,  // though it announces them
+  IgnoresMicrowatts,
+  MeasuresNothing,  // its counters and sensors all read 0
 };
 
 // What goes wrong with requests. Numbers are the chance for each request.
@@ -86,6 +101,7 @@ struct ReplyFaults {
   bool lacks_optional = false;          // has nothing but ClassPortInfo and the port counters
   bool unsupported_is_silence = false;  // rather than an error status
   Redirect redirect = Redirect::None;
+  Firmware firmware = Firmware::Current;
 };
 
 }  // namespace perfmgr::sim

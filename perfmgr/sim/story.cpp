@@ -63,6 +63,7 @@ std::optional<Story> make_story(const Topology& topology, Period period) {
   return Story{.hosts = std::move(hosts),
                .good_run = {part_way(period, 0.10), part_way(period, 0.25)},
                .slow_run = {part_way(period, 0.55), part_way(period, 0.85)},
+               .cable_declines = part_way(period, 0.10),
                .cable_fails = part_way(period, 0.45),
                .cable = network.key(cable),
                .cable_far_end = network.key(network.sockets[cable].peer)};
@@ -91,8 +92,10 @@ void play(const Story& story, Fabric& fabric) {
   job.name = "slow run";
   job.period = story.slow_run;
   fabric.start(job);
+  fabric.fail_slowly(story.cable_far_end,
+                     {.period = {story.cable_declines, story.cable_fails}, .symbol_rate = 0});
   fabric.at(story.cable_fails, [&fabric, cable = story.cable, far_end = story.cable_far_end] {
-    fabric.retrain(cable, {1, fabric.rate(cable).speed});
+    fabric.retrain(far_end, {1, fabric.rate(cable).speed});
     fabric.set_bit_error_rate(far_end, kBitErrorRate);
   });
 }

@@ -6,12 +6,13 @@
 
 namespace perfmgr::sim {
 
-// The demo: one job runs twice on the same hosts. Between the runs a cable on its way drops to one
-// lane and starts to corrupt packets, and it stays that way.
+// The demo: one job runs twice on the same hosts. A cable on its way grows marginal, and between
+// the runs it drops to one lane and starts to corrupt packets. It stays that way.
 struct Story {
   std::vector<Host> hosts;
   Period good_run;
   Period slow_run;
+  Time cable_declines;
   Time cable_fails;
   PortKey cable;  // the end that sends the job's traffic
   PortKey cable_far_end;

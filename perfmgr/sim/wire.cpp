@@ -26,11 +26,12 @@ Instant::duration share_of(Instant::duration whole, double share) {
 }  // namespace
 
 Wire::Wire(const Network& network, const CounterBank& bank, const Traffic& traffic,
-           const Settings& settings)
+           VendorAgent& vendor, const Settings& settings)
     : network_(network),
       traffic_(traffic),
       settings_(settings),
       pma_(network, bank),
+      vendor_(vendor),
       random_(settings.seed, kWire) {
   grow();
 }
@@ -78,6 +79,7 @@ void Wire::count(const Request& request) {
 bool Wire::admits(const Request& request) {
   const uint8_t mad_class = class_of(request.mad);
   if (mad_class == kLidRoutedClass || mad_class == kDirectedClass) return request.to.qp == 0;
+  if (mad_class == kVendorClass) return request.to.qp == 1;
   return mad_class == kPerfMgtClass;
 }
 
@@ -95,7 +97,9 @@ double Wire::congestion(const Request& request) const {
 bool Wire::answer(const Request& request, Letter& letter) {
   mad::Mad& reply = letter.incoming.mad;
   const bool answered =
-      class_of(request.mad) == kPerfMgtClass
+      class_of(request.mad) == kVendorClass
+          ? vendor_.answer(request.mad, request.arrival, request.faults, reply)
+      : class_of(request.mad) == kPerfMgtClass
           ? pma_.answer(request.mad, request.to, request.arrival, request.faults, reply,
                         letter.witness)
           : answer_smp(network_, settings_.m_key, request.mad, request.arrival, reply);

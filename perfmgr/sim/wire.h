@@ -5,6 +5,7 @@
 #include "perfmgr/sim/pma_agent.h"
 #include "perfmgr/sim/random.h"
 #include "perfmgr/sim/traffic.h"
+#include "perfmgr/sim/vendor/vendor_agent.h"
 
 namespace perfmgr::sim {
 
@@ -23,7 +24,7 @@ class Wire {
     Audit last;
   };
 
-  Wire(const Network& network, const CounterBank& bank, const Traffic& traffic,
+  Wire(const Network& network, const CounterBank& bank, const Traffic& traffic, VendorAgent& vendor,
        const Settings& settings);
 
   ReplyFaults faults;
@@ -84,6 +85,7 @@ class Wire {
   const Traffic& traffic_;
   const Settings& settings_;
   PmaAgent pma_;
+  VendorAgent& vendor_;
   Random random_;
   std::vector<Letter> letters_;
   std::vector<uint32_t> spare_letters_;

@@ -107,6 +107,13 @@ constexpr BackgroundQuery kQueries[] = {
 
 }  // namespace
 
-std::span<const BackgroundQuery> background_queries() { return kQueries; }
+std::span<const BackgroundQuery> background_queries() {
+  static const auto all = [] {
+    std::vector rows(std::begin(kQueries), std::end(kQueries));
+    rows.insert(rows.end(), register_queries().begin(), register_queries().end());
+    return rows;
+  }();
+  return all;
+}
 
 }  // namespace perfmgr::sweep

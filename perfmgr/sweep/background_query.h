@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "fabric/slow_reading.h"
+#include "perfmgr/mad/registers.h"
 #include "perfmgr/sweep/settings.h"
 #include "perfmgr/sweep/targets.h"
 
@@ -22,10 +23,18 @@ inline constexpr unsigned kTicksPerSweep = 2048;
 // What a query yields. Sweeper::collect_answers says where each kind goes.
 using Answer = std::variant<SlowReading, WaitTick>;
 
+struct PortFacts {
+  uint8_t local_port = 0;  // how a switch's registers index it
+  bool has_fec = false;
+  bool retransmits = false;
+  mad::ModuleLanes module_lanes;
+};
+
 // What decoders have learnt of a device for later queries. Emptied when the device comes back.
 struct DeviceFacts {
-  uint32_t vendor_capabilities = 0;
-  std::vector<uint16_t> local_ports;  // by port number: how the device's registers index it
+  bool has_registers = false;
+  mad::LightUnit light_unit{};
+  std::vector<PortFacts> ports;  // by number
 };
 
 // The port that a query is about. For a query about a whole device it is any port of that device.
@@ -36,6 +45,7 @@ struct Subject {
   const Device& device;
   const Reading& counters;  // the last that the sweep verified
   DeviceFacts& facts;
+  const Settings& settings;
   Instant::duration since_change;  // of the cabling or the subnet manager
 };
 
@@ -49,6 +59,7 @@ struct QueryRun {
   bool triggers_were_zero = false;  // until they moved and caused this run
   // Starts as a reading with only its subject, which is left out if no decoder adds a value.
   Answer answer;
+  std::vector<mad::Mad> replies;  // those that a decoder has kept for a later step
 
   SlowReading& reading() { return std::get<SlowReading>(answer); }
 };
@@ -58,7 +69,7 @@ struct BackgroundQuery {
 
   std::string_view name;
 
-  // What to send. For PerfMgt the port is selected already, and an SMP has the M_Key.
+  // What to send. For PerfMgt the port is selected already, and other classes have their key.
   mad::MadClass mad_class = mad::MadClass::Performance;
   uint16_t attribute = 0;
   uint32_t modifier = 0;
@@ -74,10 +85,13 @@ struct BackgroundQuery {
   std::string_view after;
   // Whether the device announces it, and it makes sense for the port, which may be down.
   bool (*applies)(const Subject&) = nullptr;
+  // Whether it counts as read without being sent, for the rows that come after it.
+  bool (*needless)(const Subject&) = nullptr;
 
   // When to ask: any mix of the next four.
   Milliseconds (*period)(const Settings&) = nullptr;  // subjects are spread evenly over it
-  // Ahead of other queries, when one of these moves. A link that goes down counts as LinkDowned.
+  // Ahead of other queries, when one of these moves. A link that goes down or comes up counts
+  // as LinkDowned.
   CounterSet triggers;
   bool at_start = false;      // and when the device appears or comes back
   bool after_change = false;  // as at_start, when the cabling or the subnet manager changes
@@ -90,6 +104,9 @@ struct BackgroundQuery {
   unsigned most_per_sweep =
       1024;                      // runs that triggers start, and again that a start or change does
   unsigned most_per_second = 0;  // MADs; 0 for no limit of its own
+  Milliseconds trigger_gap{};    // the least time between two triggered runs for one subject
+  // For what whole fabrics ignore: its probes may not keep other rows waiting for their timeouts.
+  bool rations_probes = false;
 
   // Takes each good reply. A run that fails at any step yields nothing.
   void (*decode)(QueryRun&, const Subject&, const mad::Mad& reply) = nullptr;
@@ -97,5 +114,7 @@ struct BackgroundQuery {
 };
 
 std::span<const BackgroundQuery> background_queries();
+// Those of them that are in the vendor class.
+std::span<const BackgroundQuery> register_queries();
 
 }  // namespace perfmgr::sweep

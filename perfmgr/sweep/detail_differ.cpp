@@ -21,12 +21,28 @@ bool comparable(const SlowReading& last, const SlowReading& now) {
          std::ranges::all_of(last.counters, [](const CounterValue& each) { return !each.value; });
 }
 
+// The count of bits shows what befell a whole group of the physical layer's counters. It grows too
+// fast to fall unseen, and it wraps within two years.
+enum class Bits { Grew, Wrapped, Cleared };
+
+Bits bits_between(const SlowReading* last, const SlowReading& now) {
+  constexpr uint64_t kDaysOfBits = uint64_t{1} << 56;
+  if (!last || last->counters.empty() || now.counters[0].counter != Counter::RcvBits) {
+    return Bits::Grew;
+  }
+  const uint64_t before = last->counters[0].value, after = now.counters[0].value;
+  return after >= before                ? Bits::Grew
+         : after - before < kDaysOfBits ? Bits::Wrapped
+                                        : Bits::Cleared;
+}
+
 void add_growth(const SlowReading* last, const SlowReading& now, const RunInfo& run,
                 std::vector<DetailSample>& details) {
   const bool from_zero = !last && now.from_zero;
   if (last && !comparable(*last, now)) last = nullptr;
   Milliseconds duration = last ? time_between(*last, now) : run.interval;
   if (duration.count() <= 0) duration = run.interval;  // the clock was set back between runs
+  const Bits bits = bits_between(last, now);
   for (const CounterValue& each : now.counters) {
     // Fast links correct blocks all the time, and a healthy fabric's file should not grow.
     if (run.mode == Mode::Health && each.counter == Counter::FecCorrectedBlocks) continue;
@@ -38,7 +54,8 @@ void add_growth(const SlowReading* last, const SlowReading& now, const RunInfo& 
     }
     // A first reading tells no growth, but it can tell that the counter is stuck.
     if (!before && !each.at_ceiling) continue;
-    const bool cleared = each.value < before.value_or(0);
+    const bool wrapped = bits == Bits::Wrapped && each.counter == Counter::RcvBits;
+    const bool cleared = bits == Bits::Cleared || (each.value < before.value_or(0) && !wrapped);
     details.push_back({.port = now.subject,
                        .time = now.time,
                        .duration = duration,

@@ -17,6 +17,8 @@ namespace perfmgr::sweep {
 // Each device has a queue of its own and at most one background query in flight, so a slow device
 // holds up no other. The first query of a row to a device is a probe. If the device refuses it or
 // stays silent, that row leaves the device alone for hours.
+//
+// scheduler.cpp decides what is due, and scheduler_runs.cpp sends it and takes the replies.
 class Scheduler {
  public:
   // The table must outlive this.
@@ -79,6 +81,8 @@ class Scheduler {
     Tasks triggered;                // beyond `most_per_sweep`
     Tasks paced;                    // beyond `most_per_second`
     Instant next_send = Instant::min();
+    Instant next_probe = Instant::min();                 // with `rations_probes`
+    std::unordered_map<uint32_t, Instant> next_trigger;  // by subject, with `trigger_gap`
     double period_credit = 0;
     size_t period_cursor = 0, start_cursor = 0;
     bool ever_answered = false;
@@ -107,6 +111,7 @@ class Scheduler {
   DeviceIndex device_of(const Row& row, uint32_t subject) const;
   Subject describe(const Row& row, uint32_t subject, Instant now);
   void want(uint16_t row, uint32_t subject, Cause cause);
+  void release_triggered(Row& row, Instant now);
   void hand_to_device(Tasks& from, bool first);
   void drop_first(Tasks& tasks);
 

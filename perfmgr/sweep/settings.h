@@ -16,6 +16,22 @@ struct OptionalCounters {
   bool operator==(const OptionalCounters&) const = default;
 };
 
+// Groups of NVIDIA's registers, read at multiples of OptionalCounters::interval.
+struct RegisterGroups {
+  bool error_rates = true;
+  bool histogram = true;
+  bool modules = true;
+  bool drops = true;
+  bool devices = true;
+  bool sensors = true;
+  bool labels = true;
+
+  static constexpr RegisterGroups none() {
+    return {false, false, false, false, false, false, false};
+  }
+  bool operator==(const RegisterGroups&) const = default;
+};
+
 struct Settings {
   Mode mode = Mode::Profile;
   Milliseconds interval{10'000};
@@ -30,7 +46,9 @@ struct Settings {
   unsigned retries = 2;
   uint8_t sl = 0;
   uint64_t m_key = 0;
+  uint64_t vs_key = 0;  // of the vendor class
   OptionalCounters optional;
+  RegisterGroups registers;
 
   bool operator==(const Settings&) const = default;
 };

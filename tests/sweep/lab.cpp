@@ -60,11 +60,12 @@ uint64_t Lab::stored(PortKey port, Counter counter) const {
   return sum;
 }
 
-std::map<Counter, uint64_t> Lab::details(PortKey port) const {
+std::map<Counter, uint64_t> Lab::details(PortKey port, size_t end) const {
   std::map<Counter, uint64_t> sums;
   storage::Reader(settings.database)
-      .details({{port}, Period::everything()},
-               [&](size_t, const DetailSample& detail) { sums[detail.counter] += detail.delta; });
+      .details({{port}, Period::everything()}, [&](size_t, const DetailSample& detail) {
+        if (index(detail.counter) < end) sums[detail.counter] += detail.delta;
+      });
   return sums;
 }
 

@@ -39,7 +39,7 @@ class Lab {
   std::vector<Sample> samples(PortKey port) const;
   std::vector<Summary> totals() const;  // beside ports()
   uint64_t stored(PortKey port, Counter counter) const;
-  std::map<Counter, uint64_t> details(PortKey port) const;
+  std::map<Counter, uint64_t> details(PortKey port, size_t end = kPerfMgtCount) const;
   std::vector<Event> events(EventKind kind) const;
   Topology stored_topology(Time at) const;
 

@@ -226,23 +226,23 @@ TEST_CASE("scheduler: a row waits for those that it comes after, and uses what t
   info.name = "info";
   info.per = search.per = Per::Device;
   info.decode = [](QueryRun&, const Subject& subject, const mad::Mad&) {
-    subject.facts.vendor_capabilities = subject.node.is_switch();
+    subject.facts.has_registers = subject.node.is_switch();
   };
   search.name = "search";
   search.after = "info";
-  search.applies = [](const Subject& subject) { return subject.facts.vendor_capabilities != 0; };
+  search.applies = [](const Subject& subject) { return subject.facts.has_registers; };
   search.steps = 9;
   search.skips_refused_steps = true;
   search.prepare = [](const QueryRun& run, const Subject&, mad::Get& get) {
     get.payload[0] = run.step;
   };
   search.decode = [](QueryRun& run, const Subject& subject, const mad::Mad&) {
-    subject.facts.local_ports.push_back(run.step);
+    subject.facts.ports.push_back({.local_port = uint8_t(run.step)});
   };
   pages.after = "search";
   pages.steps = 2;
   pages.prepare = [](const QueryRun& run, const Subject& subject, mad::Get& get) {
-    get.payload[0] = subject.facts.local_ports.at(subject.port.number) + 100 * run.step;
+    get.payload[0] = subject.facts.ports.at(subject.port.number).local_port + 100 * run.step;
   };
   Bench bench({info, search, pages});
   bench.status = [&](const Sent& sent) {

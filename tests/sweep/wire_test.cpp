@@ -21,6 +21,7 @@ TEST_CASE("no fault of the wire loses or invents a count") {
       {.redirect = sim::Redirect::ToQueuePair},
   }));
   Lab lab({.hardware = Hardware::Typical, .wear = {.old_traffic = true}});
+  lab.sweep.registers = sweep::RegisterGroups::none();  // registers_test.cpp has them on a bad wire
   lab.record();
   lab.fabric.set_faults(faults);
   lab.record(30);

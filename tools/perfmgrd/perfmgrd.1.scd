@@ -73,6 +73,9 @@ All but the first four are also keys of the configuration file, without the dash
 *--m-key* _KEY_
 	M\_Key for discovery; other users can see a flag, so prefer the file. Default: 0.
 
+*--vs-key* _KEY_
+	Key of the vendor class, for registers; likewise prefer the file. Default: 0.
+
 ## Load on the fabric
 
 *--max-outstanding* _N_
@@ -111,8 +114,12 @@ All but the first four are also keys of the configuration file, without the dash
 *--optional-counters* _GROUPS_
 	Any of fec, vl-wait and congestion-control, or none. Default: fec.
 
+*--registers* _GROUPS_
+	What to read of NVIDIA's cables and devices, or none. The groups are error-rates, histogram,
+	modules, drops, devices, sensors and labels. Default: all.
+
 *--optional-interval* _DURATION_
-	Time between readings of those. Default: 5m.
+	Time between readings of those, and of error rates. Default: 5m.
 
 ## Retention
 

@@ -160,7 +160,7 @@ CounterChoice chosen_counters(const Arguments& arguments, size_t ends) {
     throw UsageError("gauges and properties count no errors. 'perfmgr-query history' shows them.");
   }
   CounterChoice choice{.error_sum = true};
-  for (size_t i = kSweptCount; i < kCounterCount; ++i) {
+  for (size_t i = kSweptCount; i < kPerfMgtCount; ++i) {
     const auto counter = static_cast<Counter>(i);
     if (info(counter).kind == CounterKind::Error &&
         (counter != Counter::FecCorrectedBlocks ||

@@ -7,6 +7,7 @@
 
 #include "tests/rig/overlay/clients.h"
 #include "tests/rig/overlay/fabric.h"
+#include "tests/rig/overlay/registers.h"
 
 #define RIG_HOOK extern "C" __attribute__((visibility("default")))
 
@@ -71,6 +72,11 @@ RIG_HOOK ssize_t read(int fd, void* buffer, size_t size) {
 }
 
 RIG_HOOK ssize_t write(int fd, const void* buffer, size_t size) {
+  if (in_simulator && size == sizeof(Packet) && rig::registers::is_request(last_request)) {
+    Packet reply = *static_cast<const Packet*>(buffer);
+    rig::registers::answer(last_request, reply);
+    return RIG_ORIGINAL(write)(fd, &reply, size);
+  }
   if (size != sizeof(Packet) || !unanswered) return RIG_ORIGINAL(write)(fd, buffer, size);
   static rig::Fabric& fabric = *new rig::Fabric;  // its thread outlives static destructors
   unanswered = false;
