@@ -181,6 +181,14 @@ std::string take_pasted_line(std::string_view& text) {
   const std::string_view raw = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(raw.size() + 1, text.size()));
   std::string line(raw.substr(0, kLongestLine));
+  for (size_t at = 0; (at = line.find("\x1b[", at)) != kNone;) {  // a terminal's colours
+    const size_t end = line.find_first_not_of("0123456789;", at + 2);
+    if (end != kNone && line[end] == 'm') {
+      line.erase(at, end + 1 - at);
+    } else {
+      ++at;
+    }
+  }
   replace_all(line, "\u00A0", ' ');
   if (line.find('"') == kNone) {
     for (const std::string_view curled : {"\u201C", "\u201D"}) replace_all(line, curled, '"');

@@ -15,6 +15,9 @@
 # Names for switches. By default, the file of ibnetdiscover or OpenSM if there is one. Such as:
 #node-name-map: /etc/rdma/ib-node-name-map
 
+# Where things stand, for advice and for selectors such as rack:R12. Such as:
+#racks: [{match: leaf07, rack: R12, height: U41}, {match: 'node[001-018]', rack: R12}]
+
 # History: every sample, then five-minute and hourly rollups.
 #keep-samples: 7d
 #keep-5m-rollups: 30d

@@ -42,6 +42,10 @@ std::optional<Period> reach(Database& database, const Granularity& granularity) 
 
 // A bucket starts before its first sample, so a tier counts only once the finer one has lost some.
 std::optional<Time> earliest(Database& database) {
+  // Imported samples are long, and the first of them starts at the first snapshot.
+  if (const auto first = database.integer("SELECT min(time) FROM imports")) {
+    return Time(Milliseconds(*first));
+  }
   std::optional<Period> whole = extent_of_samples(database);
   if (read_horizon(database, Level::Samples) != Time()) {
     // An excerpt has only the buckets that lie within it, which may be none.

@@ -62,6 +62,7 @@ void replace_history(Database& history, Database& rebuilt) {
   if (result != SQLITE_DONE) {
     throw Error("Cannot write {}: {}.", history.path(), sqlite3_errstr(result));
   }
+  history.run("PRAGMA wal_checkpoint(TRUNCATE)");  // the log now holds the whole file
 }
 
 }  // namespace perfmgr::storage

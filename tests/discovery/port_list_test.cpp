@@ -17,6 +17,7 @@ TEST_CASE("the list of ports gives the fabric, with an adapter's ports together"
       "CA  2  1 0x00000000000000b1 4x QDR - SW  1  1 0x00000000000000a0 ( 'n1' - 'leaf # 1' )\n";
   const Topology topology = parse_dump(adapter_line + kSwitchLines, "list");
   CHECK(topology == parse_dump(kSwitchLines, "list"));
+  CHECK(topology == parse_dump("\x1b[1;31m" + kSwitchLines + "\x1b[0m", "list"));
   REQUIRE(topology.nodes().size() == 2);
   CHECK(topology.node(kLeaf)->description == "leaf # 1");
   CHECK(topology.node(kLeaf)->port_count == 4);

@@ -70,6 +70,7 @@ class Import(harness.TestCase):
                 ],
             )
             errors = self.work.query_json("errors", db=db)
+            self.assertEqual(errors["since"], "2026-11-01T08:00:00.000Z")
             self.assertEqual([row["count"] for row in errors["errors"]], [2600])
 
     def test_a_narrow_counter_that_fills_is_a_lower_bound(self):
