@@ -37,6 +37,7 @@ sweep::Result as_sweep(Time time, Snapshot snapshot, std::shared_ptr<const Topol
   Topology merged = merge_whole(*known, std::move(snapshot.topology));
   result.topology = merged == *known ? known : std::make_shared<const Topology>(std::move(merged));
   result.readings = std::move(snapshot.readings);
+  result.managers = std::move(snapshot.managers);
   result.details = std::move(snapshot.details);
   while (!snapshot.levels.empty()) {
     result.details.push_back(std::move(snapshot.levels.extract(snapshot.levels.begin()).mapped()));

@@ -1,4 +1,4 @@
-"""Writes ibdiagnet's folder for a fat tree of ConnectX-7 adapters, with counters of one's choice."""
+"""Writes ibdiagnet's folder for a fat tree of ConnectX-7 adapters, with chosen counters."""
 
 from pathlib import Path
 
