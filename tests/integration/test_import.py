@@ -51,6 +51,10 @@ class Import(harness.TestCase):
         for command in ("top", "topology", "events", "congestion", "switches", "heat", "export"):
             self.assertNotIn("No congestion", self.work.query(command))
 
+    def test_a_fresh_snapshot_does_not_clear_a_host_for_a_job(self):
+        self.take(self.day(1), "--at", "now")
+        self.assertRegex(self.work.query("check", "gpu01", check=False), "UNKNOWN.*imported")
+
     def test_snapshots_in_any_order_give_the_true_deltas(self):
         days = [
             self.day(1, 0, 10**9),

@@ -118,6 +118,7 @@ Option max_age_option() {
 std::string doubt_about_present(Input& input) {
   const storage::Status& status = input.source().status();
   if (!status.last_sweep) return "no sweep has been recorded yet";
+  if (status.run.imported) return "the data is imported, and says nothing of the present";
   const Milliseconds age =
       input.environment().now - status.last_sweep->started - status.last_sweep->took;
   const Milliseconds allowed = oldest_allowed(input);
