@@ -213,8 +213,10 @@ void Scheduler::send(DeviceIndex index, mad::Request& request, RequestTag& tag, 
   poll_.address(device, request, now);
   if (!pma) {
     request.to = direct;  // a redirection holds for PerfMgt alone
-    // Firmware may have to ask a module or another processor first.
-    request.timeout = timeout_after(smp ? 1 : 2, settings_.timeout);
+    // Firmware may have to ask a module or another processor first. A run that is about to end
+    // does not wait that long to learn that a whole fabric is silent.
+    const bool hurried = closing_ && query.rations_probes;
+    if (!hurried) request.timeout = timeout_after(smp ? 1 : 2, settings_.timeout);
   }
 
   tag = {.owner = RequestTag::Owner::Background,
@@ -274,7 +276,8 @@ bool Scheduler::take_failure(const Task& task, mad::Result result, Instant now) 
   Row& row = rows_[task.row];
   Backoff& backoff = row.backoffs[device_of(row, task.subject)];
   // After a whole timeout without one answer, this fabric is taken to ignore the attribute.
-  if (closing_ && result == TimedOut && !row.ever_answered) row.abandoned = true;
+  const bool waited = !row.query->rations_probes || now - task.began >= settings_.timeout;
+  if (closing_ && result == TimedOut && waited && !row.ever_answered) row.abandoned = true;
   if (row.query->rations_probes && result == TimedOut && !backoff.has_answered()) {
     row.next_probe =
         std::max(row.next_probe, now - settings_.interval) + (now - task.began) / kPlacesForSilence;

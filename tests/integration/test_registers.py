@@ -148,12 +148,12 @@ class ByTheTables(harness.TestCase):
 
     def stored(self, device, number):
         """The last value of each counter's growth, gauge and property."""
-        where = f"node_guid = {device.guid} AND port = {number}"
         rows = self.shared.query_csv(
             "sql",
-            f"SELECT series, value, time FROM slow_samples WHERE {where} UNION ALL "
+            "SELECT series, value, time FROM slow_samples "
+            f"WHERE node_guid = '{device.guid:#018x}' AND port = {number} UNION ALL "
             "SELECT property, value, 0 FROM properties JOIN ports ON id = port_id "
-            f"WHERE {where} ORDER BY 3",
+            f"WHERE node_guid = {device.guid} AND port = {number} ORDER BY 3",
         )
         numeric = re.compile(r"-?\d+(\.\d+)?(e\+\d+)?")
         return {
