@@ -146,7 +146,7 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { s.access.discovering.device = word(v); }},
   {"discovery-ca-port", "N", "", "Its port",
    [](Value v, Settings& s) { s.access.discovering.number = int(v.integer(1, 254)); }},
-  {"sl", "N", "0", "Service level of counter queries",
+  {"sl", "N", "", "Service level of counter queries; by default each path's own",
    [](Value v, Settings& s) { s.sweep.sl = v.integer(0, 15); }},
   {"p-key", "KEY", "0xffff", "Partition of counter queries",
    [](Value v, Settings& s) { s.access.p_key = v.integer(1, UINT16_MAX); }},

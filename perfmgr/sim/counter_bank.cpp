@@ -88,7 +88,8 @@ void CounterBank::restore(Index socket, const Tally& tally) {
   meters_[socket] = {.out = {stored[XmitBytes], stored[XmitPackets] - stored[MulticastXmitPackets],
                              stored[MulticastXmitPackets]},
                      .in = {stored[RcvBytes], stored[RcvPackets] - stored[MulticastRcvPackets],
-                            stored[MulticastRcvPackets]}};
+                            stored[MulticastRcvPackets]},
+                     .corrections = meters_[socket].corrections};
   adjustments_[socket].reset();
   const Counts metered = totals(socket);
   for (const Counter counter : tally.present | kErrorCounters | CounterSet{XmitWait}) {
@@ -115,8 +116,10 @@ uint64_t CounterBank::total(Index socket, Counter counter) const {
   const uint64_t added = adjustments_[socket] ? adjustments_[socket]->added[index(counter)] : 0;
   // All traffic is on the first lane, and a healthy link corrects blocks all day.
   if (counter == Vl0XmitWait) return added + totals(socket)[XmitWait];
-  if (counter == FecCorrectedBlocks)
-    return added + (meters_[socket].in.after(progress_).unicast >> 20);
+  if (counter == FecCorrectedBlocks) {
+    const Meter& meter = meters_[socket];
+    return added + (meter.in.after(progress_).unicast >> 20) + whole(meter.corrections * age_);
+  }
   return added;
 }
 

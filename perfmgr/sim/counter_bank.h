@@ -26,6 +26,12 @@ class CounterBank {
 
   // How much of the step has passed, from 0 to 1.
   void set_progress(double share) { progress_ = share; }
+  // How long the simulation has run.
+  void set_age(double seconds) { age_ = seconds; }
+  // FEC corrects so many blocks in each second of that.
+  void set_corrections(Index socket, double per_second) {
+    meters_[socket].corrections = per_second;
+  }
   // Books what the socket has counted so far in this step, and sets what a whole step adds.
   // Before the step is over, only nothing may be set.
   void set_pace(Index socket, const Passage& out, const Passage& in, double wait_ticks);
@@ -57,6 +63,7 @@ class CounterBank {
     Direction in;
     uint64_t wait = 0;
     double wait_pace = 0;
+    double corrections = 0;
   };
   // Most ports never need one.
   struct Adjustment {
@@ -70,6 +77,7 @@ class CounterBank {
   std::vector<Meter> meters_;
   std::vector<std::unique_ptr<Adjustment>> adjustments_;
   double progress_ = 0;
+  double age_ = 0;
 };
 
 // The width of a counter's field in PortCounters or its detail attribute; 0 if it has none.

@@ -138,8 +138,13 @@ class Fabric final : public mad::MadTransport, public discovery::TopologySource 
   // LIDs. Any port of a switch stands for the switch.
   Lid move_lid(PortKey port);  // to one that was never used
   void swap_lids(PortKey one, PortKey other);
-  // A subnet manager at that LID takes over.
-  void set_manager(Lid lid);
+
+  // Subnet managers. At first there is one, the master, on the local port. While there is no
+  // master, links come up only as far as Init. A standby does not take over by itself.
+  void start_manager(PortKey port, bool master = true, uint8_t priority = 0);
+  void stop_manager(PortKey port);
+  // The master leaves the link in Init when it next comes up.
+  void set_neglected(PortKey port, bool neglected);
 
   // The management path. For the local port, take the link of the topology's origin down.
   void set_faults(const ReplyFaults& faults);

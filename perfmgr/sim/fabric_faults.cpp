@@ -152,6 +152,10 @@ Guid Fabric::replace(Guid node) {
       network.set_lid(old.first_socket + i, Lid{});
       if (was.peer != kNone) state.plug(first + i, was.peer);
       if (network.origin == old.first_socket + i) network.origin = first + i;
+      if (auto manager = network.managers.extract(old.first_socket + i)) {
+        network.managers[first + i] = manager.mapped();
+        network.manager = network.sockets[first + i].lid;
+      }
     }
   });
   return successor.guid;
@@ -193,8 +197,6 @@ void Fabric::swap_lids(PortKey one, PortKey other) {
   network.set_lid(network.socket_of(one), network.sockets[network.socket_of(other)].lid);
   network.set_lid(network.socket_of(other), first);
 }
-
-void Fabric::set_manager(Lid lid) { present().network.manager = lid; }
 
 void Fabric::set_faults(const ReplyFaults& faults) { present().wire.faults = faults; }
 

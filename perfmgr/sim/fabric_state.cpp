@@ -45,6 +45,11 @@ void Fabric::State::wear_counters() {
       const Counter counter = random.pick(kUsualErrors);
       bank.add(i, counter, uint64_t(random.log_between(1, 200)));
     }
+    if (const LinkRate rate = network.sockets[i].rate;
+        wear.raw_bit_errors && rate.speed >= Speed::HDR) {
+      const double share = Random(settings.seed + i, kWear).log_between(1e-7, 1e-6);
+      bank.set_corrections(i, share * 8 * rate.data_bytes_per_second());
+    }
     if (wear.stuck_adapter_wait && !network.owner(i).node.is_switch()) {
       bank.add(i, XmitWait, uint64_t(random.log_between(5e9, 1e13)));
     }
@@ -53,6 +58,7 @@ void Fabric::State::wear_counters() {
 
 void Fabric::State::move_to(Instant instant) {
   now = std::max(now, instant);
+  bank.set_age(std::chrono::duration<double>(now - started).count());
   const Instant::duration step = settings.traffic.step;
   bank.set_progress(1 - double((step_ends_ - now).count()) / double(step.count()));
 }
@@ -117,13 +123,11 @@ void Fabric::State::update_link(Index socket) {
     near.state = far.state = PortState::Down;
     return;
   }
-  const bool at_once = settings.activation_delay.count() == 0;
-  near.state = far.state = at_once ? PortState::Active : PortState::Init;
-  if (at_once) return;
+  near.state = far.state = PortState::Init;
+  if (settings.activation_delay.count() == 0) return network.activate(socket);
   after(settings.activation_delay, [this, socket, peer] {
     if (network.sockets[socket].peer != peer || !network.sockets[socket].up()) return;
-    change(
-        [&] { network.sockets[socket].state = network.sockets[peer].state = PortState::Active; });
+    change([&] { network.activate(socket); });
   });
 }
 

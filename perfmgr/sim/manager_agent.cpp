@@ -1,5 +1,7 @@
 #include "perfmgr/sim/manager_agent.h"
 
+#include "perfmgr/sim/fabric_state.h"
+
 namespace perfmgr::sim {
 namespace {
 
@@ -40,6 +42,33 @@ bool answer_administration(const Network& network, unsigned service_levels, cons
   std::copy_n(&request[kRecord + 40], 4, &reply[kRecord + 40]);
   reply[kRecord + 53] = lid % service_levels;
   return true;
+}
+
+void Fabric::start_manager(PortKey port, bool master, uint8_t priority) {
+  State& state = present();
+  Network& network = state.network;
+  const Index socket = home_of(network, network.socket_of(port));
+  state.change([&] {
+    network.managers[socket] = {master, priority};
+    if (!master) return;
+    network.manager = network.sockets[socket].lid;
+    for (Index each = 0; each < network.sockets.size(); ++each) network.activate(each);
+  });
+}
+
+void Fabric::stop_manager(PortKey port) {
+  State& state = present();
+  const std::lock_guard lock(state.scan_mutex);
+  state.network.managers.erase(home_of(state.network, state.network.socket_of(port)));
+}
+
+void Fabric::set_neglected(PortKey port, bool neglected) {
+  State& state = present();
+  const Index socket = state.network.socket_of(port);
+  state.change([&] {
+    state.network.sockets[socket].neglected = neglected;
+    state.network.activate(socket);
+  });
 }
 
 }  // namespace perfmgr::sim

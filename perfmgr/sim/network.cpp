@@ -21,7 +21,10 @@ RateChoices or_running(RateChoices stated, LinkRate rate) {
 Network::Network(const Topology& topology, Hardware hardware, uint64_t seed)
     : seed_(seed), by_lid_(kLidCount, kNone) {
   devices.reserve(topology.nodes().size());
-  for (const Node& node : topology.nodes()) add_device(node, choose_hardware(node, hardware));
+  for (const Node& node : topology.nodes()) {
+    devices[add_device(node, choose_hardware(node, hardware))].dead_wide_errors =
+        hardware == Hardware::ConnectX7 && !node.is_switch();
+  }
   sockets.shrink_to_fit();
   join_cables(topology);
   origin = socket_of(topology.origin);
@@ -80,6 +83,7 @@ Index Network::add_device(const Node& node, Hardware hardware) {
 
 Hardware Network::choose_hardware(const Node& node, Hardware wanted) const {
   if (wanted == Hardware::Typical) return node.is_switch() ? Hardware::Modern : Hardware::Extended;
+  if (wanted == Hardware::ConnectX7) return Hardware::Modern;
   if (wanted == Hardware::Mixed) wanted = Hardware(Random(seed_, raw(node.guid)).below(5));
   return wanted == Hardware::HostDriver && node.is_switch() ? Hardware::Extended : wanted;
 }

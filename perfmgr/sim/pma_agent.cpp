@@ -126,6 +126,9 @@ bool PmaAgent::answer(const mad::Mad& request, const mad::Address& to, Index arr
     status = Status::BadAttribute;
   } else if (status == Status::Good) {
     status = get(attribute, request[kAttributeOffset + 1], arrival, data, witness);
+    if (faults.glitch && attribute == PmaAttribute::PortCountersExtended) {
+      put<8>(data + 96, -uint64_t{40});
+    }
   }
   set_status(reply, status);
   return status != Status::BadAttribute || !faults.unsupported_is_silence;
@@ -167,8 +170,11 @@ void PmaAgent::put_counters(PmaAttribute attribute, Index socket, uint8_t* data,
   witness.audit.present = wide ? wide_counters(hardware) : narrow_counters(hardware);
   witness.audit.totals = bank_.totals(socket);
   const Counts shown = bank_.since_cleared(socket, witness.audit.totals);
+  CounterSet dead;
+  if (network_.owner(socket).dead_wide_errors) dead = {SymbolErrors, LinkDowned};
+  if (wide) witness.audit.present = witness.audit.present - dead;
   (wide ? put_wide : put_narrow)(shown, witness.audit.present, data);
-  if (!wide) witness.audit.present = witness.audit.present - wide_counters(hardware);
+  if (!wide) witness.audit.present = witness.audit.present - (wide_counters(hardware) - dead);
 }
 
 template <size_t Bytes>

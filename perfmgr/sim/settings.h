@@ -19,6 +19,7 @@ enum class Hardware : uint8_t {
   HostDriver,  // adapters as the mlx5 driver's agent answers, and Extended switches
   Typical,     // Modern switches and Extended adapters
   Mixed,       // one of the first five for each device
+  ConnectX7,   // Modern, but adapters leave their 64-bit symbol errors and link downs at 0
 };
 
 enum class Workload : uint8_t {
@@ -45,8 +46,10 @@ struct Wear {
   // As in large real fabrics: 3.5% of ports have a raw error rate above 1e-7 and a few are past
   // NVIDIA's limits, modules reach 69 C, and most firmware is not the newest.
   bool real_spread = false;
+  // From HDR on, good links have up to 1e-6 raw bit errors, and fill fec_corrected_blocks in hours.
+  bool raw_bit_errors = false;
 
-  static constexpr Wear usual() { return {true, 0.1, true}; }
+  static constexpr Wear usual() { return {true, 0.1, true, false, true}; }
 };
 
 struct Settings {
@@ -56,9 +59,10 @@ struct Settings {
   Milliseconds activation_delay{};  // how long a link that comes up stays in Init
   TrafficSettings traffic;
   Wear wear;
-  uint64_t m_key = 0;   // unless 0, SMPs with another key are ignored
-  uint64_t vs_key = 0;  // requests of the vendor class with another key are ignored
-  bool audit = true;    // keeps Fabric::first_read and last_read, at 360 bytes a port
+  uint64_t m_key = 0;           // unless 0, SMPs with another key are ignored
+  uint64_t vs_key = 0;          // requests of the vendor class with another key are ignored
+  bool audit = true;            // keeps Fabric::first_read and last_read, at 360 bytes a port
+  unsigned service_levels = 1;  // how many the routing uses, by a path's destination
 };
 
 enum class Redirect : uint8_t {
@@ -96,12 +100,14 @@ struct ReplyFaults {
   // A timeout comes at once and whole, as from ibsim, rather than late and as a bare header.
   bool instant_timeouts = false;
 
-  // These leave SMPs alone.
+  // These concern one class of MAD.
   bool silent_pma = false;
   bool lacks_optional = false;          // has nothing but ClassPortInfo and the port counters
   bool unsupported_is_silence = false;  // rather than an error status
   Redirect redirect = Redirect::None;
   Firmware firmware = Firmware::Current;
+  bool glitch = false;       // the 64-bit PortRcvErrors reads 2^64 - 40
+  bool needs_m_key = false;  // ignores every SMP, as when it has been given a key that we lack
 };
 
 }  // namespace perfmgr::sim

@@ -1,5 +1,6 @@
 #include "perfmgr/sim/wire.h"
 
+#include "perfmgr/sim/manager_agent.h"
 #include "perfmgr/sim/sma_agent.h"
 
 namespace perfmgr::sim {
@@ -78,9 +79,11 @@ void Wire::count(const Request& request) {
 
 bool Wire::admits(const Request& request) {
   const uint8_t mad_class = class_of(request.mad);
-  if (mad_class == kLidRoutedClass || mad_class == kDirectedClass) return request.to.qp == 0;
+  if (mad_class == kLidRoutedClass || mad_class == kDirectedClass) {
+    return request.to.qp == 0 && !request.faults.needs_m_key;
+  }
   if (mad_class == kVendorClass) return request.to.qp == 1;
-  return mad_class == kPerfMgtClass;
+  return mad_class == kPerfMgtClass || mad_class == kAdministrationClass;
 }
 
 // SMPs have a lane of their own.
@@ -96,6 +99,10 @@ double Wire::congestion(const Request& request) const {
 
 bool Wire::answer(const Request& request, Letter& letter) {
   mad::Mad& reply = letter.incoming.mad;
+  if (class_of(request.mad) == kAdministrationClass) {
+    return answer_administration(network_, settings_.service_levels, request.mad, request.arrival,
+                                 reply);
+  }
   const bool answered =
       class_of(request.mad) == kVendorClass
           ? vendor_.answer(request.mad, request.arrival, request.faults, reply)

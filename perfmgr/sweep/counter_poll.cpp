@@ -138,7 +138,7 @@ bool CounterPoll::has_room(const Device& device) const {
 
 void CounterPoll::address(Device& device, mad::Request& request, Instant now) const {
   request.to = device.redirection.value_or(
-      mad::Address{.lid = device.lid, .sl = settings_.sl ? settings_.sl : device.path_sl});
+      mad::Address{.lid = device.lid, .sl = settings_.sl.value_or(device.path_sl)});
   // Congestion delays answers, and the kernel drops one that comes after its timeout.
   request.timeout = std::clamp(2 * std::chrono::ceil<Milliseconds>(device.latency),
                                timeout_after(device.misses, settings_.timeout),

@@ -33,6 +33,12 @@ class ManagerWatcher {
   const std::optional<LocalView>& local() const { return local_; }
   // Whether the local port has come to name another master since the last call.
   bool take_change() { return std::exchange(changed_, false); }
+  // Where one runs, or lately did.
+  std::vector<PortKey> ports() const {
+    std::vector<PortKey> all;
+    for (const auto& entry : candidates_) all.push_back(entry.first);
+    return all;
+  }
   // None until all have been asked.
   const std::optional<SubnetManagers>& managers() const { return managers_; }
 

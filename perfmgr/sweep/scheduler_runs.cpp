@@ -18,6 +18,10 @@ bool is_empty(const Answer& answer) {
          reading->properties.empty();
 }
 
+bool is_routine(const BackgroundQuery& query) {
+  return query.period || query.at_start || query.after_change;
+}
+
 }  // namespace
 
 Scheduler::Lane Scheduler::lane_of(const Task& task) const {
@@ -165,7 +169,13 @@ bool Scheduler::is_in_plan(const Row& row, uint32_t subject) const {
 }
 
 bool Scheduler::may_ask(const Row& row, uint32_t subject, Instant now) const {
-  const Backoff& backoff = row.backoffs[device_of(row, subject)];
+  const DeviceIndex device = device_of(row, subject);
+  // An adapter may pass a query that it does not know on to its host, where it can upset the subnet
+  // manager. So that adapter is never the first to be asked.
+  if (targets_.devices[device].beside_manager && !row.ever_answered && is_routine(*row.query)) {
+    return false;
+  }
+  const Backoff& backoff = row.backoffs[device];
   return backoff.allows(now) && (now >= row.next_probe || backoff.has_answered() || closing_) &&
          is_enabled(row) && is_in_plan(row, subject);
 }
@@ -208,7 +218,7 @@ void Scheduler::send(DeviceIndex index, mad::Request& request, RequestTag& tag, 
   if (query.mad_class == mad::MadClass::Vendor) get.key = settings_.vs_key;
   if (pma) get.payload[mad::kPortSelect] = subject.port.number;
   if (query.prepare) query.prepare(*task.run, subject, get);
-  request = mad::make_get(get, device.lid, settings_.sl);
+  request = mad::make_get(get, device.lid, settings_.sl.value_or(device.path_sl));
   const mad::Address direct = request.to;
   poll_.address(device, request, now);
   if (!pma) {
@@ -258,7 +268,14 @@ bool Scheduler::take_step(Task& task, const mad::Mad* reply, Instant now) {
   Row& row = rows_[task.row];
   QueryRun& run = *task.run;
   if (reply) {
-    row.ever_answered = true;
+    if (!std::exchange(row.ever_answered, true) && is_routine(*row.query)) {
+      for (uint32_t subject = 0; subject < row.subjects.size(); ++subject) {
+        if (!targets_.devices[device_of(row, subject)].beside_manager) continue;
+        if (row.query->period && !closing_ && subject >= row.period_cursor)
+          continue;  // not yet due
+        want(task.row, subject, row.query->period ? Cause::Period : Cause::Start);
+      }
+    }
     row.backoffs[device_of(row, task.subject)].answered();
     row.query->decode(run, describe(row, task.subject, now), *reply);
   }

@@ -11,7 +11,6 @@ using namespace std::chrono_literals;
 
 // On a torus, at least one path in eight or so crosses a dateline, if any does.
 constexpr size_t kSample = 32;
-constexpr unsigned kMostInFlight = 8;
 constexpr auto kUsualPeriod = 60min;
 // Without an SA, and for the subnet manager to finish routing after a change.
 constexpr auto kShortPeriod = 1min;
@@ -60,7 +59,7 @@ void ServiceLevels::ask_more() {
   const auto has_more = [&] {
     return !failed_ && !waiting_.empty() && (varies_ || sample_left_ > 0);
   };
-  while (has_more() && in_flight_ < (answered_ ? kMostInFlight : 1)) {
+  while (has_more() && in_flight_ < (answered_ ? settings_.max_per_device : 1)) {
     const DeviceIndex index = waiting_.back();
     waiting_.pop_back();
     sample_left_ -= sample_left_ > 0;

@@ -44,7 +44,7 @@ struct Settings {
   bool spread = false;               // over most of the interval, rather than at full speed
   Milliseconds timeout{200};         // doubles on each of the first two retries
   unsigned retries = 2;
-  uint8_t sl = 0;
+  std::optional<uint8_t> sl;  // none takes it from the path records
   uint64_t m_key = 0;
   uint64_t vs_key = 0;  // of the vendor class
   OptionalCounters optional;

@@ -299,6 +299,10 @@ Result Sweeper::close(Instant now, Time epoch) {
   result.topology = view_.topology();
   collect_events(result, now, epoch);
   if (!result.stats.local_port_down) {
+    for (const PortKey port : managers_.ports()) {
+      const DeviceIndex device = port.number ? targets_.find_device(port) : kNone;
+      if (device != kNone) targets_.devices[device].beside_manager = true;
+    }
     verifier_.confirm_remaining();
     background_.schedule(now);
   }

@@ -18,6 +18,7 @@ struct Device {
   PortKey key;  // port 0 for a switch
   Lid lid{};    // 0 while it is not to be read
   uint8_t path_sl = 0;
+  bool beside_manager = false;  // it is an adapter whose host has been seen to run a subnet manager
   Guid port_guid{};
   std::optional<mad::Address> redirection;
   std::optional<mad::Capabilities> capabilities;  // cut down to what the mode reads

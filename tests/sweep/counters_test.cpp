@@ -19,7 +19,7 @@ TEST_CASE("deltas add up to the truth on every generation of hardware") {
   CHECK(samples.back().duration.count() == Approx(1000).margin(5));
 }
 
-TEST_CASE("a port takes one MAD where the hardware allows it, and always in health mode") {
+TEST_CASE("a port takes one MAD where the hardware allows it, and a 64-bit adapter two") {
   const auto [hardware, mode, mads] = GENERATE(table<Hardware, Mode, uint64_t>({
       {Hardware::Modern, Mode::Profile, 1},
       {Hardware::Legacy, Mode::Profile, 1},
@@ -28,10 +28,15 @@ TEST_CASE("a port takes one MAD where the hardware allows it, and always in heal
   }));
   Lab lab({.hardware = hardware});
   lab.settings.run.mode = mode;
+  lab.settings.run.interval = 10s;
   lab.record(3);
+  const auto has_twins = [&](const Node& node) {
+    return !node.is_switch() && lab.fabric.hardware(node.guid) == Hardware::Modern;
+  };
+  const size_t twins = std::ranges::count_if(lab.topology.nodes(), has_twins);
   CHECK(lab.fabric.requests(PmaAttribute::PortCounters) +
             lab.fabric.requests(PmaAttribute::PortCountersExtended) ==
-        3 * mads * lab.ports().size());
+        3 * (mads * lab.ports().size() + twins));
   CHECK(lab.fabric.requests(PmaAttribute::ClassPortInfo) == lab.topology.nodes().size());
 }
 

@@ -51,7 +51,8 @@ TEST_CASE("a device that lacks an optional attribute is asked for it at most twi
   lab.fabric.set_faults({.lacks_optional = true, .unsupported_is_silence = by_silence});
   lab.sweep.optional.interval = 1s;
   CHECK(lab.record(20).stats.timeouts == 0);
-  const size_t most = lab.topology.nodes().size() * (by_silence ? 2 : 1);
+  // The subnet manager's adapter is asked only for what another device has given.
+  const size_t most = (lab.topology.nodes().size() - 1) * (by_silence ? 2 : 1);
   CHECK(lab.fabric.requests(PmaAttribute::PortExtendedSpeedsCounters) == most);
   CHECK(lab.fabric.requests(PmaAttribute::PortSamplesControl) == most);
   CHECK(lab.inexact_counts() == kNoFaults);

@@ -167,11 +167,12 @@ TEST_CASE("registers: a device that is silent or refuses gets one probe an hour 
   lab.settings.run.interval = 1min;
   lab.fabric.set_faults({.firmware = firmware});
   lab.pass(59min);
-  for (const PortKey port : lab.ports()) CHECK(lab.asked(port) == 1);
+  // The subnet manager's adapter is asked only for what another device has given.
+  for (const PortKey port : lab.ports()) CHECK(lab.asked(port) == (port == lab.host(0) ? 0 : 1));
   CHECK(lab.properties.empty());
   CHECK(lab.record().stats.timeouts == 0);
   lab.pass(3h);
-  for (const PortKey port : lab.ports()) CHECK(lab.asked(port) == 2);
+  for (const PortKey port : lab.ports()) CHECK(lab.asked(port) == (port == lab.host(0) ? 0 : 2));
 }
 
 TEST_CASE("registers: none is asked of another vendor, or of a device that announces none") {

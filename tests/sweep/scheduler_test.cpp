@@ -183,7 +183,8 @@ TEST_CASE("scheduler: under the cap, counters and confirmations go before a back
   for (size_t i = 0; i + 201 < sent.size(); ++i) REQUIRE(sent[i + 201].at - sent[i].at >= 1s);
   size_t counters = 0, confirmations = 0;
   for (size_t i = 0; i < sent.size(); ++i) {
-    counters += sent[i].mad_class() == MadClass::Performance;
+    counters +=
+        mad::question_of(sent[i].mad).attribute == uint16_t(PmaAttribute::PortCountersExtended);
     if (sent[i].background()) REQUIRE(counters % bench.ports() == 0);  // never within a sweep
     if (sent[i].mad_class() != MadClass::LidRoutedSmp) continue;
     ++confirmations;

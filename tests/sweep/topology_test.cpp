@@ -162,7 +162,8 @@ TEST_CASE("when another subnet manager takes over, every device is confirmed in 
   lab.record(2);
   const Lid lid = lab.lid(lab.host(20));
   lab.fabric.swap_lids(lab.host(20), lab.host(25));
-  lab.fabric.set_manager(Lid{7});
+  lab.fabric.stop_manager(lab.host(0));
+  lab.fabric.start_manager(lab.host(6));
   lab.record();
   CHECK(lab.lid(lab.host(25)) == lid);
 }

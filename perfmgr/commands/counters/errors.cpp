@@ -3,6 +3,7 @@
 #include <set>
 
 #include "perfmgr/commands/command.h"
+#include "perfmgr/history/blind_spots.h"
 #include "perfmgr/history/counter_choice.h"
 #include "perfmgr/history/old_counts.h"
 #include "perfmgr/history/slow_history.h"
@@ -63,16 +64,30 @@ bool lists_stuck(Input& input) {
   return input.arguments().has("stuck") || input.arguments().has("selector");
 }
 
-std::vector<Growth> swept_growth(Input& input, std::span<const End> ends,
-                                 const storage::SampleQuery& query, const storage::Totals& totals) {
+struct SweptGrowth {
+  std::vector<Growth> found;
+  bool all_seen = true;  // no port that is up was unread, and no counter stuck
+};
+
+SweptGrowth swept_growth(Input& input, std::span<const End> ends, const storage::SampleQuery& query,
+                         const storage::Totals& totals) {
+  const bool profiled = input.source().status().run.mode == Mode::Profile;
+  const std::vector<BlindSpot> spots = blind_spots(input.source(), query.ports, query.period);
   const bool list_stuck = lists_stuck(input);
   input.source().note(totals.coverage, query.period);
   std::vector<Growth> found;
-  size_t blind = 0, unread = 0;
+  size_t blind = 0, unsampled = 0, unread = 0, read = 0;
   for (size_t i = 0; i < ends.size(); ++i) {
-    const Summary& summary = totals.ports[i];
+    Summary summary = totals.ports[i];
+    summary.saturated |= spots[i].stuck;
     blind += !(summary.saturated & query.counters).empty();
-    unread += ends[i].up && summary.covered == Milliseconds();
+    if (profiled && summary.covered == Milliseconds()) {
+      unsampled += ends[i].up;
+    } else if (spots[i].unread) {
+      unread += ends[i].up;
+    } else {
+      read += profiled || ends[i].up;
+    }
     for (const Counter counter : query.counters) {
       if (summary.sums[counter] == 0 && !(list_stuck && summary.saturated.has(counter))) continue;
       Usage usage;
@@ -86,11 +101,15 @@ std::vector<Growth> swept_growth(Input& input, std::span<const End> ends,
         fmt::format("On {}, an error counter is stuck and cannot grow. --stuck lists them.",
                     count_of(blind, "port")));
   }
-  if (unread > 0 && input.source().status().run.mode == Mode::Profile) {
+  if (unsampled > 0) {
     input.source().note(
-        fmt::format("There are no samples of {} in this period.", count_of(unread, "port")));
+        fmt::format("There are no samples of {} in this period.", count_of(unsampled, "port")));
   }
-  return found;
+  if (unread > 0) {
+    input.source().note(fmt::format("{} could not be read up to the end of this period.",
+                                    count_of(unread, "port")));
+  }
+  return {std::move(found), blind + unsampled + unread == 0 && read > 0};
 }
 
 std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
@@ -125,12 +144,13 @@ std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
 
 // What stands in place of the table of swept counters when none of them grew.
 std::string without_swept_growth(Input& input, Period period, bool asked_for_details,
-                                 std::span<const Growth> details) {
+                                 std::span<const Growth> details, bool all_seen) {
   const auto is_error = [](const Growth& each) {
     return each.counter != Counter::FecCorrectedBlocks;
   };
   if (std::ranges::any_of(details, is_error))
     return "Only detail counters show errors, or are stuck.";
+  if (!all_seen) return "None was seen to grow, but whether any error count grew is unknown.";
   if (asked_for_details && details_were_lost(input.source(), period)) {
     return "No swept error count grew. Whether FEC errors did is unknown.";
   }
@@ -211,12 +231,13 @@ Report answer(Input& input) {
                        std::ranges::any_of(totals.ports, [](const Summary& port) {
                          return port.covered > Milliseconds();
                        });
-  Table errors = table_of(input, scope.names(), "errors", swept_growth(input, ends, query, totals));
+  SweptGrowth swept = swept_growth(input, ends, query, totals);
+  Table errors = table_of(input, scope.names(), "errors", std::move(swept.found));
   std::vector<Growth> in_detail = detail_growth(input, ends, query, choice.details());
-  errors.when_empty =
-      was_watched(input.source(), period) && sampled
-          ? without_swept_growth(input, period, !choice.details().empty(), in_detail)
-          : "Whether any error count grew is unknown.";
+  errors.when_empty = was_watched(input.source(), period) && sampled
+                          ? without_swept_growth(input, period, !choice.details().empty(),
+                                                 in_detail, swept.all_seen)
+                          : "Whether any error count grew is unknown.";
   Table details = table_of(input, scope.names(), "details", std::move(in_detail));
   details.title = "In detail";
   if (details.rows.empty()) details.audience = Audience::Programs;
