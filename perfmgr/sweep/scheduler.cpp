@@ -46,6 +46,7 @@ void Scheduler::grow() {
   for (Row& row : rows_) {
     row.subjects.resize(row.query->per == Per::Port ? ports_.size() : devices_.size());
     row.backoffs.resize(devices_.size());
+    row.passed_over = 0;
   }
 }
 
@@ -103,6 +104,7 @@ void Scheduler::forget(DeviceIndex device) {
   devices_[device].facts = {};
   for (Row& row : rows_) {
     row.backoffs[device] = {};
+    row.passed_over = 0;
     if (row.query->per == Per::Device) {
       row.subjects[device].read = false;
     } else {
@@ -114,6 +116,7 @@ void Scheduler::forget(DeviceIndex device) {
 void Scheduler::fabric_changed(Instant now) {
   changed_ = now;
   for (Row& row : rows_) {
+    row.passed_over = 0;
     if (!row.query->after_change) continue;
     for (SubjectState& subject : row.subjects) subject.read = false;
   }
@@ -129,15 +132,20 @@ void Scheduler::schedule(Instant now) {
     const size_t subjects = row.subjects.size();
     const auto want_unless_left_alone = [&](uint32_t subject, Cause cause) {
       const DeviceIndex device = device_of(row, subject);
-      if (targets_.devices[device].capabilities ? can_be_read(row, subject, now)
-                                                : row.backoffs[device].allows(now)) {
-        want(i, subject, cause);
-      }
+      const bool wanted = targets_.devices[device].capabilities ? can_be_read(row, subject, now)
+                                                                : row.backoffs[device].allows(now);
+      if (wanted) want(i, subject, cause);
+      return wanted;
     };
     if (query.at_start || query.after_change) {
-      for (size_t n = std::min<size_t>(query.most_per_sweep, subjects); n > 0; --n) {
+      // Once only those are left that cannot be read, looking at them again is seldom of use.
+      size_t n = std::min<size_t>(query.most_per_sweep, subjects);
+      if (row.passed_over >= subjects) n = (n + 15) / 16;
+      for (; n > 0; --n) {
         const size_t subject = row.start_cursor++ % subjects;
-        if (!row.subjects[subject].read) want_unless_left_alone(subject, Cause::Start);
+        const bool wanted =
+            !row.subjects[subject].read && want_unless_left_alone(subject, Cause::Start);
+        row.passed_over = wanted ? 0 : row.passed_over + 1;
       }
     }
     if (!query.period) continue;

@@ -85,6 +85,7 @@ class Scheduler {
     std::unordered_map<uint32_t, Instant> next_trigger;  // by subject, with `trigger_gap`
     double period_credit = 0;
     size_t period_cursor = 0, start_cursor = 0;
+    size_t passed_over = 0;  // subjects in a row that the start cursor had no use for
     bool ever_answered = false;
     bool abandoned = false;  // for the rest of the last sweep
   };

@@ -130,7 +130,7 @@ class ByTheTables(harness.TestCase):
     def setUpClass(cls):
         cls.shared = work = harness.Workspace()
         cls.addClassCleanup(work.close)
-        cls.fabric = fabric = work.rig("fattree:4:2", all_errors=True)
+        cls.fabric = fabric = work.rig("fattree:4:2", all_errors=True, speed=1000)
         cls.adapter = next(port for port in fabric.ports if port.kind == "C")
         cls.switch = next(port for port in fabric.ports if port.guid == cls.adapter.far_guid)
         registers = Registers(fabric.folder)
