@@ -65,7 +65,7 @@ All but the first four are also keys of the configuration file, without the dash
 	Its port.
 
 *--sl* _N_
-	Service level of counter queries. Default: 0.
+	Service level of counter queries; by default each path's own.
 
 *--p-key* _KEY_
 	Partition of counter queries. Default: 0xffff.
