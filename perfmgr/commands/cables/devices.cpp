@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <unordered_set>
+
+#include "perfmgr/commands/cables/cable_table.h"
+#include "perfmgr/commands/command.h"
+#include "perfmgr/history/groups.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/last_values.h"
+#include "storage/reader.h"
+
+namespace perfmgr::commands {
+namespace {
+
+using namespace history;
+using namespace reports;
+
+constexpr std::array kShown{Property::Model,        Property::PartNumber,
+                            Property::SerialNumber, Property::Firmware,
+                            Property::Psid,         Property::SwitchTemperatureHigh,
+                            Property::FailedFanList};
+
+struct Device {
+  const Node* node;
+  std::array<Cell, kShown.size()> properties;
+  std::optional<Time> booted;
+  std::optional<Milliseconds> uptime;
+  std::optional<double> temperature;
+  std::optional<int32_t> failed_fans;
+  std::vector<Row> fans;
+
+  Cell& operator[](Property property) {
+    return properties[std::ranges::find(kShown, property) - kShown.begin()];
+  }
+};
+
+void take_level(Device& device, GaugeValue level, Time time) {
+  if (level.gauge == Gauge::Uptime) {
+    device.uptime = std::chrono::seconds(level.value);
+    device.booted = std::chrono::floor<std::chrono::seconds>(time) - *device.uptime;
+  } else if (level.gauge == Gauge::SwitchTemperature) {
+    if (level.value != 0) device.temperature = in_units(level.gauge, level.value);
+  } else if (level.gauge == Gauge::FailedFans) {
+    device.failed_fans = level.value;
+  } else {
+    device.fans.push_back({info(level.gauge).label_value, level.value});
+  }
+}
+
+// Only a switch is judged, and it is ok only if both its heat and its fans are known.
+Cell state_of(Device& device) {
+  if (!device.node->present) return Cell("gone").with(Tone::Bad);
+  if (!device.node->is_switch()) return {};
+  if (device.temperature &&
+      switch_hot(*device.temperature, device[Property::SwitchTemperatureHigh].number())) {
+    return Cell("hot").with(Tone::Warning);
+  }
+  if (device.failed_fans > 0) return Cell("fan failed").with(Tone::Warning);
+  return device.temperature && device.failed_fans ? Cell("ok").with(Tone::Good)
+                                                  : Cell("unknown").with(Tone::Faint);
+}
+
+Row row_of(Device& device, const PeriodNames& names) {
+  const NodeName* name = names.find(device.node->guid);
+  return {device.node->guid,
+          names.text(device.node->guid),
+          to_string(device.node->type),
+          device[Property::Model],
+          device[Property::PartNumber],
+          device[Property::SerialNumber],
+          device[Property::Firmware],
+          device[Property::Psid],
+          device.uptime,
+          device.booted,
+          device.temperature,
+          device[Property::SwitchTemperatureHigh],
+          device.fans.empty() ? Cell() : Cell(device.fans.size()),
+          device.failed_fans,
+          device[Property::FailedFanList],
+          device.fans.empty() ? Cell() : nested({{"fan"}, {"rpm"}}, std::move(device.fans)),
+          state_of(device),
+          fmt::format("{:#06x}", device.node->device_id),
+          name ? text_cell(name->place.rack) : Cell(),
+          name ? text_cell(name->place.height) : Cell()};
+}
+
+Report answer(Input& input) {
+  const Period period = input.moment();
+  const Scope scope = input.scope(period);
+  std::vector<Device> devices;
+  std::vector<PortKey> subjects;
+  std::unordered_set<Guid> seen;
+  for (const size_t i : positions_by_name(scope)) {
+    const Node& node = scope.node(i);
+    if (node.type == NodeType::AggregationNode || !seen.insert(node.guid).second) continue;
+    devices.push_back({&node});
+    subjects.push_back({node.guid, 0});
+  }
+  const size_t matched = devices.size();
+  if (const size_t limit = input.limit(0); matched > limit) {
+    devices.resize(limit);
+    subjects.resize(limit);
+    input.source().note(
+        fmt::format("These are the first {} of {}.", limit, count_of(matched, "device")));
+  }
+  input.source().check_rows(devices.size());
+
+  storage::visit_properties(input.source().reader().database(), subjects, kShown, period.until,
+                            [&](size_t i, Property property, const PropertyContent& value) {
+                              devices[i][property] = property_cell(value);
+                            });
+  std::vector<SlowSeries> gauges{Gauge::Uptime, Gauge::SwitchTemperature, Gauge::FailedFans};
+  for (unsigned fan = 0; fan < kMostFans; ++fan) gauges.emplace_back(nth(Gauge::Fan0, fan));
+  read_levels(input.source(), subjects, gauges, period,
+              [&](size_t i, GaugeValue level, Time time) { take_level(devices[i], level, time); });
+
+  Table table{.key = "devices",
+              .columns = {for_programs("node_guid"),
+                          {"name"},
+                          {"type"},
+                          {"model"},
+                          for_programs("part_number"),
+                          {"serial"},
+                          {"firmware"},
+                          for_programs("psid"),
+                          {"uptime_seconds", Unit::None, "uptime"},
+                          for_programs("booted"),
+                          {"temperature", Unit::None, "temp C"},
+                          for_programs("temperature_limit"),
+                          {"fans"},
+                          {"failed_fans", Unit::None, "failed"},
+                          for_programs("failed_fan_list"),
+                          for_programs("fan_speeds"),
+                          {"state"},
+                          for_programs("device_id"),
+                          {"rack"},
+                          {"height"}},
+              .when_empty = "No devices."};
+  for (Device& device : devices) table.rows.push_back(row_of(device, scope.names()));
+  hide_unknown_columns(table, table.columns.size() - 2);
+  return {.facts = {{for_programs("at"), period.until - Milliseconds(1)},
+                    {for_programs("matched"), matched}},
+          .tables = {std::move(table)}};
+}
+
+}  // namespace
+
+Command devices_command() {
+  return {
+      .spec = {.name = "devices",
+               .summary = "Each device: model, serial, firmware, uptime, temperature, fans",
+               .positionals = {selector_argument()},
+               .options = {at_option(), type_option(), limit_option("0")},
+               .examples = {{"perfmgr-query devices --type switch", "The switches' heat and fans"},
+                            {"perfmgr-query devices --format csv", "The inventory"}},
+               .details = "Each value is as it was last read. '-' is one that the device does "
+                          "not give."},
+      .answer = answer};
+}
+
+}  // namespace perfmgr::commands
