@@ -31,6 +31,7 @@ class TwoRails(harness.TestCase):
         self.cron()
         self.assertEqual(self.incidents("gpu01"), [("rail_down", "leaf2:1 <-> gpu01 mlx5_1:1")])
         self.assertEqual(self.incidents("gpu02"), [])
+        self.assertRegex(self.work.query("status"), r"incidents +[12] critical")
         for selector in ("gpu01", "gpu01*"):
             states = [row["state"] for row in self.work.query_csv("ports", selector)]
             self.assertEqual(states, ["active", "down"])

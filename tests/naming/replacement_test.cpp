@@ -69,6 +69,7 @@ TEST_CASE("a new adapter with the description and port of one that is gone inher
     site.topology.node(old)->present = true;
     CHECK(site.select_nodes("node001 mlx5_0") == Guids{old, heir});
     site.topology.node(heir)->present = false;
+    site.topology.node(heir)->ports.clear();  // it was not yet known
     CHECK(site.select_nodes("node001") == Guids{old});
   }
   SECTION("and a name in the map covers both") {

@@ -97,12 +97,13 @@ TEST_CASE("match names the hosts that the fabric lacks") {
   CHECK(matches.missed == Texts{"node009", "gpu*", "sw9:1"});
 }
 
-TEST_CASE("what is down matches only if nothing present does") {
+TEST_CASE("a host includes its adapters that are down") {
   Mixed site;
   site.switch_off(site.hosts[0]);
   site.switch_off(site.hosts[1]);
-  CHECK(site.select("node[001-002]") == Texts{"node002 mlx5_0", "node001 mlx5_1"});
-  CHECK(site.select("node001*") == Texts{"node001 mlx5_1"});
+  CHECK(site.select("node[001-002]") ==
+        Texts{"node001 mlx5_0", "node002 mlx5_0", "node001 mlx5_1"});
+  CHECK(site.select("node001*") == Texts{"node001 mlx5_0", "node001 mlx5_1"});
 }
 
 TEST_CASE("no description captures a selector meant for other nodes") {

@@ -8,6 +8,7 @@
 #include "perfmgr/commands/command.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
+#include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
 
 namespace perfmgr::commands {
@@ -142,6 +143,16 @@ void add_managers(Report& report, Input& input) {
   }
 }
 
+void add_incidents(Report& report, Input& input) {
+  const std::vector<Incident> open = storage::open_incidents(input.source().reader().database());
+  add_for_programs(report, "open_incidents", open.size());
+  if (open.empty()) return;
+  const size_t critical = std::ranges::count(open, Severity::Critical, &Incident::severity);
+  add_for_people(report, "incidents",
+                 fmt::format("{} critical and {} warning; see perfmgr-query health", critical,
+                             open.size() - critical));
+}
+
 void add_last_sweep(Report& report, const std::optional<SweepStats>& last) {
   const auto add = [&](const char* key, auto member) {
     add_for_programs(report, key, last ? Cell((*last).*member) : Cell());
@@ -266,6 +277,7 @@ Report answer(Input& input) {
   Report report{.summary = summary_of(status, input.environment().now)};
   add_run(report, input);
   add_fabric(report, census);
+  add_incidents(report, input);
   add_managers(report, input);
   add_last_sweep(report, status.last_sweep);
   add_recent_sweeps(report, input);
