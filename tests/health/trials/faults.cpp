@@ -123,6 +123,35 @@ std::span<const Fault> faults() {
          fabric.set_retransmission_rate(port, dice.log_between(2e-11, 1e-9));
        },
        on_ndr},
+      {"symbol errors on ConnectX-7",
+       HostLink,
+       {Rule::BitErrorRate},
+       {},
+       burst<SymbolErrors, 50, 5000>,
+       [](Setup& setup) { setup.hardware = sim::Hardware::ConnectX7; }},
+      {"no subnet manager",
+       LocalPort,
+       {Rule::NoManager},
+       3min,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.stop_manager(port); }},
+      {"two subnet managers",
+       HostLink,
+       {Rule::TwoManagers},
+       8min,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) { fabric.start_manager(port); }},
+      {"link left in Init",
+       AnyPort,
+       {Rule::PortsInInit},
+       3min,
+       [](Fabric& fabric, PortKey port, LinkRate, Dice&) {
+         fabric.set_neglected(port, true);
+         fabric.flap(port, 1, 1s, 1s);
+       }},
+      {"M_Key changed",
+       LocalPort,
+       {Rule::SmpsIgnored},
+       8min,
+       [](Fabric& fabric, PortKey, LinkRate, Dice&) { fabric.set_faults({.needs_m_key = true}); }},
   };
   return all;
 }

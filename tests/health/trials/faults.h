@@ -41,7 +41,7 @@ struct Setup {
   sim::Hardware hardware = sim::Hardware::Mixed;
 };
 
-enum class Site { AnyPort, HostLink, SwitchLink, Switch };
+enum class Site { AnyPort, HostLink, SwitchLink, Switch, LocalPort };
 
 struct Fault {
   std::string_view name;

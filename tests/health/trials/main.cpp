@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
     setup.rails = std::stoull(given.get_or("rails", "1"));
     if (given.has("ndr")) {
       setup.speed = Speed::NDR;
-      setup.hardware = sim::Hardware::Typical;
+      setup.hardware = sim::Hardware::ConnectX7;
     }
     if (invocation.command == "faults") {
       plant_faults(setup, std::stoull(given.get_or("seeds", "100")));

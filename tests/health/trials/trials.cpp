@@ -72,6 +72,7 @@ class World {
 
   // The management node's own link and switch are left alone.
   std::vector<PortKey> ports(Site site) const {
+    if (site == Site::LocalPort) return {topology.origin};
     const Guid own_switch = topology.port(topology.origin)->far_end->node;
     std::vector<PortKey> found;
     for (const Node& node : topology.nodes()) {
@@ -176,6 +177,7 @@ class World {
 };
 
 bool is_at(const Incident& incident, const Fault& fault, PortKey port, PortKey far) {
+  if (!incident.subject) return incident.rule() == fault.rules[0];
   if (fault.site == Site::Switch) return incident.subject == PortKey{port.node, 0};
   return (incident.subject == port && incident.other == far) ||
          (incident.subject == far && incident.other == port);
