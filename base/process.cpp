@@ -12,7 +12,9 @@
 #include <cassert>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -70,12 +72,25 @@ class Capture {
   Descriptor child_end_;
 };
 
+// posix_spawn_file_actions_addclosefrom_np() would need glibc 2.34.
+void close_other_descriptors(posix_spawn_file_actions_t& actions) {
+  constexpr int kOpenedMeanwhile = 256;  // by other threads, which get the lowest free numbers
+  int highest = 0;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    highest = std::max(highest, std::atoi(entry.path().filename().c_str()));
+  }
+  for (int number = 3; number <= highest + kOpenedMeanwhile; ++number) {
+    posix_spawn_file_actions_addclose(&actions, number);
+  }
+}
+
 // The child leads a process group, with default signal handling and only these three descriptors.
 pid_t spawn(const ProcessRequest& request, const std::array<Descriptor, 3>& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, streams[i].get(), i);
-  posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+  close_other_descriptors(actions);
 
   sigset_t none, all;
   sigemptyset(&none);
