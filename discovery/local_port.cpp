@@ -20,11 +20,12 @@ std::string describe(std::span<const LocalPortStatus> ports) {
   return text;
 }
 
+// With umad_get_ca_device_list(), the programs would not load beside an older libibumad.
 std::vector<std::string> device_names() {
-  std::vector<std::string> names;
-  umad_device_node* list = umad_get_ca_device_list();
-  for (const umad_device_node* node = list; node; node = node->next) names.push_back(node->ca_name);
-  umad_free_ca_device_list(list);
+  constexpr int kMostDevices = 2048;  // each virtual function is one
+  char found[kMostDevices][UMAD_CA_NAME_LEN];
+  const int count = umad_get_cas_names(found, kMostDevices);
+  std::vector<std::string> names(found, found + std::max(count, 0));
   std::ranges::sort(names);
   return names;
 }
