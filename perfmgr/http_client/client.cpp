@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -69,6 +70,16 @@ std::vector<std::string> headers_of(const Mail& mail) {
           "Auto-Submitted: auto-generated"};
 }
 
+// The libcurl that a release carries cannot know where the host's distribution keeps them.
+const char* host_authorities() {
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt",                 // Debian
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Red Hat
+                           "/etc/ssl/ca-bundle.pem"}) {                          // SUSE
+    if (access(path, R_OK) == 0) return path;
+  }
+  return nullptr;
+}
+
 void set_endpoint(CURL* easy, const Endpoint& endpoint) {
   curl_easy_setopt(easy, CURLOPT_URL, endpoint.url.c_str());
   curl_easy_setopt(easy, CURLOPT_USERAGENT, fmt::format("perfmgr/{}", version()).c_str());
@@ -80,6 +91,10 @@ void set_endpoint(CURL* easy, const Endpoint& endpoint) {
   // Otherwise a stop waits for a name server that does not answer.
   curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 #endif
+  if (const char* authorities = host_authorities()) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, authorities);
+  }
   if (!endpoint.ca_file.empty()) {
     curl_easy_setopt(easy, CURLOPT_CAINFO, endpoint.ca_file.c_str());
     curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);  // or the system's would still be trusted
