@@ -54,4 +54,17 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
   /usr/share/bash-completion /usr/share/bash-completion/completions
   /usr/share/man /usr/share/man/man1)
 
+# A release carries its libraries, which no other package may be offered or asked for.
+if(PERFMGR_RELEASE_ROOT)
+  set(CPACK_INSTALL_CMAKE_PROJECTS "")
+  set(CPACK_INSTALLED_DIRECTORIES ${PERFMGR_RELEASE_ROOT} /)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS OFF)
+  string(PREPEND CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28), ")
+  set(CPACK_RPM_PACKAGE_AUTOREQPROV OFF)
+  set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.28")
+  set(CPACK_RPM_PACKAGE_RELEASE_DIST OFF)
+  set(CPACK_RPM_SPEC_INSTALL_POST /bin/true)
+  set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
+endif()
+
 include(CPack)

@@ -1,2 +1,2 @@
 perfmgr_library(remote_write
-  PUBLIC perfmgr_metrics perfmgr_http_client PRIVATE perfmgr_storage PkgConfig::snappy)
+  PUBLIC perfmgr_metrics perfmgr_http_client PRIVATE perfmgr_storage Snappy::snappy)
