@@ -67,11 +67,26 @@ bool is_port_label(std::string_view text) {
          text.find_first_of("0123456789") != text.npos;
 }
 
+std::optional<uint8_t> port_by_model(const Node& node, std::string_view label) {
+  for (unsigned number = 1; number <= node.port_count; ++number) {
+    for (const uint8_t lanes : {4, 2}) {
+      if (label_by_model(node, {.number = uint8_t(number), .rate = {lanes}}) == label)
+        return number;
+    }
+  }
+  return {};
+}
+
 std::vector<std::string> assign_places(const Topology& topology, const PortLabels& labels,
                                        std::span<const RackEntry> racks, Names& names) {
   for (const Node& node : topology.nodes()) {
     names[node.guid].place = {.labels = labels_of(node, labels)};
   }
+  return assign_racks(topology, racks, names);
+}
+
+std::vector<std::string> assign_racks(const Topology& topology, std::span<const RackEntry> racks,
+                                      Names& names) {
   if (racks.empty()) return {};
 
   // A plan names thousands of nodes one by one, which must not take a pass over the nodes each.
@@ -90,7 +105,7 @@ std::vector<std::string> assign_places(const Topology& topology, const PortLabel
     for (const auto* selections : {&found[i].selections, &found[i].chips}) {
       for (const Selection& selection : *selections) {
         Place& place = names[selection.node].place;
-        place.rack = trim(printable(racks[i].rack));
+        if (!racks[i].rack.empty()) place.rack = trim(printable(racks[i].rack));
         if (!height.empty()) place.height = parse_number(height) ? "U" + height : height;
       }
     }

@@ -27,6 +27,13 @@ using PortLabels = std::unordered_map<PortKey, std::string>;
 std::vector<std::string> assign_places(const Topology& topology, const PortLabels& labels,
                                        std::span<const RackEntry> racks, Names& names);
 
+// The second half of that, which leaves labels and the places of other nodes as they are.
+std::vector<std::string> assign_racks(const Topology& topology, std::span<const RackEntry> racks,
+                                      Names& names);
+
+// The port that has this label on the switch's model, whether or not it has ever been cabled.
+std::optional<uint8_t> port_by_model(const Node& node, std::string_view label);
+
 // Whether the text has the form of a label: letters, digits and slashes, with at least one digit.
 bool is_port_label(std::string_view text);
 

@@ -13,6 +13,11 @@
   ROW(events) \
   ROW(health) \
   ROW(check) \
+  ROW(cables) \
+  ROW(cable) \
+  ROW(devices) \
+  ROW(verify) \
+  ROW(report) \
   ROW(congestion) \
   ROW(job) \
   ROW(compare) \

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "naming/switch_map.h"
+#include "perfmgr/cabling/plan.h"
 #include "perfmgr/config/default_file.h"
 #include "perfmgr/daemon/keys.h"
 
@@ -18,6 +19,16 @@ void blame(const config::Section& key, Check check) {
   } catch (const Error& error) {
     key.fail(error.what());
   }
+}
+
+// Racks in the settings go after those of the plan, and so win.
+void read_plan(const config::Section& files, recorder::Settings& settings) {
+  std::vector<std::string> paths;
+  for (const config::Section& file : files.items()) paths.push_back(file.text());
+  if (paths.empty()) return;
+  settings.health.plan = std::make_shared<const cabling::Plan>(cabling::read_plan(paths));
+  const std::vector<naming::RackEntry> racks = cabling::racks_in(*settings.health.plan);
+  settings.racks.insert(settings.racks.begin(), racks.begin(), racks.end());
 }
 
 }  // namespace
@@ -52,6 +63,8 @@ Settings settings_from(const config::Section& root) {
   }
   settings.recorder.health = health::read_settings(root);
   settings.recorder.racks = recorder::read_racks(root);
+  if (const auto* files = root.find("plan"))
+    blame(*files, [&] { read_plan(*files, settings.recorder); });
   settings.alerts = alerts::read_settings(root);
 
   RunInfo& run = settings.recorder.run;

@@ -1,1 +1,1 @@
-perfmgr_library(health PUBLIC perfmgr_storage perfmgr_naming perfmgr_config PRIVATE perfmgr_reports perfmgr_discovery)
+perfmgr_library(health PUBLIC perfmgr_storage perfmgr_naming perfmgr_config PRIVATE perfmgr_cabling perfmgr_reports perfmgr_discovery)

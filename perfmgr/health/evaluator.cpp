@@ -66,6 +66,8 @@ std::vector<std::string> Evaluator::follow_fabric(Evaluation& evaluation, const 
   if (record.topology == topology_ && record.names == names_) return {};
   link_faults_ = find_link_faults(before, *record.topology, *record.names, memories_);
   hosts_ = view_hosts(*record.topology, *record.names);
+  plan_defects_ = std::make_shared<const PlanDefects>(
+      find_plan_defects(rules_.settings(), *record.topology, *record.names));
   gone_ = gone_switches(*record.topology, *record.names);
   close_replaced(evaluation, gone_);
   incidents_.extend_silences(*record.names);
@@ -83,6 +85,7 @@ void Evaluator::judge_fabric(Evaluation& evaluation) {
   judge_drops(evaluation, eventful, hosts_);
   judge_links(evaluation, link_faults_);
   judge_hosts(evaluation, hosts_, gone_);
+  judge_plan(evaluation, *plan_defects_);
   judge_managers(evaluation, link_faults_.in_init);
   judge_errors(evaluation, eventful);
   stuck_.judge(evaluation, eventful);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "perfmgr/health/rules/plan.h"
 #include "perfmgr/health/rules/rules.h"
 
 namespace perfmgr::health {
@@ -25,6 +26,8 @@ class Evaluator {
 
   OpenIncidents& incidents() { return incidents_; }
   Memories& memories() { return memories_; }
+  // Another object whenever they have been worked out again. Null before the first sweep.
+  const std::shared_ptr<const PlanDefects>& plan_defects() const { return plan_defects_; }
 
  private:
   Evaluation start_evaluation(const SweepRecord& record, const RecorderState& recorder);
@@ -43,6 +46,7 @@ class Evaluator {
   std::shared_ptr<const Names> names_;
   LinkFaults link_faults_;
   HostView hosts_;
+  std::shared_ptr<const PlanDefects> plan_defects_;
   std::vector<Guid> gone_;
 };
 

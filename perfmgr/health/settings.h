@@ -1,12 +1,17 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "fabric/incident.h"
 #include "perfmgr/config/section.h"
+
+namespace perfmgr::cabling {
+struct Plan;
+}
 
 namespace perfmgr::health {
 
@@ -50,6 +55,7 @@ struct Settings {
   Milliseconds clear_after = std::chrono::hours(1);
   Milliseconds reboot_time = std::chrono::minutes(15);  // bounces this close are one event
   uint64_t warn_free = 2'000'000'000;                   // bytes left on the database's disk
+  std::shared_ptr<const cabling::Plan> plan;            // null for none
 };
 
 Severity read_severity(const config::Section& section);

@@ -1,7 +1,9 @@
 #include "perfmgr/history/scope.h"
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "fabric/tier.h"
 #include "storage/reader.h"
 
 namespace perfmgr::history {
@@ -9,32 +11,59 @@ namespace {
 
 constexpr uint32_t kNowhere = UINT32_MAX;
 
+// The ports that the question's tier and uplinks leave.
+std::unordered_set<PortKey> ports_in_tier(const Topology& whole, const Question& question) {
+  const std::vector<unsigned> tier = tiers(whole);
+  const auto tier_of = [&](const Node* node) { return tier[node - whole.nodes().data()]; };
+  std::unordered_set<PortKey> ports;
+  for (const Node& node : whole.nodes()) {
+    if (!node.is_switch() || (question.tier && tier_of(&node) != question.tier)) continue;
+    for (const Port& port : node.ports) {
+      const auto far = far_end_of(whole, CableEnd{&node, &port});
+      if (question.uplinks && (!far || tier_of(far->node) <= tier_of(&node))) continue;
+      ports.insert({node.guid, port.number});
+      if (far && question.both_ends) ports.insert(far->key());
+    }
+  }
+  return ports;
+}
+
 }  // namespace
 
 Scope::Scope(Source& source, const Question& question)
     : Scope(source, select(source, question.selectors, question.period, question.skip_unknown),
-            question.type) {}
+            question) {}
 
 Scope::Scope(Source& source, PeriodNames names)
     : Scope(source, Selected{.names = std::move(names)}, {}) {}
 
-Scope::Scope(Source& source, Selected selected, std::optional<NodeType> type)
+Scope::Scope(Source& source, Selected selected, const Question& question)
     : source_(source), names_(std::move(selected.names)), has_selectors_(!selected.ports.empty()) {
   const std::span<const naming::Selection> selections = selected.ports;
   const Period period = names_.period();
   load_topology(selections, period);
   first_positions_.assign(topology_->nodes().size(), kNowhere);
+  std::optional<std::unordered_set<PortKey>> in_tier;
+  if (question.tier || question.uplinks) {
+    in_tier =
+        selections.empty()
+            ? ports_in_tier(*topology_, question)
+            : ports_in_tier(source.reader().topology(period.until - Milliseconds(1)), question);
+  }
+  const auto kept = [&](PortKey port) { return !in_tier || in_tier->contains(port); };
+  const std::optional<NodeType> type = question.type;
   const auto wanted = [&](const Node& node) { return !type || node.type == type; };
   if (selections.empty()) {
     for (const Node& node : topology_->nodes()) {
-      if (wanted(node)) add(node, {});
+      if (wanted(node)) add(node, kept);
     }
   }
   for (const naming::Selection& selection : selections) {
     const Node* node = topology_->node(selection.node);
-    if (node && wanted(*node)) add(*node, selection.port);
+    if (node && wanted(*node))
+      add(*node, [&](PortKey port) { return selection.covers(port) && kept(port); });
   }
-  if (keys_.empty() && !selections.empty()) {
+  if (keys_.empty() && !selections.empty() && !in_tier) {
     const naming::Selection& first = selections.front();
     const Node* node = topology_->node(first.node);
     const std::string name = names_.text(first.node);
@@ -103,11 +132,11 @@ Guid Scope::heir(size_t position) const {
 
 const Periods& Scope::tenure(size_t position) const { return names_.tenure(keys_[position].node); }
 
-void Scope::add(const Node& node, std::optional<uint8_t> only_port) {
+void Scope::add(const Node& node, const std::function<bool(PortKey)>& wanted) {
   uint32_t& first = first_positions_[&node - topology_->nodes().data()];
   if (first == kNowhere) first = keys_.size();
   for (const Port& port : node.ports) {
-    if (only_port && port.number != *only_port) continue;
+    if (!wanted({node.guid, port.number})) continue;
     keys_.push_back({node.guid, port.number});
     places_.push_back({&node, &port});
   }

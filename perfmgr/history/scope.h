@@ -56,10 +56,10 @@ class Scope {
     LinkRate rate;
   };
 
-  Scope(Source& source, Selected selected, std::optional<NodeType> type);
+  Scope(Source& source, Selected selected, const Question& question);
   void load_topology(std::span<const naming::Selection> selections, Period period);
   void find_heirs(Period period);
-  void add(const Node& node, std::optional<uint8_t> only_port);
+  void add(const Node& node, const std::function<bool(PortKey)>& wanted);
   void load_earlier_rates(Period period);
 
   Source& source_;

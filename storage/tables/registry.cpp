@@ -45,6 +45,10 @@ const std::vector<TableInfo>& all_tables() {
        .definition = "(time INTEGER PRIMARY KEY, source TEXT NOT NULL, data BLOB NOT NULL)",
        .excerpt = kNoRows},
       {.name = "switch_map", .excerpt = kNoRows},
+      {.name = "plan_files", .definition = "(path TEXT NOT NULL, text TEXT NOT NULL)"},
+      {.name = "plan_defects",
+       .definition = "(host TEXT NOT NULL, problem TEXT NOT NULL)",
+       .excerpt = kNoRows},
       {.name = "topologies", .purge = {Keep::Topologies, purge_topologies}, .excerpt = "time < ?2"},
       {.name = "nodes"},  // these two are purged with their topologies
       {.name = "links"},

@@ -47,11 +47,24 @@ bool lost_fec_blocks(const Scope& scope, Period period) {
   return found;
 }
 
+Scope scope_for(Input& input, Period period) {
+  const std::optional<uint64_t> tier = input.number("tier");
+  Question question = input.question(period);
+  question.uplinks = input.arguments().has("uplinks");
+  if (!tier && !question.uplinks) return input.scope(period);
+  if (tier) question.tier = std::min<uint64_t>(*tier, UINT8_MAX);
+  question.both_ends = input.arguments().get("per") == "link";
+  return {input.source(), question};
+}
+
 reports::Report answer(Input& input) {
   const Criterion criterion = parse_criterion(input.arguments());
   const size_t limit = input.limit(20);
   const Period period = input.source().recorded_part(input.period());
-  const Scope scope = input.scope(period);
+  const Scope scope = scope_for(input, period);
+  if (scope.size() == 0 && (input.arguments().has("tier") || input.arguments().has("uplinks"))) {
+    throw UsageError("no port fits --tier and --uplinks. 'perfmgr-query verify' lists the tiers.");
+  }
   const Groups groups = parse_groups(input.arguments(), scope, Per::Port);
   note_health_mode(input.source(), criterion.counters);
   reports::Report report = report_about(period);
@@ -77,19 +90,28 @@ reports::Report answer(Input& input) {
 
 Command top_command() {
   return {
-      .spec = {.name = "top",
-               .summary = "The busiest, most stalled or most faulty ports",
-               .positionals = {selector_argument()},
-               .options = {since_option(), until_option(), by_option("Rank by"),
-                           per_option(Per::Switch, "port"), type_option(), limit_option("20")},
-               .examples = {{"perfmgr-query top --per link", "The busiest cables of the last hour"},
-                            {"perfmgr-query top --by stall --since 'yesterday 14:00' --until 15:00",
-                             "Who was waiting then"},
-                            {"perfmgr-query top 'node[001-064]' --by bytes --per host",
-                             "A job's busiest hosts"}},
-               .details =
-                   "Utilisation is that of the busier direction, against the rate that the "
-                   "link had at the time. A link, host or switch ranks by its most stalled port."},
+      .spec =
+          {.name = "top",
+           .summary = "The busiest, most stalled or most faulty ports",
+           .positionals = {selector_argument()},
+           .options = {since_option(),
+                       until_option(),
+                       by_option("Rank by"),
+                       per_option(Per::Switch, "port"),
+                       type_option(),
+                       {"tier", "N",
+                        "Only the switches of this tier: 1 for leaves, 2 for spines, 3 for cores"},
+                       {.name = "uplinks",
+                        .help = "Only the ports of switches that lead to a higher tier"},
+                       limit_option("20")},
+           .examples = {{"perfmgr-query top --per link", "The busiest cables of the last hour"},
+                        {"perfmgr-query top --by stall --since 'yesterday 14:00' --until 15:00",
+                         "Who was waiting then"},
+                        {"perfmgr-query top 'node[001-064]' --by bytes --per host",
+                         "A job's busiest hosts"}},
+           .details =
+               "Utilisation is that of the busier direction, against the rate that the "
+               "link had at the time. A link, host or switch ranks by its most stalled port."},
       .answer = answer};
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -11,6 +12,7 @@
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
 #include "storage/tables/health_incidents.h"
+#include "storage/tables/plan_tables.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -132,7 +134,15 @@ Outcome check(Input& input, std::optional<uint64_t> ports) {
 
   Outcome outcome;
   RailChecker checker(source, topology, selected.names);
-  for (const Host& host : hosts) checker.check(host, ports, outcome.problems);
+  std::multimap<std::string, std::string> against_plan;
+  for (auto& row : storage::read_plan_defects(source.reader().database()))
+    against_plan.insert(std::move(row));
+  for (const Host& host : hosts) {
+    for (auto [at, end] = against_plan.equal_range(lower_case(host.name)); at != end; ++at) {
+      outcome.problems.push_back({kExitCritical, at->second, host.name});
+    }
+    checker.check(host, ports, outcome.problems);
+  }
   for (const std::string& host : selected.missed) {
     outcome.problems.push_back({kExitUnknown, host + " has never been seen on the fabric", host});
   }
@@ -200,7 +210,8 @@ Command check_command() {
                                max_age_option()},
                    .examples = {{"perfmgr-query check 'gpu[001-064]' --ports 8",
                                  "Are all eight rails of each host fit for a job?"}},
-                   .details = "Exits 2 if a rail is down, not active, slow, silent or missing, or "
+                   .details = "Exits 2 if a rail is down, not active, slow, silent, missing or not "
+                              "as perfmgrd's plan has it, or "
                               "it or its switch has a critical incident; 1 for a warning; 3 if the "
                               "data is stale or a host is unknown. It ignores silences.",
                    .failure_code = kExitUnknown},

@@ -19,10 +19,15 @@ struct Side {
   JobAnalysis result;
   RunProfile profile;
   std::optional<JobAnalysis> finer;
+  std::string word;  // "good" or "bad"; of two plain periods, "earlier" or "later"
 
-  Side(Input& input, Run run)
+  Side(Input& input, Run run, std::string called)
       : result(input.source(), std::move(run)),
-        profile(result.graph(), result.share(), result.traffic()) {}
+        profile(result.graph(), result.share(), result.traffic()),
+        word(std::move(called)) {}
+
+  // "good run", "earlier period"
+  std::string name() const { return word + (word == "good" || word == "bad" ? " run" : " period"); }
 
   // Longer steps have shorter tails, so both runs take the same. They also hide brief episodes, so
   // the verdict comes from the steps that `job` would take.
@@ -44,7 +49,7 @@ struct Measure {
 };
 
 constexpr Measure kThroughputs[] = {
-    {"job", "whole run, sent", &RunProfile::job_throughput},
+    {"job", "all ports, sent", &RunProfile::job_throughput},
     {"port", "each port, in and out", &RunProfile::port_throughput}};
 constexpr Measure kStalls[] = {
     {"adapter_stall", "stall at adapters", &RunProfile::adapter_stall},
@@ -61,8 +66,8 @@ reports::Table quantile_table(const Side& good, const Side& bad, std::span<const
                        .title = low_is_bad ? "Throughput (p99: 99% of the steps were faster)"
                                            : "Stall and load, as a part of the time"};
   for (const std::string statistic : {"median", "p99", "worst"}) {
-    table.columns.push_back({"good_" + statistic, unit});
-    table.columns.push_back({"bad_" + statistic, unit});
+    table.columns.push_back({"good_" + statistic, unit, good.word + " " + statistic});
+    table.columns.push_back({"bad_" + statistic, unit, bad.word + " " + statistic});
   }
   for (const Measure& measure : measures) {
     reports::Row row{measure.key, measure.label};
@@ -81,13 +86,13 @@ reports::Table link_table(const Side& good, const Side& bad, size_t limit) {
   reports::Table table{.key = "links",
                        .columns = {{"", Unit::Port},
                                    {"far", Unit::Port, "far end"},
-                                   {"good_utilisation", Unit::Fraction, "good load"},
-                                   {"bad_utilisation", Unit::Fraction, "bad load"},
-                                   {"good_stall", Unit::Fraction},
-                                   {"bad_stall", Unit::Fraction},
+                                   {"good_utilisation", Unit::Fraction, good.word + " load"},
+                                   {"bad_utilisation", Unit::Fraction, bad.word + " load"},
+                                   {"good_stall", Unit::Fraction, good.word + " stall"},
+                                   {"bad_stall", Unit::Fraction, bad.word + " stall"},
                                    {"remark"}},
                        .title = "Links that differ most",
-                       .when_empty = "None that both runs measured."};
+                       .when_empty = "None that was measured both times."};
   const bool same_time = good.result.run().period == bad.result.run().period;
   if (same_time) table.title += " from the good run's median link of their kind";
   const auto differences =
@@ -102,7 +107,19 @@ reports::Table link_table(const Side& good, const Side& bad, size_t limit) {
   return table;
 }
 
+// Whether the ports at that quantile carried so little, in and out, that a ratio would be noise.
+bool is_idle(const Side& side, double fraction) {
+  const LinkGraph& graph = side.result.graph();
+  float capacity = 0;
+  for (const LinkId id : graph.all()) {
+    if (graph[id].from_adapter) capacity = std::max(capacity, graph[id].capacity);
+  }
+  const Distribution& values = side.profile.port_throughput;
+  return values.count() == 0 || values.quantile(fraction) < 2 * kIdle * capacity;
+}
+
 std::string change(const Side& good, const Side& bad, double fraction) {
+  if (is_idle(good, fraction) && is_idle(bad, fraction)) return "as idle";
   const double was = good.profile.port_throughput.quantile(fraction);
   const double is = bad.profile.port_throughput.quantile(fraction);
   if (std::abs(is - was) <= 0.02 * was) return "the same";
@@ -113,13 +130,19 @@ std::string change(const Side& good, const Side& bad, double fraction) {
 std::string summary(const Side& good, const Side& bad) {
   for (const Side* side : {&good, &bad}) {
     if (side->profile.port_throughput.count() > 0) continue;
-    return fmt::format("The data cannot tell: the {} run {}.", side == &good ? "good" : "bad",
+    return fmt::format("The data cannot tell: the {} {}.", side->name(),
                        side->profile.job_throughput.count() > 0
                            ? "was idle, so it has no throughput to compare"
                            : "has no record of its traffic");
   }
+  if (is_idle(good, 0.5) && is_idle(bad, 0.5)) {
+    return fmt::format(
+        "Most ports were idle in both. In its busiest step, the {} sent {}, and the {} {}.",
+        good.name(), byte_rate(good.profile.job_throughput.quantile(1)), bad.name(),
+        byte_rate(bad.profile.job_throughput.quantile(1)));
+  }
   return fmt::format(
-      "In the bad run, a port's throughput was {} at the median and {} in the slowest 1%.",
+      "In the {}, a port's throughput was {} at the median and {} in the slowest 1%.", bad.name(),
       change(good, bad, 0.5), change(good, bad, 0.01));
 }
 
@@ -129,7 +152,7 @@ void describe(Input& input, const Side& side, const std::string& name, reports::
   report.add_fact(reports::for_programs(name + "_until"), run.period.until);
   // A fabric is not a job: it cannot congest itself, or be cleared of slowing itself.
   if (run.is_whole_fabric()) {
-    report.text.push_back(fmt::format("The {} run is the whole fabric from {}.", name,
+    report.text.push_back(fmt::format("The {} is the whole fabric from {}.", side.name(),
                                       reports::period_text(run.period)));
     report.add_fact(reports::for_programs(name + "_verdict"), Cell());
     return;
@@ -147,8 +170,10 @@ void describe(Input& input, const Side& side, const std::string& name, reports::
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(10);
   RunPair runs = choose_runs(input);
-  Side good(input, std::move(runs.good));
-  Side bad(input, std::move(runs.bad));
+  const bool plain = runs.good.is_whole_fabric() && runs.bad.is_whole_fabric();
+  const bool in_order = runs.good.period.since <= runs.bad.period.since;
+  Side good(input, std::move(runs.good), !plain ? "good" : in_order ? "earlier" : "later");
+  Side bad(input, std::move(runs.bad), !plain ? "bad" : in_order ? "later" : "earlier");
   const Milliseconds step = std::max(good.result.frames().step(), bad.result.frames().step());
   good.examine(input, step);
   bad.examine(input, step);
@@ -170,7 +195,7 @@ Command compare_command() {
   options.push_back(limit_option("10"));
   return {
       .spec = {.name = "compare",
-               .summary = "A good run beside a bad one",
+               .summary = "A good run beside a bad one, or two periods",
                .options = std::move(options),
                .examples = {{"perfmgr-query compare --good-slurm 4650 --bad-slurm 4711",
                              "Two runs of one job"},

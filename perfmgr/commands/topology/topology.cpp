@@ -5,6 +5,7 @@
 #include "discovery/dump.h"
 #include "fabric/host.h"
 #include "fabric/tier.h"
+#include "perfmgr/cabling/writers.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/event_rows.h"
 #include "perfmgr/commands/topology/graphviz.h"
@@ -103,15 +104,21 @@ class View {
   std::unordered_set<Guid> shown_nodes_;
 };
 
-bool is_graphviz(std::string_view format) { return format == "dot" || format == "graphviz"; }
+using Writer = std::string (*)(const Topology&, const Names&);
+
+// Null for the formats of every report.
+Writer writer_for(std::string_view format) {
+  if (format == "dot" || format == "graphviz") return format_graphviz;
+  if (format == "ibnetdiscover") return discovery::format_dump;
+  if (format == "plan") return cabling::format_plan;
+  return format == "slurm" ? cabling::format_slurm_topology : nullptr;
+}
 
 Report fabric_at(Input& input, Period moment, const Selected& selected) {
   const auto view = std::make_shared<View>(input.source(), selected);
-  const std::string format = input.arguments().get_or("format", "");
-  if (is_graphviz(format))
-    return {.document = format_graphviz(view->shown_part(), selected.names.all())};
-  if (format == "ibnetdiscover")
-    return {.document = discovery::format_dump(view->shown_part(), selected.names.all())};
+  if (const Writer writer = writer_for(input.arguments().get_or("format", ""))) {
+    return {.document = writer(view->shown_part(), selected.names.all())};
+  }
   Table links{.key = "links",
               .columns = {{"", Unit::Port}, {"far", Unit::Port, "far end"}, {"link"}, {"state"}},
               .stream = [view](RowSink& sink) { view->write_links(sink); }};
@@ -133,7 +140,7 @@ Report fabric_at(Input& input, Period moment, const Selected& selected) {
 
 Report changes_in(Input& input, Period period, const Selected& selected) {
   const std::string format = input.arguments().get_or("format", "");
-  if (is_graphviz(format) || format == "ibnetdiscover") {
+  if (writer_for(format)) {
     throw UsageError("--format {} shows one moment. Give --at in place of --since.", format);
   }
   storage::Reader& reader = input.source().reader();
@@ -182,10 +189,10 @@ Command topology_command() {
                              "For ibsim or --simulate"},
                             {"perfmgr-query topology leaf07 --format dot | dot -Tsvg > leaf07.svg",
                              "Draw a switch and its neighbours"}},
-               .details =
-                   "--format also takes dot (or graphviz), ibnetdiscover, and text for table."},
+               .details = "--format also takes dot (or graphviz), ibnetdiscover, plan (CSV for "
+                          "verify), slurm (a topology.conf), and text for table."},
       .answer = answer,
-      .formats = {"dot", "graphviz", "ibnetdiscover", "text"}};
+      .formats = {"dot", "graphviz", "ibnetdiscover", "plan", "slurm", "text"}};
 }
 
 }  // namespace perfmgr::commands

@@ -1,0 +1,1 @@
+perfmgr_library(cabling PUBLIC perfmgr_naming PRIVATE perfmgr_discovery perfmgr_reports)
