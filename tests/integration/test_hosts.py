@@ -104,5 +104,26 @@ class TwoRails(harness.TestCase):
         self.assertEqual(worst["link_downed"], "1")
 
 
+class ManyHosts(harness.TestCase):
+    def test_dozens_of_silent_devices_are_one_incident(self):
+        fabric = self.work.ibsim("fattree:8:4")
+        guids = (0x0002C90300000000 + 16 * host for host in range(10, 50))
+        fabric.console(*(f'Error "H-{guid:016x}"[1] 100 17' for guid in guids))
+        self.work.record("--sweeps", 1, fabric=fabric)
+        found = self.work.query_json("health", check=False)["incidents"]
+        (incident,) = (each for each in found if "silent" in each["rule"])
+        self.assertEqual(incident["rule"], "many_silent")
+        self.assertRegex(incident["evidence"], "on 40 links .* Among them: ")
+
+    def test_a_slow_rail_fails_the_check(self):
+        dump = (harness.ROOT / "tests/integration/two-rails.topo").read_text()
+        self.work.record("--simulate", self.work.write("site.topo", dump), "--sweeps", 1)
+        for end in ('"gpu02 mlx5_1" lid 13 ', 'lid 13 lmc 0 "leaf2" lid 3 '):
+            dump = dump.replace(end + "4x", end + "1x")
+        self.work.record("--simulate", self.work.write("site.topo", dump), "--sweeps", 1)
+        line = self.work.query("check", "gpu02", check=False)
+        self.assertEqual(line, "CRITICAL - gpu02 mlx5_1:1 at leaf2:2 runs at only 1xHDR\n")
+
+
 if __name__ == "__main__":
     harness.main()
