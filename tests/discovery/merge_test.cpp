@@ -113,10 +113,12 @@ TEST_CASE_METHOD(Watched, "a port that comes up alone does not bring its old hos
 
 TEST_CASE_METHOD(Watched, "a host that reboots through Init has one change of LID") {
   Port port{.number = 1, .state = PortState::Init, .lid = Lid{GENERATE(as<uint16_t>(), 0, 0xFFFF)}};
-  CHECK(see(look(kHost, {port})).empty());
+  CHECK(see(look(kHost, {port})) ==
+        Lines{"link_down leaf:1 host:1 it is back only as far as Init"});
   CHECK(known.port({kLeaf, 1})->state == PortState::Init);
   port = {.number = 1, .state = PortState::Active, .lid = Lid{70}};
-  CHECK(see(look(kHost, {port})) == Lines{"lid_changed host:1 from 1 to 70"});
+  CHECK(see(look(kHost, {port})) ==
+        Lines{"lid_changed host:1 from 1 to 70", "link_up leaf:1 host:1 4xHDR"});
 }
 
 TEST_CASE_METHOD(Watched, "a switch's new LID, seen at one port, holds for all") {

@@ -1,5 +1,7 @@
 """The daemon beside real OpenSM processes on ibsim."""
 
+import urllib.request
+
 import harness
 
 # A standby takes over after two polls that are 300 ms apart. No manager sweeps unasked.
@@ -57,10 +59,13 @@ class WithOpenSm(harness.TestCase):
 
     def test_failover_death_and_a_link_left_in_init(self):
         master, standby = self.opensm(3, 10), self.opensm(5, 4)
-        self.start("--mode", "health")
+        port = harness.free_port()
+        self.start("--mode", "health", "--listen", f"127.0.0.1:{port}")
         both = {3: ("master", 10), 5: ("standby", 4)}
         self.daemon.wait_until(lambda: self.managers() == both, "both managers")
         self.assertRegex(self.work.query("status"), r"master +node00003.*\n.*standby +node00005")
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as metrics:
+            self.assertIn('perfmgr_subnet_managers{state="standby"} 1', metrics.read().decode())
 
         master.process.kill()
         self.daemon.wait_until(lambda: self.managers() == {5: ("master", 4)}, "the failover")
@@ -96,6 +101,8 @@ class WithOpenSm(harness.TestCase):
         self.start()
         self.wait_for_rules("two_managers")
         self.assertRegex(str(self.incidents()), "2 links left in Init.*node00003.*node00005")
+        job = self.work.query_json("job", "--hosts", "node0000[7-8]")
+        self.assertIn("2 subnet managers each act as the master", " ".join(job["text"]))
 
     def test_from_cron_the_run_after_a_death_raises_it(self):
         master = self.opensm(3, 10)

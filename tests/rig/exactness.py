@@ -31,9 +31,11 @@ def audit_totals(totals: dict[Port, dict[str, Total]], folder: Path) -> Audit:
         narrow = truth.get((guid, port, wire.PORT_COUNTERS), [])
         wide = truth.get((guid, port, wire.PORT_COUNTERS_EXTENDED), [])
         for counter, (total, whole) in counted.items():
-            readings = (wide or narrow) if counter in TRAFFIC else (narrow or wide)
-            true = readings[-1][counter] - readings[0][counter]
-            if total > true or whole and total != true:
+            # An adapter's errors may come from either attribute, and move to the wide one.
+            first = [wide or narrow] if counter in TRAFFIC else [narrow or wide, wide or narrow]
+            spans = [(first[0], first[0]), (first[0], first[-1]), (first[-1], first[-1])]
+            true = {end[-1][counter] - start[0][counter] for start, end in spans}
+            if total > max(true) or whole and total not in true:
                 result.wrong.append(f"{guid:#018x}:{port} {counter} is {total}, not {true}")
             elif whole:
                 result.exact[counter] += 1

@@ -3,6 +3,10 @@
 #include "perfmgr/commands/jobs/job_facts.h"
 #include "perfmgr/commands/jobs/job_tables.h"
 #include "perfmgr/commands/jobs/runs.h"
+#include "perfmgr/health/wording.h"
+#include "perfmgr/reports/cell_text.h"
+#include "storage/reader.h"
+#include "storage/tables/health_incidents.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -46,6 +50,27 @@ void add_dead_rails(const JobAnalysis& result, reports::Report& report) {
                       std::move(rows)));
 }
 
+// No counter shows these, yet they can keep a job's hosts from making connections.
+void add_manager_incidents(history::Source& source, Period period, reports::Report& report) {
+  constexpr size_t kMostShown = 3;
+  storage::Database& database = source.reader().database();
+  std::vector<Incident> incidents = storage::open_incidents(database);
+  for (Incident& past : storage::past_incidents(database, period, SIZE_MAX)) {
+    incidents.push_back(std::move(past));
+  }
+  for (size_t shown = 0; const Incident& incident : incidents) {
+    const Rule rule = incident.rule();
+    if (rule != Rule::NoManager && rule != Rule::TwoManagers && rule != Rule::PortsInInit) continue;
+    if (incident.since >= period.until || ++shown > kMostShown) continue;
+    const Period during{std::max(incident.since, period.since),
+                        std::min(incident.closed.value_or(period.until), period.until)};
+    report.text.push_back(
+        fmt::format("The subnet manager was in trouble from {} (incident {}). {}",
+                    reports::period_text(during), incident.id,
+                    health::evidence(incident, source.reader().names(health::nodes_in(incident)))));
+  }
+}
+
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(5);
   JobAnalysis result(input.source(), chosen_run(input));
@@ -59,6 +84,7 @@ reports::Report answer(Input& input) {
   note_verdict_for_csv(input, fmt::format("The verdict is {}. {}", word, report.summary));
   if (!result.run().slurm_id.empty()) report.add_fact({"slurm_job"}, result.run().slurm_id);
   add_facts(input.source(), result, report);
+  add_manager_incidents(input.source(), result.run().period, report);
   add_dead_rails(result, report);
   add_impacts(result, limit, report);
   add_peers(result, limit, report);
