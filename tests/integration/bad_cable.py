@@ -18,6 +18,8 @@ class TestCase(harness.TestCase):
         self.configure()
 
     def configure(self, alerts=(), **health):
+        # OpenSM has routed this fabric and gone.
+        health["rules"] = {"no-manager": "off"} | health.get("rules", {})
         settings = {"health": {"warn-free": 0} | health, "alerts": list(alerts)}
         self.config = self.work.write("perfmgr.yaml", json.dumps(settings))
 
