@@ -98,6 +98,7 @@ struct BackgroundQuery {
   // Also at the start where a trigger is not 0, so that later growth has a reading to go by.
   bool needs_baseline = false;
   bool in_last_sweep = true;  // whether a run that is about to end waits for it
+  bool takes_turns = false;   // such a run reads a few thousand subjects, and the next run others
 
   // How gently.
   unsigned probes = 1;  // unanswered tries before a device is taken to lack it

@@ -9,6 +9,8 @@ namespace {
 
 using Per = BackgroundQuery::Per;
 
+constexpr size_t kSubjectsInTurn = 4096;
+
 bool all_zero(const Reading& reading, CounterSet counters) {
   for (const Counter counter : counters) {
     if (reading.values[counter] != 0) return false;
@@ -183,8 +185,12 @@ void Scheduler::schedule_all(Instant now) {
     while (!row.paced.empty()) hand_to_device(row.paced, false);
     if (!is_enabled(row) || !(query.period || query.at_start || query.after_change)) continue;
     // Each run starts somewhere else, in case there is never time for all.
-    const size_t subjects = row.subjects.size(), first = now.time_since_epoch().count();
-    for (size_t n = 0; n < subjects; ++n) {
+    const size_t subjects = row.subjects.size();
+    const size_t most = query.takes_turns ? std::min(subjects, kSubjectsInTurn) : subjects;
+    const size_t first = most < subjects
+                             ? most * (now.time_since_epoch() / settings_.optional.interval)
+                             : now.time_since_epoch().count();
+    for (size_t n = 0; n < most; ++n) {
       want(i, (first + n) % subjects, query.period ? Cause::Period : Cause::Start);
     }
   }

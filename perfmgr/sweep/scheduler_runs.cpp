@@ -32,9 +32,10 @@ Scheduler::Lane Scheduler::lane_of(const Task& task) const {
 }
 
 // Most of the window is left to the sweep and its retries, and half of the SMPs to confirmations.
+// Once losses have narrowed the window, the sweep needs nearly all of it.
 bool Scheduler::is_open(Lane lane) const {
-  const size_t most =
-      closing_ ? kLargestWindow : std::clamp<size_t>(throttle_.window() / 2, 1, kMostInFlight);
+  const unsigned share = throttle_.window() / (throttle_.is_cut() ? 16 : 2);
+  const size_t most = closing_ ? kLargestWindow : std::clamp<size_t>(share, 1, kMostInFlight);
   if (in_flight_ >= (lane == kTriggered ? most : most - most / 4)) return false;
   if (lane == kSmp) return transactions_.smps() < std::max(1U, settings_.max_smps / 2);
   return lane == kRoutine || transactions_.probes() < throttle_.probe_window();

@@ -30,6 +30,7 @@ class Throttle {
   // Retries and probes hold their place for a whole timeout, so they get only part of the window.
   unsigned probe_window() const { return std::max(1U, window() / 4); }
 
+  bool is_cut() const { return cut_ > 0; }
   Instant next_send() const { return next_send_; }
 
   void sent(Instant now) {

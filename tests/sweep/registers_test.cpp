@@ -120,6 +120,29 @@ TEST_CASE("registers: runs from cron read them all, and their growth") {
   CHECK(lab.text({port.node, 0}, Property::Model) == "Simulated switch");
 }
 
+TEST_CASE("registers: on a large fabric, runs from cron take turns at all but the error rates") {
+  RegisterLab lab(RegisterLab::quiet(), sim::fat_tree(16, 16));
+  std::set<PortKey> known;
+  for (int run = 0; run < 2; ++run) {
+    const Instant start = lab.clock.now();
+    size_t rates = 0, modules = 0;
+    for (const SlowReading& reading : lab.run().record_last().details) {
+      rates += reading.source == kBitErrorSource;
+      if (!std::ranges::count(reading.properties, Property::CableMedium,
+                              &PropertyValue::property)) {
+        continue;
+      }
+      ++modules;
+      known.insert(reading.subject);
+    }
+    CHECK(rates == lab.ports().size());
+    CHECK(modules < lab.ports().size());
+    lab.crash();
+    lab.clock.sleep_until(start + 5min);
+  }
+  CHECK(known.size() == lab.ports().size());
+}
+
 TEST_CASE("registers: a cable shows that it is failing long before its first symbol error") {
   RegisterLab lab;
   const PortKey port = lab.far_end(lab.host(1));
