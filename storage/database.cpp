@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "storage/lock.h"
 #include "storage/sqlite.h"
 
 namespace perfmgr::storage {
@@ -48,13 +49,22 @@ std::string explain_truncation(sqlite3* handle) {
 
 // A file in WAL mode cannot be read without its log, unless the reader creates that or declares
 // that nobody writes. Our own programs leave the log in place, but others remove it. One created by
-// anyone but the file's owner, or root on its behalf, would lock the daemon out.
+// anyone but the file's owner, or root on its behalf, would lock the daemon out. Nor can
+// two hosts share a log.
 bool must_do_without_log(sqlite3* handle) {
   const std::string path = sqlite3_db_filename(handle, "main");
+  if (recording_host(path)) return true;
   struct stat file {};
   if (access((path + "-wal").c_str(), F_OK) == 0 || stat(path.c_str(), &file) != 0) return false;
   return (geteuid() != 0 && geteuid() != file.st_uid) ||
          access(path.substr(0, path.rfind('/') + 1).c_str(), W_OK) != 0;
+}
+
+// The time of its last change, and its size.
+std::pair<int64_t, int64_t> version_of(const std::string& path) {
+  struct stat file {};
+  stat(path.c_str(), &file);
+  return {file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec, file.st_size};
 }
 
 std::string file_uri(std::string_view path) {
@@ -85,8 +95,10 @@ Database::Database(const std::string& path, Access access) {
   handle_ = connect(path, access == Access::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
   if (access == Access::Read && must_do_without_log(handle_)) {
     sqlite3_close(handle_);
+    unlocked_version_ = version_of(path);
     handle_ = connect(path, SQLITE_OPEN_READONLY, "?immutable=1");
   }
+  sqlite3_wal_autocheckpoint(handle_, 0);
   set_lock_wait(kUsualLockWait);
   int keep_log = 1;
   sqlite3_file_control(handle_, "main", SQLITE_FCNTL_PERSIST_WAL, &keep_log);
@@ -97,6 +109,7 @@ Database::Database(sqlite3* borrowed) : handle_(borrowed), owned_(false) {}
 Database::Database(Database&& other) noexcept
     : handle_(std::exchange(other.handle_, nullptr)),
       owned_(other.owned_),
+      unlocked_version_(other.unlocked_version_),
       shelves_(std::exchange(other.shelves_, {})) {}
 
 Database::~Database() {
@@ -116,6 +129,12 @@ void Database::check(int result) const {
     cause += fmt::format(" ({})", std::generic_category().message(sqlite3_system_errno(handle_)));
   }
   throw DatabaseError(code, fmt::format("{}: {}.{}", path(), cause, next_step(code)));
+}
+
+void Database::require_unchanged() const {
+  if (!unlocked_version_ || version_of(path()) == *unlocked_version_) return;
+  throw DatabaseError(SQLITE_BUSY,
+                      fmt::format("{} was written to while it was being read. Try again.", path()));
 }
 
 void Database::execute(const std::string& script) {
@@ -170,6 +189,7 @@ void Statement::rewind() { sqlite3_reset(handle_); }
 
 bool Statement::step() {
   const int result = sqlite3_step(handle_);
+  database_->require_unchanged();
   database_->check(result);
   return result == SQLITE_ROW;
 }

@@ -100,6 +100,8 @@ inline std::optional<uint8_t> number_column(const std::optional<PortKey>& port) 
 enum class Access { Read, Write };
 
 // One SQLite connection, for one thread at a time. It waits some seconds for another's lock.
+// It never moves the log into the file by itself: before 3.51.3, SQLite can damage a file in which
+// two connections do. The Store has its own do so.
 // storage/schema.h opens one and checks that the file is ours.
 class Database {
  public:
@@ -150,9 +152,11 @@ class Database {
   friend class Transaction;
   int64_t changes() const;
   void check(int result) const;
+  void require_unchanged() const;
 
   sqlite3* handle_ = nullptr;
   bool owned_ = true;
+  std::optional<std::pair<int64_t, int64_t>> unlocked_version_;  // of a file read without locks
   std::map<std::string, sqlite3_stmt*, std::less<>> shelves_;
 };
 

@@ -74,16 +74,22 @@ Json incident_json(const Message& message) {
 
 }  // namespace
 
-Message test_message(Severity severity, Time now) {
-  const Finding finding{.rule = Rule::NotificationsFailing,
+Message monitor_message(Rule rule, Severity severity, Time now, std::string evidence) {
+  const Finding finding{.rule = rule,
                         .severity = severity,
                         .since = now,
                         .confirmed = now,
-                        .evidence = "this is a test, sent by perfmgr-ctl test-alert"};
+                        .evidence = std::move(evidence)};
   return {.notice = {.severity = finding.severity, .time = now},
           .incident = {.since = now, .opened = now, .findings = {finding}},
-          .names = std::make_shared<Names>(),
-          .test = true};
+          .names = std::make_shared<Names>()};
+}
+
+Message test_message(Severity severity, Time now) {
+  Message message = monitor_message(Rule::NotificationsFailing, severity, now,
+                                    "this is a test, sent by perfmgr-ctl test-alert");
+  message.test = true;
+  return message;
 }
 
 std::string this_host() {

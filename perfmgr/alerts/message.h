@@ -19,6 +19,8 @@ struct Message {
   bool test = false;
 };
 
+// About the daemon itself, and for an incident that is not stored.
+Message monitor_message(Rule rule, Severity severity, Time now, std::string evidence);
 Message test_message(Severity severity, Time now);
 
 std::string this_host();

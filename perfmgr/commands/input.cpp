@@ -93,7 +93,7 @@ Period Input::period(std::optional<Milliseconds> default_length) {
     const std::optional<Period> kept = source_.recorded();
     // Snapshots lie hours or days apart, so the last hour would hold no answer.
     if (!since && !until_text && kept && source_.status().run.imported) return *kept;
-    period.until = time("until").value_or(std::max(environment_.now, kept ? kept->until : Time()));
+    period.until = time("until").value_or(source_.present());
     if (!since && !until_text && kept && kept->until <= period.until - *default_length) {
       period.until = kept->until;
       source_.note(fmt::format("The recording ended at {}, so this is about its last hour.",

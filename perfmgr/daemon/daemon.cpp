@@ -73,7 +73,7 @@ class Daemon {
     Writer writer(recorder_);
     std::optional<Services> services(
         std::in_place, settings_, recorder_.monitor(), [&] { return writer.live_state(); },
-        sweep_is_urgent_);
+        sweep_is_urgent_, writer.disk());
     try {
       start(writer, stop);
     } catch (const Error&) {
@@ -118,7 +118,8 @@ class Daemon {
 
   void supervise(SweepLoop& loop, Writer& writer, Services& services) {
     if (signals_.take_sweep_request()) loop.request_sweep();
-    if (signals_.take_reload()) {
+    // A reload would wait for a disk that hangs, and so would the watchdog.
+    if (writer.disk().hung_for().count() == 0 && signals_.take_reload()) {
       sd_notify(0, "RELOADING=1");
       reload(loop, writer, services);
       loop.request_scan();

@@ -6,14 +6,17 @@
 namespace perfmgr::daemon {
 
 Services::Services(const Settings& settings, health::Monitor& monitor,
-                   metrics::LiveStateSource live, const std::atomic<bool>& sweep_is_urgent)
+                   metrics::LiveStateSource live, const std::atomic<bool>& sweep_is_urgent,
+                   const DiskWatch& disk)
     : monitor_(monitor),
       database_(settings.recorder.database),
       live_(std::move(live)),
       sweep_is_urgent_(sweep_is_urgent),
+      disk_hung_for_([&disk] { return disk.hung_for(); }),
       notifier_({database_, settings.recorder.run, [&monitor] { return monitor.unsaved(); }},
                 settings.alerts),
       run_(settings.recorder.run) {
+  start_disk_alarm(settings);
   start_sender(settings.remote_write);
   if (sender_) monitor_.set_remote_write_problem(sender_->problem(run_));
   start_server(settings.http);
@@ -37,6 +40,7 @@ void Services::reconfigure(const Settings& settings) {
       }
     }
   };
+  start_disk_alarm(settings);
   {
     const std::lock_guard lock(notifier_mutex_);
     notifier_.reconfigure(settings.alerts);
@@ -50,6 +54,12 @@ void Services::reconfigure(const Settings& settings) {
               sender_settings_);
   }
   try_start([&](const auto& each) { start_server(each); }, settings.http, server_settings_);
+}
+
+void Services::start_disk_alarm(const Settings& settings) {
+  disk_alarm_.emplace(settings.alerts,
+                      settings.recorder.health.rules[index(Rule::RecordingFailing)],
+                      settings.recorder.run, disk_hung_for_);
 }
 
 void Services::start_sender(const std::optional<remote_write::Settings>& settings) {
@@ -78,7 +88,8 @@ void Services::start_server(const std::optional<http::Settings>& settings) {
     server_.reset();
     if (settings) {
       server_ = std::make_unique<http::Server>(
-          *settings, database_, [this] { return live_state(); }, "", &sweep_is_urgent_);
+          *settings, database_, [this] { return live_state(); }, "", &sweep_is_urgent_,
+          disk_hung_for_);
     }
   }
   server_settings_ = settings;

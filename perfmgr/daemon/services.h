@@ -3,7 +3,9 @@
 #include <memory>
 #include <mutex>
 
+#include "perfmgr/alerts/disk_alarm.h"
 #include "perfmgr/alerts/notifier.h"
+#include "perfmgr/daemon/disk_watch.h"
 #include "perfmgr/daemon/settings.h"
 #include "perfmgr/health/store/monitor.h"
 #include "perfmgr/http/server.h"
@@ -17,7 +19,7 @@ class Services {
  public:
   // Throws Error.
   Services(const Settings& settings, health::Monitor& monitor, metrics::LiveStateSource live,
-           const std::atomic<bool>& sweep_is_urgent);
+           const std::atomic<bool>& sweep_is_urgent, const DiskWatch& disk);
 
   // A commit has been tried. Never waits.
   void wake();
@@ -30,6 +32,7 @@ class Services {
 
  private:
   metrics::LiveState live_state();
+  void start_disk_alarm(const Settings& settings);
   void start_sender(const std::optional<remote_write::Settings>& settings);
   void start_server(const std::optional<http::Settings>& settings);
 
@@ -37,6 +40,8 @@ class Services {
   std::string database_;
   metrics::LiveStateSource live_;
   const std::atomic<bool>& sweep_is_urgent_;
+  std::function<Milliseconds()> disk_hung_for_;
+  std::optional<alerts::DiskAlarm> disk_alarm_;
   std::optional<remote_write::Settings> sender_settings_;
   std::optional<http::Settings> server_settings_;
 

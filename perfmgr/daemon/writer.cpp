@@ -5,7 +5,8 @@
 
 namespace perfmgr::daemon {
 
-Writer::Writer(recorder::Recorder& recorder) : recorder_(recorder) {
+Writer::Writer(recorder::Recorder& recorder)
+    : recorder_(recorder), disk_(recorder.settings().database) {
   live_.totals.started = wall_time();
   publish();
 }
@@ -21,14 +22,21 @@ std::unique_ptr<sweep::Sweeper> Writer::start(const Topology& scan,
 bool Writer::run(const std::function<void()>& after_commit) {
   bool stored = true;
   while (auto result = queue_.pop()) {
+    disk_.begin_writing();
     log_sweep(*result);
     stored = record(*result);
     result.reset();  // upkeep needs the memory
     after_commit();
-    while (recorder_.maintain() && queue_.idle()) {
+    while (maintain() && queue_.idle()) {
     }
+    disk_.end_writing();
   }
   return stored;
+}
+
+bool Writer::maintain() {
+  disk_.begin_writing();
+  return recorder_.maintain();
 }
 
 bool Writer::record(const sweep::Result& result) {

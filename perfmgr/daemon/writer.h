@@ -3,6 +3,7 @@
 #include <functional>
 #include <mutex>
 
+#include "perfmgr/daemon/disk_watch.h"
 #include "perfmgr/daemon/pending_value.h"
 #include "perfmgr/daemon/result_queue.h"
 #include "perfmgr/metrics/live_state.h"
@@ -27,13 +28,16 @@ class Writer {
 
   // As of the last commit. Waits for one that is under way.
   metrics::LiveState live_state() const;
+  const DiskWatch& disk() const { return disk_; }
 
  private:
+  bool maintain();
   bool record(const sweep::Result& result);
   void publish();
   void log_sweep(const sweep::Result& result);
 
   recorder::Recorder& recorder_;
+  DiskWatch disk_;
   ResultQueue queue_;
   PendingValue<recorder::Settings> new_settings_;
   PendingValue<std::shared_ptr<const sweep::PortFilter>> new_scope_;

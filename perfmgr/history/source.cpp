@@ -11,6 +11,15 @@ namespace perfmgr::history {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// Two clocks that are both right, or a sweep that ends while a query starts, differ by less.
+constexpr Milliseconds kClockTolerance = 1min;
+
+Time end_of(const SweepStats& sweep) { return sweep.started + sweep.took + 1ms; }
+
+}  // namespace
+
 void Notes::add(std::string text) {
   if (!std::ranges::count(all_, text)) all_.push_back(std::move(text));
 }
@@ -29,6 +38,7 @@ Source::~Source() = default;
 
 storage::Reader& Source::reader() {
   if (!reader_) {
+    if (limits_.before_opening) limits_.before_opening(database_);
     reader_ = std::make_unique<storage::Reader>(database_);
     reader_->set_interrupt([this] { check(); });
   }
@@ -45,17 +55,36 @@ std::shared_ptr<StoredNames> Source::stored_names() {
   return names_;
 }
 
-std::optional<Period> Source::recorded() {
+Time Source::present() {
+  const std::optional<SweepStats>& last = status().last_sweep;
+  if (!last) return now_;
+  const Time end = end_of(*last);
+  if (end <= now_ + kClockTolerance) return std::max(now_, end);
+  // It is the last sweeps that are misdated if they are apart from a history that is in the past.
+  const auto recordings = reader().recordings(Period::everything());
+  const auto has_begun = [&](const storage::Recording& each) { return each.period.since <= now_; };
+  return std::ranges::any_of(recordings, has_begun) && !has_begun(recordings.back()) ? now_ : end;
+}
+
+std::optional<Period> Source::recorded() { return recorded_before(present() + kClockTolerance); }
+
+std::optional<Period> Source::recorded_before(Time limit) {
   const storage::Status& kept = status();
   if (!kept.last_sweep) return {};
   const Time since = kept.earliest.value_or(kept.last_sweep->started);
-  const Time until = std::max(kept.last_sweep->started + kept.last_sweep->took + 1ms,
-                              kept.samples ? kept.samples->until : Time());
+  Time until = since + 1ms;
+  for (const Time end : {end_of(*kept.last_sweep), kept.samples ? kept.samples->until : Time()}) {
+    if (end <= limit) until = std::max(until, end);
+  }
+  // After a step of the clock, the last sweep is not the latest.
+  for (const storage::Recording& recording : reader().recordings({until, limit})) {
+    until = std::max(until, std::min(recording.period.until + kClockTolerance, limit));
+  }
   return Period{since, std::min(until, kept.excerpt.value_or(Period::everything()).until)};
 }
 
 Period Source::recorded_part(Period period) {
-  std::optional<Period> kept = recorded();
+  std::optional<Period> kept = recorded_before(std::max(period.until, present()) + kClockTolerance);
   if (kept && status().run.mode == Mode::Health) {  // whose first sample is its first error
     for (const storage::Recording& recording : reader().recordings(Period::everything())) {
       kept->since = std::min(kept->since, recording.period.since);

@@ -29,6 +29,8 @@ struct Limits {
   std::optional<Instant> deadline;
   std::function<bool()> cancelled;  // may be empty
   size_t rows = SIZE_MAX;           // in one table
+  // Called with the database's path before it is opened, unless null. It may throw Error.
+  void (*before_opening)(const std::string&) = nullptr;
 };
 
 // Sentences on what limits an answer. Each is given out once, however often it is added.
@@ -59,7 +61,11 @@ class Source {
   // PeriodNames that are made after this read the database afresh.
   void reload_names() { names_.reset(); }
 
-  // From the oldest thing kept to just after the last reading; none before the first sweep.
+  // Where a period that is given no end stops: now, or after the last sweep if this clock is behind
+  // the recorder's. Sweeps that a clock which ran ahead has dated in the future lie beyond it.
+  Time present();
+  // From the oldest thing kept to just after the last reading before the present; none before the
+  // first sweep.
   std::optional<Period> recorded();
   // The part of a period that was recorded. If there is none, it notes that and returns the whole.
   Period recorded_part(Period period);
@@ -78,6 +84,8 @@ class Source {
   void check_rows(size_t rows) const;
 
  private:
+  std::optional<Period> recorded_before(Time limit);
+
   std::string database_;
   std::string node_name_map_;
   Time now_;

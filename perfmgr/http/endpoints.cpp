@@ -48,7 +48,11 @@ void answer_healthz(const std::string& database, bool recording, Answer& answer)
     if (!status.last_sweep) throw Refusal(Status::Unavailable, "No sweep has been stored yet.");
     const SweepStats& sweep = *status.last_sweep;
     const Milliseconds age = wall_time() - sweep.started;
-    if (age > 3 * std::max(status.run.interval, sweep.took) + std::chrono::seconds(10)) {
+    const auto allowed = 3 * std::max(status.run.interval, sweep.took) + std::chrono::seconds(10);
+    if (age < -allowed) {
+      throw Refusal(Status::Unavailable, "No sweep has been stored since the clock went back.");
+    }
+    if (age > allowed) {
       throw Refusal(Status::Unavailable, "No sweep has been stored for {}. See the daemon's log.",
                     format_duration(age));
     }

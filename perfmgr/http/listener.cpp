@@ -35,6 +35,7 @@ using Timer = asio::basic_waitable_timer<std::chrono::steady_clock,
                                          asio::wait_traits<std::chrono::steady_clock>, Executor>;
 
 constexpr Milliseconds kLinger{1000};
+constexpr Milliseconds kTimeBetweenChecks{1000};
 constexpr Milliseconds kAcceptRetry{10};
 // A client that has just connected, on a busy machine, may take this long to ask.
 constexpr Milliseconds kShortestIdle{2000};
@@ -59,6 +60,7 @@ class Connection;
 struct Shared {
   Limits limits;
   Listener::Handler handler;
+  std::function<void()> check;
   size_t connections = 0;
   // Those with no request to answer, and since when; the oldest first.
   std::list<std::pair<Connection*, Instant>> idle;
@@ -117,7 +119,8 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
 
   void on_request(error_code error) {
     if (state_ == State::Closed) return;
-    enter(State::Answering, shared_.limits.query_timeout + shared_.limits.client_timeout);
+    patience_ = shared_.limits.query_timeout + shared_.limits.client_timeout;
+    wait_for_answer();
     try {
       if (!error) return shared_.handler(take_request(), shared_from_this());
       if (error == beast::http::error::header_limit) {
@@ -257,13 +260,29 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
       socket_.cancel(ignored);
       enter(State::Draining, kLinger);
     } else if (state_ == State::Answering) {
-      // Every worker is stuck, as on a hung disk. Their requests must not fill the connections.
-      abandoned_ = true;
-      response_.keep_alive(false);
-      refuse({Status::Unavailable, "No answer was begun within {}. See the server's log.",
-              format_duration(shared_.limits.query_timeout)});
+      check_waiting_request();
     } else {
       reset();
+    }
+  }
+
+  void wait_for_answer() {
+    const Milliseconds wait = std::min(patience_, kTimeBetweenChecks);
+    patience_ -= wait;
+    enter(State::Answering, wait);
+  }
+
+  // When workers are stuck, as on a hung disk, their requests must not fill the connections.
+  void check_waiting_request() {
+    try {
+      shared_.check();
+      if (patience_.count() > 0) return wait_for_answer();
+      throw Refusal(Status::Unavailable, "No answer was begun within {}. See the server's log.",
+                    format_duration(shared_.limits.query_timeout));
+    } catch (const Refusal& refusal) {
+      abandoned_ = true;
+      response_.keep_alive(false);
+      refuse(refusal);
     }
   }
 
@@ -284,6 +303,7 @@ class Connection final : public Reply, public std::enable_shared_from_this<Conne
   std::string output_;
   State state_ = State::Reading;
   std::optional<decltype(Shared::idle)::iterator> idle_entry_;
+  Milliseconds patience_{};  // that is left for the answer to begin, after the timer
   uint64_t answers_ = 0;
   bool head_only_ = false;
 
@@ -310,7 +330,8 @@ class Listener::Loop {
     }
   }
 
-  void start(Handler handler) {
+  void start(Handler handler, std::function<void()> check) {
+    shared_.check = std::move(check);
     shared_.handler = std::move(handler);
     accept();
     thread_ = std::thread([this] { io_.run(); });
@@ -367,7 +388,9 @@ class Listener::Loop {
 Listener::Listener(const Address& address, const Limits& limits)
     : loop_(std::make_unique<Loop>(address, limits)) {}
 Listener::~Listener() { stop(); }
-void Listener::start(Handler handler) { loop_->start(std::move(handler)); }
+void Listener::start(Handler handler, std::function<void()> check) {
+  loop_->start(std::move(handler), std::move(check));
+}
 void Listener::set_query_timeout(Milliseconds timeout) { loop_->set_query_timeout(timeout); }
 void Listener::stop() { loop_->stop(); }
 Address Listener::address() const { return loop_->address(); }

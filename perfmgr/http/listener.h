@@ -39,7 +39,10 @@ class Listener {
   // Every Reply must have been released.
   ~Listener();
 
-  void start(Handler handler);
+  // `check` is called on that thread, each second that a request waits for its answer to begin. If
+  // it throws Refusal, that is the answer.
+  void start(
+      Handler handler, std::function<void()> check = [] {});
   // From any thread.
   void set_query_timeout(Milliseconds timeout);
   // The handler is not called after this returns.

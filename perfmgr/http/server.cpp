@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "perfmgr/http/access.h"
 #include "perfmgr/http/api.h"
 #include "perfmgr/http/endpoints.h"
@@ -19,6 +20,7 @@ bool is_query(const Request& request) {
 }
 
 bool is_scrape(const Request& request) { return request.path == "/metrics"; }
+bool is_probe(const Request& request) { return request.path == "/healthz"; }
 
 // In the language that the client expects.
 std::pair<Head, std::string> explain(const Refusal& refusal, const Request& request) {
@@ -37,23 +39,27 @@ std::pair<Head, std::string> explain(const Refusal& refusal, const Request& requ
 class Server::Router {
  public:
   Router(const Settings& settings, Recording recording, metrics::LiveStateSource live,
-         const std::atomic<bool>* sweep_is_urgent)
+         const std::atomic<bool>* sweep_is_urgent, std::function<Milliseconds()> disk_hung_for)
       : limits_(settings.limits),
         recording_(std::move(recording)),
         live_(std::move(live)),
         sweep_is_urgent_(sweep_is_urgent),
+        disk_hung_for_(std::move(disk_hung_for)),
         query_timeout_(limits_.query_timeout),
         access_(settings),
         listener_(settings.address, limits_) {
-    listener_.start([this](const Request& request, const std::shared_ptr<Reply>& reply) {
-      try {
-        admit(request);
-        enqueue(request, reply);
-      } catch (const Refusal& refusal) {
-        const auto [head, body] = explain(refusal, request);
-        reply->send(head, body);
-      }
-    });
+    listener_.start(
+        [this](const Request& request, const std::shared_ptr<Reply>& reply) {
+          try {
+            admit(request);
+            if (&workers_for(request) != &pages_) require_disk();
+            enqueue(request, reply);
+          } catch (const Refusal& refusal) {
+            const auto [head, body] = explain(refusal, request);
+            reply->send(head, body);
+          }
+        },
+        [this] { require_disk(); });
   }
 
   ~Router() { listener_.stop(); }
@@ -74,9 +80,17 @@ class Server::Router {
     access_.admit(request);
   }
 
+  void require_disk() const {
+    const Milliseconds waited = disk_hung_for_ ? disk_hung_for_() : Milliseconds();
+    if (waited.count() == 0) return;
+    throw Refusal(Status::Unavailable,
+                  "The database's disk has not answered for {}, so nothing is being recorded.",
+                  format_duration(waited));
+  }
+
   Workers& workers_for(const Request& request) {
     if (is_query(request)) return is_quick_query(request) ? quick_queries_ : queries_;
-    return is_scrape(request) ? scrapes_ : rest_;
+    return is_scrape(request) ? scrapes_ : is_probe(request) ? probes_ : pages_;
   }
 
   void enqueue(const Request& request, const std::shared_ptr<Reply>& reply) {
@@ -131,7 +145,7 @@ class Server::Router {
       answer_query(recording_, request, answer);
     } else if (is_scrape(request)) {
       answer_scrape(live_, recording_.database, request, answer);
-    } else if (request.path == "/healthz") {
+    } else if (is_probe(request)) {
       answer_healthz(recording_.database, live_ != nullptr, answer);
     } else {
       answer_page(request, answer);
@@ -142,6 +156,7 @@ class Server::Router {
   const Recording recording_;
   const metrics::LiveStateSource live_;
   const std::atomic<bool>* const sweep_is_urgent_;
+  const std::function<Milliseconds()> disk_hung_for_;
   std::atomic<Milliseconds> query_timeout_;
   std::mutex access_mutex_;
   Access access_;
@@ -151,13 +166,16 @@ class Server::Router {
   Workers scrapes_{10, limits_.waiting_requests, limits_.slow_downloads};
   // Every connection may wait for these, and as many again whose clients have gone.
   Workers quick_queries_{live_ ? 5 : 0, 2 * limits_.connections, limits_.slow_downloads};
-  Workers rest_{0, 2 * limits_.connections, limits_.slow_downloads};
+  Workers probes_{0, 2 * limits_.connections, limits_.slow_downloads};
+  Workers pages_{0, 2 * limits_.connections, limits_.slow_downloads};
 };
 
 Server::Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
-               const std::string& node_name_map, const std::atomic<bool>* sweep_is_urgent)
+               const std::string& node_name_map, const std::atomic<bool>* sweep_is_urgent,
+               std::function<Milliseconds()> disk_hung_for)
     : router_(std::make_unique<Router>(settings, Recording{database, node_name_map},
-                                       std::move(live), sweep_is_urgent)) {
+                                       std::move(live), sweep_is_urgent,
+                                       std::move(disk_hung_for))) {
   log::info("Listening on {}", url());
 }
 

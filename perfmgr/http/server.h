@@ -14,9 +14,10 @@ class Server {
  public:
   // Listens at once, on threads of its own. Throws Error. With no `live` there is no /metrics.
   // A `node_name_map` is laid over the stored names in reports. Long answers pause for most of
-  // the time while `sweep_is_urgent`.
+  // the time while `sweep_is_urgent`. While `disk_hung_for` is not 0, all but the page is refused.
   Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
-         const std::string& node_name_map = {}, const std::atomic<bool>* sweep_is_urgent = nullptr);
+         const std::string& node_name_map = {}, const std::atomic<bool>* sweep_is_urgent = nullptr,
+         std::function<Milliseconds()> disk_hung_for = {});
   // Drops the requests under way.
   ~Server();
 

@@ -3,6 +3,7 @@
 #include "perfmgr/commands/command.h"
 #include "perfmgr/config/default_file.h"
 #include "perfmgr/http/serve.h"
+#include "storage/disk_probe.h"
 
 namespace perfmgr {
 namespace {
@@ -47,6 +48,7 @@ int run(const Invocation& invocation) {
   const commands::Command& command = *commands::find_command(invocation.command);
   const reports::Format format = commands::format_for(command, arguments.get_or("format", "table"));
   if (format == reports::Format::Table) environment.terminal = reports::standard_terminal();
+  environment.limits.before_opening = storage::require_answering_disk;
   commands::Input input(std::move(environment), arguments);
   const reports::Report report = commands::build_report(command, input);
   reports::print(report, format, arguments.get_or("table", ""));
