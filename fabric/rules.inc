@@ -175,6 +175,10 @@ RULE(SweepsLate, 20, "sweeps_late", Monitor,
 RULE(DiskNearlyFull, 21, "disk_nearly_full", Monitor,
      .defaults = state(Warning, 0s),
      .advice = "Free some space or shorten the retention, before the oldest history is dropped.")
+RULE(LogGrowing, 43, "log_growing", Monitor,
+     .defaults = state(Warning, 5min),
+     .advice = "End the program that has left a query half read: fuser -v on the database lists "
+               "its readers. The log then shrinks by itself.")
 RULE(NotificationsFailing, 22, "notifications_failing", Monitor,
      .defaults = state(Warning, 5min),
      .advice = "Mend the receiver or the route, and try it with: perfmgr-ctl test-alert")

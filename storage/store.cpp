@@ -13,6 +13,7 @@
 #include "storage/samples/sweep_writer.h"
 #include "storage/schema.h"
 #include "storage/series/slow_writer.h"
+#include "storage/tables/clock_table.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/manager_table.h"
 #include "storage/tables/names_table.h"
@@ -32,6 +33,8 @@ constexpr uint64_t kOvergrownLogBytes = 8 * kMostLogBytes;
 constexpr Milliseconds kWaitForReaders = 200ms;
 // One that stays must not cost the writer that wait in every sweep.
 constexpr Milliseconds kTimeBetweenWaits = 10s;
+// So much at most is lost with a log that is deleted, or left out of a copy.
+constexpr Milliseconds kLongestInLog = 1min;
 constexpr Milliseconds kTidyingTime = 500ms;
 // An open segment is sealed at a stop if it is long enough to pack well and quick to seal.
 constexpr int64_t kFewestFramesAtStop = 16;
@@ -70,6 +73,12 @@ void require_same_source(const std::string& path, const RunInfo& before, const R
   }
 }
 
+ClockHistory read_clock_history(Database& database) {
+  const auto last = read_last_sweep(database);
+  return {read_clock_settings(database),
+          last ? std::optional(last->started + last->took) : std::nullopt};
+}
+
 }  // namespace
 
 class Store::Writer {
@@ -77,6 +86,8 @@ class Store::Writer {
   Writer(const std::string& path, const Settings& wanted)
       : lock(recognise_and_lock(path)), database(open_for_recording(path)), directory(database) {
     configure(wanted);
+    // A run from cron soon ends, and empties the log then.
+    if (wanted.run.one_shot) next_checkpoint_ = std::chrono::steady_clock::now() + kLongestInLog;
     topology = std::make_shared<Topology>(read_topology(database, Period::everything().until));
     names = std::make_shared<Names>(read_names(database));
     silent_ = read_silent_nodes(database);
@@ -101,7 +112,7 @@ class Store::Writer {
   }
 
   void commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
-    require_in_place(database);
+    require_files();
     const size_t known_ports = directory.entries().size();
     std::vector<BlockId> written;
     LastReadings::Changes readings;
@@ -126,6 +137,7 @@ class Store::Writer {
     last_sweep = record.stats.started;
     recovery_ = {};
     committed_ = true;
+    stored_clock_settings_ = clock.settings().size();
   }
 
   std::optional<SlowReading> last_reading(PortKey subject, uint16_t source) const {
@@ -134,7 +146,7 @@ class Store::Writer {
   }
 
   bool maintain() {
-    require_in_place(database);
+    require_files();
     // Either may be what lets the other succeed, so one's failure must not hold up the other.
     bool more = false;
     try {
@@ -147,6 +159,8 @@ class Store::Writer {
     more |= pack_slow_series();
     if (directory.entries().size() != ports_when_sized_) size_log();
     watch_log();
+    checkpoint_if_due();
+    lock.restore_file();
     return more;
   }
 
@@ -179,8 +193,24 @@ class Store::Writer {
   std::shared_ptr<const Topology> topology;
   std::shared_ptr<const Names> names;
   std::optional<Time> last_sweep;
+  ClockHistory clock = read_clock_history(database);
+  uint64_t overgrown_log_bytes = 0;
 
  private:
+  void require_files() {
+    require_in_place(database);
+    if (log_files_.in_place()) return;
+    empty_log();  // this connection still has it open
+    throw Error("The -wal or -shm file of {} has been deleted. Restart perfmgrd.", database.path());
+  }
+
+  void checkpoint_if_due() {
+    const Instant now = std::chrono::steady_clock::now();
+    if (now < next_checkpoint_) return;
+    next_checkpoint_ = now + kLongestInLog;
+    database.run("PRAGMA wal_checkpoint(PASSIVE)");
+  }
+
   bool seal() {
     Transaction transaction(database, Access::Write);
     const bool more = seal_slice(database, directory, ledger);
@@ -199,7 +229,13 @@ class Store::Writer {
 
   void write_context(const SweepRecord& record) {
     const Time now = record.stats.started;
-    write_sweep(database, record.stats, settings_, !committed_);
+    Milliseconds clock_step{};
+    for (const ClockSetting& setting :
+         std::span(clock.settings()).subspan(stored_clock_settings_)) {
+      write_clock_setting(database, setting);
+      clock_step += setting.step;
+    }
+    write_sweep(database, record.stats, settings_, !committed_, clock_step);
     write_topology(database, now, *topology, *record.topology);
     if (record.names != names) write_names(database, now, *names, *record.names);
     if (record.silent != silent_) write_silent_nodes(database, record.silent);
@@ -225,9 +261,11 @@ class Store::Writer {
   void watch_log() {
     const std::string log = database.path() + "-wal";
     const Instant now = std::chrono::steady_clock::now();
-    if (now < next_wait_for_readers_ || file_size(log) <= kOvergrownLogBytes) return;
+    if (now < next_wait_for_readers_) return;
+    overgrown_log_bytes = 0;
+    if (file_size(log) <= kOvergrownLogBytes) return;
     empty_log();
-    const uint64_t bytes = file_size(log);
+    const uint64_t bytes = overgrown_log_bytes = file_size(log);
     if (bytes == 0) {
       log_bytes_warned_of_ = 0;
       return;
@@ -250,6 +288,9 @@ class Store::Writer {
   }
 
   Settings settings_;
+  LogFiles log_files_{database};
+  size_t stored_clock_settings_ = clock.settings().size();
+  Instant next_checkpoint_;
   SweepAdder adder_;
   std::vector<Guid> silent_;
   std::set<BlockId> behind_;  // their checkpoints may be
@@ -274,6 +315,13 @@ std::optional<Time> Store::last_sweep() const { return writer_->last_sweep; }
 std::optional<SlowReading> Store::last_reading(PortKey subject, uint16_t source) const {
   return writer_->last_reading(subject, source);
 }
+
+Milliseconds Store::follow_clock(Boot boot, const SweepStats& sweep) {
+  return writer_->clock.follow(boot, {sweep.started, sweep.started + sweep.took});
+}
+
+const ClockHistory& Store::clock_history() const { return writer_->clock; }
+uint64_t Store::overgrown_log_bytes() const { return writer_->overgrown_log_bytes; }
 
 void Store::commit(const SweepRecord& record, const std::function<void(Database&)>& also) {
   writer_->commit(record, also);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "fabric/clock_history.h"
 #include "fabric/sweep_record.h"
 #include "storage/database.h"
 #include "storage/retention.h"
@@ -30,6 +31,13 @@ class Store {
   // The time, layout and counters of the last committed reading that had counters. It has its
   // instant only if this run read it.
   std::optional<SlowReading> last_reading(PortKey subject, uint16_t source) const;
+
+  // Call it before a sweep's commit. Returns the step that the clock has made since the sweep
+  // before.
+  Milliseconds follow_clock(Boot boot, const SweepStats& sweep);
+  const ClockHistory& clock_history() const;
+  // The size of the write-ahead log if a reader keeps it from starting over; otherwise 0.
+  uint64_t overgrown_log_bytes() const;
 
   // One transaction, inside which `also` runs. On success the ledger has taken the baselines and
   // all the samples, also those that health mode does not store. On failure it throws Error, and

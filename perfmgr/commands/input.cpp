@@ -101,6 +101,7 @@ Period Input::period(std::optional<Milliseconds> default_length) {
     }
     if (default_length) period.since = std::max(period.until - *default_length, Time());
     if (since) period.since = *since;
+    source_.note_clock_steps(period);
   }
   if (period.since >= period.until) {
     if (!until_text) {

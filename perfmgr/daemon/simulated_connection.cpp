@@ -22,6 +22,7 @@ class BackfillClock final : public Clock {
 
   Instant now() const override { return live() ? real_.now() + *offset_ : past_.now(); }
   Time wall() const override { return live() ? real_.wall() : past_.wall(); }
+  Boot boot() const override { return real_.boot(); }
   void sleep_until(Instant deadline, const std::stop_token& stop) override {
     live() ? real_.sleep_until(deadline - *offset_, stop) : past_.sleep_until(deadline);
   }

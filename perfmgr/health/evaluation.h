@@ -31,6 +31,7 @@ struct RecorderState {
   std::shared_ptr<const Topology> topology_before;
   const Ledger& ledger_before;
   uint64_t free_bytes = UINT64_MAX;
+  uint64_t overgrown_log_bytes = 0;  // as in storage::Store
   std::string failing_routes;        // a clause for people; empty if none is failing
   std::string remote_write_problem;  // likewise
 };

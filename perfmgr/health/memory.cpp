@@ -48,6 +48,22 @@ void Memories::forget(PortKey key, const Finding& finding) {
   });
 }
 
+void Memories::follow_clock(Milliseconds step) {
+  for (auto& [key, memory] : memories_) {
+    for (Growth& growth : memory.growth) {
+      growth.forget_at += step;
+      for (Bucket& bucket : growth.buckets) bucket.end += step;
+    }
+    for (DropBurst& burst : memory.bursts) {
+      burst.start += step;
+      burst.end += step;
+    }
+    if (!memory.bursts.empty()) memory.forget_bursts_at += step;
+    for (auto& [rule, since] : memory.states) since += step;
+    changed_.add(key);
+  }
+}
+
 std::vector<std::pair<PortKey, Memory>> Memories::take_changed(size_t most) {
   std::vector<std::pair<PortKey, Memory>> taken;
   for (const PortKey key : changed_.take(most)) {

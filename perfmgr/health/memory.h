@@ -82,6 +82,9 @@ class Memories {
   // Drops the evidence behind a finding, so that the rule starts afresh.
   void forget(PortKey key, const Finding& finding);
 
+  // Moves every time by a step of the clock, so that ages stay true.
+  void follow_clock(Milliseconds step);
+
   // An empty memory among them is to be deleted.
   std::vector<std::pair<PortKey, Memory>> take_changed(size_t most);
 

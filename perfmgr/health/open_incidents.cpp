@@ -39,7 +39,24 @@ OpenIncidents::OpenIncidents(std::vector<Incident> open, std::vector<Silence> si
     const PortKey key = Subject::of(incident).key;
     open_.emplace(key, std::move(incident));
   }
-  for (const Silence& silence : silences) silences_.emplace_back(silence, Targets(silence.targets));
+  for (const Silence& silence : silences) add_silence(silence);
+}
+
+void OpenIncidents::add_silence(const Silence& silence) {
+  silences_.emplace_back(silence, Targets(silence.targets));
+}
+
+void OpenIncidents::follow_clock(Milliseconds step) {
+  for (auto& [key, incident] : open_) {
+    incident.since += step;
+    for (auto* findings : {&incident.findings, &incident.lapsed}) {
+      for (Finding& finding : *findings) {
+        finding.since += step;
+        finding.confirmed += step;
+      }
+    }
+    altered_.add(key);
+  }
 }
 
 const Finding* OpenIncidents::find(PortKey key, Rule rule, std::optional<PortKey> port) const {
@@ -122,7 +139,9 @@ std::optional<Time> OpenIncidents::last_cleared(PortKey key) const {
 void OpenIncidents::archive(Incident incident, Time now, std::string_view resolution) {
   for (Finding& finding : incident.findings) insert_by_rank(incident.lapsed, std::move(finding));
   incident.findings = std::exchange(incident.lapsed, {});
-  incident.closed = std::max(now, incident.opened);
+  incident.opened = std::min(incident.opened, now);
+  incident.since = std::min(incident.since, now);
+  incident.closed = now;
   incident.resolution = resolution;
   incident.silenced_until.reset();
   if (incident.announced) {

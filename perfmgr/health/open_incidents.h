@@ -37,6 +37,11 @@ class OpenIncidents {
   // When the subject's last incident cleared, if that was since this object was made.
   std::optional<Time> last_cleared(PortKey key) const;
 
+  // Moves the times of the evidence by a step of the clock, so that its ages stay true. The time of
+  // opening stays, since alerts are known by it.
+  void follow_clock(Milliseconds step);
+
+  void add_silence(const Silence& silence);
   std::optional<Time> silenced_until(const Incident& incident, Time now) const;
   // Makes the silences on a device cover the one that has taken its place.
   void extend_silences(const Names& names);

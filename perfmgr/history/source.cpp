@@ -6,6 +6,7 @@
 #include "perfmgr/history/stored_names.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
+#include "storage/tables/clock_table.h"
 
 namespace perfmgr::history {
 
@@ -109,6 +110,18 @@ void Source::note(const storage::Coverage& coverage, Period asked) {
     note(fmt::format("Only {} rollups are kept that far back, so this is about {}.",
                      format_duration(coverage.resolution), reports::period_text(coverage.period)));
   }
+}
+
+void Source::note_clock_steps(Period period) {
+  const std::vector<ClockSetting> settings = storage::read_clock_settings(reader().database());
+  const auto last = std::find_if(settings.rbegin(), settings.rend(), [&](const auto& each) {
+    return std::chrono::abs(each.step) > kClockTolerance &&
+           period.contains(each.before) != period.contains(each.since);
+  });
+  if (last == settings.rend()) return;
+  note(fmt::format(
+      "The recorder's clock went from {} to {}, so some counts may be dated outside this period.",
+      format_local(last->before), format_local(last->since)));
 }
 
 std::vector<std::string> Source::take_notes() {

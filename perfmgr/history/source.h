@@ -75,6 +75,8 @@ class Source {
   void note(std::string text) { notes_.add(std::move(text)); }
   // Notes it if the history was coarser than the question.
   void note(const storage::Coverage& coverage, Period asked);
+  // Notes it if the recorder's clock was stepped into or out of the period.
+  void note_clock_steps(Period period);
   // The notes not yet taken, with those on simulated data, shards and damage.
   std::vector<std::string> take_notes();
 

@@ -49,6 +49,14 @@ Settings with_retention_reviewed(Settings settings) {
   return settings;
 }
 
+std::optional<SlowReading> last_reading(const storage::Store& store, PortKey port,
+                                        uint16_t source) {
+  std::optional<SlowReading> last = store.last_reading(port, source);
+  if (last && last->instant == Instant())
+    last->time = store.clock_history().by_present_clock(last->time);
+  return last;
+}
+
 }  // namespace
 
 void commit_sweep(storage::Store& store, health::Monitor& monitor, const SweepRecord& record) {
@@ -66,8 +74,9 @@ Recorder::Recorder(Settings settings)
     : settings_(with_retention_reviewed(std::move(settings))),
       store_(settings_.database, settings_.run, settings_.retention),
       monitor_(store_, settings_.run, settings_.health),
-      differ_(store_.ledger(), std::bind_front(&storage::Store::last_reading, &store_),
-              *store_.topology(), settings_.run.shard),
+      differ_(store_.ledger(), std::bind_front(last_reading, std::cref(store_)), *store_.topology(),
+              settings_.run.shard,
+              [this](Time then) { return store_.clock_history().by_present_clock(then); }),
       names_(store_.names()) {
   if (auto latest = storage::latest_managers(store_.database())) {
     managers_ = std::move(latest->managers);
@@ -182,7 +191,23 @@ SweepRecord Recorder::make_record(const sweep::Result& result) {
   return record;
 }
 
+void Recorder::follow_clock(const sweep::Result& result) {
+  const Milliseconds step = store_.follow_clock(*result.boot, result.stats);
+  if (step.count() == 0) return;
+  monitor_.follow_clock(step);
+  if (last_committed_ > 0 || failing_) return;  // the sweep has reported it
+  events_.push_back(
+      {result.stats.started,
+       EventKind::ClockStepped,
+       {},
+       {},
+       fmt::format(
+           "the system clock went {} {} between runs", step.count() > 0 ? "ahead" : "back",
+           format_duration(std::chrono::round<std::chrono::seconds>(std::chrono::abs(step))))});
+}
+
 std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
+  if (result.boot) follow_clock(result);
   take_labels(result.details);
   update_names(result.topology, result.stats.started);
   sweep::append_bounded(events_, result.events);

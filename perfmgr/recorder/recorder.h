@@ -48,6 +48,7 @@ class Recorder {
   void update_names(const std::shared_ptr<const Topology>& topology, Time now);
   void take_labels(std::span<const SlowReading> readings);
   void update_scope();
+  void follow_clock(const sweep::Result& result);
   SweepRecord make_record(const sweep::Result& result);
   void report_failure(std::string_view problem);
 

@@ -15,6 +15,7 @@
 #include "perfmgr/remote_write/request_pool.h"
 #include "perfmgr/remote_write/task_thread.h"
 #include "storage/reader.h"
+#include "storage/tables/clock_table.h"
 
 namespace perfmgr::remote_write {
 namespace {
@@ -38,6 +39,17 @@ Time end_of_readings(const metrics::LiveState& state) {
     if (port.time <= limit) newest = std::max(newest, port.time);
   }
   return newest + kTick;
+}
+
+// When a clock that was behind is put right, what lies between its two readings was sent before.
+Time skip_clock_steps(storage::Reader& reader, Period unsent) {
+  const auto settings = storage::read_clock_settings(reader.database());
+  const auto last = std::find_if(settings.rbegin(), settings.rend(),
+                                 [](const ClockSetting& each) { return each.step.count() != 0; });
+  const bool skips = last != settings.rend() && last->step.count() > 0 &&
+                     unsent.contains(last->since) &&
+                     unsent.since + std::chrono::seconds(1) >= last->before;
+  return skips ? last->since : unsent.since;
 }
 
 std::map<std::string, std::string> with_default_labels(std::map<std::string, std::string> labels,
@@ -224,6 +236,7 @@ class Sender::Worker {
       limiter_.pause_if_needed();
       if (stop.stop_requested()) throw Stopped();
     });
+    period.since = skip_clock_steps(reader, period);
     Backlog backlog(reader, std::move(state), period);
     for (const Period window : backlog.windows()) {
       const metrics::RemoteWriteTotals before = totals();

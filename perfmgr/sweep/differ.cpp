@@ -33,8 +33,13 @@ CounterSet now_narrow(const Tally& tally, const Reading& reading) {
 class Differ::Step {
  public:
   Step(const Result& result, const RunInfo& run, const Reading& reading, const Tally& tally,
-       Visit& visit)
-      : result_(result), run_(run), reading_(reading), tally_(tally), visit_(visit) {}
+       Visit& visit, const std::function<Time(Time)>& by_present_clock)
+      : result_(result),
+        run_(run),
+        reading_(reading),
+        tally_(tally),
+        visit_(visit),
+        by_present_clock_(by_present_clock) {}
 
   // `full` are the counters at their ceiling. Those that the sample neither knows nor calls
   // saturated need a baseline.
@@ -69,11 +74,12 @@ class Differ::Step {
     sample.gap = visit_.sweep + 1 != result_.number || sample.duration > paused;
   }
 
-  // There is only the wall clock to go by.
+  // There is only the wall clock to go by, less the steps that it is known to have made.
   void time_across_runs(Sample& sample, const Movement& movement) const {
     const bool traffic = run_.mode == Mode::Profile && !(tally_.present - kErrorCounters).empty();
-    sample.duration =
-        reading_.time - (traffic ? std::min(tally_.time, tally_.traffic_time) : tally_.time);
+    Time last = by_present_clock_(tally_.time);
+    if (traffic) last = std::min(last, by_present_clock_(tally_.traffic_time));
+    sample.duration = reading_.time - last;
     sample.gap = true;
     if (sample.duration.count() <= 0) sample.duration = run_.interval;
     // It may have been set back meanwhile: at least as long has passed as the link needed for the
@@ -120,12 +126,14 @@ class Differ::Step {
   const Reading& reading_;
   const Tally& tally_;
   Visit& visit_;
+  const std::function<Time(Time)>& by_present_clock_;
 };
 
 Differ::Differ(const Ledger& ledger, DetailDiffer::LastReading details, const Topology& topology,
-               Shard shard)
+               Shard shard, std::function<Time(Time)> by_present_clock)
     : ledger_(ledger),
       shard_(shard),
+      by_present_clock_(std::move(by_present_clock)),
       visits_(ledger.tallies().size()),
       details_(std::move(details)) {
   forget_other_shards(topology);
@@ -148,7 +156,8 @@ void Differ::difference(const Result& result, const RunInfo& run, SweepRecord& r
         if (reading.values[counter] > tally->values[counter]) movement.grew.add(counter);
       }
       Sample& sample = record.samples.emplace_back();
-      Step(result, run, reading, *tally, visit_of(*tally)).fill(sample, movement, newly_full);
+      Step(result, run, reading, *tally, visit_of(*tally), by_present_clock_)
+          .fill(sample, movement, newly_full);
       fresh = fresh - sample.known - sample.saturated;
       newly_full = newly_full - (sample.saturated - sample.known);
       if (!movement.fell.empty()) events_.cleared(reading, movement.fell);

@@ -10,9 +10,10 @@ namespace perfmgr::sweep {
 // sweep that is lost on its way to the disk only makes the next sample longer.
 class Differ {
  public:
-  // Goes on from what is stored. The ledger must outlive this.
+  // Goes on from what is stored. The ledger must outlive this. `by_present_clock` is as in
+  // ClockHistory.
   Differ(const Ledger& ledger, DetailDiffer::LastReading details, const Topology& topology,
-         Shard shard);
+         Shard shard, std::function<Time(Time)> by_present_clock = std::identity());
 
   // Adds the baselines, the samples, the details and the events about counters to the record.
   void difference(const Result& result, const RunInfo& run, SweepRecord& record);
@@ -36,6 +37,7 @@ class Differ {
 
   const Ledger& ledger_;
   Shard shard_;
+  std::function<Time(Time)> by_present_clock_;
   std::vector<Visit> visits_;  // beside the ledger's tallies
   std::shared_ptr<const Topology> last_topology_;
   DetailDiffer details_;

@@ -78,8 +78,10 @@ void Driver::begin(Instant now) {
 Result Driver::close(Instant now, const std::stop_token& stop) {
   if (port_problem_.empty() && sweeper_.lost_requests()) check_local_port(now);
   follow_wall_clock();
+  const Boot boot = clock_.boot();
   sweeping_ = false;
   Result result = sweeper_.close(now, *epoch_);
+  result.boot = boot;
   if (last_) finish_background_queries(result, stop);
   result.events.insert(result.events.end(), events_.begin(), events_.end());
   events_.clear();

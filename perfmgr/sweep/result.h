@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/boot.h"
 #include "fabric/sweep_record.h"
 
 namespace perfmgr::sweep {
@@ -15,6 +16,7 @@ struct Result {
   std::vector<Guid> silent;
   std::optional<SubnetManagers> managers;  // none until they have been looked for
   bool smps_ignored = false;
+  std::optional<Boot> boot;  // none unless the times are from this machine's clock
 };
 
 // The next sweep does not repeat events and details, so those of a dropped result are kept for it,

@@ -28,6 +28,10 @@ const std::vector<TableInfo>& all_tables() {
        .purge = {Keep::Topologies, purge_recordings},
        .excerpt = "until >= ?1 AND since < ?2"},
       // Readers take a file without a sweep for empty, so an excerpt of old rollups gets the next.
+      {.name = "clock_settings",
+       .definition =
+           "(id INTEGER PRIMARY KEY, boot_id INTEGER NOT NULL, boot_time INTEGER NOT NULL, "
+           "previous INTEGER NOT NULL, since INTEGER NOT NULL, step INTEGER NOT NULL)"},
       {.name = "sweeps",
        .times = {{Keep::Samples, "started"}},
        .excerpt = "started >= ?1 AND started <= max(?2 - 1, (SELECT min(started) FROM sweeps WHERE "

@@ -26,13 +26,14 @@ Milliseconds longest_pause(const Settings& settings, bool first_of_run) {
   return std::max(3 * settings.run.interval, std::min(usual, settings.retention.samples / 8));
 }
 
-void extend_recording(Database& database, Time now, const RunInfo& run, Milliseconds tolerance) {
+void extend_recording(Database& database, Time now, const RunInfo& run, Milliseconds tolerance,
+                      Milliseconds clock_step) {
   Milliseconds lead_in{};
   if (Statement last = database.query("SELECT * FROM recordings ORDER BY id DESC LIMIT 1");
       last.step()) {
-    const Milliseconds pause = now - last.time(2);
+    const Milliseconds pause = now - last.time(2) - clock_step;
     lead_in = std::clamp(pause, 0ms, tolerance);
-    if (pause == lead_in && static_cast<Mode>(last.integer(4)) == run.mode &&
+    if (pause == lead_in && clock_step == 0ms && static_cast<Mode>(last.integer(4)) == run.mode &&
         last.integer(5) == run.interval.count()) {
       database.run("UPDATE recordings SET until = ? WHERE id = ?", now, last.integer(0));
       return;
@@ -45,14 +46,15 @@ void extend_recording(Database& database, Time now, const RunInfo& run, Millisec
 }  // namespace
 
 void write_sweep(Database& database, const SweepStats& stats, const Settings& settings,
-                 bool first_of_run) {
+                 bool first_of_run, Milliseconds clock_step) {
   database.run("INSERT INTO sweeps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                stats.started, stats.took, stats.ports_planned, stats.ports_read, stats.mads,
                stats.timeouts, stats.bad_replies, stats.silent_devices, stats.window,
                stats.sweeps_dropped, stats.late, stats.local_port_down, settings.run.mode);
   database.run("DELETE FROM sweeps WHERE id = ? AND health_mode",
                database.last_row_id() - kSweepsKeptInHealthMode);
-  extend_recording(database, stats.started, settings.run, longest_pause(settings, first_of_run));
+  extend_recording(database, stats.started, settings.run, longest_pause(settings, first_of_run),
+                   clock_step);
 }
 
 std::vector<SweepStats> read_sweeps(Database& database, Period period) {

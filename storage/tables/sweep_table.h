@@ -8,7 +8,7 @@ namespace perfmgr::storage {
 
 // `first_of_run` tells a pause between two runs from cron from a jump of the clock within one.
 void write_sweep(Database& database, const SweepStats& stats, const Settings& settings,
-                 bool first_of_run);
+                 bool first_of_run, Milliseconds clock_step);
 std::vector<SweepStats> read_sweeps(Database& database, Period period);
 std::optional<SweepStats> read_last_sweep(Database& database);
 

@@ -75,6 +75,8 @@ class LiveFiles(harness.TestCase):
         self.addCleanup(self.daemon.signal, signal.SIGCONT)
         self.beside("-lock").unlink()
         self.assertIn("already recording", self.refusal("perfmgrd", *SIMULATE, "--sweeps", 1))
+        self.daemon.signal(signal.SIGCONT)
+        self.daemon.wait_until(lambda: self.work.query("status", check=False).startswith("Record"))
 
     def test_another_name_lets_no_second_daemon_in(self):
         second = ["perfmgrd", *SIMULATE, "--sweeps", 1]
@@ -83,6 +85,20 @@ class LiveFiles(harness.TestCase):
             self.assertIn("is a hard link", self.refusal(*command, db=self.beside(".2")))
         self.work.db.unlink()
         self.assertIn("already recording", self.refusal(*second, db=self.beside(".2")))
+
+    def test_a_copy_of_the_file_alone_has_a_history(self):
+        shutil.copy(self.work.db, self.beside(".copy"))
+        status = self.work.query("--format", "csv", "ports", db=self.beside(".copy"))
+        self.assertIn("node00001", status)
+
+    def test_a_deleted_log_is_noticed_and_costs_no_sweep(self):
+        self.work.wait_for_sweeps(5)
+        sweeps = self.work.query_json("status")["sweeps"]
+        self.beside("-wal").unlink()
+        self.daemon.wait_for_log("has been deleted. Restart perfmgrd")
+        self.daemon.process.kill()
+        self.daemon.wait()
+        self.assertGreaterEqual(self.work.query_json("status")["sweeps"], sweeps)
 
     def test_another_host_reads_it_only_once_the_daemon_has_stopped(self):
         self.work.query("status", env=SICK)

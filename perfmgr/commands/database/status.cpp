@@ -42,7 +42,8 @@ Census take_census(Input& input) {
 bool is_stale(const storage::Status& status, Time now) {
   if (!status.last_sweep) return true;
   const SweepStats& last = *status.last_sweep;
-  return now - (last.started + last.took) > 3 * status.run.interval + std::chrono::seconds(5);
+  return std::chrono::abs(now - (last.started + last.took)) >
+         3 * status.run.interval + std::chrono::seconds(5);
 }
 
 std::string summary_of(const storage::Status& status, Time now) {
@@ -54,6 +55,10 @@ std::string summary_of(const storage::Status& status, Time now) {
   if (status.run.imported) {
     return fmt::format("Imported: {}, the last from {}.", count_of(status.sweep_count, "snapshot"),
                        format_local(last.started));
+  }
+  if (last.started > now && is_stale(status, now)) {
+    return fmt::format("The last sweep is dated {} in the future. Check the clock.",
+                       format_duration(last.started - now));
   }
   const std::string age = format_duration(std::max(now - last.started, Milliseconds()));
   if (!status.recording) return fmt::format("Not recording. The last sweep was {} ago.", age);

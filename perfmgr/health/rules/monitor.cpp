@@ -32,6 +32,11 @@ void judge_monitor(Evaluation& evaluation, const RecorderState& recorder) {
     observe(Rule::DiskNearlyFull, fmt::format("the database's disk has {} left",
                                               format_quantity(double(recorder.free_bytes), "B")));
   }
+  if (recorder.overgrown_log_bytes > 0) {
+    observe(Rule::LogGrowing,
+            fmt::format("a reader keeps a transaction open, so the database's log has grown to {}",
+                        format_quantity(double(recorder.overgrown_log_bytes), "B")));
+  }
   if (!recorder.failing_routes.empty()) {
     observe(Rule::NotificationsFailing, recorder.failing_routes);
   }

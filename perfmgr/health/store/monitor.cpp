@@ -47,6 +47,13 @@ void Monitor::judge_and_save(storage::Database& database, const SweepRecord& rec
   saved_stamp_ = save(database, *changes_);
 }
 
+void Monitor::follow_clock(Milliseconds step) {
+  evaluator_->incidents().follow_clock(step);
+  evaluator_->memories().follow_clock(step);
+  changes_->take(evaluator_->incidents(), evaluator_->memories(), SIZE_MAX);
+  stamp_ = -1;  // which no file has, so the silences are loaded again
+}
+
 void Monitor::committed() {
   judged_ = false;
   stamp_ = saved_stamp_;
@@ -86,12 +93,20 @@ void Monitor::reconfigure(const RunInfo& run, Settings settings) {
 void Monitor::load(storage::Database& database) {
   evaluator_ = std::make_unique<Evaluator>(settings_, load_incidents(database),
                                            load_memories(database), store_.ledger());
+  // Nothing tells whether the clock was right when a silence was given, so it holds either way.
+  for (Silence& silence : storage::read_silences(database)) {
+    Period& period = silence.period;
+    const Milliseconds shift = store_.clock_history().by_present_clock(period.since) - period.since;
+    period = {period.since + shift, period.until + shift};
+    if (shift.count() != 0) evaluator_->incidents().add_silence(silence);
+  }
 }
 
 void Monitor::read_state(storage::Database& database, const SweepRecord& record) {
   storage::HealthState state = storage::read_health_state(database);
   if (const auto last = store_.last_sweep(); last && sweeps_judged_ == 0 && run_.one_shot) {
-    state.cadence = next_cadence(state.cadence, record.stats.started - *last);
+    state.cadence = next_cadence(
+        state.cadence, record.stats.started - store_.clock_history().by_present_clock(*last));
     storage::write_health_state(database, state);
   }
   failing_routes_ = failing_routes_clause(database);
@@ -120,6 +135,7 @@ RecorderState Monitor::recorder_state() const {
           .topology_before = unstored_ ? unstored_->topology() : store_.topology(),
           .ledger_before = store_.ledger(),
           .free_bytes = store_.disk_use().free_bytes,
+          .overgrown_log_bytes = store_.overgrown_log_bytes(),
           .failing_routes = failing_routes_,
           .remote_write_problem = remote_write_problem_};
 }

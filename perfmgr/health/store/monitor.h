@@ -28,6 +28,9 @@ class Monitor {
   Monitor(storage::Store& store, const RunInfo& run, Settings settings);
   ~Monitor();
 
+  // Before the first sweep after a step of the clock.
+  void follow_clock(Milliseconds step);
+
   // Throws Error if the database does.
   void judge_and_save(storage::Database& database, const SweepRecord& record);
   void committed();
