@@ -1,7 +1,6 @@
 #include "perfmgr/daemon/daemon.h"
 
 #include <malloc.h>
-#include <systemd/sd-daemon.h>
 
 #include <future>
 
@@ -11,6 +10,7 @@
 #include "perfmgr/daemon/services.h"
 #include "perfmgr/daemon/signals.h"
 #include "perfmgr/daemon/sweep_loop.h"
+#include "perfmgr/daemon/systemd.h"
 
 namespace perfmgr::daemon {
 namespace {
@@ -89,12 +89,12 @@ class Daemon {
       loop.run(stop);
       writer.queue().finish();
     });
-    sd_notify(0, "READY=1");
+    notify_systemd("READY=1");
     while (stored.wait_for(Milliseconds(50)) != std::future_status::ready) {
       supervise(loop, writer, *services);
     }
 
-    sd_notify(0, "STOPPING=1");
+    notify_systemd("STOPPING=1");
     if (!stop.stop_requested()) services->finish(stop);
     services.reset();
     recorder_.close(connection_->clock().wall());
@@ -120,16 +120,16 @@ class Daemon {
     if (signals_.take_sweep_request()) loop.request_sweep();
     // A reload would wait for a disk that hangs, and so would the watchdog.
     if (writer.disk().hung_for().count() == 0 && signals_.take_reload()) {
-      sd_notify(0, "RELOADING=1");
+      notify_systemd("RELOADING=1");
       reload(loop, writer, services);
       loop.request_scan();
-      sd_notify(0, "READY=1");
+      notify_systemd("READY=1");
     }
     // The watchdog is for the sweep alone: a restart would not mend a disk.
     const Instant now = std::chrono::steady_clock::now();
     if (now >= next_watchdog_ && loop.take_sign_of_life()) {
       next_watchdog_ = now + std::chrono::seconds(1);
-      sd_notify(0, "WATCHDOG=1");
+      notify_systemd("WATCHDOG=1");
     }
   }
 
