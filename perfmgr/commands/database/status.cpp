@@ -126,10 +126,8 @@ void add_managers(Report& report, Input& input) {
         fmt::format("{} (LID {}{})", cell_text(port, Unit::Port), raw(manager.lid),
                     manager.answers() ? fmt::format(", priority {}", manager.priority) : ""));
   }
-  add_for_programs(
-      report, "managers",
-      latest ? nested({{"", Unit::Port}, {"lid"}, {"state"}, {"priority"}}, std::move(rows))
-             : Cell());
+  const Cell table = nested({{"", Unit::Port}, {"lid"}, {"state"}, {"priority"}}, std::move(rows));
+  add_for_programs(report, "managers", latest ? table : Cell());
   add_for_programs(report, "managers_since", latest ? Cell(latest->since) : Cell());
   if (!latest || by_state.contains(ManagerState::Unknown)) {
     return add_for_people(report, "SM master", "unknown");
