@@ -279,7 +279,7 @@ struct Slower {
 // Links are alike if they join the same models in the same tiers, or the same adapter of kin hosts.
 auto kind_of(const Layout& layout, const Cable& cable) {
   const auto end = [&](CableEnd of) {
-    return std::pair(layout.tier_of(of.node), of.node->device_id);
+    return std::pair(layout.tier_of(of.node), layout.model_of(of.node));
   };
   const std::string adapter =
       cable.between_switches()

@@ -24,6 +24,11 @@ Layout::Layout(const Topology& whole, const Names& given)
       tiers(perfmgr::tiers(whole)),
       tree(is_tree(whole, tiers)),
       cables(perfmgr::cables(whole)) {
+  for (const Node& node : whole.nodes()) {
+    uint16_t& model = models.emplace_back(node.device_id);
+    if (model != 0 || !node.is_switch()) continue;
+    for (const Port& port : node.ports) model = std::max(model, uint16_t(port.rate.speed));
+  }
   std::erase_if(cables, [&](const Cable& cable) {
     return !linked_to(cable.near) || cable.far->node->type == NodeType::AggregationNode;
   });

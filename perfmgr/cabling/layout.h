@@ -14,6 +14,8 @@ struct Layout {
   Layout(const Topology& topology, const Names& names);
 
   unsigned tier_of(const Node* node) const { return tiers[node - topology.nodes().data()]; }
+  // The same for devices of one model. Where that is not known, a switch's fastest link stands in.
+  uint16_t model_of(const Node* node) const { return models[node - topology.nodes().data()]; }
   // The far end, if the link is up.
   std::optional<CableEnd> linked_to(CableEnd end) const;
   // Empty unless the node is an adapter that has said which host it is in.
@@ -27,6 +29,7 @@ struct Layout {
   const Topology& topology;
   const Names& names;
   std::vector<unsigned> tiers;
+  std::vector<uint16_t> models;
   bool tree = false;
   std::vector<Cable> cables;  // those that are up, less those to aggregation nodes
 };

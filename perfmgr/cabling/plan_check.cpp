@@ -222,6 +222,7 @@ class Comparison {
               ? fmt::format("the fabric has no {}: check its name, or correct the plan", to.text())
               : fmt::format("move the cable from {} to {}", layout_.place(actual), place(to));
     }
+    if (advice.starts_with("move") && stray_cable_at(to)) advice += ", once that is free";
     const Cable cable = *cable_at(layout_.topology, port);
     add(Miswired, row, cable.near.key(), cable.far->key(),
         fmt::format("{} leads to {}, but the plan has {}", layout_.name(port), layout_.name(actual),

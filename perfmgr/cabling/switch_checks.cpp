@@ -126,6 +126,11 @@ size_t cables_to(const Spread& spread, const Node* upper) {
   return found == spread.end() ? 0 : found->second;
 }
 
+bool is_even(const Spread& spread) {
+  const auto differs = [](const auto& a, const auto& b) { return a.second != b.second; };
+  return std::ranges::adjacent_find(spread, differs) == spread.end();
+}
+
 // Judges the uplinks of switches of one model in one tier.
 class UplinkCheck {
  public:
@@ -137,11 +142,7 @@ class UplinkCheck {
       most_downlinks_ = std::max(most_downlinks_, peer->second.downlinks);
     }
     for (const auto& entry : spreads_) {
-      const auto differs = [](const auto& a, const auto& b) { return a.second != b.second; };
-      if (entry.second < 2 ||
-          std::ranges::adjacent_find(entry.first, differs) != entry.first.end()) {
-        continue;
-      }
+      if (entry.second < 2 || !is_even(entry.first)) continue;
       for (const auto& [upper, count] : entry.first) even_spreads_[upper].push_back(&entry);
     }
   }
@@ -156,14 +157,16 @@ class UplinkCheck {
       const bool is_small = 2 * own.uplinks <= usual &&
                             own.downlinks * usual <= most_downlinks_ * own.uplinks &&
                             own.uplinks > 1;
-      const size_t alike = counts_.at(own.uplinks);
-      const bool is_a_kind = alike >= 3 && 4 * own.uplinks <= 3 * usual && spreads_.at(own.up) >= 3;
+      const bool is_a_kind =
+          own.uplinks + 1 < usual && spreads_.at(own.up) >= 3 && is_even(own.up) &&
+          (4 * own.uplinks <= 3 * usual || (pattern && pattern->first == own.up));
       if (is_small || is_a_kind) continue;
       const std::string name = layout_.name({node->guid, 0});
       std::string problem;
-      if (counts_agree && own.uplinks < usual &&
-          !(pattern && pattern->first == own.up && pattern->second >= 3 &&
-            own.uplinks + 1 < usual)) {
+      // Without a clear majority, an even spread may as well be the design.
+      const bool outvoted =
+          2 * usual_switches > peers_.size() || peers_.size() == 2 || !is_even(own.up);
+      if (counts_agree && own.uplinks < usual && outvoted) {
         problem =
             fmt::format("{} has {}, against {} on {} like it", name,
                         count_of(own.uplinks, "uplink"), usual, count_of(usual_switches, "switch"));
@@ -254,7 +257,7 @@ void check_switches(const Layout& layout, Inspection& inspection) {
   std::map<std::pair<unsigned, uint16_t>, std::vector<const Switches::value_type*>> kinds;
   for (const auto& entry : switches) {
     if (entry.second.uplinks == 0) continue;
-    kinds[{layout.tier_of(entry.first), entry.first->device_id}].push_back(&entry);
+    kinds[{layout.tier_of(entry.first), layout.model_of(entry.first)}].push_back(&entry);
   }
   for (const auto& [kind, peers] : kinds) UplinkCheck(layout, peers).report(inspection);
 }

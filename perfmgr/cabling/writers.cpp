@@ -56,6 +56,7 @@ class SlurmWriter {
       return layout_.tier_of(a) != layout_.tier_of(b) ? layout_.tier_of(a) < layout_.tier_of(b)
                                                       : naming::natural_less(name(a), name(b));
     });
+    keep_one_leaf_for_each_host(order);
     for (const Node* node : order) write_switch(name(node), switches_[node]);
 
     // Slurm spreads a job only over nodes that are all below some one switch.
@@ -102,6 +103,22 @@ class SlurmWriter {
       if (layout_.tier_of(near) < layout_.tier_of(far)) std::swap(near, far);
       switches_[far];
       switches_[near].below.insert(far);
+    }
+  }
+
+  // Slurm wants a node below one leaf. The fullest leaves choose first, so rails stay together.
+  void keep_one_leaf_for_each_host(std::vector<const Node*> order) {
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](const Node* node) { return switches_[node].hosts.size(); });
+    std::vector<bool> placed(hosts_.size());
+    for (const Node* node : order) {
+      std::vector<std::string> own;
+      for (std::string& host : switches_[node].hosts) {
+        const size_t number = hosts_[host];
+        if (!placed[number]) own.push_back(std::move(host));
+        placed[number] = true;
+      }
+      switches_[node].hosts = std::move(own);
     }
   }
 

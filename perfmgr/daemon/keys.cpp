@@ -135,6 +135,9 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { s.sweeps = v.integer(1, UINT32_MAX); }},
   {"node-name-map", "FILE", "", "The switch map; by default that of ibnetdiscover or OpenSM",
    [](Value v, Settings& s) { s.recorder.node_name_map = word(v); }},
+  // It is read after the health settings, which it becomes a part of.
+  {"plan", "FILE", "", "A cabling plan to raise incidents for: CSV, or an ibnetdiscover dump",
+   [](Value v, Settings&) { for (Value file : v.items()) word(file); }, true},
   {"verbose", "", "", "Log a line for each sweep",
    [](Value v, Settings& s) { s.verbose = v.boolean(); }},
 

@@ -57,6 +57,8 @@ def questions(database: Path, job_hosts: int) -> list[Question]:
         ("errors", ["errors", *whole]),
         ("events", ["events", *whole]),
         ("health", ["health"]),
+        ("verify", ["verify"]),
+        ("report", ["report"]),
         ("congestion", ["congestion", *whole]),
         (f"job, up to {job_hosts} hosts", ["job", *job, *whole]),
         ("compare, two halves", ["compare", *job, *halves]),
@@ -72,8 +74,8 @@ def questions(database: Path, job_hosts: int) -> list[Question]:
 
 
 def quietly(command: list[str]) -> list[str]:
-    """Drops the notes, and the exit code by which `health` gives its verdict."""
-    return ["sh", "-c", '"$@" 2>/dev/null || [ "$4" = health ]', "sh", *command]
+    """Drops the notes, and the exit code by which `health` and `verify` give their verdicts."""
+    return ["sh", "-c", '"$@" 2>/dev/null || [ "$4" = health ] || [ "$4" = verify ]', "sh", *command]
 
 
 def measure(database: Path, words: list[str], runs: int) -> list[str]:

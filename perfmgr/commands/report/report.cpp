@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/units.h"
+#include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/catalogue.h"
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/report/uplink_load.h"
@@ -22,6 +23,11 @@ namespace {
 using namespace history;
 using namespace reports;
 
+// "none is", "1 is", "12 are"
+std::string are(size_t count) {
+  return count == 0 ? "none is" : cell_text(count) + (count == 1 ? " is" : " are");
+}
+
 // A part of the page has a sentence, and tables that people see only if there is something in them.
 class Page {
  public:
@@ -38,6 +44,7 @@ class Page {
     report_.summary = fmt::format("From {}: {}.", period_text(period_), incidents);
     add_health();
     if (watched) add_changes();
+    add_cables();
     add_congestion();
     add_uplinks();
     note_verdict_for_csv(input_, report_.summary);
@@ -54,13 +61,13 @@ class Page {
     report_.tables.push_back(std::move(table));
   }
 
-  // Another command's report, whose notes become this one's.
+  // Another command's report.
   Report ask(const Command& command,
              std::initializer_list<std::pair<std::string, std::string>> options) {
     Arguments arguments;
     for (const auto& [name, value] : options) arguments.add(name, value);
     Input input(input_.environment(), std::move(arguments));
-    return command.answer(input);
+    return build_report(command, input);
   }
 
   std::string add_incidents(bool watched) {
@@ -157,14 +164,58 @@ class Page {
     add_table(std::move(table));
   }
 
+  void add_cables() {
+    Source& source = input_.source();
+    const Scope scope(source, PeriodNames(source, source.recorded_part(period_)));
+    std::vector<CableRecord> cables = read_cables(scope);
+    size_t ill = 0, unknown = 0;
+    std::vector<CableRecord> worsening;
+    for (const CableRecord& cable : cables) {
+      ill += cable.state < CableState::Down;
+      unknown += cable.up && !cable.share_of_limit();
+      if (cable.worsening) worsening.push_back(cable);
+    }
+    std::string text =
+        fmt::format("Of {}, {} in trouble and {} getting worse", count_of(cables.size(), "cable"),
+                    are(ill), are(worsening.size()));
+    if (unknown > 0)
+      text += fmt::format(", but the error rates of {} are unknown", cell_text(unknown));
+    report_.text.push_back(text + ".");
+
+    rank_cables(cables, CableOrder::State, limit_);
+    Table worst = cables_table(cables, names_);
+    worst.title = "The worst cables";
+    hide_unknown_columns(worst, 2);
+    add_table(std::move(worst), ill > 0);
+
+    rank_cables(worsening, CableOrder::State);
+    Table worse{.key = "worsening",
+                .columns = {{"", Unit::Port}, {"far", Unit::Port, "far end"}, {"evidence"}},
+                .title = "Getting worse"};
+    for (const CableRecord& cable : worsening) {
+      worse.rows.push_back({names_.named(cable.ends.front().port),
+                            cable.ends.size() > 1 ? Cell(names_.named(cable.ends[1].port)) : Cell(),
+                            text_cell(cable_evidence(cable, names_))});
+    }
+    add_table(std::move(worse));
+  }
+
   void add_congestion() {
     Report congestion = ask(congestion_command(), {{"since", format_utc(period_.since)},
                                                    {"until", format_utc(period_.until)},
                                                    {"limit", "1"}});
     report_.text.push_back(std::move(congestion.summary));
     Table& episodes = congestion.tables.front();
+    // These say how far "no congestion" can be trusted.
+    if (episodes.rows.empty()) {
+      for (std::string& note : congestion.notes) input_.source().note(std::move(note));
+    }
     episodes.title = "The worst congestion";
-    add_table(std::move(episodes));
+    const auto confidence =
+        std::ranges::find(episodes.columns, "confidence", &Column::key) - episodes.columns.begin();
+    const bool traced =
+        !episodes.rows.empty() && cell_text(episodes.rows[0].at(confidence)) != "low";
+    add_table(std::move(episodes), traced);
   }
 
   void add_uplinks() {

@@ -5,10 +5,12 @@
 
 #include "base/units.h"
 #include "fabric/properties.h"
+#include "naming/description.h"
 #include "naming/host_list.h"
 #include "naming/leaf_rails.h"
 #include "perfmgr/cabling/checks.h"
 #include "perfmgr/cabling/plan.h"
+#include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/health/incident_tables.h"
@@ -71,6 +73,25 @@ void check_pattern(const Layout& layout, const PlanMatch* match, bool plan_alone
   if (!match) inspection.unchecked = std::move(pattern.unchecked);
 }
 
+void check_error_rates(const history::Scope& scope, const Layout& layout, Inspection& inspection) {
+  using history::CableState;
+  size_t unknown = 0;
+  for (const history::CableRecord& cable : history::read_cables(scope)) {
+    unknown += cable.up && (!cable.share_of_limit() || cable.state == CableState::Suspect);
+    if (cable.state > CableState::Heat) continue;
+    const PortKey near = cable.ends.front().port;
+    inspection.defects.push_back(
+        {DefectKind::Marginal, near,
+         cable.ends.size() > 1 ? std::optional(cable.ends[1].port) : std::nullopt,
+         fmt::format("{} {}", layout.name(cable.blamed.value_or(near)), cable.evidence),
+         fmt::format("clean or replace the cable at {}", layout.place(near))});
+  }
+  if (unknown == 0) return;
+  inspection.unchecked.push_back(
+      fmt::format("Not checked: the bit error rate of {}, of which too little is known.",
+                  count_of(unknown, "cable")));
+}
+
 void check_condition(const history::Scope& scope, const Layout& layout, Inspection& inspection) {
   storage::Reader& reader = scope.source().reader();
   check_duplicates(layout, inspection);
@@ -78,6 +99,7 @@ void check_condition(const history::Scope& scope, const Layout& layout, Inspecti
   const auto latest = storage::latest_managers(reader.database());
   check_managers(layout, latest ? &latest->managers : nullptr, inspection);
   check_old_errors(layout, reader.ledger(), inspection);
+  check_error_rates(scope, layout, inspection);
 }
 
 std::string ratio_text(double ratio) {
@@ -210,8 +232,9 @@ Report verdict_on(Input& input, const Inspection& inspection, const PlanMatch* m
   std::string reason = counts.empty() ? "no findings" : fmt::to_string(fmt::join(parts, ", "));
   if (counts.empty() && !inspection.unchecked.empty()) reason += " in what could be checked";
   if (match) {
-    reason += fmt::format("; {} of {} in place", cell_text(match->in_place),
-                          count_of(match->planned, "planned cable"));
+    reason +=
+        fmt::format("; {} of {} in place", naming::first_word(count_of(match->in_place, "cable")),
+                    count_of(match->planned, "planned cable"));
   }
   if (match && code == 0 && match->in_place == 0) code = kExitUnknown;
   if (is_stale(input, swept)) {
@@ -227,7 +250,9 @@ Report verify(Input& input) {
   const std::optional<Plan> plan = plan_for(input);
   const auto& sweep = input.source().status().last_sweep;
   if (!sweep) throw Error("no sweep has been recorded yet");
-  const history::Scope scope(input.source(), history::PeriodNames(input.source()));
+  const history::Scope scope(
+      input.source(),
+      history::PeriodNames(input.source(), recorded_period(input, std::chrono::hours(24))));
   Names names = scope.names().all();
   if (plan) naming::assign_racks(scope.topology(), racks_in(*plan), names);
   const Layout layout(scope.topology(), names);

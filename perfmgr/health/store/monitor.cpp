@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/text.h"
+#include "perfmgr/cabling/plan.h"
 #include "perfmgr/health/evaluator.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/health/store/tables.h"
@@ -10,6 +12,7 @@
 #include "storage/store.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/health_outbox.h"
+#include "storage/tables/plan_tables.h"
 
 namespace perfmgr::health {
 namespace {
@@ -24,6 +27,18 @@ std::string failing_routes_clause(storage::Database& database) {
                           problem);
   }
   return clause;
+}
+
+void save_plan(storage::Database& database, const cabling::Plan* plan, const PlanDefects& defects) {
+  storage::TextPairs files, of_hosts;
+  if (plan) {
+    for (const cabling::PlanFile& file : plan->files) files.emplace_back(file.path, file.text);
+  }
+  for (const cabling::Defect& defect : defects) {
+    if (!defect.host.empty()) of_hosts.emplace_back(lower_case(defect.host), defect.problem);
+  }
+  storage::write_plan_files(database, files);
+  storage::write_plan_defects(database, of_hosts);
 }
 
 }  // namespace
@@ -45,6 +60,10 @@ void Monitor::judge_and_save(storage::Database& database, const SweepRecord& rec
   judge(record);
   judged_ = true;
   saved_stamp_ = save(database, *changes_);
+  if (const auto& defects = evaluator_->plan_defects(); defects != saved_plan_defects_) {
+    save_plan(database, settings_.plan.get(), *defects);
+    saved_plan_defects_ = defects;
+  }
 }
 
 void Monitor::follow_clock(Milliseconds step) {
@@ -63,6 +82,7 @@ void Monitor::committed() {
 }
 
 void Monitor::commit_failed(const SweepRecord& record, std::string_view problem) {
+  saved_plan_defects_.reset();
   if (!std::exchange(judged_, false)) judge(record);
   evaluator_->judge_failed_commit(record, recorder_state(), problem);
   changes_->take(evaluator_->incidents(), evaluator_->memories());

@@ -7,6 +7,10 @@
 #include "perfmgr/health/settings.h"
 #include "perfmgr/health/unsaved.h"
 
+namespace perfmgr::cabling {
+struct Defect;
+}
+
 namespace perfmgr::storage {
 class Database;
 class Store;
@@ -60,6 +64,7 @@ class Monitor {
   int64_t saved_stamp_ = 0;           // what the file will have if the open transaction commits
   std::unique_ptr<Changes> changes_;  // since stamp_
   std::unique_ptr<UnstoredSweeps> unstored_;  // null unless the last commit failed
+  std::shared_ptr<const std::vector<cabling::Defect>> saved_plan_defects_;
   std::string failing_routes_;
   uint64_t sweeps_judged_ = 0;
   bool judged_ = false;  // the sweep that is being committed
