@@ -15,6 +15,9 @@
 # Names for switches. By default, the file of ibnetdiscover or OpenSM if there is one. Such as:
 #node-name-map: /etc/rdma/ib-node-name-map
 
+# A cabling plan to raise incidents for; perfmgr-query topology --format plan writes one. Such as:
+#plan: [/etc/perfmgr/plan.csv]
+
 # Where things stand, for advice and for selectors such as rack:R12. Such as:
 #racks: [{match: leaf07, rack: R12, height: U41}, {match: 'node[001-018]', rack: R12}]
 

@@ -31,7 +31,8 @@ examples.
 
 *top* [_SELECTOR_] [*--by* _WHAT_] [*--per* _WHAT_] [*--limit* _N_]
 	Rank by *utilisation*, *peak*, *bytes*, *stall*, *errors*, *discards* or a
-	counter.
+	counter. *--tier* keeps the switches of one tier, and *--uplinks* the ports
+	that lead to a higher one.
 
 *errors* [_SELECTOR_] [*--stuck*]
 	The error counts that grew, with both ends, the worst cable first.
@@ -49,6 +50,16 @@ examples.
 	older than *--max-age* makes the answer unknown. *--since* adds closed
 	incidents, and *--format script* prints the *perfquery*(8) commands that would
 	clear stuck error counters.
+
+*verify* [*--plan* _FILE_]... [*--max-age* _DURATION_]
+	Whether the fabric keeps to its own pattern of rails, adapters, speeds,
+	uplinks and firmware. With *--plan*, which is CSV or a dump of
+	*ibnetdiscover*(8), the cables that are miswired, missing, unplanned or slow.
+	It exits as *health* does.
+
+*report* [*--since* _TIME_]
+	The morning page: incidents, changes, the worst cables and congestion, and
+	the load on uplinks against the period before.
 
 *congestion* [*--limit* _N_]
 	Follows stalls downstream to the links where they started, and groups them
@@ -74,7 +85,8 @@ examples.
 
 *topology* [_SELECTOR_] [*--at* _TIME_ | *--since* _TIME_]
 	The fabric at a time, or how it differs between two times. *--format* also
-	takes *dot* (or *graphviz*), *ibnetdiscover*, and *text* for *table*.
+	takes *dot* (or *graphviz*), *ibnetdiscover*, *plan* (for *verify*), *slurm*
+	(a topology.conf), and *text* for *table*.
 
 *switches*
 	Every switch with its tier, worst port and cables.

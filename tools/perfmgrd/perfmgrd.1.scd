@@ -47,6 +47,10 @@ All but the first four are also keys of the configuration file, without the dash
 *--node-name-map* _FILE_
 	The switch map; by default that of ibnetdiscover or OpenSM.
 
+*--plan* _FILE_
+	A cabling plan to raise incidents for: CSV, or a dump of *ibnetdiscover*(8).
+	May be repeated.
+
 *--verbose*
 	Log a line for each sweep.
 
