@@ -1,6 +1,7 @@
 #include "perfmgr/sweep/detail_differ.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace perfmgr::sweep {
 namespace {

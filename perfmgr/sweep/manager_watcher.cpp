@@ -1,5 +1,7 @@
 #include "perfmgr/sweep/manager_watcher.h"
 
+#include <algorithm>
+
 #include "discovery/smp_attributes.h"
 #include "perfmgr/mad/attributes.h"
 #include "perfmgr/mad/manager_attributes.h"

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "fabric/phy.h"

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include "storage/series/slow_codec.h"
