@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "storage/file_checks.h"
 #include "storage/granularity.h"
 #include "storage/samples/segments.h"
 #include "storage/schema.h"
@@ -81,6 +82,7 @@ std::string loss_by_size(Database& database, uint64_t cap) {
 std::optional<Database> open_if_history(const std::string& path) {
   try {
     Database database(path, Access::Read);
+    require_own_log(database);
     require_history(database);
     return database;
   } catch (const Error&) {
