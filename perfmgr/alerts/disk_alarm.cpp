@@ -20,11 +20,13 @@ class Alarm {
   Alarm(const Destination& destination, const RunInfo& run, Severity severity,
         Milliseconds hung_for)
       : destination_(destination),
-        message_(monitor_message(Rule::RecordingFailing, severity, wall_time(),
-                                 fmt::format("the database's disk has not answered for {}, so "
-                                             "nothing is stored and the fabric is not judged",
-                                             format_duration(hung_for)))) {
+        message_(monitor_message(
+            Rule::RecordingFailing, severity, wall_time(),
+            fmt::format(
+                "the database's disk has not answered for {}, so no sweep is stored or judged",
+                format_duration(hung_for)))) {
     message_.run = run;
+    message_.incident.since = message_.incident.opened -= hung_for;
     if (destination.kind == DestinationKind::Alertmanager) alertmanager_.emplace(destination, "");
     if (destination.kind == DestinationKind::PagerDuty) pagerduty_.emplace(destination, "");
   }
