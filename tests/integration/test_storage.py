@@ -176,7 +176,7 @@ class Faults(harness.TestCase):
         self.work.record(*SIMULATE, "--interval", "100ms", "--sweeps", 2)
         os.truncate(self.work.db, os.path.getsize(self.work.db) // 2)
         words = [harness.program("perfmgr-query"), "--db", self.work.db, "status"]
-        self.assertIn("copy it again", self.work.run(*words, check=False).stderr)
+        self.assertIn("Copy it again", self.work.run(*words, check=False).stderr)
 
     def test_sweeps_go_on_while_the_disk_is_frozen(self):
         disk, image = self.work.folder / "disk", self.work.folder / "image"
