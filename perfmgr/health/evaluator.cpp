@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "perfmgr/health/rule_table.h"
+#include "perfmgr/health/rules/equipment.h"
 #include "perfmgr/health/rules/rules.h"
 
 namespace perfmgr::health {
@@ -83,11 +84,13 @@ void Evaluator::judge_fabric(Evaluation& evaluation) {
   const std::vector<const Sample*> eventful = eventful_samples(evaluation.record);
   judge_switches(evaluation, gone_);
   judge_drops(evaluation, eventful, hosts_);
+  follow_cables(evaluation, equipment_);
   judge_links(evaluation, link_faults_);
   judge_hosts(evaluation, hosts_, gone_);
   judge_plan(evaluation, *plan_defects_);
   judge_managers(evaluation, link_faults_.in_init);
-  judge_errors(evaluation, eventful);
+  judge_errors(evaluation, equipment_, eventful);
+  judge_equipment(evaluation, equipment_);
   stuck_.judge(evaluation, eventful);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "perfmgr/health/equipment_memory.h"
 #include "perfmgr/health/rules/plan.h"
 #include "perfmgr/health/rules/rules.h"
 
@@ -26,6 +27,7 @@ class Evaluator {
 
   OpenIncidents& incidents() { return incidents_; }
   Memories& memories() { return memories_; }
+  EquipmentMemory& equipment() { return equipment_; }
   // Another object whenever they have been worked out again. Null before the first sweep.
   const std::shared_ptr<const PlanDefects>& plan_defects() const { return plan_defects_; }
 
@@ -39,6 +41,7 @@ class Evaluator {
   ResolvedSettings rules_;
   OpenIncidents incidents_;
   Memories memories_;
+  EquipmentMemory equipment_;
   StuckCounters stuck_;
   bool commit_failed_ = false;  // for the sweep before this one
   // What the members below were worked out from.

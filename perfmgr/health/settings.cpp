@@ -60,8 +60,10 @@ RuleSettings read_rule(const Section& section, Rule rule, RuleSettings settings)
     }
     return settings;
   }
-  // A counter sticks in one sample, so there is nothing to wait for.
-  if (rule == Rule::CounterStuck) section.allow_keys({"severity"});
+  // A counter sticks in one sample, so there is nothing to wait for. The rules on modules and
+  // chassis see readings that are minutes apart.
+  const bool is_slow = rule >= Rule::Marginal && rule <= Rule::FanFailed;
+  if (rule == Rule::CounterStuck || is_slow) section.allow_keys({"severity"});
   section.allow_keys({"severity", "after"});
   if (!settings.severity) settings = rule_info(rule).defaults;
   if (const auto* severity = section.find("severity")) {

@@ -92,8 +92,10 @@ void play(const Story& story, Fabric& fabric) {
   job.name = "slow run";
   job.period = story.slow_run;
   fabric.start(job);
+  // It is at its worst some readings before it fails.
+  const Time worst = story.cable_declines + (story.cable_fails - story.cable_declines) * 2 / 3;
   fabric.fail_slowly(story.cable_far_end,
-                     {.period = {story.cable_declines, story.cable_fails}, .symbol_rate = 0});
+                     {.period = {story.cable_declines, worst}, .symbol_rate = 0});
   fabric.at(story.cable_fails, [&fabric, cable = story.cable, far_end = story.cable_far_end] {
     fabric.retrain(far_end, {1, fabric.rate(cable).speed});
     fabric.set_bit_error_rate(far_end, kBitErrorRate);

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "fabric/bit_error_limits.h"
 #include "perfmgr/health/rule_table.h"
+#include "perfmgr/health/rules/equipment.h"
 #include "perfmgr/health/rules/rules.h"
 #include "perfmgr/reports/cell_text.h"
 
@@ -56,11 +56,11 @@ std::string evidence_for(const Increase& increase, const Bucket& stretch, double
 
 // Fills in what the settings leave to the link. The count is what the rate comes to in the period
 // that the limits are meant for, so that a short burst on a good link reaches no threshold.
-RuleSettings for_link(RuleSettings settings, Counter counter, LinkRate rate) {
+RuleSettings for_link(RuleSettings settings, Counter counter, const Receiver& receiver) {
   const bool symbols = counter == Counter::SymbolErrors;
-  const BitErrorLimits limits = bit_error_limits({rate.speed});
+  const BitErrorLimits limits = bit_error_limits(receiver.design);
   const BitErrorLimit limit = symbols ? limits.symbol : limits.after_fec;
-  const double bits = rate.data_bytes_per_second() * 8 * seconds_in(kBitErrorPeriod);
+  const double bits = receiver.rate.data_bytes_per_second() * 8 * seconds_in(kBitErrorPeriod);
   const auto fill = [&](std::optional<Threshold>& threshold, double by_link, uint64_t most) {
     if (!threshold) return;
     if (threshold->rate == kRateByLink) threshold->rate = by_link;
@@ -80,7 +80,8 @@ Growth& growth_of(Memory& memory, const Increase& increase) {
   return memory.growth.emplace_back(Growth{increase.port, increase.counter});
 }
 
-void judge_increase(Evaluation& evaluation, const Cable& cable, const Increase& increase) {
+void judge_increase(Evaluation& evaluation, const EquipmentMemory& equipment, const Cable& cable,
+                    const Increase& increase) {
   const Rule rule = judged_counter(increase.counter)->rule;
   const Subject subject = Subject::of(cable);
   const Milliseconds window = longest_window(evaluation.rules.of(rule, subject));
@@ -96,7 +97,9 @@ void judge_increase(Evaluation& evaluation, const Cable& cable, const Increase& 
 
   const double bits_per_second = rate.data_bytes_per_second() * 8;
   evaluation.check_thresholds(
-      subject, rule, for_link(evaluation.rules.of(rule, subject), increase.counter, rate),
+      subject, rule,
+      for_link(evaluation.rules.of(rule, subject), increase.counter,
+               receiver_at(equipment, cable, increase.port)),
       increase.port, growth.buckets, bits_per_second,
       [&](const Bucket& stretch) { return evidence_for(increase, stretch, bits_per_second); });
 }
@@ -108,7 +111,8 @@ std::optional<Cable> steady_cable(const Evaluation& evaluation, PortKey port,
   return cable && !is_settling(evaluation, *cable, duration) ? cable : std::nullopt;
 }
 
-void judge_sample(Evaluation& evaluation, const Sample& sample, CounterSet counters) {
+void judge_sample(Evaluation& evaluation, const EquipmentMemory& equipment, const Sample& sample,
+                  CounterSet counters) {
   std::optional<Cable> cable;
   for (const Counter counter : counters) {
     if (sample.deltas[counter] == 0) continue;
@@ -119,7 +123,7 @@ void judge_sample(Evaluation& evaluation, const Sample& sample, CounterSet count
     if ((sample.known - sample.cleared - sample.saturated).has(Counter::XmitPackets)) {
       increase.packets_sent = sample.deltas[Counter::XmitPackets];
     }
-    judge_increase(evaluation, *cable, increase);
+    judge_increase(evaluation, equipment, *cable, increase);
   }
 }
 
@@ -142,7 +146,8 @@ std::vector<PortKey> echoes_downstream(const Echoes& echoes, Guid source) {
 }
 
 // A switch forwards a packet before it has seen its checksum, so every later hop counts it too.
-void judge_echoes(Evaluation& evaluation, std::span<const Sample* const> eventful) {
+void judge_echoes(Evaluation& evaluation, const EquipmentMemory& equipment,
+                  std::span<const Sample* const> eventful) {
   Echoes echoes;
   for (const Sample* sample : eventful) {
     if (sample->deltas[Counter::RcvRemotePhysicalErrors] == 0) continue;
@@ -172,27 +177,28 @@ void judge_echoes(Evaluation& evaluation, std::span<const Sample* const> eventfu
   for (const Sample* sample : eventful) {
     const Port* port = evaluation.topology.port(sample->port);
     if (port && port->far_end && echoes.contains(port->far_end->node)) {
-      judge_sample(evaluation, *sample, {Counter::RcvRemotePhysicalErrors});
+      judge_sample(evaluation, equipment, *sample, {Counter::RcvRemotePhysicalErrors});
     }
   }
 }
 
 }  // namespace
 
-void judge_errors(Evaluation& evaluation, std::span<const Sample* const> eventful) {
+void judge_errors(Evaluation& evaluation, const EquipmentMemory& equipment,
+                  std::span<const Sample* const> eventful) {
   constexpr CounterSet kJudgedApart{Counter::LinkDowned, Counter::RcvRemotePhysicalErrors};
   for (const Sample* sample : eventful)
-    judge_sample(evaluation, *sample, kErrorCounters - kJudgedApart);
+    judge_sample(evaluation, equipment, *sample, kErrorCounters - kJudgedApart);
   for (const DetailSample& detail : evaluation.record.details) {
     if (!judged_counter(detail.counter) || detail.delta == 0) continue;
     // These samples are minutes long, and a link that retrains at any time in one explains it.
     if (const auto cable = steady_cable(evaluation, detail.port, detail.duration * 2)) {
-      judge_increase(evaluation, *cable,
+      judge_increase(evaluation, equipment, *cable,
                      {detail.port, detail.counter, detail.delta, detail.duration,
                       detail.cleared || detail.saturated});
     }
   }
-  judge_echoes(evaluation, eventful);
+  judge_echoes(evaluation, equipment, eventful);
 }
 
 }  // namespace perfmgr::health

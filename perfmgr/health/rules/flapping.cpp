@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/units.h"
+#include "perfmgr/health/rules/equipment.h"
 #include "perfmgr/health/rules/rules.h"
 #include "perfmgr/reports/cell_text.h"
 
@@ -111,15 +112,20 @@ uint64_t unexplained_drops(const Evaluation& evaluation, const Cable& cable,
   return drops > 0 && !in_mass_drop(evaluation, cable, burst) ? drops : 0;
 }
 
-void judge_cable(Evaluation& evaluation, const Cable& cable) {
-  const auto& bursts = evaluation.memories.read(cable.near.key()).bursts;
+std::vector<Bucket> unexplained_buckets(const Evaluation& evaluation, const Cable& cable) {
   std::vector<Bucket> buckets;
-  for (const DropBurst& burst : bursts) {
+  for (const DropBurst& burst : evaluation.memories.read(cable.near.key()).bursts) {
     const auto duration = std::max(burst.end - burst.start + burst.lead, Milliseconds(1000));
     if (const uint64_t drops = unexplained_drops(evaluation, cable, burst)) {
       buckets.push_back({burst.end, duration, drops});
     }
   }
+  return buckets;
+}
+
+void judge_cable(Evaluation& evaluation, const Cable& cable) {
+  const auto& bursts = evaluation.memories.read(cable.near.key()).bursts;
+  const std::vector<Bucket> buckets = unexplained_buckets(evaluation, cable);
   if (buckets.empty() || buckets.back().end != evaluation.now) return;
   const Subject subject = Subject::of(cable);
   evaluation.check_thresholds(subject, Rule::Flapping, evaluation.rules.of(Rule::Flapping, subject),
@@ -241,6 +247,39 @@ void report_unseen_drops(Evaluation& evaluation) {
   }
 }
 
+// Withdraws a finding that stood on drops which have since been explained.
+void reconsider(Evaluation& evaluation, const Cable& cable) {
+  const Subject subject = Subject::of(cable);
+  const RuleSettings& settings = evaluation.rules.of(Rule::Flapping, subject);
+  const std::vector<Bucket> buckets = unexplained_buckets(evaluation, cable);
+  evaluation.incidents.amend(subject.key, Rule::Flapping, [&](Finding& finding) {
+    const auto& threshold =
+        finding.severity == Severity::Critical ? settings.critical : settings.warning;
+    if (buckets.empty() || (threshold && !breach(buckets, *threshold, 0))) finding.quiet = {};
+  });
+}
+
+// A device's uptime shows which drops were its restart. It cannot show the opposite, since an
+// adapter's firmware may run on while its host restarts.
+void note_boot(Evaluation& evaluation, Guid device, Time booted) {
+  const Node* node = evaluation.topology.node(device);
+  if (!node || evaluation.now - booted > std::chrono::days(1)) return;
+  constexpr Milliseconds kTimeToLink = std::chrono::minutes(5);
+  for (const Port& port : node->ports) {
+    const Cable cable = cable_at(evaluation.topology, CableEnd{node, &port});
+    const auto& bursts = evaluation.memories.read(cable.near.key()).bursts;
+    for (size_t i = 0; i < bursts.size(); ++i) {
+      const DropBurst& burst = bursts[i];
+      if (burst.restarted || booted < burst.start - burst.lead - kTimeToLink ||
+          booted > burst.end + kTimeToLink) {
+        continue;
+      }
+      evaluation.memories.edit(cable.near.key()).bursts[i].restarted = true;
+      reconsider(evaluation, cable);
+    }
+  }
+}
+
 }  // namespace
 
 void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful,
@@ -259,6 +298,10 @@ void judge_drops(Evaluation& evaluation, std::span<const Sample* const> eventful
     if (host == hosts.positions.end()) continue;
     note_host_restart(evaluation, hosts.with_rails[host->second],
                       evaluation.memories.read(key).bursts.back());
+  }
+  for (const SlowReading& reading : evaluation.record.slow_readings) {
+    if (const auto booted = boot_time(reading))
+      note_boot(evaluation, reading.subject.node, *booted);
   }
   report_unseen_drops(evaluation);
   report_reboots(evaluation);

@@ -7,6 +7,8 @@
 // `eventful` are the sweep's samples in which an error counter grew, stuck or was cleared.
 namespace perfmgr::health {
 
+struct EquipmentMemory;
+
 // monitor.cpp
 
 // Judges the recorder itself: its port, its pace, its disk and its alerts.
@@ -79,7 +81,8 @@ void judge_managers(Evaluation& evaluation, std::span<const Cable> in_init);
 // errors.cpp
 
 // Judges the growth of error counters, and traces echoes to the cable that they come from.
-void judge_errors(Evaluation& evaluation, std::span<const Sample* const> eventful);
+void judge_errors(Evaluation& evaluation, const EquipmentMemory& equipment,
+                  std::span<const Sample* const> eventful);
 
 // stuck_counters.cpp
 

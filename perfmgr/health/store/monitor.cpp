@@ -7,6 +7,7 @@
 #include "perfmgr/cabling/plan.h"
 #include "perfmgr/health/evaluator.h"
 #include "perfmgr/health/freshness.h"
+#include "perfmgr/health/store/equipment_loader.h"
 #include "perfmgr/health/store/tables.h"
 #include "perfmgr/health/store/unstored_sweeps.h"
 #include "storage/store.h"
@@ -51,6 +52,10 @@ Monitor::Monitor(storage::Store& store, const RunInfo& run, Settings settings)
   const storage::Transaction snapshot(store.database(), storage::Access::Read);
   stamp_ = storage::read_health_state(store.database()).stamp;
   load(store.database());
+  if (const auto last = store.last_sweep()) {
+    evaluator_->equipment() =
+        load_equipment(store.database(), *store.topology(), *last + run.interval);
+  }
 }
 
 Monitor::~Monitor() = default;
@@ -111,8 +116,10 @@ void Monitor::reconfigure(const RunInfo& run, Settings settings) {
 }
 
 void Monitor::load(storage::Database& database) {
-  evaluator_ = std::make_unique<Evaluator>(settings_, load_incidents(database),
+  auto fresh = std::make_unique<Evaluator>(settings_, load_incidents(database),
                                            load_memories(database), store_.ledger());
+  if (evaluator_) fresh->equipment() = std::move(evaluator_->equipment());
+  evaluator_ = std::move(fresh);
   // Nothing tells whether the clock was right when a silence was given, so it holds either way.
   for (Silence& silence : storage::read_silences(database)) {
     Period& period = silence.period;
@@ -145,6 +152,13 @@ void Monitor::take_in_actions(storage::Database& database) {
     return closed;
   });
   save(database, {changes_->incidents, {}, changes_->memories, {}, changes_->next_incident});
+  EquipmentMemory& equipment = evaluator_->equipment();
+  for (const auto& [key, open] : evaluator_->incidents().open()) {
+    const auto stored = storage::find_incident(database, open.id);
+    if (!stored || !stored->closed || open.scope() != SubjectKind::Cable) continue;
+    for (const PortKey end : {key, open.other.value_or(key)})
+      equipment.ends[end].start_afresh(*stored->closed);
+  }
   load(database);
 }
 

@@ -39,6 +39,9 @@ void UnstoredSweeps::add(const SweepRecord& record) {
   for (const DetailSample& detail : record.details) {
     if (detail.delta != 0) details_[{detail.port, detail.counter}] = detail;
   }
+  for (const SlowReading& reading : record.slow_readings) {
+    read_[{reading.subject, reading.source}] = reading.time;
+  }
   topology_ = record.topology;
 }
 
@@ -54,6 +57,10 @@ SweepRecord UnstoredSweeps::without_repeats(const SweepRecord& record) const {
     const auto earlier = details_.find({detail.port, detail.counter});
     if (earlier != details_.end()) subtract(detail, earlier->second);
   }
+  std::erase_if(rest.slow_readings, [&](const SlowReading& reading) {
+    const auto last = read_.find({reading.subject, reading.source});
+    return last != read_.end() && reading.time <= last->second;
+  });
   rest.events.clear();
   if (record.topology != topology_) {
     rest.events = discovery::changes(*topology_, *record.topology, record.stats.started);

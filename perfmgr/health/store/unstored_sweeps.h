@@ -20,6 +20,7 @@ class UnstoredSweeps {
  private:
   std::unordered_map<PortKey, Sample> samples_;
   std::map<std::pair<PortKey, Counter>, DetailSample> details_;
+  std::map<std::pair<PortKey, uint16_t>, Time> read_;  // each source's last slow reading
   std::shared_ptr<const Topology> topology_;
 };
 
