@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "perfmgr/metrics/equipment_series.h"
 #include "perfmgr/metrics/exposition.h"
 #include "perfmgr/metrics/other_series.h"
 #include "perfmgr/web/assets.h"
@@ -38,8 +39,12 @@ void answer_scrape(const metrics::LiveStateSource& live, const std::string& data
   const metrics::Selection selection = selection_of(request);
   const metrics::LiveState state = live();
   answer.head.content_type = "text/plain; version=0.0.4; charset=utf-8";
-  metrics::write_exposition(state, selection, metrics::other_series(state, selection, database),
-                            [&](std::string_view text) { answer.write(text); });
+  metrics::write_exposition(
+      state, selection, metrics::other_series(state, selection, database),
+      [&](std::string_view text) { answer.write(text); },
+      [&](const metrics::SeriesVisitor& visit) {
+        metrics::visit_equipment_series(state, selection, database, visit);
+      });
 }
 
 void answer_healthz(const std::string& database, bool recording, Answer& answer) {

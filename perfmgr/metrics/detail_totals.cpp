@@ -12,7 +12,10 @@ void DetailTotals::add(std::span<const DetailSample> samples) {
     const Entry first{sample.counter, sample.port};
     const auto found = std::ranges::lower_bound(entries_, key_of(first), {}, key_of);
     const bool known = found != entries_.end() && key_of(*found) == key_of(first);
-    if (!known && sample.delta == 0 && !sample.cleared && !sample.saturated) continue;
+    // A rate of 0 must be told from one that is not known.
+    const bool of_rate =
+        sample.counter >= Counter::RcvBits && sample.counter <= Counter::PhySymbolErrors;
+    if (!known && !of_rate && sample.delta == 0 && !sample.cleared && !sample.saturated) continue;
     Entry& entry = known ? *found : fresh.try_emplace(key_of(first), first).first->second;
     entry.total += sample.delta;
     entry.stuck = sample.saturated;

@@ -74,7 +74,8 @@ class TextWriter {
 
  private:
   void describe(std::string_view name, Type type, std::string_view help) {
-    if (name == std::exchange(family_, name)) return;
+    if (name == family_) return;
+    family_ = name;
     fmt::format_to(fmt::appender(text_), "# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
                    type == Type::Counter ? "counter" : "gauge");
   }
@@ -121,7 +122,7 @@ class TextWriter {
 
   const std::function<void(std::string_view)>& write_;
   fmt::memory_buffer text_;
-  std::string_view family_;
+  std::string family_;
 };
 
 // Adapters' rows, then switches'.
@@ -151,12 +152,14 @@ Rows rows_of(const LiveState& state) {
 
 void write_exposition(const LiveState& state, const Selection& selection,
                       std::span<const Series> others,
-                      const std::function<void(std::string_view)>& write) {
+                      const std::function<void(std::string_view)>& write,
+                      const std::function<void(const SeriesVisitor&)>& more) {
   const std::vector<PortFamily> families = port_families(selection);
   const Rows rows = families.empty() ? Rows() : rows_of(state);
   TextWriter writer(write);
   for (const PortFamily& family : families) writer.add(family, rows[family.for_switches]);
   for (const Series& series : others) writer.add(series);
+  if (more) more([&](const Series& series) { writer.add(series); });
   writer.flush();
 }
 

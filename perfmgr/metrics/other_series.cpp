@@ -16,7 +16,10 @@ std::string_view detail_name(Counter counter, bool for_switches) {
     std::array<std::array<std::string, 2>, kCounterCount> all;
     for (size_t i = kSweptCount; i < kCounterCount; ++i) {
       for (const bool kind : {false, true}) {
-        all[i][kind] = fmt::format("{}port_{}_total", name_prefix(kind), info(Counter(i)).metric);
+        // Prometheus's unit of data is the byte.
+        const std::string_view metric =
+            Counter(i) == Counter::RcvBits ? "phy_received_bytes" : info(Counter(i)).metric;
+        all[i][kind] = fmt::format("{}port_{}_total", name_prefix(kind), metric);
       }
     }
     return all;
@@ -24,8 +27,12 @@ std::string_view detail_name(Counter counter, bool for_switches) {
   return names[index(counter)][for_switches];
 }
 
-void add_details(const LiveState& state, bool for_switches, std::vector<Series>& series) {
+}  // namespace
+
+void visit_details(const LiveState& state, bool for_switches, Group group,
+                   const SeriesVisitor& visit) {
   for (const DetailTotals::Entry& entry : state.details.entries()) {
+    if ((index(entry.counter) >= kPerfMgtCount) != (group == Group::Phy)) continue;
     const auto place = find_place(*state.topology, *state.names, entry.port);
     if (!place || place->node->is_switch() != for_switches) continue;
     if (entry.stuck || !place->port->up() || !state.exports(entry.port)) continue;
@@ -38,12 +45,10 @@ void add_details(const LiveState& state, bool for_switches, std::vector<Series>&
       const size_t errors = index(entry.counter) - index(Counter::FecBlocksWith0Errors);
       labels.push_back({"errors", std::to_string(errors)});
     }
-    series.push_back({detail_name(entry.counter, for_switches), Type::Counter, kDetailHelp,
-                      double(entry.total), std::move(labels)});
+    visit({detail_name(entry.counter, for_switches), Type::Counter, kDetailHelp,
+           double(entry.total) / (entry.counter == Counter::RcvBits ? 8 : 1), std::move(labels)});
   }
 }
-
-}  // namespace
 
 std::vector<Series> other_series(const LiveState& state, const Selection& selection,
                                  const std::string& database) {
@@ -51,7 +56,8 @@ std::vector<Series> other_series(const LiveState& state, const Selection& select
   if (selection.has(Group::Health)) series = health_series(state, database);
   for (const bool for_switches : {true, false}) {
     if (selection.has(Group::Details) && selection.has_kind(for_switches)) {
-      add_details(state, for_switches, series);
+      visit_details(state, for_switches, Group::Details,
+                    [&](const Series& one) { series.push_back(one); });
     }
   }
   return series;

@@ -6,8 +6,13 @@
 
 namespace perfmgr::metrics {
 
-// All that is chosen besides the PortFamily series: the groups `health` and `details`.
+// All that is chosen besides the PortFamily and equipment series: the groups `health` and
+// `details`.
 std::vector<Series> other_series(const LiveState& state, const Selection& selection,
                                  const std::string& database);
+
+// The counters that are read beside the sweep: PerfMgt's for Group::Details, the rest for Phy.
+void visit_details(const LiveState& state, bool for_switches, Group group,
+                   const SeriesVisitor& visit);
 
 }  // namespace perfmgr::metrics

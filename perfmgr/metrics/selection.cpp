@@ -12,8 +12,9 @@ namespace perfmgr::metrics {
 namespace {
 
 // The groups in their order, then the kinds of node.
-constexpr std::array<std::string_view, 10> kWords{"bytes",   "packets", "casts",  "errors", "stall",
-                                                  "details", "links",   "health", "switch", "hca"};
+constexpr std::array<std::string_view, 13> kWords{
+    "bytes",   "packets", "casts", "errors", "stall",  "details", "phy",
+    "modules", "devices", "links", "health", "switch", "hca"};
 constexpr unsigned kSwitchBit = 1U << (kWords.size() - 2);
 constexpr unsigned kAdapterBit = 2 * kSwitchBit;
 

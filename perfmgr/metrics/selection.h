@@ -6,11 +6,23 @@
 
 namespace perfmgr::metrics {
 
-enum class Group : uint8_t { Bytes, Packets, Casts, Errors, Stall, Details, Links, Health };
+enum class Group : uint8_t {
+  Bytes,
+  Packets,
+  Casts,
+  Errors,
+  Stall,
+  Details,
+  Phy,
+  Modules,
+  Devices,
+  Links,
+  Health
+};
 
 // Which families to export.
 struct Selection {
-  uint8_t groups = UINT8_MAX;
+  uint16_t groups = UINT16_MAX;
   bool switches = true;
   bool adapters = true;
 

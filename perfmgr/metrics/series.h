@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,5 +26,8 @@ struct Series {
   double value = 0;
   Labels labels;
 };
+
+// The series lasts only for the call.
+using SeriesVisitor = std::function<void(const Series&)>;
 
 }  // namespace perfmgr::metrics

@@ -77,9 +77,7 @@ void Encoder::add_port(const Place& place, std::span<const PortTotals> readings)
 void Encoder::add_others(std::span<const metrics::Series> others) {
   std::set<std::string> ended = std::exchange(others_, {});
   for (const metrics::Series& series : others) {
-    metrics::Labels labels = series.labels;
-    labels.insert(labels.end(), common_labels_.begin(), common_labels_.end());
-    const std::string identity = encode_name(series.name) + encode_labels(std::move(labels));
+    const std::string identity = identity_of(series);
     add(identity, {}, std::array{Point{last_moment_, series.value}});
     ended.erase(identity);
     others_.insert(identity);
@@ -87,6 +85,16 @@ void Encoder::add_others(std::span<const metrics::Series> others) {
   for (const std::string& identity : ended) {
     add(identity, {}, std::array{Point{last_moment_, kStaleMarker}});
   }
+}
+
+void Encoder::add_unmarked(const metrics::Series& series) {
+  add(identity_of(series), {}, std::array{Point{last_moment_, series.value}});
+}
+
+std::string Encoder::identity_of(const metrics::Series& series) const {
+  metrics::Labels labels = series.labels;
+  labels.insert(labels.end(), common_labels_.begin(), common_labels_.end());
+  return encode_name(series.name) + encode_labels(std::move(labels));
 }
 
 void Encoder::end_window() {

@@ -25,6 +25,9 @@ class Encoder {
   void add_port(const metrics::Place& place, std::span<const metrics::PortTotals> readings);
   // Replaces those given before.
   void add_others(std::span<const metrics::Series> others);
+  // For series that are too many to remember. They end with no mark, as the receiver times them
+  // out.
+  void add_unmarked(const metrics::Series& series);
   void end_window();
 
  private:
@@ -44,6 +47,7 @@ class Encoder {
   };
 
   std::string labels_of(const Family& family, const metrics::Place& place) const;
+  std::string identity_of(const metrics::Series& series) const;
   void end_series(const Family& family, const metrics::Place& place, Time time);
   void add(std::string_view name, std::string_view labels, std::span<const Point> points);
 

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/thread_priority.h"
 #include "base/units.h"
+#include "perfmgr/metrics/equipment_series.h"
 #include "perfmgr/metrics/other_series.h"
 #include "perfmgr/remote_write/backlog.h"
 #include "perfmgr/remote_write/encoder.h"
@@ -251,6 +252,7 @@ class Sender::Worker {
       if (window.until == period.until) {
         encoder_->add_others(
             metrics::other_series(backlog.state(), only(settings_.collect, false), database_));
+        add_equipment(backlog.state(), window.until);
       }
       encoder_->end_window();
       if (!requests_.drain(stop)) throw Stopped();
@@ -267,6 +269,15 @@ class Sender::Worker {
     if (windows_with_refusals_ == 0 && sent_until_.load() + std::chrono::minutes(1) > wall_time())
       requests_.clear_problem();
     health_thread_.wake();  // to say how far it has come
+  }
+
+  // These change minutes apart, and a receiver looks back five minutes for a sample.
+  void add_equipment(const metrics::LiveState& state, Time time) {
+    if (abs(time - equipment_sent_) < std::chrono::minutes(2)) return;
+    metrics::visit_equipment_series(
+        state, settings_.collect, database_,
+        [&](const metrics::Series& series) { encoder_->add_unmarked(series); });
+    equipment_sent_ = time;
   }
 
   void make_encoder(Shard shard, const std::stop_token& stop) {
@@ -314,6 +325,7 @@ class Sender::Worker {
   bool unreadable_ = false;
   uint64_t window_samples_ = 0;
   Time skip_until_;
+  Time equipment_sent_;
   bool skipping_ = false;
 
   TaskThread health_thread_{0, [this](const std::stop_token& stop) { return send_health(stop); }};
