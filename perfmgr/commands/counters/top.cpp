@@ -1,5 +1,5 @@
 #include "perfmgr/commands/command.h"
-#include "perfmgr/commands/tables/ranking.h"
+#include "perfmgr/commands/tables/slow_ranking.h"
 #include "perfmgr/history/blind_spots.h"
 #include "perfmgr/history/counter_choice.h"
 #include "perfmgr/history/slow_history.h"
@@ -58,7 +58,8 @@ Scope scope_for(Input& input, Period period) {
 }
 
 reports::Report answer(Input& input) {
-  const Criterion criterion = parse_criterion(input.arguments());
+  const auto slow = parse_slow_criterion(input.arguments());
+  const Criterion criterion = slow ? Criterion{slow->name} : parse_criterion(input.arguments());
   const size_t limit = input.limit(20);
   const Period period = input.source().recorded_part(input.period());
   const Scope scope = scope_for(input, period);
@@ -72,8 +73,9 @@ reports::Report answer(Input& input) {
       fmt::format("Top of {} by {}, {}",
                   reports::count_of(groups.size(), input.arguments().get_or("per", "port")),
                   criterion.name, reports::period_text(period));
-  Ranking ranking = rank(groups, criterion, period, limit);
-  if ((criterion.counters - kErrorCounters).empty() &&
+  Ranking ranking =
+      slow ? rank(groups, *slow, period, limit) : rank(groups, criterion, period, limit);
+  if (!slow && (criterion.counters - kErrorCounters).empty() &&
       input.source().status().run.mode == Mode::Health) {
     add_blind_spots(scope, criterion.counters, period, ranking);
   }
@@ -109,9 +111,10 @@ Command top_command() {
                          "Who was waiting then"},
                         {"perfmgr-query top 'node[001-064]' --by bytes --per host",
                          "A job's busiest hosts"}},
-           .details =
-               "Utilisation is that of the busier direction, against the rate that the "
-               "link had at the time. A link, host or switch ranks by its most stalled port."},
+           .details = "Utilisation is that of the busier direction, against the rate that the "
+                      "link had at the time. A link, host or switch ranks by its most stalled "
+                      "port. --by also takes drops, raw_ber, effective_ber, symbol_ber, "
+                      "temperature, light, and any detail counter or gauge."},
       .answer = answer};
 }
 

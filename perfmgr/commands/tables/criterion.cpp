@@ -35,18 +35,19 @@ Criterion parse_criterion(const Arguments& arguments) {
                      [](const Usage& usage) { return usage.total(kByteCounters); }};
     return {name, kByteCounters, both.read, Unit::Bytes, {both}, true};
   }
-  const std::optional<Counter> counter =
-      name == "discards" ? Counter::XmitDiscards : find_counter(name);
+  const std::optional<Counter> counter = name == "discards" ? Counter::XmitDiscards
+                                         : name == "drops"  ? Counter::LinkDowned
+                                                            : find_counter(name);
   if (!counter) {
-    std::vector<std::string_view> choices{"utilisation", "peak",   "bytes",
-                                          "stall",       "errors", "discards"};
+    std::vector<std::string_view> choices{"utilisation", "peak",     "bytes", "stall",
+                                          "errors",      "discards", "drops"};
     for (const Counter swept : kSweptCounters) choices.push_back(info(swept).name);
     throw UsageError("--by cannot be '{}'.{} Give {}.", printable(name),
                      did_you_mean(name, choices), kChoices);
   }
   if (is_detail(*counter)) {
     throw UsageError(
-        "{0} is not read in every sweep, so it cannot rank ports. Try 'export --counters {0}'.",
+        "{0} is not read in every sweep, so it cannot be shown here. Try 'top --by {0}'.",
         info(*counter).name);
   }
   const Field total = total_field(*counter);
