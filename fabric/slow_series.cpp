@@ -12,6 +12,8 @@ std::string_view SlowSeries::name() const {
 }
 
 bool SlowSeries::counts_errors() const {
+  // Every healthy link has raw errors, and they mean something only beside its bits.
+  if (*this == Counter::RawBitErrors) return false;
   return number_ < kCounterCount && info(counter()).kind == CounterKind::Error;
 }
 

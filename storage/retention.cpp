@@ -15,7 +15,6 @@ constexpr double kSampleBytes = 4;           // at one second
 constexpr double kSampleBytesPerDecade = 1;  // of the interval, since longer samples count more
 constexpr double kRollupBytes = 34;
 constexpr double kDetailBytesPerDay = 8000;  // corrected FEC blocks, read every five minutes
-constexpr double kRegisterBytesPerDay = 2000;  // in either mode, on hardware that has them
 // In health mode a port takes space only while its errors grow.
 constexpr double kFaultyShare = 0.004;
 constexpr double kLoneSampleBytes = 3;
@@ -36,8 +35,7 @@ double bytes_per_day(size_t ports, const RunInfo& run, Level level) {
     bytes += (health ? kLoneRollupBytes : kRollupBytes) *
              per_day(std::max(granularity.width, run.interval));
   }
-  const double registers = level == Level::Minutes ? kRegisterBytesPerDay : 0;
-  return double(ports) * (bytes * (health ? kFaultyShare : 1) + registers);
+  return bytes * double(ports) * (health ? kFaultyShare : 1);
 }
 
 }  // namespace

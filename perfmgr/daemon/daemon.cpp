@@ -11,6 +11,7 @@
 #include "perfmgr/daemon/signals.h"
 #include "perfmgr/daemon/sweep_loop.h"
 #include "perfmgr/daemon/systemd.h"
+#include "storage/series/register_size.h"
 
 namespace perfmgr::daemon {
 namespace {
@@ -28,6 +29,13 @@ void log_start(const Settings& settings, const Connection& connection,
             to_string(recording.run.mode));
   if (ports == 0) {
     log::warning("No port can be read: see that a subnet manager runs and not all is excluded");
+  }
+  if (settings.sweep.registers != sweep::RegisterGroups::none()) {
+    const auto more =
+        storage::estimate_register_size(ports, recording.run.interval, recording.retention);
+    log::info("On NVIDIA hardware, cables and error rates take up to {} a day, and {} in the end",
+              format_quantity(double(more.per_day), "B"),
+              format_quantity(double(more.steady), "B"));
   }
   if (recording.run.mode == Mode::Health) return;
   const auto daily = storage::estimate_bytes_per_day(ports, recording.run);

@@ -84,7 +84,8 @@ class Registers:
 
     def set(self, lid: int, register: str, index: Fields, fields: Fields) -> None:
         """For requests that have these values of `index`. The first that fits a request counts."""
-        mask, wanted = (encode(register, each)[:8] for each in (dict.fromkeys(index, -1), index))
+        all_ones: Fields = {name: -1 for name in index}
+        mask, wanted = (encode(register, each)[:8] for each in (all_ones, index))
         numbers = (int.from_bytes(each.ljust(8, b"\0"), "big") for each in (mask, wanted))
         key = (lid, registers()[register][0], next(numbers), next(numbers))
         self._images[key] = encode(register, index | fields)

@@ -5,9 +5,11 @@
 
 #include "base/units.h"
 #include "fabric/host.h"
+#include "fabric/properties.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
+#include "storage/series/register_size.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
 
@@ -212,9 +214,14 @@ void add_silent(Report& report, Input& input) {
   add_for_people(report, "silent", names);
 }
 
-void add_disk(Report& report, const storage::Status& status, size_t ports) {
+void add_disk(Report& report, Input& input, const storage::Status& status, size_t ports) {
   const storage::Retention& retention = status.retention;
-  const uint64_t per_day = storage::estimate_bytes_per_day(ports, status.run);
+  // Each port that has given its registers has a FEC mode.
+  const size_t with_registers =
+      std::min(ports, input.source().reader().properties(Property::FecMode).size());
+  const uint64_t per_day =
+      storage::estimate_bytes_per_day(ports, status.run) +
+      storage::estimate_register_size(with_registers, status.run.interval, retention).per_day;
   const auto size = [](uint64_t bytes) { return format_quantity(double(bytes), "B"); };
   add_for_programs(report, "file_bytes", status.disk.file_bytes);
   add_for_programs(report, "estimated_bytes_per_day", per_day);
@@ -285,7 +292,7 @@ Report answer(Input& input) {
   add_last_sweep(report, status.last_sweep);
   add_recent_sweeps(report, input);
   add_silent(report, input);
-  add_disk(report, status, status.last_sweep ? status.last_sweep->ports_planned : 0);
+  add_disk(report, input, status, status.last_sweep ? status.last_sweep->ports_planned : 0);
   add_history(report, status);
   add_damage(report, input);
   if (status.excerpt)
