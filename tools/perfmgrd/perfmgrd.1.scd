@@ -148,8 +148,8 @@ All but the first four are also keys of the configuration file, without the dash
 ## HTTP
 
 *--confirm-deletion* _KEY=VALUE_
-	Let that setting delete much of the history at once. Without it, a *--keep-*
-	setting or a *--max-size* that would is held back, and the log says how much
+	Let that setting delete much of the history at once. Without it, a shorter
+	retention or a *--max-size* that would is held back, and the log says how much
 	would go.
 
 *--listen* _HOST:PORT_
