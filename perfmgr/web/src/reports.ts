@@ -189,7 +189,7 @@ export interface Reports {
   history: Span & { step_seconds: number; history: Point[] };
   top: { top: Ranked[] };
   ports: { matched: number; ports: Port[] };
-  events: { events: FabricEvent[] };
+  events: { events: FabricEvent[]; digest: FabricEvent[] };
   errors: { errors: ErrorCount[]; details: ErrorCount[] };
   congestion: { summary: string; episodes: Episode[]; victims: Victim[] };
   job: Job;

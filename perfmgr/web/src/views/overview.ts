@@ -152,8 +152,8 @@ export class Overview implements View {
       this.incidents.load(signal, "health", { ...span, limit: 50 }, ({ incidents }) =>
         incidentList(incidents, period),
       ),
-      this.events.load(signal, "events", { ...span, limit: 10 }, ({ events }) =>
-        eventTable(events),
+      this.events.load(signal, "events", { ...span, table: "digest", limit: 10 }, ({ digest }) =>
+        eventTable(digest),
       ),
       this.showTraffic(request),
       this.showStall(request),
