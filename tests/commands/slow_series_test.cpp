@@ -44,6 +44,16 @@ TEST_CASE("errors does not deny growth above a table of uncorrectable blocks") {
   CHECK(recording.text(errors_command()).find("No error count grew") == std::string::npos);
 }
 
+TEST_CASE("errors does not deny growth of corrected blocks that are stuck") {
+  Recording recording;
+  recording.details = {{{kLeaf, 1}, recording.now + 1ms, 10s, FecCorrectedBlocks, false, true, 0}};
+  recording.sweep(3);
+  for (const Given& given : {Given{{"counters", "fec_corrected_blocks"}},
+                             Given{{"counters", "fec_corrected_blocks"}, {"stuck", "true"}}}) {
+    CHECK(recording.text(errors_command(), given).find("is unknown") != std::string::npos);
+  }
+}
+
 TEST_CASE("every gauge and property is in history and export") {
   Recording recording;
   const auto subject = [](Owner owner) { return PortKey{kLeaf, uint8_t(owner == Owner::Port)}; };

@@ -64,13 +64,13 @@ bool lists_stuck(Input& input) {
   return input.arguments().has("stuck") || input.arguments().has("selector");
 }
 
-struct SweptGrowth {
+struct SeenGrowth {
   std::vector<Growth> found;
   bool all_seen = true;  // no port that is up was unread, and no counter stuck
 };
 
-SweptGrowth swept_growth(Input& input, std::span<const End> ends, const storage::SampleQuery& query,
-                         const storage::Totals& totals) {
+SeenGrowth swept_growth(Input& input, std::span<const End> ends, const storage::SampleQuery& query,
+                        const storage::Totals& totals) {
   const bool profiled = input.source().status().run.mode == Mode::Profile;
   const std::vector<BlindSpot> spots = blind_spots(input.source(), query.ports, query.period);
   const bool list_stuck = lists_stuck(input);
@@ -112,9 +112,8 @@ SweptGrowth swept_growth(Input& input, std::span<const End> ends, const storage:
   return {std::move(found), blind + unsampled + unread == 0 && read > 0};
 }
 
-std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
-                                  const storage::SampleQuery& query,
-                                  std::span<const Counter> counters) {
+SeenGrowth detail_growth(Input& input, std::span<const End> ends, const storage::SampleQuery& query,
+                         std::span<const Counter> counters) {
   if (counters.empty()) return {};
   const std::vector<SlowSeries> series(counters.begin(), counters.end());
   std::map<std::pair<size_t, size_t>, SlowSummary> sums;
@@ -125,9 +124,11 @@ std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
   const bool partial = details_were_lost(input.source(), query.period);
   std::vector<Growth> found;
   std::set<size_t> blind;
+  bool any_stuck = false;
   for (const auto& [where, sum] : sums) {
     Cell count = count_cell(sum);
     count.marks.partial = partial;
+    any_stuck |= count.stuck();
     if (count.stuck() && !lists_stuck(input)) {
       blind.insert(where.first);
     } else {
@@ -139,7 +140,7 @@ std::vector<Growth> detail_growth(Input& input, std::span<const End> ends,
         fmt::format("On {}, a detail counter is stuck and cannot grow. --stuck lists them.",
                     count_of(blind.size(), "port")));
   }
-  return found;
+  return {std::move(found), !any_stuck};
 }
 
 // What stands in place of the table of swept counters when none of them grew.
@@ -154,7 +155,7 @@ std::string without_swept_growth(Input& input, Period period, bool asked_for_det
   if (asked_for_details && details_were_lost(input.source(), period)) {
     return "No swept error count grew. Whether FEC errors did is unknown.";
   }
-  return "No error count grew.";
+  return details.empty() ? "No error count grew." : "No error count grew but FEC's corrections.";
 }
 
 storage::Totals totals_in_tenure(Input& input, std::span<const End> ends,
@@ -231,14 +232,15 @@ Report answer(Input& input) {
                        std::ranges::any_of(totals.ports, [](const Summary& port) {
                          return port.covered > Milliseconds();
                        });
-  SweptGrowth swept = swept_growth(input, ends, query, totals);
+  SeenGrowth swept = swept_growth(input, ends, query, totals);
   Table errors = table_of(input, scope.names(), "errors", std::move(swept.found));
-  std::vector<Growth> in_detail = detail_growth(input, ends, query, choice.details());
-  errors.when_empty = was_watched(input.source(), period) && sampled
-                          ? without_swept_growth(input, period, !choice.details().empty(),
-                                                 in_detail, swept.all_seen)
-                          : "Whether any error count grew is unknown.";
-  Table details = table_of(input, scope.names(), "details", std::move(in_detail));
+  SeenGrowth in_detail = detail_growth(input, ends, query, choice.details());
+  errors.when_empty =
+      was_watched(input.source(), period) && sampled
+          ? without_swept_growth(input, period, !choice.details().empty(), in_detail.found,
+                                 swept.all_seen && in_detail.all_seen)
+          : "Whether any error count grew is unknown.";
+  Table details = table_of(input, scope.names(), "details", std::move(in_detail.found));
   details.title = "In detail";
   if (details.rows.empty()) details.audience = Audience::Programs;
   report.tables = {std::move(errors), std::move(details)};
