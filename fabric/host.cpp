@@ -12,6 +12,22 @@ bool has_moved(const Topology& topology, const Host& host, CableEnd rail) {
          std::ranges::count(host.adapters, far->far_end->node, &Node::guid) > 0;
 }
 
+// Whether a new card, on whatever switch port, has the description of this one that is gone. It is
+// then called "NAME (2)". A card that merely moved up to that device number keeps its own name.
+bool has_stand_in(const Names& names, const Host& host, const Node& adapter) {
+  if (adapter.present) return false;
+  const auto name = [&](const Node& node) {
+    const auto found = names.find(node.guid);
+    return found == names.end() ? std::string_view() : std::string_view(found->second.automatic);
+  };
+  const auto stem = [](std::string_view text) { return text.substr(0, text.find(" (")); };
+  const std::string_view own = name(adapter);
+  return !own.empty() && std::ranges::any_of(host.adapters, [&](const Node* other) {
+    const bool twins = adapter.system_guid != Guid{} && adapter.system_guid == other->system_guid;
+    return !twins && stem(name(*other)) == stem(own) && (other->present || name(*other) > own);
+  });
+}
+
 }  // namespace
 
 size_t Host::rails_up() const {
@@ -44,7 +60,9 @@ std::vector<Host> hosts(const Topology& topology, const Names& names) {
     }
   }
   for (Host& host : all) {
-    std::erase_if(host.rails, [&](CableEnd rail) { return has_moved(topology, host, rail); });
+    std::erase_if(host.rails, [&](CableEnd rail) {
+      return has_moved(topology, host, rail) || has_stand_in(names, host, *rail.node);
+    });
   }
   return all;
 }

@@ -18,12 +18,13 @@ constexpr double kBrief = 0.03;
 
 bool is_active(CableEnd rail) { return rail.port->state == PortState::Active; }
 
-std::vector<DeadRail> dead_at(history::Source& source, const history::Selected& hosts, Time time) {
+std::vector<DeadRail> dead_at(history::Source& source, const history::Selected& hosts, Time time,
+                              bool all_ran) {
   const Topology topology = history::with_neighbours(source, hosts, time);
   std::vector<DeadRail> dead;
   std::vector<Guid> adapters;
   for (const Host& host : history::selected_hosts(topology, hosts)) {
-    if (std::ranges::none_of(host.rails, is_active)) continue;
+    if (!all_ran && std::ranges::none_of(host.rails, is_active)) continue;
     for (const CableEnd rail : host.rails) {
       if (is_active(rail) || !rail.port->far_end ||
           !hosts.names.tenure(rail.node->guid).contains(time))
@@ -56,11 +57,11 @@ std::vector<DeadRail> dead_at(history::Source& source, const history::Selected& 
 }  // namespace
 
 std::vector<DeadRail> find_dead_rails(history::Source& source, const history::Selected& hosts,
-                                      Period period) {
+                                      Period period, bool all_ran) {
   if (hosts.ports.empty()) return {};
   std::map<PortKey, DeadRail> found;
   for (const Time time : {period.since, period.until - Milliseconds(1)}) {
-    for (DeadRail rail : dead_at(source, hosts, time)) {
+    for (DeadRail rail : dead_at(source, hosts, time, all_ran && time == period.since)) {
       if (rail.came_back >= period.until) rail.came_back.reset();
       const bool brief = rail.came_back && *rail.came_back - time < period.length() * kBrief;
       if (!brief) found.emplace(rail.port, rail);

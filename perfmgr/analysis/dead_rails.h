@@ -4,8 +4,7 @@
 
 namespace perfmgr::analysis {
 
-// A port of one of a job's hosts that was down, or left in Init, while another of that host's was
-// active.
+// A port of one of a job's hosts that was down, or left in Init, while that host was running.
 struct DeadRail {
   PortKey port;
   PortKey far_end;
@@ -14,9 +13,10 @@ struct DeadRail {
 };
 
 // Those that were dead when the period began or when it ended, less any that an operator has
-// accepted as taken out.
+// accepted as taken out. A host with no active rail is taken to be off, unless `all_ran` says that
+// every host was in the job.
 std::vector<DeadRail> find_dead_rails(history::Source& source, const history::Selected& hosts,
-                                      Period period);
+                                      Period period, bool all_ran);
 
 // A sentence that names both ends, and says when it was down.
 std::string describe(const DeadRail& rail, const Names& names, Period period);

@@ -32,7 +32,10 @@ void JobAnalysis::examine(const std::function<void(const Frame&)>& also) {
     if (also) also(frame);
   });
   load_events();
-  dead_rails_ = find_dead_rails(source_, hosts_, run_.period);
+  // A glob also takes in hosts that are off, and an array's tasks get their hosts at other times.
+  const bool all_ran = run_.allocations.size() == 1 &&
+                       run_.allocations[0].hosts.find_first_of("*?") == std::string::npos;
+  dead_rails_ = find_dead_rails(source_, hosts_, run_.period, all_ran);
   judgement_ = judge(graph(), traffic_, std::move(finder).finish().worst, time_running(),
                      lost_link_ || !dead_rails_.empty());
   refine_edges(1);

@@ -97,7 +97,7 @@ std::string dead_rails_text(const JobAnalysis& result) {
 
 VerdictText about_lost_link(const JobAnalysis& result) {
   if (!result.lost_link()) {
-    return {fmt::format("The rail {} was the cause: it was down while its host ran.",
+    return {fmt::format("The rail {} was the cause: it was down during the job.",
                         name_of(result.names(), result.dead_rails().front().port))};
   }
   const Event& event = *result.lost_link();

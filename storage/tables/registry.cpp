@@ -37,7 +37,12 @@ const std::vector<TableInfo>& all_tables() {
        .excerpt = "started >= ?1 AND started <= max(?2 - 1, (SELECT min(started) FROM sweeps WHERE "
                   "started >= ?1))"},
       {.name = "silent_nodes"},
-      {.name = "events", .times = {{Keep::Events, "time"}}},
+      // An excerpt also says since when the links that were down at its start had been so.
+      {.name = "events",
+       .times = {{Keep::Events, "time"}},
+       .excerpt = "time >= ?1 AND time < ?2 OR kind = 'link_down' AND id IN (SELECT max(id) FROM "
+                  "events WHERE time < ?1 AND kind IN ('link_down', 'link_up') GROUP BY node_guid, "
+                  "port)"},
       manager_table(),
 
       {.name = "names"},

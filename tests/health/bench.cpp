@@ -71,6 +71,7 @@ void Bench::restart() {
 }
 
 void Bench::read_port(PortKey port, SweepRecord& record) {
+  if (unread.contains(port)) return;
   const CounterSet counters = run_.mode == Mode::Health ? kErrorCounters : kSweptCounters;
   const Counts grown = grown_[port];
   const Tally* tally = store_->ledger().find(port);

@@ -57,8 +57,9 @@ class Bench {
   Monitor& monitor() { return *monitor_; }
 
   Time now = std::chrono::sys_days(std::chrono::days(20'000));
-  Topology fabric;    // as a scan would see it
-  SweepRecord extra;  // its stats, details and silent nodes go into every sweep
+  Topology fabric;           // as a scan would see it
+  SweepRecord extra;         // its stats, details and silent nodes go into every sweep
+  std::set<PortKey> unread;  // as if excluded
 
  private:
   SweepRecord next_record(Milliseconds after);

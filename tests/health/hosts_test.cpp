@@ -68,6 +68,28 @@ TEST_CASE("a rail that does not return from a reboot is raised, and once") {
   CHECK(bench.notices() == Notices{"opened critical"});
 }
 
+TEST_CASE("once most rails are back from a reboot, the rest have five minutes") {
+  GpuBench bench;
+  bench.set_rails({0, 1, 2, 3}, false, 10s);
+  bench.set_rails({0}, true, 8min);
+  bench.set_rails({1, 2}, true, 10s);
+  bench.sweeps(4min);
+  CHECK(bench.open().empty());
+  bench.sweeps(1min);
+  CHECK(bench.only().subject == bench.rail(3));
+}
+
+TEST_CASE("rails that are not being read do not show that a host is running") {
+  GpuBench bench;
+  for (const size_t i : {1, 2, 3}) {
+    bench.unread.insert({bench.rail(i), bench.far(bench.rail(i))});
+  }
+  bench.set_rails({0}, false, 10min);
+  CHECK(bench.open().empty());
+  bench.sweeps(6min);
+  CHECK(bench.only().rule() == Rule::RailDown);
+}
+
 TEST_CASE("a host whose adapters keep their counters may reboot every day") {
   GpuBench bench;
   for (int day = 0; day < 4; ++day) {

@@ -45,11 +45,49 @@ class TwoRails(harness.TestCase):
         job = self.work.query_json("job", "--hosts", "gpu[01-02]", "--since", since)
         self.assertEqual(job["verdict"], "fabric")
         self.assertIn("gpu01 mlx5_1:1", job["summary"])
-        self.assertIn("before the job began", job["text"][-1])
+        self.assertIn("before the job began", " ".join(job["text"]))
 
         self.work.run("perfmgr-ctl", "--db", self.work.db, "accept", "gpu01")
         self.assertEqual(self.ask("check", "gpu01"), (0, "OK - gpu01: 1 rail active\n"))
         self.assertEqual(self.ask("check", "gpu01", "--ports", 2)[0], 2)
+
+    def test_a_job_on_a_host_with_no_rail_left_does_not_clear_the_fabric(self):
+        self.cron()
+        self.fabric.console(f"Unlink {RAIL}", 'Unlink "S-0002c90000a00010"[1]')
+        self.cron()
+        self.cron()
+        since = self.work.query_json("health", check=False)["last_sweep"]
+        job = self.work.query_json("job", "--hosts", "gpu[01-02]", "--since", since)
+        self.assertEqual((job["verdict"], len(job["dead_rails"])), ("fabric", 2))
+        job = self.work.query_json("job", "--hosts", "gpu*", "--since", since)
+        self.assertNotIn("dead_rails", job)
+
+    def test_one_shard_alone_judges_a_rail_and_none_vouches_for_what_it_does_not_read(self):
+        def check_each():
+            words = []
+            for shard in (1, 2, 3):
+                db = self.work.folder / f"{shard}.db"
+                self.work.record("--sweeps", 1, "--shard", f"{shard}/3", db=db, fabric=self.fabric)
+                words.append(
+                    self.work.query("check", "gpu01 mlx5_1", db=db, check=False).split()[0]
+                )
+            return sorted(words)
+
+        self.assertEqual(check_each(), ["OK", "UNKNOWN", "UNKNOWN"])
+        self.fabric.console(f"Unlink {RAIL}")
+        self.assertEqual(check_each(), ["CRITICAL", "UNKNOWN", "UNKNOWN"])
+
+    def test_a_rail_that_is_excluded_at_both_ends_is_unknown(self):
+        self.work.record("--sweeps=1", "--exclude=gpu*", "--exclude=leaf2:1", fabric=self.fabric)
+        unknown = (3, "UNKNOWN - gpu01 has 1 of 2 rails excluded\n")
+        self.assertEqual(self.ask("check", "gpu01"), unknown)
+        self.assertEqual(self.ask("check", "gpu02")[0], 0)
+
+    def test_the_first_run_from_cron_misses_a_subnet_manager(self):
+        self.cron()
+        code, text = self.ask("health")
+        self.assertEqual(code, 2)
+        self.assertIn("no_manager", text)
 
     def test_a_rail_that_is_only_in_init_fails_the_check(self):
         self.cron()
@@ -123,6 +161,28 @@ class ManyHosts(harness.TestCase):
         self.work.record("--simulate", self.work.write("site.topo", dump), "--sweeps", 1)
         line = self.work.query("check", "gpu02", check=False)
         self.assertEqual(line, "CRITICAL - gpu02 mlx5_1:1 at leaf2:2 runs at only 1xHDR\n")
+
+    def check_after(self, change):
+        dump = (harness.ROOT / "tests/integration/two-rails.topo").read_text()
+        for text in (dump, change(dump)):
+            self.work.record("--simulate", self.work.write("site.topo", text), "--sweeps", 1)
+        return self.work.query("check", "gpu01", check=False)
+
+    def test_a_new_card_on_another_switch_port_is_the_same_rail(self):
+        def swap(dump):
+            dump = dump.replace('[1]\t"H-0002c90000b00050"', '[3]\t"H-0002c90000b00050"')
+            return dump.replace(RAIL, RAIL[:-3] + "[3]").replace("b0005", "b0009")
+
+        self.assertEqual(self.check_after(swap), "OK - gpu01: 2 rails active\n")
+        self.assertIn("FABRIC OK", self.work.query("health"))
+
+    def test_a_card_that_takes_a_lost_ones_device_number_does_not_hide_the_loss(self):
+        def lose(dump):
+            records = [each for each in dump.split("\n\n") if "caguid=0x2c90000b00040" not in each]
+            lines = [line for line in "\n\n".join(records).split("\n") if "b00040" not in line]
+            return "\n".join(lines).replace("gpu01 mlx5_1", "gpu01 mlx5_0")
+
+        self.assertEqual(self.check_after(lose), "CRITICAL - gpu01 mlx5_0:1 at leaf1:1 is down\n")
 
 
 if __name__ == "__main__":

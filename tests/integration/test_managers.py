@@ -104,6 +104,14 @@ class WithOpenSm(harness.TestCase):
         job = self.work.query_json("job", "--hosts", "node0000[7-8]")
         self.assertIn("2 subnet managers each act as the master", " ".join(job["text"]))
 
+    def test_without_a_manager_an_idle_job_may_have_failed_to_connect(self):
+        self.start()
+        self.wait_for_rules("no_manager")
+        self.work.wait_for_sweeps(20)
+        job = self.work.query_json("job", "--hosts", "node0000[7-8]")
+        self.assertEqual(job["verdict"], "cannot_tell")
+        self.assertIn("may not have been able to", job["summary"])
+
     def test_from_cron_the_run_after_a_death_raises_it(self):
         master = self.opensm(3, 10)
         for _ in range(2):

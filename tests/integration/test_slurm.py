@@ -91,6 +91,13 @@ class Draining(harness.TestCase):
         self.assertRegex(self.drained()[NODES[0]], r"^perfmgr: node00002 mlx5_0:1 at .* is down$")
         self.assertFalse((self.work.folder / f"ran-on-{NODES[0]}").exists())
 
+    def test_of_several_daemons_one_that_answers_is_enough(self):
+        self.unplug(NODES[0])
+        with open(self.work.folder / "settings", "a") as settings:
+            print(f'PERFMGR_URL="http://127.0.0.1:{self.port}/none $PERFMGR_URL"', file=settings)
+        self.check_all_at_once()
+        self.assertEqual(list(self.drained()), NODES[:1])
+
     def test_no_more_than_the_share_is_drained_however_many_ask_at_once(self):
         self.unplug(*NODES[2:])
         self.check_all_at_once()

@@ -49,18 +49,29 @@ class RailChecker {
   void check(const Host& host, std::optional<uint64_t> ports, std::vector<Problem>& problems) {
     const size_t before = problems.size();
     size_t expected = 0;
+    size_t unread = 0;
     for (const CableEnd rail : host.rails) {
       const Cable cable = cable_at(topology_, rail);
       const health::Memory memory =
           health::load_memory(source_.reader().database(), cable.near.key());
       if (!cable.up() && memory.accepted_absence && host.rails_up() > 0) continue;
       ++expected;
-      auto problem = problem_of(rail, cable, memory);
+      const bool read = is_read(cable);
+      // Its own shard knows better whether it is up, and whether it was taken out on purpose.
+      auto problem = read || !sharded() ? problem_of(rail, cable, memory) : std::nullopt;
+      unread += !read && !problem;
       if (!problem) continue;
       const std::string far = rail.port->far_end ? " at " + name(*rail.port->far_end) : "";
       problems.push_back({problem->code, name(rail.key()) + far + " " + problem->text, host.name});
     }
     rails_ += expected;
+    if (unread > 0) {
+      problems.push_back(
+          {kExitUnknown,
+           fmt::format("{} has {} of {} {}", host.name, unread, count_of(expected, "rail"),
+                       sharded() ? "in another shard, or excluded" : "excluded"),
+           host.name});
+    }
     if (ports && expected < *ports) {
       const std::string text =
           fmt::format("{} has {}, not {}", host.name, count_of(expected, "rail"), *ports);
@@ -73,6 +84,15 @@ class RailChecker {
  private:
   std::string name(PortKey port) const {
     return fmt::format("{}:{}", names_.text(port.node), port.number);
+  }
+
+  bool sharded() const { return source_.status().run.shard.count > 1; }
+
+  bool is_read(const Cable& cable) const {
+    const auto has_reading = [&](const PortKey key) {
+      return source_.reader().ledger({&key, 1}).find(key) != nullptr;
+    };
+    return has_reading(cable.near.key()) || (cable.far && has_reading(cable.far->key()));
   }
 
   std::optional<Problem> problem_of(CableEnd rail, const Cable& cable,
@@ -97,11 +117,7 @@ class RailChecker {
       worst = {int(incident.severity()),
                fmt::format("has incident {}, {}", incident.id, to_string(incident.rule()))};
     }
-    if (worst || source_.status().run.shard.count == 1) return worst;
-    // Each shard knows the errors of its own ports alone.
-    const PortKey key = rail.key();
-    if (source_.reader().ledger({&key, 1}).find(key)) return {};
-    return Problem{kExitUnknown, "is read by another shard"};
+    return worst;
   }
 
   history::Source& source_;
@@ -146,9 +162,9 @@ Outcome check(Input& input, std::optional<uint64_t> ports) {
   for (const std::string& host : selected.missed) {
     outcome.problems.push_back({kExitUnknown, host + " has never been seen on the fabric", host});
   }
-  // A fault that is known outranks a doubt, and a doubt outranks a warning.
+  // A fault that is known outranks a doubt.
   std::ranges::stable_sort(outcome.problems, {}, [](const Problem& problem) {
-    return std::pair(problem.code != kExitCritical, -problem.code);
+    return std::pair(problem.code == kExitUnknown, -problem.code);
   });
   outcome.when_none = fmt::format(
       "{}: {} active", hosts.size() == 1 ? hosts[0].name : count_of(hosts.size(), "host"),

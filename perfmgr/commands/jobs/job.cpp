@@ -51,24 +51,26 @@ void add_dead_rails(const JobAnalysis& result, reports::Report& report) {
 }
 
 // No counter shows these, yet they can keep a job's hosts from making connections.
-void add_manager_incidents(history::Source& source, Period period, reports::Report& report) {
+std::vector<std::string> manager_troubles(history::Source& source, Period period) {
   constexpr size_t kMostShown = 3;
   storage::Database& database = source.reader().database();
   std::vector<Incident> incidents = storage::open_incidents(database);
   for (Incident& past : storage::past_incidents(database, period, SIZE_MAX)) {
     incidents.push_back(std::move(past));
   }
-  for (size_t shown = 0; const Incident& incident : incidents) {
+  std::vector<std::string> troubles;
+  for (const Incident& incident : incidents) {
     const Rule rule = incident.rule();
     if (rule != Rule::NoManager && rule != Rule::TwoManagers && rule != Rule::PortsInInit) continue;
-    if (incident.since >= period.until || ++shown > kMostShown) continue;
+    if (incident.since >= period.until || troubles.size() == kMostShown) continue;
     const Period during{std::max(incident.since, period.since),
                         std::min(incident.closed.value_or(period.until), period.until)};
-    report.text.push_back(
+    troubles.push_back(
         fmt::format("The subnet manager was in trouble from {} (incident {}). {}",
                     reports::period_text(during), incident.id,
                     health::evidence(incident, source.reader().names(health::nodes_in(incident)))));
   }
+  return troubles;
 }
 
 reports::Report answer(Input& input) {
@@ -77,14 +79,21 @@ reports::Report answer(Input& input) {
   result.examine();
 
   VerdictText verdict = explain_verdict(result);
+  auto word = to_string(verdict_of(result.judgement().outcome));
+  const auto troubles = manager_troubles(input.source(), result.run().period);
+  // Traffic that flows needs no subnet manager, but a job without any may have failed to connect.
+  if (!troubles.empty() && result.judgement().outcome == Outcome::Idle) {
+    word = to_string(Verdict::CannotTell);
+    verdict = {
+        "The data cannot tell: the job hardly used the fabric, and may not have been able to."};
+  }
+  verdict.paragraphs.insert(verdict.paragraphs.end(), troubles.begin(), troubles.end());
   reports::Report report{.summary = std::move(verdict.headline),
                          .text = std::move(verdict.paragraphs)};
-  const auto word = to_string(verdict_of(result.judgement().outcome));
   report.add_fact(reports::for_programs("verdict"), word);
   note_verdict_for_csv(input, fmt::format("The verdict is {}. {}", word, report.summary));
   if (!result.run().slurm_id.empty()) report.add_fact({"slurm_job"}, result.run().slurm_id);
   add_facts(input.source(), result, report);
-  add_manager_incidents(input.source(), result.run().period, report);
   add_dead_rails(result, report);
   add_impacts(result, limit, report);
   add_peers(result, limit, report);

@@ -10,6 +10,8 @@ namespace {
 
 // While a host or a switch starts, its links come up, and bounce, within this time of each other.
 constexpr Milliseconds kStarting = std::chrono::minutes(3);
+// Once most of a host's rails are back its driver has loaded, and the rest follow within this time.
+constexpr Milliseconds kLastRails = std::chrono::minutes(5);
 // More silent devices than this have a common cause, and share one incident.
 constexpr size_t kMostSilentApart = 32;
 constexpr size_t kSilentNamed = 4;
@@ -53,6 +55,42 @@ void hold_while_restarting(Evaluation& evaluation, const Host& host) {
   }
 }
 
+// The host's rails that are surely up. One that is excluded, or another shard's, may have been down
+// since the last scan.
+std::vector<CableEnd> rails_seen_up(Evaluation& evaluation, const Host& host) {
+  std::vector<CableEnd> rails = host.rails;
+  std::erase_if(rails, [&](CableEnd rail) {
+    const Cable cable = cable_at(evaluation.topology, rail);
+    return !cable.up() || !(evaluation.from_cron || evaluation.was_read(rail.key()) ||
+                            evaluation.was_read(cable.near.key()));
+  });
+  return rails;
+}
+
+// How long after `since` a rail that is down counts as dead. `latest` is when the last of its
+// host's rails went down.
+Milliseconds wait_for_rail(Evaluation& evaluation, const Host& host, const Cable& cable, Time since,
+                           Time latest) {
+  const Milliseconds after = evaluation.rules.of(Rule::RailDown, Subject::of(cable)).after;
+  // Sweeps that are far apart may each find it down in another reboot.
+  const Time dropped = std::max(since, last_change(evaluation, cable));
+  const Milliseconds wait =
+      dropped - since + std::max(after, evaluation.rules.settings().reboot_time);
+  if (is_starting(evaluation, *cable.near.node)) return wait;
+  const std::vector<CableEnd> running = rails_seen_up(evaluation, host);
+  const auto steady = [&](CableEnd rail) { return is_steady(evaluation, rail, since); };
+  if (std::ranges::any_of(running, steady)) {
+    // A host that shuts down loses its rails one by one, so the wait is from the last of them.
+    return evaluation.from_cron ? Milliseconds() : std::min(wait, latest - since + after);
+  }
+  // Firmware and installers bring up only the rail that they boot from.
+  if (running.empty() || 2 * host.rails_up() <= host.rails.size()) return wait;
+  for (const CableEnd rail : host.rails) {
+    latest = std::max(latest, last_change(evaluation, cable_at(evaluation.topology, rail)));
+  }
+  return std::min(wait, latest - since + std::max(after, kLastRails));
+}
+
 void judge_rails(Evaluation& evaluation, const Host& host, std::span<const Guid> gone_switches) {
   const size_t up = host.rails_up();
   if (up == 0) return hold_while_restarting(evaluation, host);
@@ -71,18 +109,11 @@ void judge_rails(Evaluation& evaluation, const Host& host, std::span<const Guid>
   }
   for (const auto& entry : down) {
     const Subject subject = Subject::of(entry.first);
-    const Time since = entry.second;
     if (!evaluation.is_ours(subject.key)) continue;
-    const Milliseconds after = evaluation.rules.of(Rule::RailDown, subject).after;
-    // Sweeps that are far apart may each find it down in another reboot.
-    const Time dropped = std::max(since, last_change(evaluation, entry.first));
-    Milliseconds wait = dropped - since + std::max(after, evaluation.rules.settings().reboot_time);
-    const auto steady = [&](CableEnd rail) { return is_steady(evaluation, rail, since); };
-    if (std::ranges::any_of(host.rails, steady) &&
-        !is_starting(evaluation, *entry.first.near.node)) {
-      // A host that shuts down loses its rails one by one, so the wait is from the last of them.
-      wait = evaluation.from_cron ? Milliseconds() : std::min(wait, latest - since + after);
-    }
+    const Milliseconds wait =
+        evaluation.incidents.find(subject.key, Rule::RailDown)
+            ? Milliseconds()
+            : wait_for_rail(evaluation, host, entry.first, entry.second, latest);
     evaluation.observe(subject, Rule::RailDown,
                        fmt::format("the link is down, though its host is running on {} of {}", up,
                                    reports::count_of(host.rails.size(), "rail")),

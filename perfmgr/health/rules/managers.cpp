@@ -69,11 +69,8 @@ void judge_no_master(Evaluation& evaluation, const SubnetManagers& managers,
   finding.evidence += and_links(in_init.size());
   finding.related = std::move(in_init);
 
-  Milliseconds wait = usual_wait(evaluation, Rule::NoManager);
-  // The run before still saw a master, and the next is minutes away.
-  const bool just_lost =
-      std::ranges::count(evaluation.record.events, EventKind::ManagerChanged, &Event::kind) > 0;
-  if (evaluation.from_cron && just_lost) wait = {};
+  const Milliseconds wait =
+      evaluation.from_cron ? Milliseconds() : usual_wait(evaluation, Rule::NoManager);
   observe(evaluation, std::move(finding), has_standby ? std::max(wait, kTakeover) : wait);
 }
 
