@@ -5,14 +5,14 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 
 namespace perfmgr {
 namespace {
 
 constexpr size_t kLineWidth = 80;
-constexpr size_t kHelpWidth = 50;  // beside CLI11's column of names
+constexpr size_t kNameWidth = 30;
 
-// Before version 2.5, CLI11 breaks no lines itself.
 std::string wrap(std::string text, size_t width) {
   for (size_t start = 0; start + width < text.size(); ++start) {
     const size_t space = text.rfind(' ', start + width);
@@ -28,30 +28,74 @@ std::string describe(const Option& option) {
   if (option.required) notes.emplace_back("required");
   if (!option.choices.empty()) notes.push_back(fmt::to_string(fmt::join(option.choices, ", ")));
   if (!option.shown_default.empty()) notes.push_back("default: " + option.shown_default);
-  return wrap(
-      notes.empty() ? option.help : fmt::format("{} ({})", option.help, fmt::join(notes, "; ")),
-      kHelpWidth);
+  return notes.empty() ? option.help : fmt::format("{} ({})", option.help, fmt::join(notes, "; "));
 }
 
-void declare_options(CLI::App& app, std::span<const Option> options,
-                     const char* group = "Options") {
+std::string help_entry(const std::string& name, const std::string& help) {
+  const std::string next_line = "\n" + std::string(kNameWidth, ' ');
+  std::string text = "  " + name;
+  text += text.size() < kNameWidth ? std::string(kNameWidth - text.size(), ' ') : next_line;
+  for (const char c : wrap(help, kLineWidth - kNameWidth)) {
+    text += c == '\n' ? next_line : std::string(1, c);
+  }
+  return text + "\n";
+}
+
+std::string help_entries(std::span<const Option> options) {
+  std::string text;
+  for (const Option& option : options) {
+    const std::string value = option.value_name.empty() ? "" : " " + option.value_name;
+    text += help_entry("--" + option.name + value, describe(option));
+  }
+  return text;
+}
+
+std::string help_section(std::string_view heading, const std::string& entries) {
+  return entries.empty() ? "" : fmt::format("\n{}:\n{}", heading, entries);
+}
+
+std::string command_usage(const ProgramSpec& program, const CommandSpec& command) {
+  std::string usage = fmt::format("Usage: {} {} [OPTIONS]", program.name, command.name);
+  std::string positionals;
+  for (const Option& positional : command.positionals) {
+    const std::string word = positional.value_name + (positional.repeatable ? "..." : "");
+    usage += positional.required ? " " + word : " [" + word + "]";
+    positionals += help_entry(positional.value_name, describe(positional));
+  }
+  return usage + "\n" + help_section("Positionals", positionals) +
+         help_section("Options", help_entries(command.options)) +
+         help_section("Global options", help_entries(program.options));
+}
+
+std::string program_usage(const ProgramSpec& program) {
+  std::string commands;
+  for (const CommandSpec& command : program.commands) {
+    commands += help_entry(command.name, command.summary);
+  }
+  const std::string options = help_entries(program.options) +
+                              help_entry("-h,--help", "Show this help") +
+                              help_entry("--version", "Show the version");
+  return fmt::format("Usage: {} [OPTIONS]{}\n", program.name, commands.empty() ? "" : " COMMAND") +
+         help_section("Options", options) + help_section("Commands", commands);
+}
+
+void declare_options(CLI::App& app, std::span<const Option> options) {
   for (const Option& option : options) {
     const std::string name = "--" + option.name;
     CLI::Option* added = option.value_name.empty()
                              ? app.add_flag(name)->disable_flag_override()
                              : app.add_option(name)->type_name(option.value_name);
-    added->take_all()->description(describe(option))->group(group);
+    added->take_all();
   }
 }
 
 void declare_program(CLI::App& app, const ProgramSpec& program) {
   declare_options(app, program.options);
-  app.add_flag("-h,--help")->description("Show this help")->group("Options");
-  app.add_flag("--version")->description("Show the version")->group("Options");
+  app.add_flag("-h,--help");
+  app.add_flag("--version");
   app.require_subcommand(0, 1);
   for (const CommandSpec& command : program.commands) {
-    CLI::App& own =
-        *app.add_subcommand(command.name, wrap(command.summary, kHelpWidth))->group("Commands");
+    CLI::App& own = *app.add_subcommand(command.name);
     declare_options(own, command.options);
     for (const Option& positional : command.positionals) {
       own.add_option(positional.name)->allow_extra_args(positional.repeatable)->take_all();
@@ -60,7 +104,11 @@ void declare_program(CLI::App& app, const ProgramSpec& program) {
 }
 
 void collect(const CLI::App& app, Arguments& arguments) {
+  // Newer versions of CLI11 list the program's options again among a command's.
+  std::vector<const CLI::Option*> inherited;
+  if (app.get_parent()) inherited = app.get_parent()->get_options();
   for (const CLI::Option* option : app.get_options()) {
+    if (std::ranges::count(inherited, option) > 0) continue;
     for (const std::string& value : option->results()) {
       arguments.add(option->get_single_name(), value);
     }
@@ -111,35 +159,17 @@ ParsedWords parse_words(const ProgramSpec& program, int argc, const char* const*
   return parsed;
 }
 
+// CLI11's own layout changes from one version to the next.
 std::string format_help(const ProgramSpec& program, const CommandSpec* command) {
   const std::string& details = command ? command->details : program.details;
-  CLI::App app(wrap((command ? command->summary : program.summary) +
-                        (details.empty() ? "" : "\n\n" + details) + "\n",
-                    kLineWidth),
-               command ? program.name + " " + command->name : program.name);
-  app.set_help_flag();
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  if (command) {
-    for (const Option& positional : command->positionals) {
-      app.add_option(positional.value_name)
-          ->description(describe(positional))
-          ->option_text(" ")
-          ->required(positional.required)
-          ->expected(1, positional.repeatable ? -1 : 1);
-    }
-    declare_options(app, command->options);
-    declare_options(app, program.options, "Global options");
-  } else {
-    declare_program(app, program);
-    app.require_subcommand(1);
+  const std::string& summary = command ? command->summary : program.summary;
+  std::string examples;
+  for (const auto& [line, purpose] : command ? command->examples : program.examples) {
+    examples += fmt::format("  {}\n{}", line, purpose.empty() ? "" : "      " + purpose + "\n");
   }
-  std::string text = app.help();
-  const std::vector<Example>& examples = command ? command->examples : program.examples;
-  if (!examples.empty()) text += "Examples:\n";
-  for (const auto& [line, purpose] : examples) {
-    text += fmt::format("  {}\n{}", line, purpose.empty() ? "" : "      " + purpose + "\n");
-  }
-  return text;
+  return wrap(summary + (details.empty() ? "" : "\n\n" + details) + "\n", kLineWidth) + "\n" +
+         (command ? command_usage(program, *command) : program_usage(program)) +
+         help_section("Examples", examples);
 }
 
 }  // namespace perfmgr
