@@ -30,9 +30,10 @@ examples.
 	*link*, *host* or *switch*, or for *all* added up.
 
 *top* [_SELECTOR_] [*--by* _WHAT_] [*--per* _WHAT_] [*--limit* _N_]
-	Rank by *utilisation*, *peak*, *bytes*, *stall*, *errors*, *discards* or a
-	counter. *--tier* keeps the switches of one tier, and *--uplinks* the ports
-	that lead to a higher one.
+	Rank by *utilisation*, *peak*, *bytes*, *stall*, *errors*, *discards*,
+	*drops*, *raw_ber*, *effective_ber*, *symbol_ber*, *temperature*, *light*, a
+	counter or a gauge. *--tier* keeps the switches of one tier, and *--uplinks*
+	the ports that lead to a higher one.
 
 *errors* [_SELECTOR_] [*--stuck*]
 	The error counts that grew, with both ends, the worst cable first.
@@ -60,6 +61,17 @@ examples.
 *report* [*--since* _TIME_]
 	The morning page: incidents, changes, the worst cables and congestion, and
 	the load on uplinks against the period before.
+
+*cables* [_SELECTOR_] [*--by* _WHAT_] [*--limit* _N_]
+	Each cable's error rates, drops, heat and light over the last day, worst first
+	by *state*, *ber*, *drops*, *temperature* or *light*.
+
+*cable* _PORT_ [*--step* _DURATION_] [*--limit* _N_]
+	One cable's whole record: both ends, serial numbers, drops with their reasons,
+	error rates and light over time, its earlier ports and their earlier cables.
+
+*devices* [_SELECTOR_] [*--at* _TIME_] [*--type* _TYPE_]
+	Each device's model, serial number, firmware, uptime, temperature and fans.
 
 *congestion* [*--limit* _N_]
 	Follows stalls downstream to the links where they started, and groups them
