@@ -1,5 +1,7 @@
 #include "storage/series/last_readings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "fabric/properties.h"
