@@ -3,6 +3,10 @@ systemd-sysusers perfmgr.conf
 [ -d /var/lib/perfmgr ] || install -d -o perfmgr -g perfmgr -m 0750 /var/lib/perfmgr
 # The settings can hold secrets. rpm unpacks them before their group exists.
 chgrp perfmgr /etc/perfmgr/perfmgr.yaml
-udevadm control --reload && udevadm trigger --subsystem-match=infiniband_mad
-systemctl daemon-reload && systemctl try-restart perfmgrd.service
+if [ -S /run/udev/control ]; then
+  udevadm control --reload && udevadm trigger --subsystem-match=infiniband_mad
+fi
+if [ -d /run/systemd/system ]; then
+  systemctl daemon-reload && systemctl try-restart perfmgrd.service
+fi
 exit 0
