@@ -13,6 +13,8 @@ namespace {
 
 using reports::count_of;
 
+constexpr size_t kAlikeByDesign = 3;  // as in fabric/shortfall.h
+
 // Hosts that differ in their numbers alone are likely to be of one kind: "gpu" for "gpu017".
 std::string stem_of(std::string_view host) {
   std::string stem = lower_case(host);
@@ -226,18 +228,18 @@ class RailCheck {
   }
 
   std::vector<Stray> strays() const {
-    // Where a third of the hosts of a kind follow no pattern, the site does not keep to rails.
+    // Where a third of the adapters of a kind of host are off the pattern, there are no rails.
     std::map<std::vector<std::string>, ptrdiff_t> conformity;
     std::vector<std::pair<const Group*, const Group*>> deviations;
     for (const Group& group : hosts_by_wiring_) {
       const Group* pattern = pattern_for(group.first);
-      const bool conforms = pattern && std::ranges::includes(pattern->first, group.first);
-      const bool on_one_leaf = leaves_of(group.first).size() == 1;
-      if (pattern || !on_one_leaf) {
-        conformity[keys_of((pattern ? pattern : &group)->first)] +=
-            std::ssize(group.second) * (conforms ? 1 : -2);
-      }
-      if (pattern && !conforms) deviations.emplace_back(&group, pattern);
+      if (!pattern && leaves_of(group.first).size() == 1) continue;
+      const ptrdiff_t off = std::ranges::count_if(group.first, [&](const auto& entry) {
+        return !pattern || pattern->first.at(entry.first) != entry.second;
+      });
+      conformity[keys_of((pattern ? pattern : &group)->first)] +=
+          std::ssize(group.second) * (std::ssize(group.first) - 3 * off);
+      if (pattern && off > 0) deviations.emplace_back(&group, pattern);
     }
     std::vector<Stray> found;
     for (const auto& [group, pattern] : deviations) {
@@ -301,8 +303,13 @@ void check_speeds(const Layout& layout, Inspection& inspection) {
   using Rates = std::map<LinkRate, size_t, Slower>;
   std::map<decltype(kind_of(layout, {})), Rates> kinds;
   std::vector<std::pair<const Cable*, const Rates*>> rated;
+  const auto leaf_and_rate = [](const Cable& cable) {
+    return std::pair(cable.near.node, cable.near.port->rate.data_bytes_per_second());
+  };
+  std::map<std::pair<const Node*, double>, size_t> at_leaf;
   for (const Cable& cable : layout.cables) {
     if (!cable.near.port->rate.known()) continue;
+    if (!cable.between_switches()) ++at_leaf[leaf_and_rate(cable)];
     Rates& rates = kinds[kind_of(layout, cable)];
     ++rates[cable.near.port->rate];
     rated.emplace_back(&cable, &rates);
@@ -319,10 +326,11 @@ void check_speeds(const Layout& layout, Inspection& inspection) {
     const PortKey near = cable->near.key(), far = cable->far->key();
     const LinkRate rate = cable->near.port->rate;
     const auto [usual, usual_count] = commonest(*rates);
-    // A tenth of the links of a kind do not fail alike: those were built to be slower.
-    const bool is_rare = usual_count >= 2 &&
-                         rates->at(rate) <= std::max<size_t>(2, usual_count / 10) &&
-                         2 * rates->at(rate) <= usual_count;
+    // Many of a kind, or several hosts of one leaf, were built to be slower.
+    const bool is_rare =
+        2 * rates->at(rate) <= usual_count &&
+        rates->at(rate) <= std::max<size_t>(4, usual_count / 10) &&
+        (cable->between_switches() || at_leaf[leaf_and_rate(*cable)] < kAlikeByDesign);
     // Nobody builds a link one lane wide, except as a plane of an XDR port.
     const bool one_lane = rate.lanes == 1 && rate.speed < Speed::XDR;
     std::string against;

@@ -75,6 +75,13 @@ class Report(harness.TestCase):
         self.assertIn("later period", text)
         self.assertNotRegex(text, "good|bad")
 
+    def test_idle_rates_are_given_no_ratio(self):
+        fabric = self.work.ibsim("fattree:4:1")
+        self.work.record("--interval", "100ms", "--sweeps", 30, fabric=fabric)
+        summary = self.work.query_json("compare", "--since", "1500ms")["summary"]
+        self.assertIn("idle", summary)
+        self.assertNotIn("%", summary)
+
 
 if __name__ == "__main__":
     harness.main()

@@ -9,6 +9,7 @@ import socket
 import unittest
 
 import harness
+import ibdiagnet
 
 
 class Fabric:
@@ -206,6 +207,32 @@ class Pattern(Case):
         )
         kinds = {row["kind"] for row in self.verify()["findings"]}
         self.assertLessEqual({"errors", "manager", "marginal"}, kinds)
+
+    def test_firmware_is_compared_among_devices_of_one_psid(self):
+        folder = ibdiagnet.write_folder(self.work.folder / "ibdiagnet", "2026-01-05 08:00:00")
+        boards = [("MT_1", 40), ("MT_1", 39), ("MT_1", 40), ("MT_2", 38)]
+        rows = [
+            [hex(ibdiagnet.HOST + n), psid, 28, minor, 1000]
+            for n, (psid, minor) in enumerate(boards)
+        ]
+        header = "NodeGUID,FWInfo_PSID,FWInfo_Major,FWInfo_Minor,FWInfo_SubMinor"
+        with open(folder / "ibdiagnet2.db_csv", "a") as file:
+            file.write(ibdiagnet.table("NODES_INFO", header, rows))
+        self.work.run("perfmgr-ctl", "--db", self.work.db, "import", folder)
+        self.assertEqual(self.found(), [("firmware", "gpu02 mlx5_0", None)])
+
+    def test_rails_exchanged_between_two_hosts_of_four(self):
+        fabric = rails(hosts=4)
+        fabric.exchange(("gpu1 mlx5_1", 1), ("gpu2 mlx5_2", 1))
+        self.load(fabric)
+        self.assertEqual(self.found(), [("rail", "leaf1", 1), ("rail", "leaf2", 2)])
+
+    def test_three_half_width_hosts_on_a_leaf_are_by_design_and_one_is_not(self):
+        fabric = rails(hosts=16, count=2)
+        for end in (("leaf0", 1), ("leaf0", 2), ("leaf0", 3), ("leaf1", 5)):
+            fabric.set_rate(end, "2xNDR")
+        self.load(fabric)
+        self.assertEqual(self.found(), [("slow", "leaf1", 5)])
 
     def test_without_a_recording_it_is_unknown(self):
         self.assertEqual(self.exit_code("verify"), 3)

@@ -138,7 +138,8 @@ class Page {
                   [](const Event& change) { return change.kind == EventKind::LidChanged; });
     // These leave no trace in the cabling.
     std::ranges::move(
-        reader.events(period_, {.kinds = {EventKind::ManagerChanged, EventKind::Rebooted}}),
+        reader.events(period_, {.kinds = {EventKind::CableReplaced, EventKind::CableMoved,
+                                          EventKind::ManagerChanged, EventKind::Rebooted}}),
         std::back_inserter(changes));
     std::map<EventKind, size_t> counts;
     for (const Event& change : changes) ++counts[change.kind];
