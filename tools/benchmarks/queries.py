@@ -75,7 +75,13 @@ def questions(database: Path, job_hosts: int) -> list[Question]:
 
 def quietly(command: list[str]) -> list[str]:
     """Drops the notes, and the exit code by which `health` and `verify` give their verdicts."""
-    return ["sh", "-c", '"$@" 2>/dev/null || [ "$4" = health ] || [ "$4" = verify ]', "sh", *command]
+    return [
+        "sh",
+        "-c",
+        '"$@" 2>/dev/null || [ "$4" = health ] || [ "$4" = verify ]',
+        "sh",
+        *command,
+    ]
 
 
 def measure(database: Path, words: list[str], runs: int) -> list[str]:
