@@ -148,6 +148,14 @@ TEST_CASE("an adapter that is up and silent is named, unless its host is booting
   CHECK(bench.only().other == bench.far(bench.host_link(5)));
 }
 
+TEST_CASE("a rail that drops and returns silent gets no time to boot if the others stayed up") {
+  GpuBench bench;
+  bench.grow(bench.rail(1), Counter::LinkDowned, 1);
+  bench.extra.silent = {bench.far(bench.rail(1)).node};
+  bench.sweeps(2min);
+  CHECK(bench.only().rule() == Rule::AdapterSilent);
+}
+
 TEST_CASE("the adapters behind a silent switch add nothing to its incident") {
   Bench bench;
   bench.sweep();

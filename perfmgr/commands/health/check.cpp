@@ -13,6 +13,7 @@
 #include "storage/reader.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/plan_tables.h"
+#include "storage/tables/port_directory.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -90,7 +91,7 @@ class RailChecker {
 
   bool is_read(const Cable& cable) const {
     const auto has_reading = [&](const PortKey key) {
-      return source_.reader().ledger({&key, 1}).find(key) != nullptr;
+      return !storage::choose_ports(source_.reader().database(), {&key, 1}).empty();
     };
     return has_reading(cable.near.key()) || (cable.far && has_reading(cable.far->key()));
   }

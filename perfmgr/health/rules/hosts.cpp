@@ -138,7 +138,22 @@ bool may_be_cut_off(const Evaluation& evaluation) {
          });
 }
 
-void find_silent_adapters(Evaluation& evaluation, std::vector<Silent>& found) {
+// Many adapters leave counter queries to their driver, which a host that boots has not loaded.
+// Another of its rails that has stayed up, and answers, shows that it is not booting.
+bool may_be_booting(Evaluation& evaluation, const HostView& view, const Cable& cable,
+                    Guid adapter) {
+  const Milliseconds reboot_time = evaluation.rules.settings().reboot_time;
+  if (!changed_within(evaluation, cable, reboot_time)) return false;
+  const auto host = view.positions.find(adapter);
+  return host == view.positions.end() ||
+         std::ranges::none_of(view.with_rails[host->second].rails, [&](CableEnd rail) {
+           return is_steady(evaluation, rail, evaluation.now - reboot_time) &&
+                  evaluation.was_read(rail.key());
+         });
+}
+
+void find_silent_adapters(Evaluation& evaluation, const HostView& view,
+                          std::vector<Silent>& found) {
   const bool in_doubt = may_be_cut_off(evaluation);
   const std::vector<Guid>& silent = evaluation.record.silent;
   for (const Guid guid : std::set(silent.begin(), silent.end())) {
@@ -156,10 +171,9 @@ void find_silent_adapters(Evaluation& evaluation, std::vector<Silent>& found) {
       Milliseconds wait = std::max(evaluation.rules.of(Rule::AdapterSilent, subject).after,
                                    kSilentSweeps * evaluation.interval);
       if (evaluation.from_cron) wait = {};
-      // Many adapters leave counter queries to their driver, which a host that boots has not
-      // loaded.
-      const Milliseconds reboot_time = evaluation.rules.settings().reboot_time;
-      if (changed_within(evaluation, cable, reboot_time)) wait = std::max(wait, reboot_time);
+      if (may_be_booting(evaluation, view, cable, guid)) {
+        wait = std::max(wait, evaluation.rules.settings().reboot_time);
+      }
       found.push_back({cable, Rule::AdapterSilent, wait});
     }
   }
@@ -230,7 +244,7 @@ void judge_hosts(Evaluation& evaluation, const HostView& view,
                  std::span<const Guid> gone_switches) {
   for (const size_t i : view.incomplete) judge_rails(evaluation, view.with_rails[i], gone_switches);
   std::vector<Silent> silent;
-  find_silent_adapters(evaluation, silent);
+  find_silent_adapters(evaluation, view, silent);
   find_silent_neighbours(evaluation, view.unanswered, silent);
   judge_silent(evaluation, silent);
 }
