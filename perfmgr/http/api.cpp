@@ -94,8 +94,9 @@ Question question_of(const Request& request, const commands::Command& command) {
                       {{"format"}, {"table"}, {"filename"}, {.name = "times", .choices = {"utc"}}});
   check_arguments(spec, given);
 
-  // A command that answers in a line of text is asked by shell scripts.
-  const char* format = std::ranges::count(command.formats, "text") ? "text" : "json";
+  // A command whose only format of its own is a line of text is asked by shell scripts.
+  const bool one_line = command.formats.size() == 1 && command.formats[0] == "text";
+  const char* format = one_line ? "text" : "json";
   Question question{given, given.get_or("format", format), given.get_or("table", ""),
                     plain_filename(given.get_or("filename", "perfmgr-" + spec.name + ".csv")),
                     given.has("times")};

@@ -55,6 +55,8 @@ class Serve(harness.TestCase):
         needs = {
             "history": {"selector": self.node},
             "search": {"text": "node"},
+            "cable": {"selector": f"{self.node}:1"},
+            "check": {"selector": self.node, "format": "json"},
             "job": {"hosts": "node*", **self.period},
             "compare": {"hosts": "node*", "since": "5m"},
         }

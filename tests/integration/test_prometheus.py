@@ -66,11 +66,10 @@ class Details(harness.TestCase):
             series = scrape(url).items()
             served = sum(value for name, value in series if "fec_corrected_blocks" in name)
             rows = self.work.query_json("errors", "*", "--since", "2d", "--limit", 0)["details"]
-            return (
-                0
-                < served
-                == sum(r["count"] for r in rows if r["counter"] == "fec_corrected_blocks")
-            )
+            # One that has stuck is no longer served.
+            rows = [row for row in rows if "saturated:count" not in row["flags"]]
+            stored = sum(r["count"] for r in rows if r["counter"] == "fec_corrected_blocks")
+            return 0 < served == stored
 
         daemon.wait_until(lambda: scrape(url).get("perfmgr_sweeps_total", 0) > 11)
         daemon.wait_until(agreed, "the same FEC counts in both")
