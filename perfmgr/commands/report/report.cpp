@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <future>
 #include <map>
 
 #include "base/units.h"
@@ -40,14 +39,13 @@ class Page {
         report_(report_about(period)) {}
 
   Report write() && {
-    std::future<Report> congestion = start_congestion();
     const bool watched = was_watched(input_.source(), period_);
     const std::string incidents = add_incidents(watched);
     report_.summary = fmt::format("From {}: {}.", period_text(period_), incidents);
     add_health();
     if (watched) add_changes();
     add_cables();
-    add_congestion(congestion.get());
+    add_congestion();
     add_uplinks();
     note_verdict_for_csv(input_, report_.summary);
     return std::move(report_);
@@ -203,17 +201,10 @@ class Page {
     add_table(std::move(worse));
   }
 
-  // It takes about as long as the cables. Over HTTP, a request keeps to its one thread.
-  std::future<Report> start_congestion() {
-    return std::async(input_.environment().remote ? std::launch::deferred : std::launch::async,
-                      [this] {
-                        return ask(congestion_command(), {{"since", format_utc(period_.since)},
-                                                          {"until", format_utc(period_.until)},
-                                                          {"limit", "1"}});
-                      });
-  }
-
-  void add_congestion(Report congestion) {
+  void add_congestion() {
+    Report congestion = ask(congestion_command(), {{"since", format_utc(period_.since)},
+                                                   {"until", format_utc(period_.until)},
+                                                   {"limit", "1"}});
     report_.text.push_back(std::move(congestion.summary));
     Table& episodes = congestion.tables.front();
     // These say how far "no congestion" can be trusted.
