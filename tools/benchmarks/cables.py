@@ -23,7 +23,7 @@ def declines(seeds: int) -> None:
     shares = [int(row["warning_seconds"]) / int(row["decline_seconds"]) for row in flagged]
     print(
         f"{len(flagged)} of {len(rows)} cables were flagged before their first symbol error, by"
-        f" {min(int(row['warning_seconds']) for row in flagged) / 60:.0f} minutes at least, and with"
+        f" {min(int(row['warning_seconds']) for row in flagged) / 60:.0f} minutes at least, with"
         f" a median of {statistics.median(shares):.0%} of the decline still to come."
     )
 
