@@ -66,7 +66,9 @@ class Page {
              std::initializer_list<std::pair<std::string, std::string>> options) {
     Arguments arguments;
     for (const auto& [name, value] : options) arguments.add(name, value);
-    Input input(input_.environment(), std::move(arguments));
+    Environment environment = input_.environment();
+    environment.limits.before_opening = {};  // the file is open already, so a fork is unsafe
+    Input input(std::move(environment), std::move(arguments));
     return build_report(command, input);
   }
 
