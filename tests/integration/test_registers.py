@@ -1,10 +1,13 @@
 """NVIDIA's registers: the rig lays them out by mstflint's tables, so every offset that perfmgr
-reads is held to those."""
+reads is held to those, and its values to what mstlink and mstreg show."""
 
+import json
 import math
 import re
+from pathlib import Path
 
 import harness
+from tests.rig import mstflint
 from tests.rig.registers import Registers, encode
 
 # Far from the port numbers, as on real switches.
@@ -17,6 +20,8 @@ BIAS = [3600, 3650, 3700, 3750, 3800, 3850, 3900, 3950]
 LIGHT_LIMITS = {"rx_power_high_th": 3467, "rx_power_low_th": 145}
 LIGHT_LIMITS |= {"tx_power_high_th": 2512, "tx_power_low_th": 224}
 BITS = 10**15
+# What mstflint 4.31 showed for the switch and its port 2, since Debian 12's cannot read in band.
+SHOWN = json.loads(Path(__file__).with_name("mstflint-shown.json").read_text())
 
 
 def dbm(microwatts):
@@ -135,6 +140,7 @@ class ByTheTables(harness.TestCase):
         cls.switch = next(port for port in fabric.ports if port.guid == cls.adapter.far_guid)
         registers = Registers(fabric.folder)
         add_switch(registers, cls.switch.lid)
+        mstflint.admit(registers, cls.switch.lid)
         add_device(registers, cls.adapter.lid)
         add_port(registers, cls.adapter.lid, 1, 1)
         for times in (1, 2):
@@ -213,6 +219,67 @@ class ByTheTables(harness.TestCase):
         expected |= {"switch_temperature": 61.5, "switch_temperature_high": 105}
         expected |= {f"fan_{fan}": rpm for fan, rpm in FANS.items()}
         expected |= {"failed_fans": 2, "failed_fan_list": "2, 11"}
+        self.assert_has(self.stored(self.switch, 0), expected)
+
+    def test_mstlink_and_mstreg_show_what_is_on_file(self):
+        if not mstflint.reads_in_band():
+            self.skipTest("needs mstflint 4.31 or later")
+        switch, port = (self.fabric, self.switch.lid), {"local_port": LOCAL_PORTS[2]}
+        shown = {
+            "mstlink": mstflint.mstlink(*switch, "1/2", "--show_module", "--show_counters")
+            | mstflint.mstlink(*switch, "1/2", "--rx_fec_histogram", "--show_histogram"),
+            "drop": mstflint.mstreg(*switch, "PDDR", port | {"page_select": 6}),
+            "errors": mstflint.mstreg(*switch, "PPCNT", port | {"grp": 0x16}),
+            "resent": mstflint.mstreg(*switch, "PPCNT", port | {"grp": 0x22}),
+            "heat": mstflint.mstreg(*switch, "MTMP", {}),
+            "fan": mstflint.mstreg(*switch, "MFSM", {"tacho": 2}),
+        }
+        for name, fields in SHOWN.items():
+            self.assert_has(shown[name], fields)
+
+    def test_a_module_has_the_values_that_mstlink_shows(self):
+        link, stored = SHOWN["mstlink"], self.stored(self.switch, 2)
+        stored["module_vendor"] = stored["module_vendor"].replace(" ", "")  # as mstlink does
+        texts = {"module_vendor": "Vendor Name", "module_part": "Vendor Part Number"}
+        texts |= {"module_serial": "Vendor Serial Number", "module_revision": "Rev"}
+        texts |= {"module_firmware": "FW Version"}
+        self.assert_has(stored, {name: link[line] for name, line in texts.items()})
+        self.assertEqual(stored["cable_length"], float(link["Transfer Distance [m]"]))
+        self.assertEqual(
+            *(re.findall(r"\d+|LL|PLR", fec) for fec in (stored["fec_mode"], link["FEC"]))
+        )
+        sensors = {"rx_power": "Rx Power Current [dBm]", "tx_power": "Tx Power Current [dBm]"}
+        sensors |= {"laser_bias": "Bias Current [mA]", "module_temperature": "Temperature [C]"}
+        for sensor, line in sensors.items():
+            lanes = [""] if sensor == "module_temperature" else ["_1", "_2", "_3", "_4"]
+            numbers = re.findall(r"-?\d+(?:\.\d+)?", link[line])
+            for suffix, number in zip([*lanes, "_low", "_high"], numbers, strict=True):
+                self.assertAlmostEqual(stored[sensor + suffix], float(number), 2, sensor + suffix)
+
+    def test_counters_and_sensors_have_the_values_that_mstlink_and_mstreg_show(self):
+        link, drop = SHOWN["mstlink"], SHOWN["drop"]
+
+        def wide(register, name):
+            return SHOWN[register][f"{name}_high"] << 32 | SHOWN[register][f"{name}_low"]
+
+        totals = {
+            "rcv_bits": wide("errors", "phy_received_bits"),
+            "raw_bit_errors": sum(wide("errors", f"phy_raw_errors_lane{i}") for i in range(8)),
+            "effective_bit_errors": link["Effective Physical Errors"],
+            "phy_symbol_errors": link["Symbol Errors"],
+            "rcv_codewords": wide("resent", "plr_rcv_codes"),
+            "rejected_codewords": wide("resent", "plr_rcv_code_err"),
+            "resent_codewords": wide("resent", "plr_xmit_retry_codes"),
+        }
+        for errors, blocks in (link[f"Bin {i}"]["values"] for i in range(3)):
+            totals[f"fec_blocks_with_{errors.strip('[]').split(':')[-1]}_errors"] = blocks
+        # The totals are those of the second reading, which doubled them.
+        expected = {name: int(total) / 2 for name, total in totals.items()}
+        expected["drop_blame"] = {1: "this end", 2: "far end"}[drop["down_blame"]]
+        expected["drop_reason"] = {125: "far end: module too hot"}[drop["e2e_reason_opcode"]]
+        self.assert_has(self.stored(self.switch, 2), expected)
+        expected = {"firmware": link["Firmware Version"], "fan_2": SHOWN["fan"]["rpm"]}
+        expected["switch_temperature"] = SHOWN["heat"]["temperature"] / 8
         self.assert_has(self.stored(self.switch, 0), expected)
 
     def test_it_sends_only_gets_and_one_probe_to_a_silent_device(self):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TABLE = Path("/usr/share/mstflint/prm_dbs/switch/ext/register_access_table.adb")
-GENERAL_INFO = 0x17  # an attribute, which the overlay looks up like a register
+GENERAL_INFO, CONFIG_SPACE = 0x17, 0x50  # attributes, which the overlay looks up like registers
 
 Fields = dict[str, int | str]
 
@@ -81,6 +81,13 @@ class Registers:
         """`general` has fields of MGIR, with which GeneralInfo shares its first 128 bytes."""
         announces_registers = (0x00100000).to_bytes(4, "big")
         self._images[lid, GENERAL_INFO, 0, 0] = encode("MGIR", general)[:128] + announces_registers
+        self.set(lid, "MGIR", {}, general)
+
+    def set_config_space(self, lid: int, words: dict[int, int]) -> None:
+        """By address. Every other word reads 0."""
+        for address, word in words.items():
+            self._images[lid, CONFIG_SPACE, 2**32 - 1, address] = word.to_bytes(4, "big")
+        self._images[lid, CONFIG_SPACE, 0, 0] = bytes(4)
 
     def set(self, lid: int, register: str, index: Fields, fields: Fields) -> None:
         """For requests that have these values of `index`. The first that fits a request counts."""

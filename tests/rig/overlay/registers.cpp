@@ -13,7 +13,7 @@ namespace rig::registers {
 namespace {
 
 constexpr uint8_t kVendorClass = 0x0A;
-constexpr uint16_t kGeneralInfo = 0x17, kAccessRegister = 0x51;
+constexpr uint16_t kGeneralInfo = 0x17, kConfigSpace = 0x50, kAccessRegister = 0x51;
 constexpr uint8_t kBadAttribute = 0x0C, kNoSuchRegister = 0x14, kBadParameter = 0x1C;
 constexpr size_t kBlockSize = 220;
 
@@ -24,7 +24,7 @@ struct Image {
   uint64_t mask = 0, index = 0;
   Bytes bytes;
 };
-// By the ID of a register, or of GeneralInfo.
+// By the ID of a register, or of an attribute.
 using Device = std::map<unsigned, std::vector<Image>>;
 
 uint64_t number_at(const uint8_t* at, int size) {
@@ -55,26 +55,34 @@ const std::map<int, Device>& devices() {
   return loaded;
 }
 
-// Writes the first block of the register over the request at `data`.
-uint8_t read(const Device& device, unsigned id, uint8_t* data) {
+// Writes one block of the first image that fits `index` to `data`.
+uint8_t read(const Device& device, unsigned id, uint64_t index, size_t block, uint8_t* data) {
   const auto images = device.find(id);
   if (images == device.end()) return kNoSuchRegister;
   for (const Image& image : images->second) {
-    if ((number_at(data, 8) & image.mask) != image.index) continue;
-    for (size_t i = 0; i < kBlockSize; ++i) {
-      data[i] = i < image.bytes.size() ? image.bytes[i] : 0;
+    if ((index & image.mask) != image.index) continue;
+    for (size_t i = 0, at = block * kBlockSize; i < kBlockSize; ++i, ++at) {
+      data[i] = at < image.bytes.size() ? image.bytes[at] : 0;
     }
     return 0;
   }
   return kBadParameter;
 }
 
-// Gives the MAD's status.
+// Gives the MAD's status. A Set is answered like a Get, and changes nothing.
 uint8_t serve(const Device& device, Packet& packet) {
+  const uint64_t modifier = number_at(packet.mad + 20, 4);
   uint8_t* data = packet.mad + 32;
-  if (packet.attribute() == kGeneralInfo) return read(device, kGeneralInfo, data);
-  if (packet.attribute() != kAccessRegister || number_at(data, 4) != 0) return kBadAttribute;
-  return read(device, number_at(packet.mad + 20, 4), data + 4);
+  switch (packet.attribute()) {
+    case kGeneralInfo:
+      return read(device, kGeneralInfo, 0, 0, data);
+    case kConfigSpace:
+      return read(device, kConfigSpace, (modifier >> 24 << 16) | (modifier & 0xFFFF), 0, data);
+    case kAccessRegister:
+      return read(device, modifier, number_at(data + 4, 8), number_at(data, 2), data + 4);
+    default:
+      return kBadAttribute;
+  }
 }
 
 }  // namespace
