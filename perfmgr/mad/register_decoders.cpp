@@ -10,8 +10,8 @@
 #include "fabric/properties.h"
 #include "perfmgr/mad/registers.h"
 
-// Offsets are bytes from the start of the register. tests/mad/registers_test.cpp holds them to the
-// tables that come with mstflint.
+// Offsets are bytes from the start of the register. tests/integration/test_registers.py holds them
+// to mstflint's tables and to what its tools show.
 namespace perfmgr::mad {
 namespace {
 
@@ -200,9 +200,11 @@ void decode_bit_errors(RegisterData data, SlowReading& reading) {
   for (size_t lane = 0; lane < 8; ++lane) {
     if (__builtin_add_overflow(raw, u64(data, 40 + 8 * lane), &raw)) raw = UINT64_MAX;
   }
+  // On EDR devices mlxlink takes the symbol errors for the effective ones, which include them.
+  const uint64_t symbol = u64(data, 24), effective = u64(data, 132) ? u64(data, 132) : symbol;
   reading.counters = {count(Counter::RcvBits, u64(data, 16)), count(Counter::RawBitErrors, raw),
-                      count(Counter::EffectiveBitErrors, u64(data, 132)),
-                      count(Counter::PhySymbolErrors, u64(data, 24))};
+                      count(Counter::EffectiveBitErrors, effective),
+                      count(Counter::PhySymbolErrors, symbol)};
 }
 
 void decode_retransmissions(RegisterData data, SlowReading& reading) {

@@ -86,6 +86,21 @@ TEST_CASE("0 dBm is a level only if the module has limits for its light") {
   CHECK(module_in(data, LightUnit::WholeDbm).gauges.empty());
 }
 
+TEST_CASE("a device that counts no effective errors has as many as it has symbol errors") {
+  const auto effective = [](uint8_t counted) {
+    Register data{};
+    data[16] = 1;
+    data[24 + 7] = 5;
+    data[132 + 7] = counted;
+    SlowReading reading;
+    decode_bit_errors(data, reading);
+    return std::ranges::find(reading.counters, Counter::EffectiveBitErrors, &CounterValue::counter)
+        ->value;
+  };
+  CHECK(effective(0) == 5);
+  CHECK(effective(9) == 9);
+}
+
 TEST_CASE("the factor of a laser's bias holds for its limits too") {
   Register data = active_cable();
   data[120] = data[152] = 0x10;
