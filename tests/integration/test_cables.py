@@ -32,6 +32,10 @@ class Cables(harness.TestCase):
         expected |= {"state": "unknown", "raw_ber": "", "drops": ""}
         self.assertEqual({key: row[key] for key in expected}, expected)
         self.assertIn("label 1/10/2", self.work.query("cable", "leaf1:20"))
+        self.assertRegex(self.work.query("cables"), r"(?m)^leaf1:20 .* label 1/10/2$")
+        hottest = self.work.query("top", "--by", "switch_temperature")
+        self.assertEqual(re.findall(r"(?m)^(\S+) +61 +C$", hottest), ["leaf1"])
+        self.assertIn("Top of 1 switch by", hottest)
         (leaf,) = self.work.query_csv("devices", "leaf1")
         self.assertEqual((leaf["temperature"], leaf["state"]), ("61", "unknown"))
 

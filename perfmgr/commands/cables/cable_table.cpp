@@ -27,10 +27,16 @@ Table cables_table(std::span<const CableRecord> cables, const PeriodNames& names
                                              for_programs("worsening"),
                                              for_programs("fitted"),
                                              for_programs("incident"),
-                                             for_programs("evidence")});
+                                             for_programs("evidence"),
+                                             for_people("place")});
   const auto label = [&](const CableEndRecord* end) {
     const NodeName* name = end ? names.find(end->port.node) : nullptr;
     return name ? text_cell(name->place.label(end->port.number)) : Cell();
+  };
+  // A port's number is not that of its cage.
+  const auto place = [&](PortKey port) {
+    const NodeName* name = names.find(port.node);
+    return name ? text_cell(place_of({{port.node, *name}}, port)) : Cell();
   };
   for (const CableRecord& cable : cables) {
     const CableEndRecord& near = cable.ends.front();
@@ -50,9 +56,10 @@ Table cables_table(std::span<const CableRecord> cables, const PeriodNames& names
                 far ? text_cell(far->serial) : Cell(), label(&near), label(far),
                 cable.share_of_limit(), comparable ? Cell(cable.worsening) : Cell(), cable.fitted,
                 cable.incident ? Cell(to_string(*cable.incident)) : Cell(),
-                text_cell(cable_evidence(cable, names))});
+                text_cell(cable_evidence(cable, names)), place(near.port)});
     table.rows.push_back(std::move(row));
   }
+  hide_unknown_columns(table, table.columns.size() - 1);
   return table;
 }
 

@@ -1,3 +1,4 @@
+#include "fabric/gauges.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/tables/slow_ranking.h"
 #include "perfmgr/history/blind_spots.h"
@@ -57,6 +58,12 @@ Scope scope_for(Input& input, Period period) {
   return {input.source(), question};
 }
 
+// By port, one hot switch would fill the table.
+bool is_device_gauge(std::string_view name) {
+  const auto gauge = find_gauge(name);
+  return gauge && info(*gauge).owner == Owner::Device;
+}
+
 reports::Report answer(Input& input) {
   const auto slow = parse_slow_criterion(input.arguments());
   const Criterion criterion = slow ? Criterion{slow->name} : parse_criterion(input.arguments());
@@ -66,13 +73,16 @@ reports::Report answer(Input& input) {
   if (scope.size() == 0 && (input.arguments().has("tier") || input.arguments().has("uplinks"))) {
     throw UsageError("no port fits --tier and --uplinks. 'perfmgr-query verify' lists the tiers.");
   }
-  const Groups groups = parse_groups(input.arguments(), scope, Per::Port);
+  const bool of_devices = is_device_gauge(criterion.name);
+  const Groups groups =
+      parse_groups(input.arguments(), scope, of_devices ? Per::Switch : Per::Port);
   note_health_mode(input.source(), criterion.counters);
   reports::Report report = report_about(period);
-  report.summary =
-      fmt::format("Top of {} by {}, {}",
-                  reports::count_of(groups.size(), input.arguments().get_or("per", "port")),
-                  criterion.name, reports::period_text(period));
+  report.summary = fmt::format(
+      "Top of {} by {}, {}",
+      reports::count_of(groups.size(),
+                        input.arguments().get_or("per", of_devices ? "switch" : "port")),
+      criterion.name, reports::period_text(period));
   Ranking ranking =
       slow ? rank(groups, *slow, period, limit) : rank(groups, criterion, period, limit);
   if (!slow && (criterion.counters - kErrorCounters).empty() &&
@@ -114,7 +124,8 @@ Command top_command() {
            .details = "Utilisation is that of the busier direction, against the rate that the "
                       "link had at the time. A link, host or switch ranks by its most stalled "
                       "port. --by also takes drops, raw_ber, effective_ber, symbol_ber, "
-                      "temperature, light, and any detail counter or gauge."},
+                      "temperature, light, and any detail counter or gauge. A gauge of a whole "
+                      "device ranks switches."},
       .answer = answer};
 }
 
