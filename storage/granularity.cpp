@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/tables/horizon.h"
 #include "storage/tables/state_table.h"
 #include "storage/tables/sweep_table.h"
 
@@ -13,9 +14,6 @@ using namespace std::chrono_literals;
 constexpr int kBucketBits = 40;
 // With fewer samples in a bucket, a rollup adds more than a fifth to their size.
 constexpr int kFewestSamples = 30;
-
-constexpr std::array<std::string_view, 3> kHorizons{"samples_horizon", "minutes_horizon",
-                                                    "hours_horizon"};
 
 void split_into(Period period, size_t tiers, std::vector<Piece>& pieces) {
   if (period.since >= period.until) return;
@@ -73,7 +71,7 @@ std::optional<Period> extent(Database& database, const Granularity& granularity)
 }
 
 Time read_horizon(Database& database, Level level) {
-  const Time horizon{Milliseconds(read_state(database, kHorizons.at(size_t(level))))};
+  const Time horizon = stored_horizon(database, level);
   if (horizon == Time()) return horizon;
   // One set while the clock ran ahead would hide all that has been recorded since.
   const auto last = read_last_sweep(database);
@@ -83,7 +81,7 @@ Time read_horizon(Database& database, Level level) {
 void advance_horizon(Database& database, Level level, Time time) {
   for (const Level finer : kLevels) {
     if (finer > level || read_horizon(database, finer) >= time) continue;
-    write_state(database, kHorizons.at(size_t(finer)), time.time_since_epoch().count());
+    write_horizon(database, finer, time);
   }
 }
 
@@ -92,9 +90,9 @@ ReadPlan::ReadPlan(Database& database, Period asked) {
   asked = clip_to_excerpt(database, asked);
   const Time since = std::max(asked.since, read_horizon(database, Level::Hours));
   // A level takes over from the coarser one only at the end of one of that one's buckets.
-  const Time samples = read_horizon(database, Level::Samples);
+  const Time samples = horizon_for(database, stored_horizon(database, Level::Samples), asked);
   if (since < samples) {
-    const Time minutes = read_horizon(database, Level::Minutes);
+    const Time minutes = horizon_for(database, stored_horizon(database, Level::Minutes), asked);
     if (since < minutes) minutes_from_ = round_up(minutes, kHourly.width);
     samples_from_ = std::max(round_up(samples, kFiveMinutes.width), minutes_from_);
   }

@@ -13,6 +13,7 @@
 #include "storage/tables/checksums.h"
 #include "storage/tables/event_table.h"
 #include "storage/tables/fabric_sum_table.h"
+#include "storage/tables/horizon.h"
 #include "storage/tables/names_table.h"
 #include "storage/tables/registry.h"
 #include "storage/tables/sweep_table.h"
@@ -47,10 +48,10 @@ std::optional<Time> earliest(Database& database) {
     return Time(Milliseconds(*first));
   }
   std::optional<Period> whole = extent_of_samples(database);
-  if (read_horizon(database, Level::Samples) != Time()) {
+  if (stored_horizon(database, Level::Samples) != Time()) {
     // An excerpt has only the buckets that lie within it, which may be none.
     if (const auto excerpt = read_excerpt(database)) return excerpt->since;
-    const bool has_all_minutes = read_horizon(database, Level::Minutes) == Time();
+    const bool has_all_minutes = stored_horizon(database, Level::Minutes) == Time();
     whole = reach(database, has_all_minutes ? kFiveMinutes : kHourly);
   }
   if (!whole) return {};
@@ -97,7 +98,8 @@ Status Reader::status() {
 }
 
 Milliseconds Reader::resolution(Time at) {
-  const ReadPlan plan(database_, {at, Period::everything().until});
+  const auto last = last_sweep();
+  const ReadPlan plan(database_, {at, std::max(at, last ? last->started : at) + Milliseconds(1)});
   return plan.resolution(std::max(at, plan.period().since));
 }
 
@@ -187,7 +189,7 @@ SlowTotals Reader::slow_totals(const SlowQuery& query) {
 }
 
 Time Reader::slow_samples_since() {
-  return std::max(read_slow_horizon(database_), details_lost_until());
+  return std::max(read_slow_horizon(database_, Period::everything()), details_lost_until());
 }
 
 Time Reader::details_lost_until() { return read_details_lost_until(database_); }

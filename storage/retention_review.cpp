@@ -54,14 +54,22 @@ std::optional<Time> oldest(Database& database, std::optional<Level> level) {
   return kept ? std::optional(kept->since) : std::nullopt;
 }
 
+// Pauses and steps of the clock are left out, as they are from ages.
+Milliseconds time_recorded(Database& database, Period period) {
+  return Milliseconds(
+      database
+          .integer("SELECT sum(max(0, min(until, ?2) - max(since - lead_in, ?1))) FROM recordings",
+                   period.since, period.until)
+          .value_or(0));
+}
+
 // These two are empty unless the loss is large.
 std::string loss_by_age(Database& database, const AgeSetting& setting, const Retention& retention) {
   const auto since = oldest(database, setting.level);
-  const auto last = read_last_sweep(database);
-  if (!since || !last) return "";
+  if (!since) return "";
   const Time cutoff = recorded_time_ago(database, age_in_force(setting, retention));
-  const Milliseconds lost = cutoff - *since;
-  const Milliseconds all = last->started - *since;
+  const Milliseconds lost = time_recorded(database, {*since, cutoff});
+  const Milliseconds all = time_recorded(database, {*since, Period::everything().until});
   if (lost <= std::max(kNegligibleLoss, all / kLargeShare)) return "";
   return fmt::format("{} of the {} of {}, all before {}", length_text(lost), length_text(all),
                      setting.what, format_local(cutoff));

@@ -127,6 +127,7 @@ Database open_database(const std::string& path, Access access) {
   if (access == Access::Write) {
     Database writing(path, Access::Write);
     if (format >= kFirstFormatWithChecksums) keep_checksums(writing);
+    present_current_format(writing);
     return writing;
   }
   // Most pages are read once, and a cache that stays small spares the page faults of growing it.

@@ -22,7 +22,13 @@ std::string_view event_of(const Message& message) {
 }
 
 std::string advice_of(const Message& message) {
-  return message.test ? "Nothing needs doing." : health::advice(message.incident, *message.names);
+  if (message.test) return "Nothing needs doing.";
+  // Only a hung disk's incident is without a number, since it cannot be stored.
+  if (message.incident.id == 0) {
+    return "Mend the database's disk now: until it answers, no fault of the fabric is reported. "
+           "Leave perfmgrd running, and it will store the counts that it holds.";
+  }
+  return health::advice(message.incident, *message.names);
 }
 
 // The same three keys as in reports.

@@ -7,7 +7,7 @@ namespace perfmgr::daemon {
 
 Services::Services(const Settings& settings, health::Monitor& monitor,
                    metrics::LiveStateSource live, const std::atomic<bool>& sweep_is_urgent,
-                   const DiskWatch& disk)
+                   const storage::DiskWatch& disk)
     : monitor_(monitor),
       database_(settings.recorder.database),
       live_(std::move(live)),

@@ -5,11 +5,11 @@
 
 #include "perfmgr/alerts/disk_alarm.h"
 #include "perfmgr/alerts/notifier.h"
-#include "perfmgr/daemon/disk_watch.h"
 #include "perfmgr/daemon/settings.h"
 #include "perfmgr/health/store/monitor.h"
 #include "perfmgr/http/server.h"
 #include "perfmgr/remote_write/sender.h"
+#include "storage/disk_watch.h"
 
 namespace perfmgr::daemon {
 
@@ -19,7 +19,7 @@ class Services {
  public:
   // Throws Error.
   Services(const Settings& settings, health::Monitor& monitor, metrics::LiveStateSource live,
-           const std::atomic<bool>& sweep_is_urgent, const DiskWatch& disk);
+           const std::atomic<bool>& sweep_is_urgent, const storage::DiskWatch& disk);
 
   // A commit has been tried. Never waits.
   void wake();

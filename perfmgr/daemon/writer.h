@@ -3,11 +3,11 @@
 #include <functional>
 #include <mutex>
 
-#include "perfmgr/daemon/disk_watch.h"
 #include "perfmgr/daemon/pending_value.h"
 #include "perfmgr/daemon/result_queue.h"
 #include "perfmgr/metrics/live_state.h"
 #include "perfmgr/recorder/recorder.h"
+#include "storage/disk_watch.h"
 
 namespace perfmgr::daemon {
 
@@ -28,7 +28,7 @@ class Writer {
 
   // As of the last commit. Waits for one that is under way.
   metrics::LiveState live_state() const;
-  const DiskWatch& disk() const { return disk_; }
+  const storage::DiskWatch& disk() const { return disk_; }
 
  private:
   bool maintain();
@@ -37,7 +37,7 @@ class Writer {
   void log_sweep(const sweep::Result& result);
 
   recorder::Recorder& recorder_;
-  DiskWatch disk_;
+  storage::DiskWatch disk_;
   ResultQueue queue_;
   PendingValue<recorder::Settings> new_settings_;
   PendingValue<std::shared_ptr<const sweep::PortFilter>> new_scope_;

@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "naming/switch_map.h"
 #include "perfmgr/http/server.h"
+#include "storage/disk_probe.h"
+#include "storage/disk_watch.h"
 #include "storage/reader.h"
 
 namespace perfmgr::http {
@@ -45,6 +47,7 @@ int serve(const Arguments& arguments, const std::string& database,
           const std::string& node_name_map) {
   const Settings settings = settings_of(arguments);
   // A wrong path should fail now, and not in each request.
+  storage::require_answering_disk(database);
   storage::Reader(database).status();
   if (!node_name_map.empty()) naming::read_switch_map(node_name_map);
 
@@ -53,7 +56,9 @@ int serve(const Arguments& arguments, const std::string& database,
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  const Server server(settings, database, {}, node_name_map);
+  const storage::DiskWatch disk(database);
+  const Server server(settings, database, {}, node_name_map, nullptr,
+                      [&] { return disk.hung_for(); });
   int received = 0;
   sigwait(&signals, &received);
   return 0;

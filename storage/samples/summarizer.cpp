@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/tables/horizon.h"
+
 namespace perfmgr::storage {
 namespace {
 
@@ -108,7 +110,7 @@ std::vector<Period> Summarizer::next_batch(const ReadPlan& plan, Period rest, Mi
 // An edge beyond which nothing was ever recorded can move out to that of the widest bucket.
 Period Summarizer::widen(Period bucket, Period recorded) {
   const Milliseconds widest = kGranularities.back().width;
-  if (bucket.since <= recorded.since && read_horizon(database_, Level::Samples) == Time()) {
+  if (bucket.since <= recorded.since && stored_horizon(database_, Level::Samples) == Time()) {
     bucket.since = round_down(bucket.since, widest);
   }
   if (bucket.until >= recorded.until) bucket.until = round_up(bucket.until, widest);

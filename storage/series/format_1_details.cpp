@@ -4,6 +4,7 @@
 #include "storage/series/last_readings.h"
 #include "storage/series/slow_tables.h"
 #include "storage/tables/event_table.h"
+#include "storage/tables/horizon.h"
 #include "storage/tables/sweep_table.h"
 
 namespace perfmgr::storage {
@@ -69,7 +70,7 @@ void convert_detail_readings(Database& database) {
 void note_lost_details(Database& database) {
   const auto settings = read_settings(database);
   if (!settings) return;
-  const Time until = std::max(read_horizon(database, Level::Samples),
+  const Time until = std::max(stored_horizon(database, Level::Samples),
                               recorded_time_ago(database, settings->retention.samples));
   if (until != Time()) database.run("INSERT INTO lost_details VALUES (?)", until);
 }

@@ -219,7 +219,7 @@ Coverage SlowReader::parts(Period asked, Milliseconds step, const SlowPartVisito
   Coverage coverage{ReadPlan(database_, asked).period()};
   asked = coverage.period;
   if (asked.since >= asked.until) return coverage;
-  const Time horizon = read_slow_horizon(database_);
+  const Time horizon = read_slow_horizon(database_, asked);
   std::vector<Period> periods;
   for (const SlowSeries series : series_) {
     const Milliseconds at_start = resolution(series, asked.since, horizon);

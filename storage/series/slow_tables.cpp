@@ -1,7 +1,8 @@
 #include "storage/series/slow_tables.h"
 
 #include "storage/series/format_1_details.h"
-#include "storage/tables/sweep_table.h"
+#include "storage/tables/horizon.h"
+#include "storage/tables/state_table.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -25,7 +26,9 @@ void note_horizon(Database& database, Time before) {
   const auto last = database.integer("SELECT max(id) FROM slow_chunks WHERE id < ?",
                                      SlowShelf{before}.first_id());
   if (!last) return;
-  const Time end = std::max(SlowShelf::of_id(*last).hour + kSlowHour, read_slow_horizon(database));
+  const Time hour = SlowShelf::of_id(*last).hour;
+  const Time end =
+      std::max(hour + kSlowHour, read_slow_horizon(database, {hour, hour + kSlowHour}));
   write_state(database, kHorizon, end.time_since_epoch().count());
 }
 
@@ -73,11 +76,8 @@ const SlowGranularity* hourly_granularity(SlowSeries series) {
   return series.counts_errors() ? &kErrorHours : &kCounterHours;
 }
 
-Time read_slow_horizon(Database& database) {
-  const Time horizon{Milliseconds(read_state(database, kHorizon))};
-  // One set while the clock ran ahead would hide all that has been recorded since.
-  const auto last = read_last_sweep(database);
-  return last && horizon > last->started ? Time() : horizon;
+Time read_slow_horizon(Database& database, Period period) {
+  return horizon_for(database, Time(Milliseconds(read_state(database, kHorizon))), period);
 }
 
 std::vector<TableInfo> slow_tables() {

@@ -59,8 +59,8 @@ inline constexpr SlowGranularity kSlowDays{2, kSlowDay, Keep::Hours};
 // Null for a gauge.
 const SlowGranularity* hourly_granularity(SlowSeries series);
 
-// The time before which chunks have been purged.
-Time read_slow_horizon(Database& database);
+// The time before which chunks have been purged, as it bears on a period.
+Time read_slow_horizon(Database& database, Period period);
 
 // The rows of the registry for all of storage/series/.
 std::vector<TableInfo> slow_tables();

@@ -1,5 +1,6 @@
 #include "storage/samples/summarizer.h"
 #include "storage/sql/row_source.h"
+#include "storage/tables/horizon.h"
 
 namespace perfmgr::storage {
 namespace {
@@ -21,7 +22,11 @@ class SumRows final : public RowSource {
     sources.on_one_thread = true;
     summarizer_.emplace(database_, watch_, std::move(sources), query.counters);
     // A tier takes over from the hours only at the end of one.
-    const Time first = round_up(read_horizon(database_, granularity_.level), kHourly.width);
+    const Time horizon =
+        granularity_.level == Level::Hours
+            ? read_horizon(database_, Level::Hours)
+            : horizon_for(database_, stored_horizon(database_, granularity_.level), query.period);
+    const Time first = round_up(horizon, kHourly.width);
     rest_ = {std::max(first, round_up(query.period.since, granularity_.width)),
              round_up(query.period.until, granularity_.width)};
   }

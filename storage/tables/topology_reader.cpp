@@ -22,9 +22,13 @@ constexpr std::string_view kLinks =
 using PlacedNode = std::pair<int64_t, Node>;
 
 // From the last sweep on it is the latest, whatever times a clock that ran ahead gave to others.
+// But what was recorded well after that, before the clock went back, keeps its own.
 int64_t topology_at(Database& database, Time at) {
   const auto last = read_last_sweep(database);
-  return !last || at < last->started ? topology_in_force(database, at) : latest_topology(database);
+  const bool is_past =
+      !last || at < last->started ||
+      (at > last->started + std::chrono::hours(1) && !read_recordings(database, {at, at}).empty());
+  return is_past ? topology_in_force(database, at) : latest_topology(database);
 }
 
 Node node_in(const Statement& row) {

@@ -48,11 +48,24 @@ class HungDisk(harness.TestCase):
         self.assertRegex(health.log(), "UNKNOWN.*its disk hangs")
         daemon.wait_for_log("disk has not answered")
         daemon.wait_until(lambda: states() == ["opened"])
+        self.assertIn("no fault of the fabric is reported", str(hook.messages))
 
         hang.unlink()
         daemon.wait_until(lambda: states() == ["opened", "resolved"])
         daemon.wait_until(lambda: self.get("/healthz")[0] == 200)
         self.assertEqual(daemon.stop(), 0)
+
+    def test_serve_tells_of_it_too(self):
+        self.work.run("perfmgrd", "--db", self.work.db, *SIMULATE, "--sweeps", 2)
+        self.port = harness.free_port()
+        serve = ["perfmgr-query", "--db", self.work.db, "serve", "--listen", self.port]
+        server = self.work.start(*serve, env=SICK)
+        server.wait_for_log(f":{self.port}")
+        self.assertEqual(self.get("/api/v1/top")[0], 200)
+        self.addCleanup(self.work.write("hang", "").unlink)
+        status, text = self.get("/api/v1/health")
+        self.assertEqual(status, 503)
+        self.assertIn("disk has not answered", text)
 
 
 class LiveFiles(harness.TestCase):

@@ -61,6 +61,14 @@ class MistypedRetention(harness.TestCase):
                 self.work.record(*typed, "--confirm-deletion", f"{key}={value}", "--sweeps", 1)
                 self.assertNotEqual(self.oldest_sample(), before["samples_since"])
 
+    @unittest.skipUnless(shutil.which("faketime"), "needs faketime")
+    def test_a_long_pause_does_not_make_the_loss_seem_small(self):
+        daemon = [harness.program("perfmgrd"), "--db", self.work.db, *self.run_flags]
+        wall_clock_only = os.environ | {"FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+        self.work.run("faketime", "-f", "+90d", *daemon, "--sweeps", 1, env=wall_clock_only)
+        checked = self.work.run(*daemon, "--keep-samples", "7h", "--check-config", check=False)
+        self.assertIn("would delete 1d17h", checked.stderr)
+
     def test_a_reload_holds_it_back_too(self):
         config = self.work.write("perfmgr.yaml", "keep-samples: 40h\n")
         daemon = self.work.start_daemon(*self.run_flags, "--config", config)
@@ -70,6 +78,15 @@ class MistypedRetention(harness.TestCase):
         daemon.wait_for_log("would delete")
         self.assertEqual(daemon.stop(), 0)
         self.assertEqual(self.work.query_json("status")["samples_retention_seconds"], 40 * 3600)
+
+
+class Format1(harness.TestCase):
+    def test_a_silence_can_be_given_before_the_daemon_has_migrated_the_file(self):
+        shutil.copy(Path(__file__).parents[1] / "storage" / "format_1.db", self.work.db)
+        node = self.work.query_csv("ports")[0]["node_guid"]
+        self.work.run("perfmgr-ctl", "--db", self.work.db, "silence", node, "--for", "2h")
+        stored = "PRAGMA user_version; SELECT count(*) FROM silences"
+        self.assertEqual(self.work.run("sqlite3", self.work.db, stored).stdout.split(), ["1", "1"])
 
 
 class Sql(harness.TestCase):

@@ -37,7 +37,7 @@ class CronLab : public Lab {
 TEST_CASE("a run under a wrong clock changes no duration, incident or age") {
   const auto error = GENERATE(as<Milliseconds>(), 2h, -2h, -24h, 10 * kYear, -20 * kYear);
   const bool reboots = GENERATE(false, true);
-  // Across a boot, that looks the same as a machine that was off for two hours.
+  // Across a boot, that looks the same as a machine that was off for two hours: see below.
   if (reboots && error == 2h) return;
   CAPTURE(error.count(), reboots);
   CronLab lab;
@@ -60,6 +60,62 @@ TEST_CASE("a run under a wrong clock changes no duration, incident or age") {
     CHECK(seconds_in(sample.duration) == Approx(300).margin(reboots ? 65 : 1));
   }
   CHECK(lab.database().integer("SELECT sum(until - since + lead_in) FROM recordings") < 1'000'000);
+}
+
+TEST_CASE("a boot with the clock ahead clears no incident, and real quiet still does") {
+  const auto error = GENERATE(as<Milliseconds>(), 2h, 48h, 4 * kYear);
+  const bool reboots_again = GENERATE(false, true);
+  CAPTURE(error.count(), reboots_again);
+  CronLab lab;
+  lab.run_once();
+  lab.fabric.add(lab.far_end(lab.host(4)), Counter::LinkDowned, 20);
+  lab.fabric.add(lab.far_end(lab.host(5)), Counter::SymbolErrors, 5000);
+  lab.run_once();
+  REQUIRE(lab.open().size() == 2);
+  lab.run_once(error, true);
+  CHECK(lab.open().size() == 2);
+  CHECK(storage::read_health_state(lab.database()).cadence < 6min);
+  lab.run_once(-error, reboots_again);
+  CHECK(lab.open().size() == 2);
+  lab.clock.sleep_until(lab.clock.now() + 25h);
+  lab.run_once();
+  CHECK(lab.open().empty());
+}
+
+TEST_CASE("a run under a wrong clock changes no total of a period whose samples have expired") {
+  const auto error = GENERATE(as<Milliseconds>(), -20 * kYear, -72h, 10 * kYear);
+  CAPTURE(error.count());
+  CronLab lab;
+  lab.settings.retention.samples = 1h;
+  lab.settings.retention.minutes = 3h;
+  const Time start = lab.clock.wall();
+  const PortKey port = lab.far_end(lab.host(4));
+  const auto run_once = [&](Milliseconds step) {
+    lab.fabric.add(port, Counter::SymbolErrors, 1);
+    lab.run_once(step);
+  };
+  const auto errors_in = [&](Period period) {
+    storage::Reader reader(lab.settings.database);
+    return reader.totals({{port}, period}).ports[0].sums[Counter::SymbolErrors];
+  };
+  for (int i = 0; i < 96; ++i) run_once({});
+  const Period old{start + 67min, start + 391min};
+  const Period whole{start, lab.clock.wall() + 1min};
+  const uint64_t before = errors_in(old);
+  REQUIRE(before >= 64);
+  const Topology cabling = lab.stored_topology(old.since);
+
+  lab.fabric.link_down(lab.host(6));
+  run_once(error);
+  CHECK(lab.stored_topology(Period::everything().until) != cabling);
+  CHECK(lab.stored_topology(old.since) == cabling);
+  CHECK(errors_in(old) == before);
+  CHECK(errors_in(whole) == 95);
+  const Period latest{lab.clock.wall() - 1min, lab.clock.wall() + 1min};
+  CHECK(errors_in(latest) == 1);
+  CHECK(storage::Reader(lab.settings.database).resolution(latest.since) == 0ms);
+  run_once(-error);
+  CHECK(errors_in(old) == before);
 }
 
 TEST_CASE("a first run under a wrong clock gives the next sample its true length") {

@@ -1,5 +1,6 @@
 #include "perfmgr/health/store/monitor.h"
 
+#include <set>
 #include <utility>
 
 #include "base/log.h"
@@ -7,6 +8,7 @@
 #include "perfmgr/cabling/plan.h"
 #include "perfmgr/health/evaluator.h"
 #include "perfmgr/health/freshness.h"
+#include "perfmgr/health/rule_table.h"
 #include "perfmgr/health/store/equipment_loader.h"
 #include "perfmgr/health/store/tables.h"
 #include "perfmgr/health/store/unstored_sweeps.h"
@@ -40,6 +42,30 @@ void save_plan(storage::Database& database, const cabling::Plan* plan, const Pla
   }
   storage::write_plan_files(database, files);
   storage::write_plan_defects(database, of_hosts);
+}
+
+// How long the host was off just before this sweep, if the clock is to be believed.
+Milliseconds time_switched_off(const ClockHistory& clock, Time sweep) {
+  const std::vector<ClockSetting>& settings = clock.settings();
+  if (settings.size() < 2) return {};
+  const ClockSetting& last = settings.back();
+  if (last.since != sweep || last.step.count() != 0 || last.boot.id == 0) return {};
+  return std::max(last.boot.time - last.before, Milliseconds());
+}
+
+// A host that boots with its clock ahead seems to have been off. So that time does not count
+// towards the quiet that clears a finding.
+void prolong_findings(OpenIncidents& incidents, Milliseconds by) {
+  if (by.count() == 0) return;
+  for (const auto& [key, incident] : incidents.open()) {
+    std::set<Rule> rules;
+    for (const Finding& finding : incident.findings) {
+      if (has_thresholds(finding.rule)) rules.insert(finding.rule);
+    }
+    for (const Rule rule : rules) {
+      incidents.amend(key, rule, [&](Finding& finding) { finding.quiet += by; });
+    }
+  }
 }
 
 }  // namespace
@@ -132,8 +158,10 @@ void Monitor::load(storage::Database& database) {
 void Monitor::read_state(storage::Database& database, const SweepRecord& record) {
   storage::HealthState state = storage::read_health_state(database);
   if (const auto last = store_.last_sweep(); last && sweeps_judged_ == 0 && run_.one_shot) {
+    const ClockHistory& clock = store_.clock_history();
+    const Time now = record.stats.started;
     state.cadence = next_cadence(
-        state.cadence, record.stats.started - store_.clock_history().by_present_clock(*last));
+        state.cadence, now - clock.by_present_clock(*last) - time_switched_off(clock, now));
     storage::write_health_state(database, state);
   }
   failing_routes_ = failing_routes_clause(database);
@@ -175,6 +203,8 @@ RecorderState Monitor::recorder_state() const {
 }
 
 void Monitor::judge(const SweepRecord& record) {
+  prolong_findings(evaluator_->incidents(),
+                   time_switched_off(store_.clock_history(), record.stats.started));
   const EvaluationResult result =
       unstored_ ? evaluator_->judge(unstored_->without_repeats(record), recorder_state())
                 : evaluator_->judge(record, recorder_state());

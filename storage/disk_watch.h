@@ -6,7 +6,7 @@
 
 #include "base/time.h"
 
-namespace perfmgr::daemon {
+namespace perfmgr::storage {
 
 // Notices a disk that hangs, on which a call neither ends nor fails. For any thread.
 class DiskWatch {
@@ -29,4 +29,4 @@ class DiskWatch {
   std::jthread thread_;
 };
 
-}  // namespace perfmgr::daemon
+}  // namespace perfmgr::storage

@@ -1,17 +1,18 @@
-#include "perfmgr/daemon/disk_watch.h"
+#include "storage/disk_watch.h"
 
-#include "perfmgr/mad/clock.h"
+#include <condition_variable>
+
 #include "storage/disk_probe.h"
 #include "storage/schema.h"
 
-namespace perfmgr::daemon {
+namespace perfmgr::storage {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr Milliseconds kTimeBetweenProbes = 3s;
 // A wait for another program's lock ends in an error of its own.
-constexpr Milliseconds kLongestWrite = storage::Database::kUsualLockWait + 5s;
+constexpr Milliseconds kLongestWrite = Database::kUsualLockWait + 5s;
 
 }  // namespace
 
@@ -24,18 +25,19 @@ Milliseconds DiskWatch::hung_for() const {
   const auto beyond = [&](Instant since, Milliseconds limit) {
     return since < now - limit ? std::chrono::floor<std::chrono::seconds>(now - since) : 0s;
   };
-  return std::max(beyond(writing_since_, kLongestWrite),
-                  beyond(opening_since_, storage::kLongestOpen));
+  return std::max(beyond(writing_since_, kLongestWrite), beyond(opening_since_, kLongestOpen));
 }
 
 void DiskWatch::probe(const std::string& database, const std::stop_token& stop) {
-  for (SystemClock clock;;) {
-    clock.sleep_until(clock.now() + kTimeBetweenProbes, stop);
-    if (stop.stop_requested()) return;
-    opening_since_ = clock.now();
-    storage::try_to_open(database);
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any stopping;
+  while (
+      !stopping.wait_for(lock, stop, kTimeBetweenProbes, [&] { return stop.stop_requested(); })) {
+    opening_since_ = std::chrono::steady_clock::now();
+    try_to_open(database);
     opening_since_ = Instant::max();
   }
 }
 
-}  // namespace perfmgr::daemon
+}  // namespace perfmgr::storage
