@@ -236,6 +236,16 @@ TEST_CASE("cables: accepting a cable forgets its errors, across a restart too") 
   CHECK(site.open().empty());
 }
 
+TEST_CASE("cables: one that was accepted under a clock that was ahead is still judged") {
+  Lab site;
+  const PortKey port = site.link(2);
+  site.spoil(port);
+  site.pass(40min);
+  accept(site.store().database(), *site.store().topology(), {&port, 1}, site.clock.wall() + 48h);
+  site.pass(40min);
+  CHECK(site.rules().contains(Rule::Marginal));
+}
+
 TEST_CASE("cables: the page has each drop with its reason") {
   Lab site;
   const PortKey port = site.link(2);

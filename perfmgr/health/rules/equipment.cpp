@@ -42,8 +42,10 @@ void judge_bit_errors(Evaluation& evaluation, EquipmentMemory& equipment,
   const auto cable = cable_at(evaluation.topology, sample.port);
   if (!cable || errors.bits() == 0) return;
   EndMemory& end = equipment.ends[sample.port];
+  // A fresh start that is dated in the future was made under a wrong clock.
+  const bool misdated = end.counts_from > evaluation.now + std::chrono::minutes(1);
   // A link makes errors as it trains.
-  if (sample.time - sample.duration < end.counts_from ||
+  if ((!misdated && sample.time - sample.duration < end.counts_from) ||
       is_settling(evaluation, *cable, sample.duration * 2)) {
     return;
   }
