@@ -33,7 +33,7 @@ std::optional<Rule> rule_with(const auto& value, auto field) {
 
 }  // namespace
 
-SubjectKind scope_of(Rule rule) { return kRows.at(index(rule)).subject; }
+SubjectKind subject_kind_of(Rule rule) { return kRows.at(index(rule)).subject; }
 
 std::string_view to_string(Severity severity) {
   return severity == Severity::Critical ? "critical" : "warning";

@@ -32,7 +32,7 @@ constexpr size_t index(Rule rule) { return static_cast<size_t>(rule); }
 // What a rule, and so its incident, is about.
 enum class SubjectKind : uint8_t { Switch, Cable, Fabric, Monitor };
 
-SubjectKind scope_of(Rule rule);
+SubjectKind subject_kind_of(Rule rule);
 
 std::string_view to_string(Severity severity);  // "warning"
 std::string_view to_string(SubjectKind scope);  // "cable"
@@ -73,7 +73,7 @@ struct Incident {
 
   Rule rule() const { return findings.front().rule; }
   Severity severity() const { return findings.front().severity; }
-  SubjectKind scope() const { return scope_of(rule()); }
+  SubjectKind scope() const { return subject_kind_of(rule()); }
   bool silenced(Time now) const { return silenced_until && now < *silenced_until; }
   bool operator==(const Incident&) const = default;
 };

@@ -1,10 +1,19 @@
 #pragma once
 
 #include "fabric/counters.h"
-#include "fabric/stall.h"
+#include "fabric/topology.h"
 
 // What a port's counts mean: how full its link was, how long it waited, and what its cable did.
 namespace perfmgr {
+
+// What one tick of a port's PortXmitWait is worth.
+struct StallScale {
+  double lost_bytes = 0;
+  double seconds = 0;    // 0 if the link's rate is unknown
+  bool estimate = true;  // the device did not give its tick, or its ASIC's formula is not known
+};
+
+StallScale stall_scale(const Node& node, const Port& port);
 
 // Turns a port's counts into parts of its link's capacity and time. It holds for one link rate.
 struct LinkScale {

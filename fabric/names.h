@@ -2,13 +2,37 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
-#include "fabric/place.h"
+#include "base/time.h"
 #include "fabric/topology.h"
 
 namespace perfmgr {
+
+// Where a person finds a node and its ports. What is not known is empty. All text is printable.
+struct Place {
+  std::string rack;    // "R12"
+  std::string height;  // "U41"
+  // What the panel calls each port, from port 1 on: "1/8/2". Empty where that is just the number.
+  std::vector<std::string> labels;
+
+  std::string_view label(uint8_t port) const {
+    return port >= 1 && port <= labels.size() ? labels[port - 1] : std::string_view();
+  }
+  bool operator==(const Place&) const = default;
+};
+
+// What an adapter was called until it turned up in another host, or its host took another name.
+struct FormerName {
+  Guid node{};
+  Time until;
+  std::string automatic;
+  std::string host;
+
+  bool operator==(const FormerName&) const = default;
+};
 
 enum class NameSource : uint8_t { Map, Description, Cabling, Inherited };
 

@@ -26,7 +26,7 @@ RULE(LinkDown, 2, "link_down", Cable,
                "taken out on purpose, run: perfmgr-ctl accept {2}")
 RULE(Miswired, 40, "miswired", Cable,
      .defaults = state(Warning, 0s),
-     .advice = "Move the cable at {0} to the port that the plan gives, or correct the plan. To see "
+     .advice = "Recable {0} and its far end as the plan says, or correct the plan. To see "
                "all that differs from it, run: perfmgr-query verify")
 RULE(Missing, 41, "missing", Cable,
      .defaults = state(Warning, 1min),

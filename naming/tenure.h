@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/periods.h"
-#include "fabric/former_name.h"
+#include "fabric/names.h"
 #include "naming/selector.h"
 
 // Selectors as of a period, for the adapters that have been in more than one host.

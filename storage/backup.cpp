@@ -52,9 +52,9 @@ class Copier {
     ExpiryQueue::forget_damage(copy_);
     // The copy has checksums of its own, by which it would pass for sound.
     if (require_history(source_) >= kFirstFormatWithChecksums) {
-      check_checksums(source_, Checked::PlainTables, watch_);
+      check_checksums(source_, Checked::PlainTables, observer_);
     }
-    report_damage(copy_, watch_);
+    report_damage(copy_, observer_);
     if (asked_) mark_as_excerpt(period);
   }
 
@@ -120,8 +120,8 @@ class Copier {
 
   // One whose pages SQLite cannot follow is copied as empty, and so stays known as damaged.
   void copy_blobs(std::string_view table, int64_t first, int64_t end) {
-    BlobTable from(source_, table, watch_);
-    BlobTable to(copy_, table, watch_);
+    BlobTable from(source_, table, observer_);
+    BlobTable to(copy_, table, observer_);
     from.for_each_id(first, end, [&](int64_t id) {
       const auto outcome = from.read(id, [&](ByteView blob) { to.write(id, blob); });
       if (outcome == BlobTable::Outcome::Damaged) to.write(id, {});
@@ -140,7 +140,7 @@ class Copier {
   Database& source_;
   Database& copy_;
   std::optional<Period> asked_;
-  Watch watch_;
+  ReadObserver observer_;
   std::set<int64_t> copied_;  // segments, by their first frame
 };
 

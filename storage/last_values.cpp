@@ -72,7 +72,7 @@ std::vector<PropertySpan> former_values(Database& database, Property property) {
   return spans;
 }
 
-void visit_levels(Database& database, Watch& watch, std::span<const PortKey> subjects,
+void visit_levels(Database& database, ReadObserver& observer, std::span<const PortKey> subjects,
                   std::span<const SlowSeries> gauges, Time until, bool nothing_later,
                   const LevelVisitor& visit) {
   struct Level {
@@ -82,7 +82,7 @@ void visit_levels(Database& database, Watch& watch, std::span<const PortKey> sub
   Period period{std::max(until - kLookBack, Time()), until};
   if (nothing_later) period = {round_down(period.since, kSlowDay), round_up(until, kSlowDay)};
   std::vector<std::vector<Level>> columns(gauges.size());
-  SlowReader(database, watch, choose_ports(database, subjects), {gauges.begin(), gauges.end()})
+  SlowReader(database, observer, choose_ports(database, subjects), {gauges.begin(), gauges.end()})
       .parts(period, Period::everything().length(),
              [&](size_t position, size_t column, Time, const SlowSummary& part) {
                if (part.readings == 0 || part.last_time >= period.until) return;

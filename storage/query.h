@@ -53,8 +53,8 @@ struct RateChange {
   bool operator==(const RateChange&) const = default;
 };
 
-// Looks on while chunks are read.
-struct Watch {
+// Lets the caller stop a long read, and collects the damage that the read meets.
+struct ReadObserver {
   std::function<void()> interrupt = [] {};
   std::set<std::string> damage;
   size_t skipped = 0;

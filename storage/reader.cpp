@@ -59,14 +59,14 @@ std::optional<Time> earliest(Database& database) {
 }
 
 // It finds an index that disagrees with its table, and pages that are lost or used twice.
-void check_structure(Database& database, Watch& watch) {
+void check_structure(Database& database, ReadObserver& observer) {
   try {
     Statement first = database.query("PRAGMA main.integrity_check(1)");
     if (first.step() && first.text(0) == "ok") return;
-    watch.damage.insert(fmt::format("SQLite finds the file unsound: {}", first.text(0)));
+    observer.damage.insert(fmt::format("SQLite finds the file unsound: {}", first.text(0)));
   } catch (const DatabaseError& error) {
     if (!error.corrupt()) throw;
-    watch.damage.insert("SQLite finds the file unsound.");
+    observer.damage.insert("SQLite finds the file unsound.");
   }
 }
 
@@ -129,17 +129,17 @@ std::vector<Event> Reader::events(Period period, const EventFilter& filter) {
 
 Ledger Reader::ledger() {
   const Transaction reading(database_, Access::Read);
-  return recover_ledger(database_, PortDirectory(database_), watch_).ledger;
+  return recover_ledger(database_, PortDirectory(database_), observer_).ledger;
 }
 
 Ledger Reader::ledger(std::span<const PortKey> ports) {
-  return recover_ledger(database_, choose_ports(database_, ports), ports, watch_).ledger;
+  return recover_ledger(database_, choose_ports(database_, ports), ports, observer_).ledger;
 }
 
 void Reader::samples(const SampleQuery& query, const SampleVisitor& visit) {
   const Period period = clip_to_excerpt(database_, query.period);
   const PortChoice choice = choose_ports(database_, query.ports);
-  BlockReader blocks(database_, watch_);
+  BlockReader blocks(database_, observer_);
   for (const Segment& segment : segments_in(database_, period)) {
     for (const BlockChoice& block : choice) {
       blocks.load(segment, block.block, period);
@@ -165,14 +165,14 @@ void Reader::details(const SampleQuery& query, const DetailVisitor& visit,
 }
 
 void Reader::slow_samples(const SlowQuery& query, const SlowSampleVisitor& visit) {
-  SlowReader(database_, watch_, choose_ports(database_, query.ports), query.series)
+  SlowReader(database_, observer_, choose_ports(database_, query.ports), query.series)
       .samples(query.period, visit);
 }
 
 Coverage Reader::slow_parts(const SlowQuery& query, Milliseconds step,
                             const SlowPartVisitor& visit) {
   assert(step.count() > 0);
-  return SlowReader(database_, watch_, choose_ports(database_, query.ports), query.series)
+  return SlowReader(database_, observer_, choose_ports(database_, query.ports), query.series)
       .parts(query.period, step, visit);
 }
 
@@ -201,13 +201,13 @@ std::vector<PropertySpan> Reader::properties(Property property, const PropertyFi
 Coverage Reader::summaries(const SampleQuery& query, Milliseconds step,
                            const BucketVisitor& visit) {
   assert(step.count() > 0);
-  return Summarizer(database_, watch_, Summarizer::Sources::of_ports(database_, query.ports),
+  return Summarizer(database_, observer_, Summarizer::Sources::of_ports(database_, query.ports),
                     query.counters)
       .run(query.period, std::min(step, Period::everything().length()), visit);
 }
 
 Totals Reader::totals(const SampleQuery& query) {
-  Summarizer summarizer(database_, watch_, Summarizer::Sources::of_ports(database_, query.ports),
+  Summarizer summarizer(database_, observer_, Summarizer::Sources::of_ports(database_, query.ports),
                         query.counters);
   const Coverage coverage =
       summarizer.run(query.period, Period::everything().length(), [](Period, auto) {});
@@ -217,7 +217,7 @@ Totals Reader::totals(const SampleQuery& query) {
 FabricCoverage Reader::fabric_sums(Period period, Milliseconds step, const FabricVisitor& visit) {
   assert(step.count() > 0);
   return read_fabric_sums(database_, period, std::min(step, Period::everything().length()),
-                          Edges::Exact, watch_, visit);
+                          Edges::Exact, observer_, visit);
 }
 
 Time Reader::fabric_sums_since() { return storage::fabric_sums_since(database_); }
@@ -227,11 +227,11 @@ void Reader::switch_wait(Period period, Milliseconds step,
   const Time since = std::clamp(round_up(fabric_sums_since(), step), period.since, period.until);
   // What was recorded in format 1 has rollups of its own.
   auto old = Summarizer::Sources::of_choice(choose_numbers({{port_at(kFabricBlock, 0), 0}}), 1);
-  Summarizer(database_, watch_, std::move(old), {Counter::XmitWait})
+  Summarizer(database_, observer_, std::move(old), {Counter::XmitWait})
       .run({period.since, since}, step, [&](Period bucket, std::span<const Summary> sums) {
         visit(bucket, sums[0].mean_rate(Counter::XmitWait).value_or(0));
       });
-  read_fabric_sums(database_, {since, period.until}, step, Edges::WholeSweeps, watch_,
+  read_fabric_sums(database_, {since, period.until}, step, Edges::WholeSweeps, observer_,
                    [&](Period bucket, const FabricSums& sums) {
                      const auto amounts = sums[size_t(NodeType::Switch)].within_sweeps();
                      if (amounts.port_seconds == 0) return;
@@ -243,18 +243,18 @@ std::vector<std::string> Reader::verify() {
   BlobReader blob;
   for (const TableInfo& info : all_tables()) {
     if (!info.blobs) continue;
-    BlobTable table(database_, info.name, watch_);
+    BlobTable table(database_, info.name, observer_);
     table.for_each_id(0, INT64_MAX, [&](int64_t id) {
       table.read(id, [&](ByteView bytes) { blob.open(bytes); });
     });
   }
-  check_structure(database_, watch_);
+  check_structure(database_, observer_);
   if (require_history(database_) < kFirstFormatWithChecksums) {
     return {
         "This file is in format 1, which has no checksums for names, topologies, events, "
         "incidents and the other plain tables. A changed value in those cannot be found."};
   }
-  check_checksums(database_, Checked::AllTables, watch_);
+  check_checksums(database_, Checked::AllTables, observer_);
   return {};
 }
 

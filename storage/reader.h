@@ -21,9 +21,9 @@ class Reader {
 
   // Called every millisecond or so of a long read, one call at a time but not always on this
   // thread. It may throw to stop the read.
-  void set_interrupt(std::function<void()> check) { watch_.interrupt = std::move(check); }
+  void set_interrupt(std::function<void()> check) { observer_.interrupt = std::move(check); }
   // The damaged chunks that this reader has skipped, each described for people.
-  const std::set<std::string>& damage() const { return watch_.damage; }
+  const std::set<std::string>& damage() const { return observer_.damage; }
 
   Status status();
   // The width of the narrowest rollups that are left of that time; 0 while its samples are.
@@ -96,7 +96,7 @@ class Reader {
 
  private:
   Database database_;
-  Watch watch_;
+  ReadObserver observer_;
 };
 
 }  // namespace perfmgr::storage

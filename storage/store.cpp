@@ -241,7 +241,7 @@ class Store::Writer {
     if (record.silent != silent_) write_silent_nodes(database, record.silent);
     if (record.managers) write_managers(database, now, *record.managers);
     for (const Event& event : record.events) write_event(database, event);
-    Watch unreported = recovery_;
+    ReadObserver unreported = recovery_;
     report_damage(database, unreported);
     close_segment_if_due(database, now, settings_);
   }
@@ -294,7 +294,7 @@ class Store::Writer {
   SweepAdder adder_;
   std::vector<Guid> silent_;
   std::set<BlockId> behind_;  // their checkpoints may be
-  Watch recovery_;            // damage that the first commit is to report
+  ReadObserver recovery_;     // damage that the first commit is to report
   LastReadings last_readings_{database, recovery_};
   uint64_t ports_when_sized_ = 0;
   uint64_t log_bytes_warned_of_ = 0;

@@ -43,8 +43,8 @@ Outbox::Outbox(const Source& source, const Destination& destination,
       all_names_(std::move(all_names)),
       database_(storage::open_database(source.database, storage::Access::Write)) {
   database_.set_lock_wait(kLockWait);
-  const std::vector<storage::RouteState> known = storage::read_routes(database_);
-  const auto own = std::ranges::find(known, destination.name, &storage::RouteState::name);
+  const std::vector<storage::DestinationState> known = storage::read_routes(database_);
+  const auto own = std::ranges::find(known, destination.name, &storage::DestinationState::name);
   if (own != known.end()) state_ = *own;
   state_.name = destination.name;
   state_.least = destination.least;
@@ -131,7 +131,7 @@ void Outbox::mark_refused(const Notification& notification) {
 
 void Outbox::write_marks() {
   if (!stored_state_) {
-    for (const storage::RouteState& known : storage::read_routes(database_)) {
+    for (const storage::DestinationState& known : storage::read_routes(database_)) {
       if (std::ranges::count(all_names_, known.name) == 0) {
         storage::remove_route(database_, known.name);
       }

@@ -29,7 +29,7 @@ class Outbox {
 
   void mark_sent(const storage::Notification& notification);
   void mark_refused(const storage::Notification& notification);
-  storage::RouteState& state() { return state_; }
+  storage::DestinationState& state() { return state_; }
 
   // Stores the marks and the state, if it can. The first time, it also makes the destination known
   // to the monitor and forgets those that are no longer configured.
@@ -44,8 +44,8 @@ class Outbox {
   std::vector<std::string> all_names_;
   storage::Database database_;
   std::shared_ptr<const health::Unsaved> unsaved_;
-  storage::RouteState state_;
-  std::optional<storage::RouteState> stored_state_;
+  storage::DestinationState state_;
+  std::optional<storage::DestinationState> stored_state_;
   // By incident and change. Each is kept until neither the database nor the monitor lists it.
   std::set<std::pair<int64_t, Change>> sent_;
   std::set<int64_t> rows_sent_;

@@ -97,7 +97,7 @@ void Evaluator::judge_fabric(Evaluation& evaluation) {
 bool Evaluator::has_expired(const Evaluation& evaluation, const Incident& incident,
                             const Finding& finding) const {
   const Subject subject = Subject::of(incident);
-  const SubjectKind scope = scope_of(finding.rule);
+  const SubjectKind scope = subject_kind_of(finding.rule);
   if (!rules_.allows(finding, subject)) return true;
   if (finding.confirmed == evaluation.now) return false;
   // A finding does not expire while its subject cannot be observed.

@@ -32,7 +32,7 @@ void Memories::end_sweep(Time now, bool fabric_unseen) {
     if (!memory.bursts.empty() && memory.forget_bursts_at <= now) edit(key).bursts.clear();
     const auto has_ended = [&, subject = key](const auto& state) {
       return !seen_in_state_.contains({subject, state.first}) &&
-             (!fabric_unseen || scope_of(state.first) == SubjectKind::Monitor);
+             (!fabric_unseen || subject_kind_of(state.first) == SubjectKind::Monitor);
     };
     if (std::erase_if(memory.states, has_ended)) changed_.add(key);
   }

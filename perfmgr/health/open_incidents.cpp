@@ -73,7 +73,7 @@ void OpenIncidents::confirm(const Subject& subject, Finding finding) {
   Incident& incident = entry->second;
   if (added) {
     incident = {.id = next_id_++, .since = finding.since, .opened = finding.confirmed};
-    const SubjectKind scope = scope_of(finding.rule);
+    const SubjectKind scope = subject_kind_of(finding.rule);
     if (scope == SubjectKind::Cable || scope == SubjectKind::Switch) incident.subject = subject.key;
   }
   if (subject.other) incident.other = subject.other;
@@ -83,7 +83,7 @@ void OpenIncidents::confirm(const Subject& subject, Finding finding) {
     altered_.add(subject.key);
   } else {
     finding.since = known->since;
-    if (scope_of(finding.rule) == SubjectKind::Cable) finding.related = known->related;
+    if (subject_kind_of(finding.rule) == SubjectKind::Cable) finding.related = known->related;
     if (worth_storing(*known, finding)) refreshed_.add(subject.key);
   }
   insert_by_rank(incident.findings, std::move(finding));

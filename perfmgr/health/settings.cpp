@@ -92,7 +92,8 @@ Override read_override(const Section& section, const Rules& general) {
   }
   if (result.selectors.empty()) section.require("select").fail("the selector is missing.");
   for_each_rule(section.require("rules"), [&](Rule rule, const Section& entry) {
-    if (scope_of(rule) != SubjectKind::Cable && scope_of(rule) != SubjectKind::Switch) {
+    if (subject_kind_of(rule) != SubjectKind::Cable &&
+        subject_kind_of(rule) != SubjectKind::Switch) {
       entry.fail("this rule is not about one cable or switch; set it under health.rules.");
     }
     result.rules[index(rule)] = read_rule(entry, rule, general[index(rule)]);

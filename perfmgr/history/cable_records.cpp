@@ -327,7 +327,7 @@ void read_levels(Source& source, std::span<const PortKey> subjects,
                  std::span<const SlowSeries> gauges, Period period,
                  const storage::LevelVisitor& visit) {
   const bool at_end = ends_with_recording(source, period);
-  storage::Watch watch{[&] { source.check(); }};
+  storage::ReadObserver watch{[&] { source.check(); }};
   storage::visit_levels(source.reader().database(), watch, subjects, gauges,
                         at_end ? source.recorded()->until : period.until, at_end, visit);
   if (watch.skipped > 0) source.note("Some levels are left out as damaged.");

@@ -52,9 +52,9 @@ class Readings {
       for (const Port& port :
            std::span(node.ports).first(owner == Owner::Port ? node.ports.size() : 1)) {
         if (!state.exports({node.guid, port.number})) continue;
-        const Place& place =
-            places_.emplace_back(Place{state.topology.get(), state.names.get(), &node, &port});
-        guids_.push_back(to_string(place.guid()));
+        const PortView& view =
+            places_.emplace_back(PortView{state.topology.get(), state.names.get(), &node, &port});
+        guids_.push_back(to_string(view.guid()));
         subjects_.push_back({node.guid, owner == Owner::Port ? port.number : uint8_t{0}});
       }
     }
@@ -66,7 +66,7 @@ class Readings {
     for (const GaugeInfo& row : all_gauges()) {
       if (row.owner == owner_) gauges.emplace_back(row.gauge);
     }
-    storage::Watch watch;
+    storage::ReadObserver watch;
     storage::visit_levels(database, watch, subjects_, gauges, now, true,
                           [&](size_t i, GaugeValue level, Time time) {
                             const bool dark = owner_ == Owner::Port && !places_[i].port->up();
@@ -160,7 +160,7 @@ class Readings {
   Owner owner_;
   std::span<const InfoLabel> info_labels_;
   // These, and every column below, are parallel. A number that is not known is NaN.
-  std::vector<Place> places_;
+  std::vector<PortView> places_;
   std::vector<PortKey> subjects_;
   std::vector<std::string> guids_;
   std::map<Gauge, std::vector<double>> levels_;

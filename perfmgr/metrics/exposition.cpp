@@ -30,7 +30,7 @@ struct ShortText {
 
 // What the lines of one port share, formatted once.
 struct Row {
-  Place place;
+  PortView view;
   const PortTotals* totals;
   ShortText<39> labels;  // {guid="...",port="..."
   ShortText<23> time;    // with the space before it, or empty
@@ -45,12 +45,12 @@ class TextWriter {
   void add(const PortFamily& family, std::span<const Row> rows) {
     bool described = false;
     for (const Row& row : rows) {
-      const std::optional<double> value = family.value(family.counter, row.place, *row.totals);
+      const std::optional<double> value = family.value(family.counter, row.view, *row.totals);
       if (!value) continue;
       if (!std::exchange(described, true)) describe(family.name, family.type, family.help);
       put(family.name);
       put(row.labels, family.has_port_label ? row.labels.size : kGuidLabelSize);
-      if (family.labels) put_labels(",", family.labels(family.counter, row.place));
+      if (family.labels) put_labels(",", family.labels(family.counter, row.view));
       put("} ");
       put_value(*value);
       if (family.type == Type::Counter) put(row.time, row.time.size);
@@ -136,14 +136,14 @@ Rows rows_of(const LiveState& state) {
                        : Time::max();
   Rows rows;
   for (const ExportedPort& port : exported_ports(state)) {
-    Row row{port.place, port.totals && port.totals->time >= oldest ? port.totals : &kUnknown};
-    row.labels.append(R"({{guid="{}",port="{}")", to_string(port.place.guid()),
-                      port.place.port->number);
+    Row row{port.view, port.totals && port.totals->time >= oldest ? port.totals : &kUnknown};
+    row.labels.append(R"({{guid="{}",port="{}")", to_string(port.view.guid()),
+                      port.view.port->number);
     // With the time of the reading, a rate is right however scrapes fall between sweeps.
     if (state.run.interval <= kLongestStampedInterval) {
       row.time.append(" {}", row.totals->time.time_since_epoch().count());
     }
-    rows[port.place.node->is_switch()].push_back(row);
+    rows[port.view.node->is_switch()].push_back(row);
   }
   return rows;
 }

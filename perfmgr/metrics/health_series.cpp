@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/version.h"
-#include "perfmgr/metrics/place.h"
+#include "perfmgr/metrics/port_view.h"
 #include "storage/reader.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
@@ -68,7 +68,7 @@ void add_collectors(const LiveState& state, const SweepStats& sweep, SeriesList&
   std::array<double, 2> unread{};
   for (const ExportedPort& port : exported_ports(state)) {
     const bool read = port.totals && port.totals->time >= sweep.started;
-    unread[port.place.node->is_switch()] += port.place.port->up() && !read;
+    unread[port.view.node->is_switch()] += port.view.port->up() && !read;
   }
   std::array<double, 2> silent{};
   for (const Guid guid : state.silent) {
@@ -103,8 +103,8 @@ Labels incident_labels(const LiveState& state, const Incident& incident, Time no
                 {"severity", std::string(to_string(incident.severity()))},
                 {"silenced", incident.silenced(now) ? "true" : "false"}};
   if (const auto& subject = incident.subject) {
-    const auto place = find_place(*state.topology, *state.names, *subject);
-    labels.push_back({"guid", to_string(place ? place->guid() : subject->node)});
+    const auto view = find_port(*state.topology, *state.names, *subject);
+    labels.push_back({"guid", to_string(view ? view->guid() : subject->node)});
     labels.push_back({"node", name_of(*state.names, subject->node)});
     if (subject->number != 0) labels.push_back({"port", std::to_string(subject->number)});
   }

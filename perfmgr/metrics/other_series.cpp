@@ -33,10 +33,10 @@ void visit_details(const LiveState& state, bool for_switches, Group group,
                    const SeriesVisitor& visit) {
   for (const DetailTotals::Entry& entry : state.details.entries()) {
     if ((index(entry.counter) >= kPerfMgtCount) != (group == Group::Phy)) continue;
-    const auto place = find_place(*state.topology, *state.names, entry.port);
-    if (!place || place->node->is_switch() != for_switches) continue;
-    if (entry.stuck || !place->port->up() || !state.exports(entry.port)) continue;
-    Labels labels{{"guid", to_string(place->guid())}, {"port", std::to_string(entry.port.number)}};
+    const auto view = find_port(*state.topology, *state.names, entry.port);
+    if (!view || view->node->is_switch() != for_switches) continue;
+    if (entry.stuck || !view->port->up() || !state.exports(entry.port)) continue;
+    Labels labels{{"guid", to_string(view->guid())}, {"port", std::to_string(entry.port.number)}};
     if (entry.counter >= Counter::Vl0XmitWait && entry.counter <= Counter::Vl15XmitWait) {
       labels.push_back({"vl", std::to_string(index(entry.counter) - index(Counter::Vl0XmitWait))});
     }

@@ -12,71 +12,71 @@ namespace {
 
 using Value = std::optional<double>;
 
-Value total(Counter counter, const Place&, const PortTotals& port) {
+Value total(Counter counter, const PortView&, const PortTotals& port) {
   if (!port.known.has(counter)) return std::nullopt;
   return double(port.totals[counter]);
 }
 
-Value total_bytes(Counter counter, const Place&, const PortTotals& port) {
+Value total_bytes(Counter counter, const PortView&, const PortTotals& port) {
   if (!port.known.has(counter)) return std::nullopt;
   return double(port.totals[counter]) * kBytesPerWord;
 }
 
-Value stalled_seconds(Counter counter, const Place& place, const PortTotals& port) {
-  if (!port.known.has(counter) || !place.port->rate.known()) return std::nullopt;
-  return link_scale(*place.node, *place.port).stalled_seconds(double(port.totals[counter]));
+Value stalled_seconds(Counter counter, const PortView& view, const PortTotals& port) {
+  if (!port.known.has(counter) || !view.port->rate.known()) return std::nullopt;
+  return link_scale(*view.node, *view.port).stalled_seconds(double(port.totals[counter]));
 }
 
 // A link that changes speed changes what a tick is worth. With that in a label, it starts a new
 // series, where the old one would jump or go backwards.
-Labels stall_labels(Counter, const Place& place) {
-  const StallScale scale = stall_scale(*place.node, *place.port);
+Labels stall_labels(Counter, const PortView& view) {
+  const StallScale scale = stall_scale(*view.node, *view.port);
   return {{"estimate", scale.estimate ? "true" : "false"},
           {"tick_ps", std::to_string(int64_t(scale.seconds * 1e12 + 1e-3))}};
 }
 
-Value stuck(Counter counter, const Place&, const PortTotals& port) {
+Value stuck(Counter counter, const PortView&, const PortTotals& port) {
   return port.stuck.has(counter) ? Value(1) : std::nullopt;
 }
 
-Labels stuck_labels(Counter counter, const Place&) {
+Labels stuck_labels(Counter counter, const PortView&) {
   return {{"counter", std::string(info(counter).metric)}};
 }
 
 // As PortInfo numbers them.
-Value state(Counter, const Place& place, const PortTotals&) {
-  return static_cast<int>(place.port->state) + 1;
+Value state(Counter, const PortView& view, const PortTotals&) {
+  return static_cast<int>(view.port->state) + 1;
 }
 
 template <double (LinkRate::*rate)() const>
-Value link_rate(Counter, const Place& place, const PortTotals&) {
-  if (!place.port->up() || !place.port->rate.known()) return std::nullopt;
-  return (place.port->rate.*rate)();
+Value link_rate(Counter, const PortView& view, const PortTotals&) {
+  if (!view.port->up() || !view.port->rate.known()) return std::nullopt;
+  return (view.port->rate.*rate)();
 }
 
-Label name_label(const Place& place) {
-  return {place.node->is_switch() ? "switch" : "hca", name_of(*place.names, place.node->guid)};
+Label name_label(const PortView& view) {
+  return {view.node->is_switch() ? "switch" : "hca", name_of(*view.names, view.node->guid)};
 }
 
 // A switch's series goes with its first port, so that exactly one shard has it.
-Value device(Counter, const Place& place, const PortTotals&) {
-  const bool speaks_for_it = !place.node->is_switch() || place.port == &place.node->ports.front();
-  return place.node->present && speaks_for_it ? Value(1) : std::nullopt;
+Value device(Counter, const PortView& view, const PortTotals&) {
+  const bool speaks_for_it = !view.node->is_switch() || view.port == &view.node->ports.front();
+  return view.node->present && speaks_for_it ? Value(1) : std::nullopt;
 }
 
-Labels device_labels(Counter, const Place& place) {
-  return {{"lid", std::to_string(raw(place.port->lid))}, name_label(place)};
+Labels device_labels(Counter, const PortView& view) {
+  return {{"lid", std::to_string(raw(view.port->lid))}, name_label(view)};
 }
 
 // Every port has one, since a join drops the ports that have none.
-Value uplink(Counter, const Place&, const PortTotals&) { return 1; }
+Value uplink(Counter, const PortView&, const PortTotals&) { return 1; }
 
-Labels uplink_labels(Counter, const Place& place) {
-  const std::optional<PortKey>& key = place.port->far_end;
-  const auto far = key ? find_place(*place.topology, *place.names, *key) : std::nullopt;
-  if (!far) return {name_label(place)};
-  return {name_label(place),
-          {"uplink", name_of(*place.names, key->node)},
+Labels uplink_labels(Counter, const PortView& view) {
+  const std::optional<PortKey>& key = view.port->far_end;
+  const auto far = key ? find_port(*view.topology, *view.names, *key) : std::nullopt;
+  if (!far) return {name_label(view)};
+  return {name_label(view),
+          {"uplink", name_of(*view.names, key->node)},
           {"uplink_guid", to_string(far->guid())},
           {"uplink_lid", std::to_string(raw(far->port->lid))},
           {"uplink_port", std::to_string(key->number)},

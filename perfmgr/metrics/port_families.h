@@ -1,6 +1,6 @@
 #pragma once
 
-#include "perfmgr/metrics/place.h"
+#include "perfmgr/metrics/port_view.h"
 #include "perfmgr/metrics/selection.h"
 #include "perfmgr/metrics/series.h"
 
@@ -17,9 +17,9 @@ struct PortFamily {
   bool has_port_label = true;  // all have `guid`
   Counter counter{};
   // None where the series does not exist, which is how "unknown" is said.
-  std::optional<double> (*value)(Counter, const Place&, const PortTotals&) = nullptr;
+  std::optional<double> (*value)(Counter, const PortView&, const PortTotals&) = nullptr;
   // Those besides `guid` and `port`, for a series that exists; null if there are none.
-  Labels (*labels)(Counter, const Place&) = nullptr;
+  Labels (*labels)(Counter, const PortView&) = nullptr;
 };
 
 // "infiniband_switch_" or "infiniband_hca_".

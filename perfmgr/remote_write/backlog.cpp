@@ -76,7 +76,7 @@ void Backlog::replay(const Visit& visit) {
 
 void Backlog::replay(std::span<const metrics::ExportedPort> ports, const Visit& visit) {
   storage::SampleQuery query{.period = window_};
-  for (const metrics::ExportedPort& port : ports) query.ports.push_back(port.place.key());
+  for (const metrics::ExportedPort& port : ports) query.ports.push_back(port.view.key());
   std::vector<std::vector<PortTotals>> readings(ports.size());
   reader_.samples(query, [&](size_t position, const Sample& sample) {
     const PortTotals* latest = ports[position].totals;
@@ -92,7 +92,7 @@ void Backlog::replay(std::span<const metrics::ExportedPort> ports, const Visit& 
         (readings[i].empty() || readings[i].back().time < latest->time)) {
       readings[i].push_back(*latest);
     }
-    visit(ports[i].place, readings[i]);
+    visit(ports[i].view, readings[i]);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "perfmgr/metrics/place.h"
+#include "perfmgr/metrics/port_view.h"
 
 namespace perfmgr::storage {
 class Reader;
@@ -17,7 +17,7 @@ namespace perfmgr::remote_write {
 class Backlog {
  public:
   // A port's totals at each of its readings in a window, in order; perhaps none.
-  using Visit = std::function<void(const metrics::Place&, std::span<const metrics::PortTotals>)>;
+  using Visit = std::function<void(const metrics::PortView&, std::span<const metrics::PortTotals>)>;
 
   // `state` is that of the commit that ends the period. Reads the whole period once.
   Backlog(storage::Reader& reader, metrics::LiveState state, Period period);

@@ -5,15 +5,15 @@
 namespace perfmgr::remote_write {
 namespace {
 
-using metrics::Place;
 using metrics::PortTotals;
+using metrics::PortView;
 
 // Prometheus's own default is 2,000. Larger requests cost receivers less, and this is some 1.5 MB.
 constexpr size_t kSamplesPerRequest = 10'000;
 
-bool exists(const metrics::PortFamily& family, const Place& place, const PortTotals& totals) {
-  return family.for_switches == place.node->is_switch() &&
-         family.value(family.counter, place, totals).has_value();
+bool exists(const metrics::PortFamily& family, const PortView& view, const PortTotals& totals) {
+  return family.for_switches == view.node->is_switch() &&
+         family.value(family.counter, view, totals).has_value();
 }
 
 }  // namespace
@@ -27,9 +27,9 @@ Encoder::Encoder(const metrics::Selection& selection, metrics::Labels common_lab
 
 void Encoder::resume(const metrics::LiveState& state) {
   begin_window(state, {});
-  for (const auto& [place, totals] : metrics::exported_ports(state)) {
+  for (const auto& [view, totals] : metrics::exported_ports(state)) {
     const PortTotals last = totals ? *totals : PortTotals();
-    ports_[place.key()] = {last.known, last.stuck, window_};
+    ports_[view.key()] = {last.known, last.stuck, window_};
   }
 }
 
@@ -39,36 +39,36 @@ void Encoder::begin_window(const metrics::LiveState& state, Time last_moment) {
   fabric_before_ = std::exchange(fabric_, {state.topology, state.names});
 }
 
-void Encoder::add_port(const Place& place, std::span<const PortTotals> readings) {
-  const PortTotals unread{place.key(), last_moment_};
+void Encoder::add_port(const PortView& view, std::span<const PortTotals> readings) {
+  const PortTotals unread{view.key(), last_moment_};
   if (readings.empty()) readings = {&unread, 1};
   const LastSent sent =
-      std::exchange(ports_[place.key()], {readings.back().known, readings.back().stuck, window_});
+      std::exchange(ports_[view.key()], {readings.back().known, readings.back().stuck, window_});
   const PortTotals before{.known = sent.known, .stuck = sent.stuck};
   const auto old_place = sent.window == 0 ? std::nullopt
-                                          : metrics::find_place(*fabric_before_.topology,
-                                                                *fabric_before_.names, place.key());
+                                          : metrics::find_port(*fabric_before_.topology,
+                                                               *fabric_before_.names, view.key());
 
   std::string usual_labels;
   for (const Family& family : families_) {
-    if (family.for_switches != place.node->is_switch()) continue;
+    if (family.for_switches != view.node->is_switch()) continue;
     bool live = old_place && exists(family, *old_place, before);
-    if (live && fabric_ != fabric_before_ && (family.labels || place.guid() != old_place->guid()) &&
-        labels_of(family, place) != labels_of(family, *old_place)) {
+    if (live && fabric_ != fabric_before_ && (family.labels || view.guid() != old_place->guid()) &&
+        labels_of(family, view) != labels_of(family, *old_place)) {
       end_series(family, *old_place, readings.front().time);
       live = false;
     }
     points_.clear();
     for (const PortTotals& reading : readings) {
-      const std::optional<double> value = family.value(family.counter, place, reading);
+      const std::optional<double> value = family.value(family.counter, view, reading);
       if (value || live) points_.push_back({reading.time, value.value_or(kStaleMarker)});
       live = value.has_value();
     }
     if (points_.empty()) continue;
     if (family.labels || !family.has_port_label) {
-      add(family.encoded_name, labels_of(family, place), points_);
+      add(family.encoded_name, labels_of(family, view), points_);
     } else {
-      if (usual_labels.empty()) usual_labels = labels_of(family, place);
+      if (usual_labels.empty()) usual_labels = labels_of(family, view);
       add(family.encoded_name, usual_labels, points_);
     }
   }
@@ -102,10 +102,10 @@ void Encoder::end_window() {
   std::erase_if(ports_, [&](const auto& entry) {
     const auto& [key, sent] = entry;
     if (sent.window == window_) return false;
-    const auto place = metrics::find_place(*fabric_before_.topology, *fabric_before_.names, key);
+    const auto view = metrics::find_port(*fabric_before_.topology, *fabric_before_.names, key);
     const PortTotals before{.known = sent.known, .stuck = sent.stuck};
     for (const Family& family : families_) {
-      if (place && exists(family, *place, before)) end_series(family, *place, last_moment_);
+      if (view && exists(family, *view, before)) end_series(family, *view, last_moment_);
     }
     return true;
   });
@@ -113,17 +113,17 @@ void Encoder::end_window() {
   if (request_.samples != 0) send_(std::exchange(request_, {}));
 }
 
-std::string Encoder::labels_of(const Family& family, const Place& place) const {
-  metrics::Labels labels = family.labels ? family.labels(family.counter, place) : metrics::Labels();
+std::string Encoder::labels_of(const Family& family, const PortView& view) const {
+  metrics::Labels labels = family.labels ? family.labels(family.counter, view) : metrics::Labels();
   labels.reserve(labels.size() + common_labels_.size() + 2);
   labels.insert(labels.end(), common_labels_.begin(), common_labels_.end());
-  labels.push_back({"guid", to_string(place.guid())});
-  if (family.has_port_label) labels.push_back({"port", std::to_string(place.port->number)});
+  labels.push_back({"guid", to_string(view.guid())});
+  if (family.has_port_label) labels.push_back({"port", std::to_string(view.port->number)});
   return encode_labels(std::move(labels));
 }
 
-void Encoder::end_series(const Family& family, const Place& place, Time time) {
-  add(family.encoded_name, labels_of(family, place), std::array{Point{time, kStaleMarker}});
+void Encoder::end_series(const Family& family, const PortView& view, Time time) {
+  add(family.encoded_name, labels_of(family, view), std::array{Point{time, kStaleMarker}});
 }
 
 void Encoder::add(std::string_view name, std::string_view labels, std::span<const Point> points) {

@@ -21,8 +21,8 @@ class Encoder {
   void resume(const metrics::LiveState& state);
 
   void begin_window(const metrics::LiveState& state, Time last_moment);
-  // `place` is in the window's state. With no readings, the port's counters are unknown.
-  void add_port(const metrics::Place& place, std::span<const metrics::PortTotals> readings);
+  // `view` is in the window's state. With no readings, the port's counters are unknown.
+  void add_port(const metrics::PortView& view, std::span<const metrics::PortTotals> readings);
   // Replaces those given before.
   void add_others(std::span<const metrics::Series> others);
   // For series that are too many to remember. They end with no mark, as the receiver times them
@@ -46,9 +46,9 @@ class Encoder {
     uint64_t window = 0;
   };
 
-  std::string labels_of(const Family& family, const metrics::Place& place) const;
+  std::string labels_of(const Family& family, const metrics::PortView& view) const;
   std::string identity_of(const metrics::Series& series) const;
-  void end_series(const Family& family, const metrics::Place& place, Time time);
+  void end_series(const Family& family, const metrics::PortView& view, Time time);
   void add(std::string_view name, std::string_view labels, std::span<const Point> points);
 
   std::vector<Family> families_;

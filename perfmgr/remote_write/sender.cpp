@@ -247,8 +247,7 @@ class Sender::Worker {
       window_samples_ = 0;
       backlog.enter(window);
       encoder_->begin_window(backlog.state(), window.until - kTick);
-      backlog.replay(
-          [&](const auto& place, auto readings) { encoder_->add_port(place, readings); });
+      backlog.replay([&](const auto& view, auto readings) { encoder_->add_port(view, readings); });
       if (window.until == period.until) {
         encoder_->add_others(
             metrics::other_series(backlog.state(), only(settings_.collect, false), database_));

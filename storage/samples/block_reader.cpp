@@ -2,8 +2,10 @@
 
 namespace perfmgr::storage {
 
-BlockReader::BlockReader(Database& database, Watch& watch)
-    : database_(database), chunks_(database, "chunks", watch), sheets_(database, "sheets", watch) {}
+BlockReader::BlockReader(Database& database, ReadObserver& observer)
+    : database_(database),
+      chunks_(database, "chunks", observer),
+      sheets_(database, "sheets", observer) {}
 
 void BlockReader::load(const Segment& segment, BlockId block, Period period) {
   using enum BlobTable::Outcome;

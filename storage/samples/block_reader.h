@@ -9,7 +9,7 @@ namespace perfmgr::storage {
 // Reads one block's samples in one segment, from its chunk or, until that is sealed, its sheets.
 class BlockReader {
  public:
-  BlockReader(Database& database, Watch& watch);
+  BlockReader(Database& database, ReadObserver& observer);
 
   // Fetches at least the samples in the period, in a transaction of its own unless one is open.
   void load(const Segment& segment, BlockId block, Period period);

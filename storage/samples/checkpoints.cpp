@@ -26,9 +26,9 @@ Tally read_tally(SheetReader& sheet, size_t slot, PortKey port) {
   return tally;
 }
 
-std::vector<Time> read_read_times(Database& database, Watch& watch) {
+std::vector<Time> read_read_times(Database& database, ReadObserver& observer) {
   std::vector<Time> times;
-  BlobTable(database, "read_times", watch).read(0, [&](ByteView blob) {
+  BlobTable(database, "read_times", observer).read(0, [&](ByteView blob) {
     BlobReader reader;
     reader.open(blob);
     for (uint64_t time = 0; !reader.done();)
@@ -39,14 +39,14 @@ std::vector<Time> read_read_times(Database& database, Watch& watch) {
 
 class Recovery {
  public:
-  Recovery(Database& database, std::span<const PortKey> ports, Watch& watch)
+  Recovery(Database& database, std::span<const PortKey> ports, ReadObserver& observer)
       : database_(database),
         ports_(ports),
-        checkpoints_(database, "checkpoints", watch),
-        sheets_(database, "sheets", watch),
+        checkpoints_(database, "checkpoints", observer),
+        sheets_(database, "sheets", observer),
         last_frame_(read_state(database, state::kLastFrame)),
         sealed_frame_(read_state(database, state::kSealedFrame)),
-        read_times_(read_read_times(database, watch)) {}
+        read_times_(read_read_times(database, observer)) {}
 
   void recover(const BlockChoice& choice, RecoveredLedger& result) {
     Ledger& ledger = result.ledger;
@@ -146,22 +146,23 @@ bool has_read_times(Database& database) {
 void drop_read_times(Database& database) { database.run("DELETE FROM read_times"); }
 
 RecoveredLedger recover_ledger(Database& database, const PortChoice& choice,
-                               std::span<const PortKey> ports, Watch& watch) {
+                               std::span<const PortKey> ports, ReadObserver& observer) {
   const Transaction reading(database, Access::Read);
-  Recovery recovery(database, ports, watch);
+  Recovery recovery(database, ports, observer);
   RecoveredLedger result;
   for (const BlockChoice& block : choice) recovery.recover(block, result);
   return result;
 }
 
-RecoveredLedger recover_ledger(Database& database, const PortDirectory& directory, Watch& watch) {
+RecoveredLedger recover_ledger(Database& database, const PortDirectory& directory,
+                               ReadObserver& observer) {
   std::vector<PortKey> ports;
   std::vector<std::pair<PortId, uint32_t>> cells;
   for (const PortDirectory::Entry& entry : directory.entries()) {
     if (entry.used) cells.emplace_back(ports.size(), ports.size());
     ports.push_back(entry.port);
   }
-  return recover_ledger(database, choose_numbers(std::move(cells)), ports, watch);
+  return recover_ledger(database, choose_numbers(std::move(cells)), ports, observer);
 }
 
 }  // namespace perfmgr::storage

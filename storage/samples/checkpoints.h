@@ -25,7 +25,8 @@ struct RecoveredLedger {
 
 // The targets' cells are positions in `ports`.
 RecoveredLedger recover_ledger(Database& database, const PortChoice& choice,
-                               std::span<const PortKey> ports, Watch& watch);
-RecoveredLedger recover_ledger(Database& database, const PortDirectory& directory, Watch& watch);
+                               std::span<const PortKey> ports, ReadObserver& observer);
+RecoveredLedger recover_ledger(Database& database, const PortDirectory& directory,
+                               ReadObserver& observer);
 
 }  // namespace perfmgr::storage

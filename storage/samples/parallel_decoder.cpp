@@ -26,7 +26,7 @@ size_t threads_for(std::span<const ParallelDecoder::Job> jobs) {
 void ParallelDecoder::run(const Segment& segment, std::span<const Job> jobs, bool parallel,
                           const Work& work) {
   const size_t threads = parallel ? threads_for(jobs) : 1;
-  while (workers_.size() < threads) workers_.emplace_back(database_, watch_);
+  while (workers_.size() < threads) workers_.emplace_back(database_, observer_);
   std::mutex connection;
   const auto serve = [&](Worker& worker) {
     for (std::unique_lock turn(connection); !jobs.empty(); turn.lock()) {
@@ -46,8 +46,8 @@ void ParallelDecoder::run(const Segment& segment, std::span<const Job> jobs, boo
   serve(workers_.front());
   for (auto& other : others) other.get();
   for (Worker& worker : workers_) {
-    watch_.damage.merge(worker.watch.damage);
-    watch_.skipped += std::exchange(worker.watch.skipped, 0);
+    observer_.damage.merge(worker.observer.damage);
+    observer_.skipped += std::exchange(worker.observer.skipped, 0);
   }
 }
 

@@ -16,21 +16,22 @@ class ParallelDecoder {
   };
   using Work = std::function<void(BlockReader& loaded, const BlockChoice&)>;
 
-  ParallelDecoder(Database& database, Watch& watch) : database_(database), watch_(watch) {}
+  ParallelDecoder(Database& database, ReadObserver& observer)
+      : database_(database), observer_(observer) {}
 
   // Within the caller's transaction. If `parallel`, calls of `work` may overlap.
   void run(const Segment& segment, std::span<const Job> jobs, bool parallel, const Work& work);
 
  private:
   struct Worker {
-    Worker(Database& database, const Watch& outer)
-        : watch{outer.interrupt}, reader(database, watch) {}
-    Watch watch;
+    Worker(Database& database, const ReadObserver& outer)
+        : observer{outer.interrupt}, reader(database, observer) {}
+    ReadObserver observer;
     BlockReader reader;
   };
 
   Database& database_;
-  Watch& watch_;
+  ReadObserver& observer_;
   std::list<Worker> workers_;
 };
 

@@ -71,10 +71,10 @@ class PendingRollups {
 
 void seal_blocks(Database& database, const PortDirectory& directory, const Ledger& ledger,
                  const Segment& segment, BlockId end) {
-  Watch watch;
-  BlockReader reader(database, watch);
-  BlobTable chunks(database, "chunks", watch);
-  BlobTable rollups(database, "rollups", watch);
+  ReadObserver observer;
+  BlockReader reader(database, observer);
+  BlobTable chunks(database, "chunks", observer);
+  BlobTable rollups(database, "rollups", observer);
   for (BlockId block = segment.sealed_blocks; block < end; ++block) {
     reader.load(segment, block, segment.times);
     if (reader.frames().rows() == 0) continue;
@@ -91,7 +91,7 @@ void seal_blocks(Database& database, const PortDirectory& directory, const Ledge
     if (reader.damaged()) pending.mark_incomplete();
     pending.write(rollups, block);
   }
-  report_damage(database, watch);
+  report_damage(database, observer);
 }
 
 // Returns whether more are waiting.

@@ -31,25 +31,26 @@ Summarizer::Sources Summarizer::Sources::of_ports(Database& database,
   return of_choice(choose_ports(database, ports), ports.size());
 }
 
-Summarizer::Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters)
+Summarizer::Summarizer(Database& database, ReadObserver& observer, Sources sources,
+                       CounterSet counters)
     : database_(database),
-      watch_(watch),
+      observer_(observer),
       sources_(std::move(sources)),
       cells_(sources_.positions.size()),
       counters_(counters),
       grid_(counters, 0),
       summaries_(sources_.answers),
-      decoder_(database, watch),
-      rollups_(database, "rollups", watch) {}
+      decoder_(database, observer),
+      rollups_(database, "rollups", observer) {}
 
 Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& visit) {
   const ReadPlan first_plan(database_, period);
   Period rest = first_plan.period();
-  const size_t skipped = watch_.skipped;
+  const size_t skipped = observer_.skipped;
   while (run_batch(rest, step, visit)) {
   }
   return {first_plan.period(), first_plan.resolution(first_plan.period().since),
-          watch_.skipped - skipped};
+          observer_.skipped - skipped};
 }
 
 bool Summarizer::run_batch(Period& rest, Milliseconds step, const BucketVisitor& visit) {

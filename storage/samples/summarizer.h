@@ -21,7 +21,7 @@ class Summarizer {
     static Sources of_ports(Database& database, std::span<const PortKey> ports);
   };
 
-  Summarizer(Database& database, Watch& watch, Sources sources, CounterSet counters);
+  Summarizer(Database& database, ReadObserver& observer, Sources sources, CounterSet counters);
 
   Coverage run(Period period, Milliseconds step, const BucketVisitor& visit);
   // Visits some buckets from the start of `rest`, and takes them off it. False if there are none.
@@ -48,7 +48,7 @@ class Summarizer {
   void mark_incomplete(const BlockChoice& choice, size_t first_cell);
 
   Database& database_;
-  Watch& watch_;
+  ReadObserver& observer_;
   Sources sources_;
   size_t cells_;
   CounterSet counters_;

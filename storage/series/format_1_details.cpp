@@ -51,10 +51,10 @@ void set_details_aside(Database& database) {
 
 void convert_detail_readings(Database& database) {
   if (only_reading(database)) return;
-  Watch watch;
-  LastReadings readings(database, watch);
+  ReadObserver observer;
+  LastReadings readings(database, observer);
   LastReadings::Changes changes;
-  BlobTable table(database, "detail_readings", watch);
+  BlobTable table(database, "detail_readings", observer);
   BlobReader blob;
   table.for_each_id(0, INT64_MAX, [&](int64_t id) {
     table.read(id, [&](ByteView bytes) {
@@ -64,7 +64,7 @@ void convert_detail_readings(Database& database) {
     });
   });
   readings.write(database, changes);
-  report_damage(database, watch);
+  report_damage(database, observer);
 }
 
 void note_lost_details(Database& database) {

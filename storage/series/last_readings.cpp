@@ -105,17 +105,17 @@ class RowWriter {
 
 }  // namespace
 
-LastReadings::LastReadings(Database& database, Watch& watch)
+LastReadings::LastReadings(Database& database, ReadObserver& observer)
     : run_(read_state(database, kRun) + 1) {
   const Transaction reading(database, Access::Read);
   const uint64_t port_count = read_state(database, state::kPortCount);
-  BlobTable table(database, kTable, watch);
+  BlobTable table(database, kTable, observer);
   BlobReader blob;
   // A damaged row may have replaced any reading before it, and growth taken from the older one
   // would be counted twice. So those are all forgotten, and the next compaction drops them.
-  size_t skipped = watch.skipped;
+  size_t skipped = observer.skipped;
   const auto forget_if_damaged = [&] {
-    if (std::exchange(skipped, watch.skipped) == watch.skipped) return;
+    if (std::exchange(skipped, observer.skipped) == observer.skipped) return;
     ports_.clear();
     live_bytes_ = 0;
     stored_bytes_ = SIZE_MAX / 2;

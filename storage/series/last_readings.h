@@ -15,7 +15,7 @@ class LastReadings {
   // What a commit is about to replace, by port and source.
   using Changes = std::map<std::pair<PortId, uint16_t>, Bytes>;
 
-  LastReadings(Database& database, Watch& watch);
+  LastReadings(Database& database, ReadObserver& observer);
 
   // Without its subject, gauges and properties, and with an instant only if this run read it.
   std::optional<SlowReading> find(PortId port, uint16_t source) const;

@@ -32,9 +32,9 @@ void keep_earlier(std::optional<Time>& earliest, std::optional<Time> time) {
 
 }  // namespace
 
-SlowReader::SlowReader(Database& database, Watch& watch, const PortChoice& ports,
+SlowReader::SlowReader(Database& database, ReadObserver& observer, const PortChoice& ports,
                        std::vector<SlowSeries> series)
-    : database_(database), watch_(watch), series_(std::move(series)) {
+    : database_(database), observer_(observer), series_(std::move(series)) {
   for (size_t column = 0; column < series_.size(); ++column) {
     wanted_.set(series_[column].number());
     columns_[series_[column].number()] = uint16_t(column);
@@ -59,7 +59,7 @@ std::span<const uint32_t> SlowReader::cells_of(PortId port) const {
 std::optional<int64_t> SlowReader::next_id(std::string_view table, int64_t from) {
   const Key key{table, "id"};
   std::optional<int64_t> id;
-  BlobTable blobs(database_, table, watch_);
+  BlobTable blobs(database_, table, observer_);
   if (blobs.attempt(from, [&] { id = next_key(database_, key, from); })) return id;
   return next_key(database_, key, skip_damage(database_, key, from));
 }
@@ -86,7 +86,7 @@ std::optional<Time> SlowReader::next_day(Time from) {
 
 void SlowReader::read_rows(std::string_view name, int64_t first, int64_t end,
                            const SeriesSet& series, const RowsVisitor& visit) {
-  BlobTable table(database_, name, watch_);
+  BlobTable table(database_, name, observer_);
   table.for_each_id(first, end, [&](int64_t id) {
     rows_.clear();
     table.read(id, [&](ByteView blob) { decoder_.samples(blob, series, rows_); });
@@ -120,7 +120,7 @@ void SlowReader::read_unpacked(Time hour, std::span<const Blocks> blocks,
 void SlowReader::read_rollups(const SlowGranularity& granularity, Time bucket, size_t column,
                               const SlowPartVisitor& visit) {
   const SlowSeries series = series_[column];
-  BlobTable table(database_, kSlowRollups, watch_);
+  BlobTable table(database_, kSlowRollups, observer_);
   for (const Blocks& some : blocks_) {
     const int64_t first = granularity.row_id(bucket, series, some.first);
     table.for_each_id(first, first + (some.end - some.first), [&](int64_t id) {
@@ -231,12 +231,12 @@ Coverage SlowReader::parts(Period asked, Milliseconds step, const SlowPartVisito
                        std::max(coverage.period.until, own.until)};
     coverage.resolution = std::max(coverage.resolution, at_start);
   }
-  const size_t skipped = watch_.skipped;
+  const size_t skipped = observer_.skipped;
   for (auto day = next_day(coverage.period.since); day && *day < coverage.period.until;
        day = next_day(*day + kSlowDay)) {
     read_day(*day, periods, step, horizon, visit);
   }
-  coverage.damaged_chunks = watch_.skipped - skipped;
+  coverage.damaged_chunks = observer_.skipped - skipped;
   return coverage;
 }
 

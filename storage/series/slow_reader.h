@@ -10,7 +10,7 @@ namespace perfmgr::storage {
 class SlowReader {
  public:
   // Visitors are given the cells of `ports` as positions.
-  SlowReader(Database& database, Watch& watch, const PortChoice& ports,
+  SlowReader(Database& database, ReadObserver& observer, const PortChoice& ports,
              std::vector<SlowSeries> series);
 
   void samples(Period period, const SlowSampleVisitor& visit);
@@ -42,7 +42,7 @@ class SlowReader {
                 const SlowPartVisitor& visit);
 
   Database& database_;
-  Watch& watch_;
+  ReadObserver& observer_;
   std::vector<SlowSeries> series_;
   SeriesSet wanted_;
   std::array<uint16_t, SlowSeries::kEnd> columns_{};  // by the number of a series

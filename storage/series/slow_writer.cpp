@@ -80,12 +80,12 @@ class Packer {
         mode_(mode),
         open_first_(SlowShelf{now}.first_id()),
         open_end_(SlowShelf{now + kSlowHour}.first_id()),
-        rollups_(database, kSlowRollups, watch_) {}
+        rollups_(database, kSlowRollups, observer_) {}
 
   bool run() {
     while (done_ < kRowsPerSlice && (sort_log() || make_chunk() || convert_old_details())) {
     }
-    report_damage(database_, watch_);
+    report_damage(database_, observer_);
     return done_ >= kRowsPerSlice;
   }
 
@@ -99,7 +99,7 @@ class Packer {
 
   // Deletes rows from the start of a range, and returns their samples.
   std::vector<SlowRow> take(std::string_view name, int64_t first, int64_t end) {
-    BlobTable table(database_, name, watch_);
+    BlobTable table(database_, name, observer_);
     std::vector<SlowRow> rows;
     int64_t last = first;
     table.for_each_id(first, end, [&](int64_t id) {
@@ -172,7 +172,7 @@ class Packer {
   Mode mode_;
   int64_t open_first_;  // the keys of the open hour
   int64_t open_end_;
-  Watch watch_;
+  ReadObserver observer_;
   BlobTable rollups_;
   SlowDecoder decoder_;
   size_t done_ = 0;

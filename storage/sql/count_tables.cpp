@@ -78,9 +78,10 @@ SqlTable count_table(const char* name, const Granularity* granularity) {
     if (granularity) columns += fmt::format(", peak_{}_per_second REAL", info(counter).name);
   }
   return {name, "(" + columns + ")", [](sqlite3_index_info& index) { choose_plan(index, kFlags); },
-          [granularity](Database& database, Watch& watch, PortCatalogue& catalogue) {
-            return std::make_unique<CountRows>(granularity ? sum_rows(database, watch, *granularity)
-                                                           : sample_rows(database, watch),
+          [granularity](Database& database, ReadObserver& observer, PortCatalogue& catalogue) {
+            return std::make_unique<CountRows>(granularity
+                                                   ? sum_rows(database, observer, *granularity)
+                                                   : sample_rows(database, observer),
                                                catalogue);
           }};
 }

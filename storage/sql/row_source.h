@@ -35,9 +35,9 @@ class RowSource {
 };
 
 // Without peaks.
-std::unique_ptr<RowSource> sample_rows(Database& database, Watch& watch);
+std::unique_ptr<RowSource> sample_rows(Database& database, ReadObserver& observer);
 // A row for each port and bucket that starts in the period.
-std::unique_ptr<RowSource> sum_rows(Database& database, Watch& watch,
+std::unique_ptr<RowSource> sum_rows(Database& database, ReadObserver& observer,
                                     const Granularity& granularity);
 
 }  // namespace perfmgr::storage

@@ -9,8 +9,8 @@ constexpr Milliseconds kLongestPruned = std::chrono::hours(24);
 
 class SampleRows final : public RowSource {
  public:
-  SampleRows(Database& database, Watch& watch)
-      : database_(database), blocks_(database, watch), rollups_(database, "rollups", watch) {}
+  SampleRows(Database& database, ReadObserver& observer)
+      : database_(database), blocks_(database, observer), rollups_(database, "rollups", observer) {}
 
   void start(RowQuery query) override {
     query_ = std::move(query);
@@ -120,8 +120,8 @@ class SampleRows final : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> sample_rows(Database& database, Watch& watch) {
-  return std::make_unique<SampleRows>(database, watch);
+std::unique_ptr<RowSource> sample_rows(Database& database, ReadObserver& observer) {
+  return std::make_unique<SampleRows>(database, observer);
 }
 
 }  // namespace perfmgr::storage

@@ -52,8 +52,8 @@ void choose_slow_plan(sqlite3_index_info& index, Kind kind) {
 
 class SlowRows final : public SqlRows {
  public:
-  SlowRows(Kind kind, Database& database, Watch& watch, PortCatalogue& catalogue)
-      : kind_(kind), database_(database), watch_(watch), catalogue_(catalogue) {}
+  SlowRows(Kind kind, Database& database, ReadObserver& observer, PortCatalogue& catalogue)
+      : kind_(kind), database_(database), observer_(observer), catalogue_(catalogue) {}
 
   void start(int number, std::string_view plan, sqlite3_value** values) override {
     RowQuery query = follow_plan(0, plan, values, catalogue_);
@@ -84,7 +84,7 @@ class SlowRows final : public SqlRows {
   size_t fetch() override {
     rows_.clear();
     while (rows_.empty() && (next_block_ < blocks_.size() || next_period())) {
-      SlowReader reader(database_, watch_, blocks_[next_block_++], series_);
+      SlowReader reader(database_, observer_, blocks_[next_block_++], series_);
       kind_ == Kind::Days ? add_sums(reader) : add_samples(reader);
     }
     return rows_.size();
@@ -164,7 +164,7 @@ class SlowRows final : public SqlRows {
 
   bool next_period() {
     if (blocks_.empty() || rest_.since >= rest_.until) return false;
-    SlowReader reader(database_, watch_, {}, {});
+    SlowReader reader(database_, observer_, {}, {});
     const bool days = kind_ == Kind::Days;
     const auto start = days ? reader.next_day(rest_.since) : reader.next_hour(rest_.since);
     if (!start || *start >= rest_.until) return false;
@@ -195,7 +195,7 @@ class SlowRows final : public SqlRows {
 
   Kind kind_;
   Database& database_;
-  Watch& watch_;
+  ReadObserver& observer_;
   PortCatalogue& catalogue_;
   std::vector<SlowSeries> series_;
   std::vector<PortChoice> blocks_;  // one for each slow block
@@ -210,8 +210,8 @@ SqlTable slow_table(const char* name, Kind kind, std::string_view columns) {
           fmt::format("({}, PRIMARY KEY (time, port_id, {})) WITHOUT ROWID", columns,
                       kind == Kind::Details ? "counter" : "series"),
           [kind](sqlite3_index_info& index) { choose_slow_plan(index, kind); },
-          [kind](Database& database, Watch& watch, PortCatalogue& catalogue) {
-            return std::make_unique<SlowRows>(kind, database, watch, catalogue);
+          [kind](Database& database, ReadObserver& observer, PortCatalogue& catalogue) {
+            return std::make_unique<SlowRows>(kind, database, observer, catalogue);
           }};
 }
 

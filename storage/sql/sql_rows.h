@@ -31,7 +31,7 @@ struct SqlTable {
   const char* name;
   std::string definition;  // what follows "CREATE TABLE name"
   std::function<void(sqlite3_index_info&)> choose_plan;
-  std::function<std::unique_ptr<SqlRows>(Database&, Watch&, PortCatalogue&)> open;
+  std::function<std::unique_ptr<SqlRows>(Database&, ReadObserver&, PortCatalogue&)> open;
 };
 
 // `samples` and its sums.

@@ -26,7 +26,7 @@ struct Cursor : sqlite3_vtab_cursor {
       table.catalogue_version = version;
     }
     catalogue = table.catalogue;
-    rows = table.info->open(database, watch, *catalogue);
+    rows = table.info->open(database, observer, *catalogue);
   }
 
   void refill() {
@@ -35,7 +35,7 @@ struct Cursor : sqlite3_vtab_cursor {
   }
 
   Database database;
-  Watch watch;
+  ReadObserver observer;
   std::shared_ptr<PortCatalogue> catalogue;
   std::unique_ptr<SqlRows> rows;
   size_t count = 0;  // of the rows at hand
@@ -89,7 +89,7 @@ sqlite3_module make_module() {
     return guarded(table, [&] { *cursor = new Cursor(*static_cast<Table*>(table)); });
   };
   module.xClose = [](sqlite3_vtab_cursor* cursor) {
-    for (const std::string& damage : own(cursor).watch.damage) log::warning("{}", damage);
+    for (const std::string& damage : own(cursor).observer.damage) log::warning("{}", damage);
     delete &own(cursor);
     return SQLITE_OK;
   };

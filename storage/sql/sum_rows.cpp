@@ -7,8 +7,8 @@ namespace {
 
 class SumRows final : public RowSource {
  public:
-  SumRows(Database& database, Watch& watch, const Granularity& granularity)
-      : database_(database), watch_(watch), granularity_(granularity) {}
+  SumRows(Database& database, ReadObserver& observer, const Granularity& granularity)
+      : database_(database), observer_(observer), granularity_(granularity) {}
 
   void start(RowQuery query) override {
     ports_.clear();
@@ -20,7 +20,7 @@ class SumRows final : public RowSource {
     auto sources = Summarizer::Sources::of_choice(std::move(query.ports), ports_.size());
     // The statement that is being run holds the connection's mutex.
     sources.on_one_thread = true;
-    summarizer_.emplace(database_, watch_, std::move(sources), query.counters);
+    summarizer_.emplace(database_, observer_, std::move(sources), query.counters);
     // A tier takes over from the hours only at the end of one.
     const Time horizon =
         granularity_.level == Level::Hours
@@ -46,7 +46,7 @@ class SumRows final : public RowSource {
 
  private:
   Database& database_;
-  Watch& watch_;
+  ReadObserver& observer_;
   const Granularity& granularity_;
   std::vector<PortId> ports_;
   std::optional<Summarizer> summarizer_;
@@ -55,9 +55,9 @@ class SumRows final : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> sum_rows(Database& database, Watch& watch,
+std::unique_ptr<RowSource> sum_rows(Database& database, ReadObserver& observer,
                                     const Granularity& granularity) {
-  return std::make_unique<SumRows>(database, watch, granularity);
+  return std::make_unique<SumRows>(database, observer, granularity);
 }
 
 }  // namespace perfmgr::storage

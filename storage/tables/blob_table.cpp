@@ -4,14 +4,14 @@
 
 namespace perfmgr::storage {
 
-BlobTable::BlobTable(Database& database, std::string_view name, Watch& watch)
+BlobTable::BlobTable(Database& database, std::string_view name, ReadObserver& observer)
     : database_(database),
       name_(name),
-      watch_(watch),
+      observer_(observer),
       select_(database, fmt::format("SELECT data FROM {} WHERE id = ?", name)) {}
 
 BlobTable::Outcome BlobTable::read(int64_t id, const std::function<void(ByteView)>& use) {
-  watch_.interrupt();
+  observer_.interrupt();
   bool found = false;
   const bool sound = attempt(id, [&] {
     found = select_.bind(id).step();
@@ -53,8 +53,8 @@ bool BlobTable::attempt(int64_t id, const std::function<void()>& work) {
     if (!error.corrupt()) throw;
     cause = "SQLite cannot follow its pages";
   }
-  ++watch_.skipped;
-  watch_.damage.insert(
+  ++observer_.skipped;
+  observer_.damage.insert(
       fmt::format("Row {} of table {} is damaged, and is left out: {}.", id, name_, cause));
   return false;
 }

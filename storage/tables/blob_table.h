@@ -11,7 +11,7 @@ class BlobTable {
  public:
   enum class Outcome { Missing, Used, Damaged };
 
-  BlobTable(Database& database, std::string_view name, Watch& watch);
+  BlobTable(Database& database, std::string_view name, ReadObserver& observer);
 
   // The view lasts until `use` returns, which may throw DamagedBlob.
   Outcome read(int64_t id, const std::function<void(ByteView)>& use);
@@ -25,7 +25,7 @@ class BlobTable {
  private:
   Database& database_;
   std::string_view name_;
-  Watch& watch_;
+  ReadObserver& observer_;
   Statement select_;
 };
 

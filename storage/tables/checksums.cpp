@@ -96,23 +96,23 @@ void keep_checksums(Database& database) {
   transaction.commit();
 }
 
-void check_checksums(Database& database, Checked checked, Watch& watch) {
+void check_checksums(Database& database, Checked checked, ReadObserver& observer) {
   add_function(database);
   for (const TableInfo& table : all_tables()) {
     if (table.blobs && checked == Checked::PlainTables) continue;
-    watch.interrupt();
+    observer.interrupt();
     try {
       const Transaction reading(database, Access::Read);
       if (database.integer("SELECT value FROM checksums WHERE name = ?", table.name) ==
           sum_of(database, table)) {
         continue;
       }
-      watch.damage.insert(fmt::format(
+      observer.damage.insert(fmt::format(
           "Table {} does not match its checksum: it is damaged, or another program changed it.",
           table.name));
     } catch (const DatabaseError& error) {
       if (!error.corrupt()) throw;
-      watch.damage.insert(fmt::format("Table {} has a damaged page.", table.name));
+      observer.damage.insert(fmt::format("Table {} has a damaged page.", table.name));
     }
   }
 }

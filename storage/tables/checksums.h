@@ -14,8 +14,8 @@ void write_checksums(Database& database);
 // checksums, and must not be given to any of these.
 void keep_checksums(Database& database);
 
-// Adds the tables that fail to the watch's damage. Tables of blobs can be very large.
+// Adds the tables that fail to the observer's damage. Tables of blobs can be very large.
 enum class Checked { PlainTables, AllTables };
-void check_checksums(Database& database, Checked checked, Watch& watch);
+void check_checksums(Database& database, Checked checked, ReadObserver& observer);
 
 }  // namespace perfmgr::storage

@@ -36,17 +36,17 @@ std::vector<Event> read_events(Database& database, Period period, const EventFil
   return events;
 }
 
-void report_damage(Database& database, Watch& watch) {
-  if (watch.damage.empty()) return;
+void report_damage(Database& database, ReadObserver& observer) {
+  if (observer.damage.empty()) return;
   const auto last = read_last_sweep(database);
-  for (const std::string& damage : watch.damage) {
+  for (const std::string& damage : observer.damage) {
     log::warning("{}: {}", database.path(), damage);
     write_event(database,
                 {last ? last->started : wall_time(), EventKind::DamagedChunk, {}, {}, damage});
   }
   write_state(database, state::kDamagedChunks,
-              read_state(database, state::kDamagedChunks) + std::ssize(watch.damage));
-  watch.damage.clear();
+              read_state(database, state::kDamagedChunks) + std::ssize(observer.damage));
+  observer.damage.clear();
 }
 
 }  // namespace perfmgr::storage

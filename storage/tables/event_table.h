@@ -9,6 +9,6 @@ void write_event(Database& database, const Event& event);
 std::vector<Event> read_events(Database& database, Period period, const EventFilter& filter);
 
 // Logs, counts and makes events of the damage that the writer has met, and forgets it.
-void report_damage(Database& database, Watch& watch);
+void report_damage(Database& database, ReadObserver& observer);
 
 }  // namespace perfmgr::storage

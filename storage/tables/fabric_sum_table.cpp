@@ -112,8 +112,8 @@ Bytes encode(const SumRow& row) {
 
 class SumTable {
  public:
-  SumTable(Database& database, Watch& watch)
-      : database_(database), table_(database, kTable, watch) {}
+  SumTable(Database& database, ReadObserver& observer)
+      : database_(database), table_(database, kTable, observer) {}
 
   void add_to(int64_t id, const SumRow& row) {
     SumRow sum = read(id);
@@ -205,8 +205,8 @@ void write_fabric_sums(Database& database, Period times, const std::optional<Fab
                                  extent_of_samples(database).value_or(Period()).until});
     write_state(database, kSince, since.time_since_epoch().count());
   }
-  Watch watch;  // a damaged row stays marked as incomplete
-  SumTable table(database, watch);
+  ReadObserver observer;  // a damaged row stays marked as incomplete
+  SumTable table(database, observer);
   const SumRow row{times.until, sums.has_value(), sums.value_or(FabricSums())};
   for (size_t level = 0; level < kWidths.size(); ++level) {
     table.add_to(id_of(level, times.since), row);
@@ -214,12 +214,12 @@ void write_fabric_sums(Database& database, Period times, const std::optional<Fab
 }
 
 FabricCoverage read_fabric_sums(Database& database, Period period, Milliseconds step, Edges edges,
-                                Watch& watch, const FabricVisitor& visit) {
+                                ReadObserver& observer, const FabricVisitor& visit) {
   constexpr size_t kBucketsInTransaction = 256;
   const ReadPlan first_plan(database, period);
   period = first_plan.period();
   FabricCoverage result{{period, first_plan.resolution(period.since)}};
-  SumTable table(database, watch);
+  SumTable table(database, observer);
   std::vector<std::pair<Period, FabricSums>> batch;
   for (Time start = period.since; start < period.until; batch.clear()) {
     {
@@ -242,7 +242,7 @@ FabricCoverage read_fabric_sums(Database& database, Period period, Milliseconds 
         }
       }
     }
-    watch.interrupt();
+    observer.interrupt();
     for (const auto& [bucket, sums] : batch) visit(bucket, sums);
   }
   return result;

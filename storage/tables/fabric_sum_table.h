@@ -20,6 +20,6 @@ void write_fabric_sums(Database& database, Period times, const std::optional<Fab
 enum class Edges { Exact, WholeSweeps };
 
 FabricCoverage read_fabric_sums(Database& database, Period period, Milliseconds step, Edges edges,
-                                Watch& watch, const FabricVisitor& visit);
+                                ReadObserver& observer, const FabricVisitor& visit);
 
 }  // namespace perfmgr::storage

@@ -13,8 +13,8 @@ Change change_named(std::string_view name) {
 
 }  // namespace
 
-std::vector<RouteState> read_routes(Database& database) {
-  std::vector<RouteState> routes;
+std::vector<DestinationState> read_routes(Database& database) {
+  std::vector<DestinationState> routes;
   Statement row = database.query("SELECT name, least_severity, problem, firing FROM alert_routes");
   while (row.step()) {
     routes.push_back({row.text(0), severity_named(row.text(1)), row.text(2), row.text(3)});
@@ -29,7 +29,7 @@ std::vector<std::pair<std::string, std::string>> failing_routes(Database& databa
   return failing;
 }
 
-void save_route(Database& database, const RouteState& route) {
+void save_route(Database& database, const DestinationState& route) {
   if (!database.integer("SELECT 1 FROM alert_routes WHERE name = ?", route.name)) {
     database.run(
         "INSERT INTO notifications (route, incident, change, severity, time)"

@@ -10,20 +10,20 @@ namespace perfmgr::storage {
 
 class Database;
 
-struct RouteState {
+struct DestinationState {
   std::string name;
   Severity least = Severity::Warning;
   std::string problem;  // with its latest attempt; empty if that went well
   std::string firing;   // the alerts that an Alertmanager was last told of, as JSON
 
-  bool operator==(const RouteState&) const = default;
+  bool operator==(const DestinationState&) const = default;
 };
 
-std::vector<RouteState> read_routes(Database& database);
+std::vector<DestinationState> read_routes(Database& database);
 // Each failing route's name and problem.
 std::vector<std::pair<std::string, std::string>> failing_routes(Database& database);
 // A route that is new has the open incidents queued for it.
-void save_route(Database& database, const RouteState& route);
+void save_route(Database& database, const DestinationState& route);
 void remove_route(Database& database, const std::string& name);
 
 // For every route that takes its severity.

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "fabric/former_name.h"
 #include "fabric/names.h"
 #include "storage/database.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fabric/stall.h"
+#include "fabric/load.h"
 
 namespace perfmgr::analysis::test {
 namespace {

@@ -1,5 +1,5 @@
 #include "fabric/clear_command.h"
-#include "fabric/stall.h"
+#include "fabric/load.h"
 #include "fabric/summary.h"
 #include "tests/support/catch.h"
 

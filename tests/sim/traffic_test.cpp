@@ -1,7 +1,7 @@
 #include <map>
 #include <set>
 
-#include "fabric/stall.h"
+#include "fabric/load.h"
 #include "perfmgr/sim/scenario.h"
 #include "perfmgr/sim/story.h"
 #include "tests/sim/bench.h"

@@ -184,7 +184,7 @@ class Loader {
   storage::Database& database_;
   const Topology& topology_;
   Time until_;
-  storage::Watch watch_;  // damage only shortens the past
+  storage::ReadObserver watch_;  // damage only shortens the past
   std::vector<PortKey> ports_;
   std::vector<PortKey> switches_;
   std::vector<EndMemory*> ends_;  // parallel to ports_

@@ -7,7 +7,7 @@
 namespace perfmgr::metrics {
 
 // A port in the fabric. It points into a topology and its names.
-struct Place {
+struct PortView {
   const Topology* topology;
   const Names* names;
   const Node* node;
@@ -18,10 +18,10 @@ struct Place {
   Guid guid() const;
 };
 
-std::optional<Place> find_place(const Topology& topology, const Names& names, PortKey port);
+std::optional<PortView> find_port(const Topology& topology, const Names& names, PortKey port);
 
 struct ExportedPort {
-  Place place;
+  PortView view;
   const PortTotals* totals;  // null if it has never been read
 };
 

@@ -1,4 +1,4 @@
-#include "fabric/stall.h"
+#include "fabric/load.h"
 
 #include <algorithm>
 
