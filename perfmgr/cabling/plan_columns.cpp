@@ -78,7 +78,8 @@ std::optional<PlanColumns> parse_plan_header(std::span<const std::string> cells)
     }
   }
   // A column that names no end is the start's, unless that has one or the end's device precedes it.
-  std::ranges::stable_partition(unsided, [](const auto& x) { return x.second == &End::device; });
+  std::stable_partition(unsided.begin(), unsided.end(),
+                        [](const auto& x) { return x.second == &End::device; });
   auto& [start, end] = columns.ends;
   for (const auto& [i, field] : unsided) {
     const bool after_end = field != &End::device && end.device && i > *end.device &&

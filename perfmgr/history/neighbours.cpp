@@ -28,9 +28,10 @@ std::vector<Host> selected_hosts(const Topology& topology, const Selected& selec
     if (const NodeName* name = selected.names.find(node)) names.emplace(node, *name);
   }
   const auto is_selected = [&](CableEnd rail) {
-    const auto of_node =
-        std::ranges::equal_range(selected.ports, rail.node->guid, {}, &naming::Selection::node);
-    return std::ranges::any_of(of_node, [&](const auto& each) { return each.covers(rail.key()); });
+    constexpr auto kNode = &naming::Selection::node;
+    const auto first = std::ranges::lower_bound(selected.ports, rail.node->guid, {}, kNode);
+    const auto last = std::ranges::upper_bound(selected.ports, rail.node->guid, {}, kNode);
+    return std::any_of(first, last, [&](const auto& each) { return each.covers(rail.key()); });
   };
   std::vector<Host> found = hosts(topology, names);
   for (Host& host : found) std::erase_if(host.rails, std::not_fn(is_selected));

@@ -25,6 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     try {
       sums = first.rollup(blob, series);
     } catch (const DamagedBlob&) {
+      continue;
     }
     if (!std::ranges::equal(sums, second.rollup(encode_slow_rollup(series, sums), series))) {
       std::abort();

@@ -67,7 +67,8 @@ class MistypedRetention(harness.TestCase):
         wall_clock_only = os.environ | {"FAKETIME_DONT_FAKE_MONOTONIC": "1"}
         self.work.run("faketime", "-f", "+90d", *daemon, "--sweeps", 1, env=wall_clock_only)
         checked = self.work.run(*daemon, "--keep-samples", "7h", "--check-config", check=False)
-        self.assertIn("would delete 1d17h", checked.stderr)
+        # Two days less seven hours, in whole segments, whose edges depend on the time of day.
+        self.assertRegex(checked.stderr, "would delete 1d1[5-7]h")
 
     def test_a_reload_holds_it_back_too(self):
         config = self.work.write("perfmgr.yaml", "keep-samples: 40h\n")

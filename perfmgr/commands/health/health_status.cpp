@@ -1,5 +1,7 @@
 #include "perfmgr/commands/health/health_status.h"
 
+#include <set>
+
 #include "base/units.h"
 #include "fabric/load.h"
 #include "perfmgr/health/freshness.h"
@@ -40,9 +42,10 @@ std::string unseen(Input& input) {
       history::old_counts(input.source(), scope.keys(), kPhysicalErrors);
   if (old.empty()) return text;
   const history::OldCount worst = std::ranges::max(old, {}, &history::OldCount::count);
-  const auto repeats = std::ranges::unique(old, {}, &history::OldCount::position);
+  std::set<size_t> ports;
+  for (const history::OldCount& count : old) ports.insert(count.position);
   return fmt::format("{}; old physical errors on {}, most on {}: {} {}; see perfmgr-query errors",
-                     text, reports::count_of(old.size() - repeats.size(), "port"),
+                     text, reports::count_of(ports.size(), "port"),
                      name_of(scope.names().all(), scope.keys()[worst.position]), worst.count,
                      info(worst.counter).name);
 }
