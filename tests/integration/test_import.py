@@ -50,6 +50,8 @@ class Import(harness.TestCase):
         self.assertTrue(self.work.query_json("status")["imported"])
         for command in ("top", "topology", "events", "congestion", "switches", "heat", "export"):
             self.assertNotIn("No congestion", self.work.query(command))
+        self.assertIn("before the first snapshot", self.work.query("top", "--by", "errors"))
+        self.assertNotIn("none is getting worse", self.work.query("report", check=False))
 
     def test_a_fresh_snapshot_does_not_clear_a_host_for_a_job(self):
         self.take(self.day(1), "--at", "now")

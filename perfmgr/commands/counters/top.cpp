@@ -3,6 +3,7 @@
 #include "perfmgr/commands/tables/slow_ranking.h"
 #include "perfmgr/history/blind_spots.h"
 #include "perfmgr/history/counter_choice.h"
+#include "perfmgr/history/old_counts.h"
 #include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
@@ -92,6 +93,12 @@ reports::Report answer(Input& input) {
   if (criterion.name == "errors" && ranking.table.rows.empty() && lost_fec_blocks(scope, period)) {
     ranking.table.when_empty =
         "Only uncorrectable FEC blocks show errors; 'perfmgr-query errors' lists them.";
+  }
+  if (input.source().status().run.imported &&
+      !old_counts(input.source(), scope.keys(), criterion.counters & kErrorCounters).empty()) {
+    ranking.table.when_empty = "No growth is known.";
+    ranking.notes.push_back(
+        "Errors from before the first snapshot are not ranked; 'perfmgr-query errors' lists them.");
   }
   report.tables.push_back(std::move(ranking.table));
   report.notes = std::move(ranking.notes);

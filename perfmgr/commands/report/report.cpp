@@ -183,6 +183,10 @@ class Page {
                     are(ill), are(worsening.size()));
     if (unknown > 0)
       text += fmt::format(", but the error rates of {} are unknown", cell_text(unknown));
+    if (ill == 0 && worsening.empty() && unknown > 0 && unknown == cables.size()) {
+      text = fmt::format("No error rate is known of {}, so none could be seen to get worse",
+                         count_of(cables.size(), "cable"));
+    }
     report_.text.push_back(text + ".");
 
     rank_cables(cables, CableOrder::State, limit_);

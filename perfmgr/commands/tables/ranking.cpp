@@ -131,7 +131,7 @@ Ranking rank(const Groups& groups, const Criterion& criterion, Period period, si
                                 cell_text(stuck, Unit::Count)));
   }
   if (unknown > 0) {
-    notes.push_back(fmt::format("Not ranked: {} whose {} was not recorded.",
+    notes.push_back(fmt::format("Not ranked: {} with no record of {}.",
                                 cell_text(unknown, Unit::Count), criterion.name));
   }
   std::erase_if(order, [&](size_t group) { return scores[group] <= 0; });

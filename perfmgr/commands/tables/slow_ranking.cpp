@@ -99,7 +99,7 @@ Ranking rank(const Groups& groups, const SlowCriterion& criterion, Period period
         fmt::format("Not ranked: {} with a stuck counter.", cell_text(stuck, Unit::Count)));
   }
   if (unknown > 0) {
-    ranking.notes.push_back(fmt::format("Not ranked: {} whose {} was not recorded.",
+    ranking.notes.push_back(fmt::format("Not ranked: {} with no record of {}.",
                                         cell_text(unknown, Unit::Count), criterion.name));
   }
   return ranking;
