@@ -16,7 +16,7 @@ constexpr int kFewestFalls = 3;
 
 void UsualRate::add(const BitErrors& errors, Milliseconds duration) {
   if (!errors.rate(ErrorKind::Raw) || duration <= Milliseconds()) return;
-  // One error is added, so that a spell with none has a logarithm.
+  // One error is added, so that a period with none has a logarithm.
   const double logarithm = std::log((*errors.errors(ErrorKind::Raw) + 1) / errors.bits());
   const double seconds = seconds_in(duration);
   logarithm_ += float((logarithm - logarithm_) * seconds / (seconds_ + seconds));

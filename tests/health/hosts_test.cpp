@@ -56,6 +56,20 @@ TEST_CASE("a reboot whose rails leave and return one by one is quiet") {
   CHECK(bench.notices().empty());
 }
 
+TEST_CASE("at a long interval, one look at a host in mid-reboot is no dead rail") {
+  GpuBench bench({.mode = Mode::Health, .interval = 30min});
+  if (GENERATE(false, true)) {
+    bench.set_rails({0, 1, 2, 3}, false, 10s);
+    bench.set_rails({0}, true, 10s);
+  } else {
+    bench.set_rails({0}, false, 10s);
+  }
+  bench.sweep(30min);  // which has not heard yet how the links were found after the last
+  CHECK(bench.open().empty());
+  bench.sweep(30min);
+  CHECK_FALSE(bench.open().empty());
+}
+
 TEST_CASE("a rail that does not return from a reboot is raised, and once") {
   GpuBench bench;
   for (int reboot = 0; reboot < 2; ++reboot) {

@@ -99,7 +99,8 @@ TEST_CASE("a leaf's name fits a table and shows its rail, though a host is missi
     for (const std::string& prefix : prefixes) {
       for (const int rail : {0, 10}) {
         const Guid leaf = site.add_switch();
-        for (uint8_t i = 1; i <= (rail == 0 || prefixes.size() > 1 ? 4 : 3); ++i) {
+        const uint8_t hosts = rail == 0 || prefixes.size() > 1 ? 4 : 3;
+        for (uint8_t i = 1; i <= hosts; ++i) {
           site.add_host(fmt::format("{}{} mlx5_{}", prefix, i, rail), {leaf, i});
         }
       }

@@ -37,8 +37,8 @@ TEST_CASE("checksums hold through purging, renaming, a failed commit and another
   history.record(800);
   storage::open_database(history.path, storage::Access::Write)
       .run("INSERT INTO silences VALUES (NULL, 'leaf', '', NULL, 1, 2, '')");
-  CHECK(damage_in(history.path) == "");
-  CHECK(damage_in(copy_of(history)) == "");
+  CHECK(damage_in(history.path).empty());
+  CHECK(damage_in(copy_of(history)).empty());
 }
 
 TEST_CASE("a changed value or a lost row is found, and a backup does not hide it") {

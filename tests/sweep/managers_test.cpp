@@ -176,7 +176,7 @@ TEST_CASE("every query goes on its path's service level, which a few paths show 
   CHECK(paths == (levels == 1 ? 32 : lab.topology.nodes().size()));
   const Guid added = lab.fabric.add_adapter(lab.far_end(lab.host(5)), "node99 mlx5_0");
   lab.record(10);
-  CHECK(lab.samples({added, 1}).size() > 0);
+  CHECK_FALSE(lab.samples({added, 1}).empty());
   CHECK(wrong == 0);
 }
 

@@ -71,11 +71,14 @@ std::vector<CableEnd> rails_seen_up(Evaluation& evaluation, const Host& host) {
 // host's rails went down.
 Milliseconds wait_for_rail(Evaluation& evaluation, const Host& host, const Cable& cable, Time since,
                            Time latest) {
-  const Milliseconds after = evaluation.rules.of(Rule::RailDown, Subject::of(cable)).after;
+  // A link that is down is checked between sweeps, so what is known of it is one interval old.
+  const Milliseconds age = evaluation.from_cron ? Milliseconds() : evaluation.interval;
+  const Milliseconds after =
+      std::max(evaluation.rules.of(Rule::RailDown, Subject::of(cable)).after, age + age / 2);
   // Sweeps that are far apart may each find it down in another reboot.
   const Time dropped = std::max(since, last_change(evaluation, cable));
   const Milliseconds wait =
-      dropped - since + std::max(after, evaluation.rules.settings().reboot_time);
+      dropped - since + std::max(after, evaluation.rules.settings().reboot_time + age);
   if (is_starting(evaluation, *cable.near.node)) return wait;
   const std::vector<CableEnd> running = rails_seen_up(evaluation, host);
   const auto steady = [&](CableEnd rail) { return is_steady(evaluation, rail, since); };
@@ -88,7 +91,7 @@ Milliseconds wait_for_rail(Evaluation& evaluation, const Host& host, const Cable
   for (const CableEnd rail : host.rails) {
     latest = std::max(latest, last_change(evaluation, cable_at(evaluation.topology, rail)));
   }
-  return std::min(wait, latest - since + std::max(after, kLastRails));
+  return std::min(wait, latest - since + std::max(after, kLastRails + age));
 }
 
 void judge_rails(Evaluation& evaluation, const Host& host, std::span<const Guid> gone_switches) {
