@@ -91,7 +91,7 @@ Milliseconds wait_for_rail(Evaluation& evaluation, const Host& host, const Cable
   for (const CableEnd rail : host.rails) {
     latest = std::max(latest, last_change(evaluation, cable_at(evaluation.topology, rail)));
   }
-  return std::min(wait, latest - since + std::max(after, kLastRails + age));
+  return std::min(wait, latest - since + std::max(after, kLastRails));
 }
 
 void judge_rails(Evaluation& evaluation, const Host& host, std::span<const Guid> gone_switches) {
