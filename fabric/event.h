@@ -25,6 +25,7 @@ enum class EventKind : uint8_t {
   Silent,  // it answers by directed route, but not to counter queries
   Answering,
   ManagerChanged,
+  Rerouted,  // forwarding tables changed
   Cleared,
   Saturated,
   OverLineRate,

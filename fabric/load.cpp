@@ -35,4 +35,8 @@ StallScale stall_scale(const Node& node, const Port& port) {
           .estimate = !documented || !node.wait_tick};
 }
 
+LinkScale link_scale(const Node& node, const Port& port) {
+  return {port.rate.data_bytes_per_second(), stall_scale(node, port)};
+}
+
 }  // namespace perfmgr

@@ -31,11 +31,9 @@ struct LinkScale {
   double lost_bytes(double ticks) const { return ticks * stall.lost_bytes; }
 };
 
-inline LinkScale link_scale(const Node& node, const Port& port) {
-  return {port.rate.data_bytes_per_second(), stall_scale(node, port)};
-}
+LinkScale link_scale(const Node& node, const Port& port);
 
-// The errors that the cable itself can be blamed for.
+// The errors for which the cable itself can be blamed.
 inline constexpr CounterSet kPhysicalErrors{
     Counter::SymbolErrors, Counter::LinkErrorRecoveries,      Counter::LinkDowned,
     Counter::RcvErrors,    Counter::LocalLinkIntegrityErrors, Counter::ExcessiveBufferOverruns};

@@ -22,8 +22,9 @@ std::string_view to_string(PortState state);
 struct Port {
   uint8_t number = 0;
   PortState state = PortState::Down;
-  Lid lid{};    // the base LID that reaches it; on a switch, that of port 0
-  Guid guid{};  // shared by all ports of a switch
+  Lid lid{};        // the base LID that reaches it; on a switch, that of port 0
+  uint8_t lmc = 0;  // it has 2^lmc LIDs from the base up, each with routes of its own
+  Guid guid{};      // shared by all ports of a switch
   LinkRate rate;
   RateChoices supported;
   RateChoices enabled;  // narrower than `supported` where an operator chose so
