@@ -28,7 +28,7 @@ elseif(${wanted_packages} IS_NEWER_THAN ${fetched_packages})
   endif()
 endif()
 
-set(advice "It needs Node.js 18 and an npm registry: see \"The web page\" in docs/install.md.")
+set(advice "It needs Node.js 18 and an npm registry: see \"The web page\" in docs/internals/building.md.")
 if(NOT problem)
   set(page_is_built ON)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS

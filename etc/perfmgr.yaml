@@ -40,7 +40,7 @@
 #listen: 9315
 
 # Incidents go to the journal. The keys `alerts` and `health` add routes and change thresholds:
-# see alerts.md and health.md in the manual.
+# see alerts.md and reference/rules.md in the manual.
 #alerts:
 #  - smtp: mail.example.org
 #    to: [hpc@example.org]

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view kWithoutPage =
     "This perfmgr was built without its web page. That needs npm and a registry that it can reach: "
-    "see 'The web page' in docs/install.md.\n"
+    "see 'The web page' in docs/internals/building.md.\n"
     "/api/v1 lists the reports, /metrics is for Prometheus, and /healthz for probes.\n";
 
 metrics::Selection selection_of(const Request& request) {

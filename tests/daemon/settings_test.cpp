@@ -100,7 +100,7 @@ TEST_CASE("the defaults in the help are the real ones") {
 
 TEST_CASE("the example file loads, and the manual has every key") {
   CHECK(load(read_text_file("etc/perfmgr.yaml", 1 << 20)).sweep == load("").sweep);
-  const std::string manual = read_text_file("docs/daemon.md", 1 << 20);
+  const std::string manual = read_text_file("docs/reference/settings.md", 1 << 20);
   const std::string man_page = read_text_file("tools/perfmgrd/perfmgrd.1.scd", 1 << 20);
   for (const daemon::Key& key : daemon::keys()) {
     CHECK_THAT(manual, mentions(std::string("`") + key.name + "`"));

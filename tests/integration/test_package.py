@@ -142,7 +142,7 @@ class WithoutARegistry(harness.TestCase):
     def test_the_build_goes_on_and_says_what_is_missing(self):
         done = self.fetch_page("AUTO")
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertRegex(done.stderr, "(?s)everything but the web page.*ECONNREFUSED.*install.md")
+        self.assertRegex(done.stderr, "(?s)everything but the web page.*ECONNREFUSED.*building.md")
 
     def test_the_build_stops_if_the_page_was_required(self):
         done = self.fetch_page("ON")

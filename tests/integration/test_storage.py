@@ -128,7 +128,9 @@ class Sql(harness.TestCase):
             self.assertEqual(*([row["xmit_bytes"] for row in rows] for rows in (top, expected)))
 
     def test_every_query_in_the_manual_runs(self):
-        queries = re.findall(r"```sql\n(.*?)```", (harness.ROOT / "docs/sql.md").read_text(), re.S)
+        queries = re.findall(
+            r"```sql\n(.*?)```", (harness.ROOT / "docs/reference/sql.md").read_text(), re.S
+        )
         self.assertGreater(len(queries), 4)
         for query in queries:
             with self.subTest(query):

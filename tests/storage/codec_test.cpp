@@ -59,7 +59,7 @@ Block link_sending(const std::vector<uint64_t>& packets, bool far_end_receives =
 
 // The hexadecimal that starts each line of the manual's example.
 Bytes documented_chunk() {
-  std::ifstream manual("docs/format.md");
+  std::ifstream manual("docs/internals/format.md");
   Bytes bytes;
   std::string line;
   while (std::getline(manual, line) && line != "```chunk") {

@@ -38,19 +38,21 @@ Report answer(Input& input) {
 }  // namespace
 
 Command sql_command() {
-  return {.spec = {.name = "sql",
-                   .summary = "SQL over the samples",
-                   .positionals = {{.name = "statement",
-                                    .value_name = "SQL",
-                                    .help = "One statement, which may only read",
-                                    .required = true}},
-                   .examples = {{"perfmgr-query sql 'SELECT name, port, sum(xmit_bytes) FROM "
-                                 "samples GROUP BY 1, 2'",
-                                 "Each port's bytes"}},
-                   .details = "The table `samples` has a row for each port and sample. docs/sql.md "
-                              "describes it and the others."},
-          .answer = answer,
-          .local_only = true};
+  return {
+      .spec = {.name = "sql",
+               .summary = "SQL over the samples",
+               .positionals = {{.name = "statement",
+                                .value_name = "SQL",
+                                .help = "One statement, which may only read",
+                                .required = true}},
+               .examples = {{"perfmgr-query sql 'SELECT name, port, sum(xmit_bytes) FROM "
+                             "samples GROUP BY 1, 2'",
+                             "Each port's bytes"}},
+               .details =
+                   "The table `samples` has a row for each port and sample. docs/reference/sql.md "
+                   "describes it and the others."},
+      .answer = answer,
+      .local_only = true};
 }
 
 }  // namespace perfmgr::commands
