@@ -45,11 +45,11 @@ Node node_in(const Statement& row) {
 
 Port port_in(const Statement& row) {
   const int64_t small = row.integer(1);
-  Port port{uint8_t(small),
-            static_cast<PortState>(uint8_t(small >> 8)),
-            static_cast<Lid>(uint16_t(small >> 32)),
-            row.guid(2),
-            {uint8_t(small >> 16), static_cast<Speed>(uint8_t(small >> 24))}};
+  Port port{.number = uint8_t(small),
+            .state = static_cast<PortState>(uint8_t(small >> 8)),
+            .lid = static_cast<Lid>(uint16_t(small >> 32)),
+            .guid = row.guid(2),
+            .rate = {uint8_t(small >> 16), static_cast<Speed>(uint8_t(small >> 24))}};
   unpack_rate_choices(row.integer(3), port);
   if (small >> 56) port.far_end = {row.guid(4), uint8_t(small >> 48)};
   return port;
