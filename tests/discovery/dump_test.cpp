@@ -63,8 +63,9 @@ TEST_CASE("a dump gives every node and both ends of every link") {
                                 {},
                                 {},
                                 PortKey{kLeaf, 2}}}});
-  CHECK(*fabric.port({kLeaf, 25}) ==
-        Port{25, PortState::Active, Lid{10}, kLeaf, {2, Speed::HDR}, {}, {}, PortKey{kLeaf, 26}});
+  CHECK(
+      *fabric.port({kLeaf, 25}) ==
+      Port{25, PortState::Active, Lid{10}, 0, kLeaf, {2, Speed::HDR}, {}, {}, PortKey{kLeaf, 26}});
   CHECK(fabric.node(kAggregator)->type == NodeType::AggregationNode);
   CHECK(fabric.node(kRouter)->type == NodeType::Router);
 }
@@ -113,7 +114,7 @@ TEST_CASE("a net file gets the GUIDs that ibsim would give, and what it omits is
   CHECK(fabric.node(Guid{0x200001})->description == "spare");
   CHECK(fabric.port({Guid{0x200001}, 3})->lid == Lid{9});
   CHECK(*fabric.port({Guid{0x100003}, 2}) ==
-        Port{2, PortState::Active, {}, Guid{0x100005}, {}, {}, {}, PortKey{Guid{0x200000}, 2}});
+        Port{2, PortState::Active, {}, 0, Guid{0x100005}, {}, {}, {}, PortKey{Guid{0x200000}, 2}});
 }
 
 TEST_CASE("a cable that only one end lists has two ends") {

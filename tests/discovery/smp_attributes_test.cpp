@@ -142,7 +142,7 @@ TEST_CASE("a scan keeps a link whose PortInfo was lost, and takes no silence for
   const Topology seen = to_topology({.from_node = &host, .from_portnum = 1, .nodes = &host});
   CHECK(seen.origin == PortKey{Guid{2}, 1});
   CHECK(*seen.port({Guid{2}, 1}) ==
-        Port{1, PortState::Active, {}, Guid{3}, {4, Speed::FDR10}, {}, {}, PortKey{Guid{1}, 1}});
+        Port{1, PortState::Active, {}, 0, Guid{3}, {4, Speed::FDR10}, {}, {}, PortKey{Guid{1}, 1}});
   CHECK_FALSE(seen.port({Guid{1}, 2}));
   CHECK_FALSE(seen.port({Guid{1}, 3})->up());
 
