@@ -15,9 +15,9 @@ std::shared_ptr<const Topology> switch_and_two_hosts() {
   const LinkRate rate{4, Speed::HDR};
   Node hub{.guid = Guid{9}, .type = NodeType::Switch, .port_count = 2};
   for (uint8_t n = 1; n <= 2; ++n) {
-    hub.set_port({n, PortState::Active, Lid{9}, {}, rate, {}, {}, PortKey{Guid{n}, 1}});
+    hub.set_port({n, PortState::Active, Lid{9}, 0, {}, rate, {}, {}, PortKey{Guid{n}, 1}});
     topology.set_node({.guid = Guid{n}, .port_count = 1})
-        .set_port({1, PortState::Active, Lid{n}, {}, rate, {}, {}, PortKey{hub.guid, n}});
+        .set_port({1, PortState::Active, Lid{n}, 0, {}, rate, {}, {}, PortKey{hub.guid, n}});
   }
   topology.set_node(hub);
   topology.origin = {Guid{1}, 1};

@@ -28,7 +28,7 @@ Topology star_topology(size_t links) {
     const PortKey near{Guid{kFirstSwitch + i / kSwitchPorts}, uint8_t(i % kSwitchPorts + 1)};
     const PortKey far{Guid{kFirstHost + i}, 1};
     const auto port = [](PortKey own, PortKey other, size_t lid) {
-      return Port{own.number, PortState::Active, Lid(lid), own.node, {4, Speed::HDR}, {}, {},
+      return Port{own.number, PortState::Active, Lid(lid), 0, own.node, {4, Speed::HDR}, {}, {},
                   other};
     };
     if (near.number == 1) {

@@ -28,11 +28,12 @@ class SmallRecording {
     for (const uint8_t i : {1, 2}) {
       const Guid adapter{0x20U + i};
       const LinkRate rate{4, Speed::EDR};
-      leaf.set_port({i, PortState::Active, Lid{1}, kSwitch, rate, {}, {}, PortKey{adapter, 1}});
+      leaf.set_port({i, PortState::Active, Lid{1}, 0, kSwitch, rate, {}, {}, PortKey{adapter, 1}});
       topology.set_node({.guid = adapter})
           .set_port({1,
                      PortState::Active,
                      Lid(1 + i),
+                     0,
                      Guid{0x120U + i},
                      rate,
                      {},
