@@ -47,7 +47,10 @@ Route trace_route(const Topology& topology, const Routing& routing, PortKey from
       if (!route.exits.empty()) return ending(RouteEnd::Misdelivered);
     }
     route.exits.push_back(at);
-    if (port == nullptr || !port->up() || !port->far_end) break;
+    // A link that the subnet manager has not made active carries no data.
+    if (port == nullptr || port->state != PortState::Active || !port->far_end) break;
+    const Port* far = topology.port(*port->far_end);
+    if (far != nullptr && far->state != PortState::Active) break;
     at = *port->far_end;
   }
   return ending(RouteEnd::LinkDown);
