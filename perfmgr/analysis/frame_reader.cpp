@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/units.h"
 #include "perfmgr/analysis/troubled_links.h"
 #include "perfmgr/history/scope.h"
 #include "storage/granularity.h"
 #include "storage/reader.h"
+#include "storage/routing.h"
+#include "storage/tables/forwarding_table.h"
 
 namespace perfmgr::analysis {
 namespace {
@@ -164,7 +167,7 @@ void FrameReader::plan_for_job(const std::function<bool(LinkId)>& needed) {
 
 void FrameReader::narrow_subgraph(const std::function<bool(LinkId)>& needed) {
   if (worth_narrowing(graph().size(), profiled_->length(), resolution_)) {
-    const Period whole = outwards(*profiled_, narrowing_step(profiled_->length(), resolution_));
+    const Period whole = in_whole_rollups(*profiled_);
     const auto totals = source_.reader().totals({subgraph_.ends, whole, kFrameCounters}).ports;
     measure(graph(), subgraph_, whole, totals, means_);
     TroubledLinks troubled(graph(), subgraph_, totals);
@@ -172,6 +175,55 @@ void FrameReader::narrow_subgraph(const std::function<bool(LinkId)>& needed) {
     subgraph_ = troubled.subgraph(needed);
   }
   step_ = choose_step(graph().size(), subgraph_.links.size(), profiled_->length(), resolution_);
+}
+
+// Where there are many samples, rollups are much quicker to read.
+Period FrameReader::in_whole_rollups(Period period) const {
+  if (!worth_narrowing(graph().size(), period.length(), resolution_)) return period;
+  return outwards(period, narrowing_step(period.length(), resolution_));
+}
+
+const Paths& FrameReader::paths() {
+  if (paths_) return *paths_;
+  paths_.emplace(graph(), storage::read_routing(source_.reader().database(), asked_.until));
+  if (paths_->mode() == RoutingMode::NoTables) return *paths_;
+  if (!profiled_) {
+    paths_->assume(RoutingMode::Unclear);
+    return *paths_;
+  }
+  // Traffic from before a reroute would not fit these tables.
+  Period steady = *profiled_;
+  if (const auto times = reroutes(); !times.empty()) {
+    steady.since = std::clamp(times.back(), steady.since, steady.until);
+  }
+  Frame means = means_;
+  if (means.loads.empty() || steady != *profiled_) {
+    const Subgraph whole(graph());
+    Period read = in_whole_rollups(steady);
+    read.since = std::max(read.since, steady.since);
+    measure(graph(), whole, read, source_.reader().totals({whole.ends, read, kFrameCounters}).ports,
+            means);
+  }
+  paths_->assume(detect_routing(*paths_, means));
+  return *paths_;
+}
+
+Paths FrameReader::paths_at(Time time) {
+  Paths then(graph(), storage::read_routing(source_.reader().database(), time));
+  then.assume(paths().mode());
+  return then;
+}
+
+std::vector<Time> FrameReader::reroutes() const {
+  std::set<Time> times;
+  for (const NodeId node : graph().switches()) {
+    const LinkRange links = graph().leaving(node);
+    if (links.first == links.past) continue;
+    const auto own = storage::read_forwarding_times(source_.reader().database(),
+                                                    graph()[links.first].port.node, asked_);
+    times.insert(own.begin(), own.end());
+  }
+  return {times.begin(), times.end()};
 }
 
 bool FrameReader::edges_are_costly() const {

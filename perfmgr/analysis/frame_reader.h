@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "perfmgr/analysis/episode.h"
-#include "perfmgr/analysis/link_graph.h"
+#include "perfmgr/analysis/paths.h"
 #include "perfmgr/analysis/steps.h"
 #include "perfmgr/history/source.h"
 
@@ -70,6 +70,13 @@ class FrameReader {
   void plan_for_job(const std::function<bool(LinkId)>& needed);
   void coarsen_to(Milliseconds step) { step_ = std::max(step_, step); }
 
+  // These come after a plan. The paths are those at the end of the period, in the mode that its
+  // traffic shows.
+  const Paths& paths();
+  Paths paths_at(Time time);
+  // When a switch's table was first read or was found to have changed, in order.
+  std::vector<Time> reroutes() const;
+
   // Call it once.
   void read(const std::function<void(const Frame&)>& visit);
   // Moves an episode's edges from those of frames to those of samples, where these are kept.
@@ -78,6 +85,7 @@ class FrameReader {
  private:
   void find_recordings();
   void narrow_subgraph(const std::function<bool(LinkId)>& needed);
+  Period in_whole_rollups(Period period) const;
   bool edges_are_costly() const;
   void zoom_in_on_stalls();
 
@@ -92,6 +100,7 @@ class FrameReader {
   Milliseconds step_{};
   Frame means_;            // empty unless the subgraph was narrowed
   std::vector<Time> hot_;  // the starts of the steps that are read in finer ones
+  std::optional<Paths> paths_;
 };
 
 }  // namespace perfmgr::analysis

@@ -56,7 +56,9 @@ LinkGraph::LinkGraph(const Topology& topology) {
                         .from_host = !node.is_switch(),
                         .to_host = !nodes[to].is_switch(),
                         .from_adapter = in_host(node.type),
-                        .up = port.up()});
+                        .up = port.up(),
+                        .lid = port.lid,
+                        .lmc = port.lmc});
       if (const auto found = expected.find(links_.back().port); found != expected.end()) {
         links_.back().expected = found->second;
       }

@@ -25,6 +25,8 @@ struct Link {
   bool to_host = false;
   bool from_adapter = false;  // and so not from a router or an aggregation node
   bool up = true;
+  Lid lid{};  // of its port, with 2^lmc in all
+  uint8_t lmc = 0;
   LinkRate rate;
   LinkRate expected;    // what it should run at, or the best that it has been seen to run at
   float capacity = 0;   // bytes a second; 0 if unknown

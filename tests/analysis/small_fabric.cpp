@@ -21,6 +21,7 @@ void cable(Topology& topology, PortKey a, PortKey b) {
     }
     topology.node(near.node)->set_port({.number = near.number,
                                         .state = PortState::Active,
+                                        .lid = Lid(uint16_t(raw(near.node))),
                                         .rate = kHdr,
                                         .enabled = RateChoices::only(kHdr),
                                         .far_end = far});
@@ -45,6 +46,18 @@ Topology small_topology() {
   for (int host = 0; host < 16; ++host) cable(topology, from_host(host), to_host(host));
   for (int i = 0; i < 8; ++i) cable(topology, uplink(i / 2, i % 2), downlink(i % 2, i / 2));
   return topology;
+}
+
+Routing small_routing() {
+  return Routing([](Guid node) {
+    ForwardingTable table{std::vector<uint8_t>(0x110, kNoRoute)};
+    for (int host = 0; host < 16; ++host) {
+      const PortKey by_leaf = node == to_host(host).node ? to_host(host) : uplink(0, host % 2);
+      table.ports[0x100 + size_t(host)] =
+          (raw(node) < 0x300 ? by_leaf : downlink(0, host / 4)).number;
+    }
+    return std::optional(table);
+  });
 }
 
 void Picture::flow(int from, int to, double rate, int spine) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "fabric/routes.h"
 #include "perfmgr/analysis/episode_finder.h"
 #include "perfmgr/analysis/verdict.h"
 
@@ -16,6 +17,8 @@ PortKey to_host(int host);
 PortKey uplink(int leaf, int spine);
 PortKey downlink(int spine, int leaf);
 Topology small_topology();
+// Host n has LID 0x100 + n, and is reached by spine n % 2.
+Routing small_routing();
 
 // Ten seconds of counters, written down by hand. Rates are parts of a 4xHDR link.
 struct Picture {

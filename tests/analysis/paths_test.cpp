@@ -1,0 +1,93 @@
+#include "perfmgr/analysis/paths.h"
+
+#include "tests/analysis/small_fabric.h"
+#include "tests/support/catch.h"
+
+namespace perfmgr::analysis::test {
+namespace {
+
+struct Routed {
+  SmallFabric fabric;
+  LinkGraph graph{fabric.topology};
+  Paths paths{graph, small_routing()};
+
+  LinkId id(PortKey port) const { return *graph.find(port); }
+  std::vector<LinkId> hosts(std::initializer_list<int> numbers) const {
+    std::vector<LinkId> links;
+    for (const int host : numbers) links.push_back(id(from_host(host)));
+    return links;
+  }
+  RoutingMode detect(const Film& film) const {
+    return detect_routing(paths, fabric.frame(graph, 0, film));
+  }
+};
+
+TEST_CASE_METHOD(Routed, "paths follow the tables, or else every shortest way") {
+  const auto job = hosts({0, 2, 5});
+  auto counts = paths.pairs(job);
+  CHECK(counts[id(uplink(0, 0))] == 0);
+  CHECK(counts[id(uplink(0, 1))] == 2);
+  CHECK(counts[id(downlink(0, 0))] == 2);
+  CHECK(counts[id(downlink(0, 2))] == 0);
+  CHECK(counts[id(from_host(0))] == 2);
+  CHECK(counts[id(to_host(5))] == 2);
+  CHECK(paths.next(graph[job[0]].to, job[2]) == id(uplink(0, 1)));
+
+  paths.assume(RoutingMode::Adaptive);
+  counts = paths.pairs(job);
+  CHECK(counts[id(uplink(0, 0))] == 1);
+  CHECK(counts[id(downlink(1, 1))] == 1);
+  CHECK(counts[id(downlink(0, 2))] == 0);
+  CHECK(counts == Paths(graph).pairs(job));
+}
+
+TEST_CASE_METHOD(Routed, "paths pass a switch whose table is unknown by every shortest way") {
+  const Routing all = small_routing();
+  const Paths partial(graph, Routing([&](Guid node) -> std::optional<ForwardingTable> {
+                        if (node == uplink(0, 0).node) return {};
+                        return *all.table(node);
+                      }));
+  CHECK(partial.mode() == RoutingMode::Static);
+  const auto counts = partial.pairs(hosts({0, 5}));
+  CHECK(counts[id(downlink(0, 1))] == 0.5F);
+  CHECK(counts[id(downlink(0, 0))] == 1);
+  const Routing none([](Guid) { return std::optional<ForwardingTable>(); });
+  CHECK(Paths(graph, none).mode() == RoutingMode::NoTables);
+}
+
+TEST_CASE_METHOD(Routed, "paths end at a loop in the tables") {
+  const Routing all = small_routing();
+  const Paths looping(graph, Routing([&](Guid node) {
+                        ForwardingTable table = *all.table(node);
+                        if (node == downlink(1, 0).node) table.ports[0x105] = downlink(1, 0).number;
+                        return std::optional(table);
+                      }));
+  CHECK(looping.pairs(hosts({0, 5}))[id(downlink(1, 1))] == 0);
+}
+
+TEST_CASE_METHOD(Routed, "paths name the users of a link") {
+  const auto job = hosts({0, 4, 5, 8});
+  LinkUsers users = paths.users(id(downlink(1, 1)), job, job);
+  CHECK(users.senders == hosts({0, 8}));
+  CHECK(users.receivers == hosts({5}));
+  CHECK(paths.users(id(downlink(1, 0)), job, job).senders.empty());
+  users = paths.users(id(to_host(8)), job, job);
+  CHECK(users.senders == hosts({0, 4, 5}));
+  CHECK(users.receivers == hosts({8}));
+  CHECK(paths.users(id(to_host(9)), job, job).senders.empty());
+}
+
+TEST_CASE_METHOD(Routed, "paths are told from the counters to be static or adaptive") {
+  CHECK(detect([](int, Picture& p) { p.flow(0, 5, 0.4, 1); }) == RoutingMode::Static);
+  CHECK(detect([](int, Picture& p) {
+          for (const int spine : {0, 1}) p.flow(0, 5, 0.2, spine);
+        }) == RoutingMode::Adaptive);
+  // Either kind of routing would have put one of these on each spine.
+  CHECK(detect([](int, Picture& p) {
+          for (const int spine : {0, 1}) p.flow(spine, 4 + spine, 0.2, spine);
+        }) == RoutingMode::Unclear);
+  CHECK(detect([](int, Picture&) {}) == RoutingMode::Unclear);
+}
+
+}  // namespace
+}  // namespace perfmgr::analysis::test
