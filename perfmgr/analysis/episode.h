@@ -37,7 +37,10 @@ struct Victim {
   bool sent_less() const { return bytes_during < 0.85F * bytes_before; }
 };
 
-// The first few of some ports, and how many there were.
+// Reports list no more ports than this.
+inline constexpr size_t kMostListed = 64;
+
+// Ports, the worst first, and how many there were.
 struct Victims {
   std::vector<Victim> worst;
   size_t count = 0;
@@ -85,9 +88,9 @@ struct Episode {
   RootEvidence evidence;
   float stalled_seconds = 0;   // added up over the victims
   float measured_seconds = 0;  // the part that is not inferred
-  Victims ports;               // all that waited
-  Victims senders;             // the adapters that probably loaded the root
-  Victims slowed;              // the adapters that were held up and did not send more
+  Victims ports;               // all that waited; only the first kMostListed are kept
+  Victims senders;             // all the adapters that probably loaded the root
+  Victims slowed;              // all the adapters that were held up and did not send more
   bool senders_rose = false;   // else they are merely all that fed the stalled links
   Exposure job;
 

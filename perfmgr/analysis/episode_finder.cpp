@@ -5,15 +5,13 @@
 namespace perfmgr::analysis {
 namespace {
 
-constexpr size_t kMostListed = 64;
-
 constexpr std::array kEvidence{&RootEvidence::utilisation,      &RootEvidence::stall,
                                &RootEvidence::peer_utilisation, &RootEvidence::peers_down,
                                &RootEvidence::errors,           &RootEvidence::imbalance,
                                &RootEvidence::unseen_beyond};
 
-void list(Victims& victims, const Victim& victim) {
-  if (victims.count++ < kMostListed) victims.worst.push_back(victim);
+void list(Victims& victims, const Victim& victim, size_t most = SIZE_MAX) {
+  if (victims.count++ < most) victims.worst.push_back(victim);
 }
 
 using namespace std::chrono_literals;
@@ -116,7 +114,7 @@ void OpenEpisode::sort_victims(const LinkGraph& graph) {
   Exposure& job = episode_.job;
   for (const Member* member : sorted) {
     const Victim& victim = member->victim;
-    list(episode_.ports, victim);
+    list(episode_.ports, victim, kMostListed);
     if (!graph[victim.link].from_host) continue;
     if (victim.sent_more() || !episode_.senders_rose) list(episode_.senders, victim);
     if (victim.sent_less() || (victim.measured && !victim.sent_more()))

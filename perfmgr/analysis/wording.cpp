@@ -45,7 +45,7 @@ std::string Wording::cable(LinkId id) const {
 std::string Wording::host(LinkId id) const { return host_of(names_, graph_[id].port.node); }
 
 std::string Wording::hosts(const Victims& adapters) const {
-  for (size_t shown = adapters.worst.size();; shown = shown * 2 / 3) {
+  for (size_t shown = std::min(adapters.worst.size(), kMostListed);; shown = shown * 2 / 3) {
     std::vector<std::string> names;
     for (size_t i = 0; i < shown; ++i) names.push_back(host(adapters.worst[i].link));
     const std::string list = naming::compress_host_list(std::move(names));

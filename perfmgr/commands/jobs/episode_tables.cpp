@@ -96,7 +96,8 @@ void EpisodeTables::add_ports(const Episode& episode, size_t number) {
     victims_.rows.push_back({number, wording_.near(victim.link), wording_.far(victim.link),
                              lost_capacity ? Cell() : seconds, lost_capacity ? seconds : Cell()});
   }
-  for (const Victim& sender : episode.senders.worst) {
+  const std::span senders = episode.senders.worst;
+  for (const Victim& sender : senders.first(std::min(senders.size(), kMostListed))) {
     senders_.rows.push_back({number, wording_.near(sender.link), wording_.host(sender.link),
                              measured(sender.bytes_before), measured(sender.bytes_during)});
   }
