@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fabric/planes.h"
+
 namespace perfmgr {
 namespace {
 
@@ -36,7 +38,10 @@ StallScale stall_scale(const Node& node, const Port& port) {
 }
 
 LinkScale link_scale(const Node& node, const Port& port) {
-  return {port.rate.data_bytes_per_second(), stall_scale(node, port)};
+  // Not the sum of the planes' present rates, since `port` may have the rate of an earlier time.
+  const auto is_plane = [&](const Port& other) { return share_counters(node, port, other); };
+  const auto planes = has_planes(node, port) ? std::ranges::count_if(node.ports, is_plane) : 1;
+  return {double(planes) * port.rate.data_bytes_per_second(), stall_scale(node, port)};
 }
 
 }  // namespace perfmgr

@@ -14,8 +14,8 @@ void set_rate(Link& link, const Node& node, const Port& port) {
   if (slower(link.expected, port.rate)) link.expected = port.rate;
   link.scale = link_scale(node, port);
   link.capacity = float(link.scale.bytes_per_second);
-  const auto expected = float(link.expected.data_bytes_per_second());
-  link.shortfall = port.rate.known() ? 1 - link.capacity / expected : 0;
+  const double share = port.rate.data_bytes_per_second() / link.expected.data_bytes_per_second();
+  link.shortfall = port.rate.known() ? float(1 - share) : 0;
 }
 
 // Both ends of each cable that runs below the rate that it should, with that rate.

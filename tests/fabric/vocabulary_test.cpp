@@ -45,6 +45,17 @@ TEST_CASE("a 32-bit PortXmitWait fills in the stalled time that its ASIC is know
   CHECK(stall_scale(node, port).estimate);
 }
 
+TEST_CASE("a multi-plane adapter's counts are set against all of its planes") {
+  Node adapter;
+  for (const uint8_t plane : {1, 2, 3, 4}) {
+    adapter.set_port({.number = plane, .lid = Lid{7}, .guid = Guid{1}, .rate = {1, Speed::XDR}});
+  }
+  const double one_plane = adapter.ports[0].rate.data_bytes_per_second();
+  CHECK(link_scale(adapter, adapter.ports[0]).bytes_per_second == 4 * one_plane);
+  adapter.type = NodeType::Switch;
+  CHECK(link_scale(adapter, adapter.ports[0]).bytes_per_second == one_plane);
+}
+
 TEST_CASE("a clear command selects only the counters asked for") {
   CHECK(clear_command(Lid{12}, 3, {XmitWait}, {}) == "perfquery -R 12 3 0x10000");
   CHECK(clear_command(Lid{12}, 3, {XmitBytes, LinkDowned}, kTrafficCounters) ==
