@@ -67,7 +67,10 @@ bool is_device_gauge(std::string_view name) {
 
 reports::Report answer(Input& input) {
   const auto slow = parse_slow_criterion(input.arguments());
-  const Criterion criterion = slow ? Criterion{slow->name} : parse_criterion(input.arguments());
+  const Criterion criterion =
+      slow ? Criterion{slow->name}
+           : parse_criterion(input.arguments(),
+                             {"raw_ber", "effective_ber", "symbol_ber", "temperature", "light"});
   const size_t limit = input.limit(20);
   const Period period = input.source().recorded_part(input.period());
   const Scope scope = scope_for(input, period);

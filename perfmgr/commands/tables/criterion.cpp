@@ -1,5 +1,7 @@
 #include "perfmgr/commands/tables/criterion.h"
 
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 #include "perfmgr/history/counter_choice.h"
 
@@ -23,7 +25,7 @@ Option by_option(std::string_view verb) {
   return {"by", "WHAT", fmt::format("{} {}", verb, kChoices), "utilisation"};
 }
 
-Criterion parse_criterion(const Arguments& arguments) {
+Criterion parse_criterion(const Arguments& arguments, std::vector<std::string_view> others) {
   const std::string name = lower_case(arguments.get_or("by", "utilisation"));
   if (name == "utilisation" || name == "utilization")
     return {"utilisation", kByteCounters, busier_direction};
@@ -42,8 +44,10 @@ Criterion parse_criterion(const Arguments& arguments) {
     std::vector<std::string_view> choices{"utilisation", "peak",     "bytes", "stall",
                                           "errors",      "discards", "drops"};
     for (const Counter swept : kSweptCounters) choices.push_back(info(swept).name);
+    choices.insert(choices.end(), others.begin(), others.end());
+    others.push_back(kChoices);
     throw UsageError("--by cannot be '{}'.{} Give {}.", printable(name),
-                     did_you_mean(name, choices), kChoices);
+                     did_you_mean(name, choices), fmt::join(others, ", "));
   }
   if (is_detail(*counter)) {
     throw UsageError(

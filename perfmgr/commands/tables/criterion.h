@@ -17,6 +17,7 @@ struct Criterion {
 
 // `verb` is what the command does with it: "Rank by" or "Show".
 Option by_option(std::string_view verb);
-Criterion parse_criterion(const Arguments& arguments);
+// `others` are the choices that the caller handles itself, for the message about a wrong one.
+Criterion parse_criterion(const Arguments& arguments, std::vector<std::string_view> others = {});
 
 }  // namespace perfmgr::commands
