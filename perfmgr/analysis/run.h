@@ -1,10 +1,12 @@
 #pragma once
 
+#include "naming/allocation.h"
 #include "perfmgr/analysis/job_traffic.h"
-#include "perfmgr/analysis/slurm.h"
 #include "perfmgr/history/selection.h"
 
 namespace perfmgr::analysis {
+
+using naming::Allocation;
 
 // Some hosts for some time: what a job is, as far as counters can show.
 struct Run {

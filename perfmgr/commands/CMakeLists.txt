@@ -1,1 +1,1 @@
-perfmgr_library(commands PUBLIC perfmgr_cli perfmgr_history PRIVATE perfmgr_analysis perfmgr_cabling perfmgr_discovery perfmgr_health)
+perfmgr_library(commands PUBLIC perfmgr_cli perfmgr_history PRIVATE perfmgr_analysis perfmgr_cabling perfmgr_discovery perfmgr_health perfmgr_slurm)

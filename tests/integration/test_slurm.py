@@ -1,10 +1,7 @@
 """The recipe in etc/slurm, under a real slurmctld and eight slurmd on loopback."""
 
-import getpass
-import os
-import socket
-
 import harness
+import slurm_cluster
 
 RECIPE = harness.ROOT / "etc/slurm/perfmgr-check"
 NODES = [f"node{n:05}" for n in range(2, 10)]
@@ -29,43 +26,8 @@ class Draining(harness.TestCase):
             "check", f"#!/bin/sh\nPERFMGR_CHECK_SETTINGS={settings} exec {RECIPE}\n"
         )
         self.check.chmod(0o755)
-        self.env = os.environ | {"SLURM_CONF": str(conf)}
-        self.start_slurm()
-
-    def start_slurm(self):
-        folder, user = self.work.folder, getpass.getuser()
-        self.work.write("key", "k" * 64).chmod(0o600)
-        files = (f"--{kind}-file={folder}/{kind}" for kind in ("key", "pid", "seed", "log"))
-        munged = self.work.start("/usr/sbin/munged", "-Ff", f"--socket={folder}/munge", *files)
-        munged.wait_until((folder / "munge").exists)
-        machine = socket.gethostname()
-        address = socket.gethostbyname(machine)
-        lines = [
-            "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny",
-            "ClusterName=test",
-            f"SlurmctldHost={machine.partition('.')[0]}({address})",
-            f"SlurmctldPort={harness.free_port()}",
-            f"SlurmUser={user}",
-            f"SlurmdUser={user}",
-            f"AuthInfo=socket={folder}/munge",
-            f"StateSaveLocation={folder}/state",
-            f"SlurmdSpoolDir={folder}/spool-%n",
-            f"SlurmctldPidFile={folder}/slurmctld.pid",
-            f"SlurmdPidFile={folder}/%n.pid",
-            "ProctrackType=proctrack/pgid",
-            f"Prolog={self.check}",
-            *(f"NodeName={n} NodeAddr={address} Port={harness.free_port()}" for n in NODES),
-            "PartitionName=all Nodes=ALL Default=YES",
-        ]
-        self.work.write("slurm.conf", "\n".join(lines) + "\n")
-        self.controller = self.work.start("/usr/sbin/slurmctld", "-D", env=self.env)
-        for node in NODES:
-            self.work.start("/usr/sbin/slurmd", "-D", "-N", node, env=self.env)
-        idle = ("sinfo", "-hN", "-o", "%t")
-        self.controller.wait_until(lambda: self.slurm(*idle).split() == ["idle"] * len(NODES))
-
-    def slurm(self, *command):
-        return self.work.run(*command, env=self.env, check=False).stdout
+        cluster = slurm_cluster.Cluster(self.work, NODES, [f"Prolog={self.check}"])
+        self.env, self.controller, self.slurm = cluster.env, cluster.controller, cluster.run
 
     def drained(self):
         rows = self.slurm("sinfo", "-hN", "-t", "drain", "-o", "%N %E").splitlines()

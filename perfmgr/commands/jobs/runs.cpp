@@ -7,6 +7,8 @@
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/time_text.h"
 #include "perfmgr/reports/cell_text.h"
+#include "perfmgr/slurm/client.h"
+#include "perfmgr/slurm/jobs.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -14,20 +16,28 @@ namespace {
 using namespace analysis;
 
 // Slurm lists a node by its NodeName, and an adapter describes itself by the name of its host.
-void use_host_names(const Names& names, const JobId& id, std::vector<Allocation>& parts) {
+void use_host_names(const Names& names, slurm::Client& client, std::vector<Allocation>& parts) {
   std::unordered_set<std::string> recorded;
   for (const auto& [guid, name] : names) recorded.insert(lower_case(name.host));
-  std::optional<std::map<std::string, std::string>> host_names;
   for (Allocation& part : parts) {
     std::vector<std::string> hosts = naming::expand_host_list(part.hosts);
+    bool renamed = false;
     for (std::string& host : hosts) {
       if (recorded.contains(lower_case(host))) continue;
-      if (!host_names) host_names = ask_host_names(id.cluster);
-      if (const auto found = host_names->find(host); found != host_names->end()) {
-        host = found->second;
-      }
+      const auto found = client.host_names().find(host);
+      if (found == client.host_names().end()) continue;
+      host = found->second;
+      renamed = true;
     }
-    if (host_names) part.hosts = naming::compress_host_list(std::move(hosts));
+    if (renamed) part.hosts = naming::compress_host_list(std::move(hosts));
+  }
+}
+
+std::vector<slurm::JobRecord> records_of(slurm::Client& client, const slurm::JobId& id) {
+  try {
+    return client.records_of(id);
+  } catch (const Error& error) {
+    throw Error("{} You can also give the job as --hosts with --since and --until.", error.what());
   }
 }
 
@@ -90,9 +100,10 @@ Run on_hosts(const Input& input, const SideOptions& side, const SideOptions& oth
 }  // namespace
 
 Run slurm_run(Input& input, std::string_view id, Period wanted) {
-  const JobId parsed = JobId::parse(trim(id));
-  SlurmJob job = choose_run(ask_sacct(parsed.cluster, parsed.job, !parsed.step.empty()), parsed,
-                            wanted, input.environment().now);
+  const auto parsed = slurm::JobId::parse(trim(id));
+  slurm::Client client(std::chrono::seconds(30), parsed.cluster);
+  slurm::SlurmJob job =
+      slurm::choose_run(records_of(client, parsed), parsed, wanted, input.environment().now);
   Period whole = job.allocations.front().period;
   for (const Allocation& allocation : job.allocations) whole = hull(whole, allocation.period);
   if (overlap(whole, wanted).length().count() <= 0) {
@@ -100,7 +111,7 @@ Run slurm_run(Input& input, std::string_view id, Period wanted) {
                      reports::period_text(whole));
   }
   for (std::string& note : job.notes) input.source().note(std::move(note));
-  use_host_names(history::PeriodNames(input.source(), whole).all(), parsed, job.allocations);
+  use_host_names(history::PeriodNames(input.source(), whole).all(), client, job.allocations);
   return {parsed.text(), std::move(job.allocations), overlap(whole, wanted)};
 }
 

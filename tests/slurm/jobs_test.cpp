@@ -1,10 +1,10 @@
 // The records are shaped as Slurm 22.05 printed them.
-#include "perfmgr/analysis/slurm.h"
+#include "perfmgr/slurm/jobs.h"
 
 #include "base/error.h"
 #include "tests/support/catch.h"
 
-namespace perfmgr::analysis {
+namespace perfmgr::slurm {
 namespace {
 
 using Allocations = std::vector<Allocation>;
@@ -13,7 +13,7 @@ Time at(long seconds) { return Time(std::chrono::seconds(1'798'888'000 + seconds
 
 SlurmJob run_of(std::string_view output, std::string_view id,
                 Period wanted = Period::everything()) {
-  return choose_run(parse_sacct(output), JobId::parse(id), wanted, at(900));
+  return choose_run(parse_records(output), JobId::parse(id), wanted, at(900));
 }
 
 bool notes(const SlurmJob& job, std::string_view words) {
@@ -142,4 +142,51 @@ TEST_CASE("only a whole job id is passed to sacct") {
   }
 }
 
-}  // namespace perfmgr::analysis
+TEST_CASE("a job's name stays one line of text, whatever it holds") {
+  const auto records = parse_records(
+      "1#COMPLETED#1798888713#1798888713#1798888720#00:00:00#n1#mallory#a|b\x1b[2J\n"
+      "2|COMPLETED|1798888713|1798888713|1798888720|00:00:00|n2|alice|forged\n"
+      "\n"
+      "3#RUNNING#1798888713#1798888713#Unknown#00:00:00#n3#bob#\n",
+      "#");
+  REQUIRE(records.size() == 2);
+  CHECK(records[0].name.starts_with("a|b [2J 2|COMPLETED"));
+  CHECK(records[1].user == "bob");
+  CHECK(parse_records("1|FAILED|1|1|2|0|n1|bob|a|b\n").at(0).name == "a|b");
+}
+
+TEST_CASE("the controller's end for a running job is only its time limit") {
+  const auto records = parse_records(
+      "1|RUNNING|1798888713|1798888713|1798899999|0|n1|bob|a\n"
+      "2|PENDING|1798888713|N/A|N/A|0||bob|b\n");
+  const auto jobs = jobs_in(records, Period::everything(), at(900));
+  REQUIRE(jobs.size() == 1);
+  CHECK(jobs[0].running);
+  CHECK(jobs[0].period == Period{at(713), at(900)});
+}
+
+TEST_CASE("a period's jobs are its runs and tasks, each with its parts together") {
+  const auto records =
+      parse_records(std::string(kFirstRun) +
+                    "7|CANCELLED by 1001|1798888723|1798888728|1798888744|00:00:00|node20\n"
+                    "9+0|COMPLETED|1798888713|1798888730|1798888739|00:00:00|node17\n"
+                    "9+1|COMPLETED|1798888713|1798888730|1798888739|00:00:00|node[18-19]\n"
+                    "11_0|COMPLETED|1798888713|1798888740|1798888747|00:00:00|node20\n"
+                    "11_1|COMPLETED|1798888713|1798888740|1798888747|00:00:00|node21\n"
+                    "11_[4-5%2]|PENDING|1798888713|Unknown|Unknown|00:00:00|None assigned\n"
+                    "22|RESIZING|1798888789|1798888789|1798888797|00:00:00|node[17-19]\n"
+                    "22|COMPLETED|1798888797|1798888789|1798888812|00:00:00|node[17-18]\n");
+  const auto listed = [&](Period period) {
+    std::string text;
+    for (const Job& job : jobs_in(records, period, at(900))) {
+      text += fmt::format("{} {} {}, ", job.id, job.state, job.allocations.size());
+    }
+    return text;
+  };
+  CHECK(listed(Period::everything()) ==
+        "7 REQUEUED 1, 7 CANCELLED 1, 9 COMPLETED 2, 11_0 COMPLETED 1, 11_1 COMPLETED 1, "
+        "22 COMPLETED 2, ");
+  CHECK(listed({at(723), at(730)}) == "7 CANCELLED 1, ");
+}
+
+}  // namespace perfmgr::slurm

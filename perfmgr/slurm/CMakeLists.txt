@@ -1,0 +1,1 @@
+perfmgr_library(slurm PUBLIC perfmgr_naming PRIVATE perfmgr_reports)

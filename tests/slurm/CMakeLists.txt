@@ -1,0 +1,1 @@
+perfmgr_test(slurm perfmgr_slurm)
