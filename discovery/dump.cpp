@@ -46,7 +46,8 @@ class Assembler {
     uint64_t& next_guid = next_guid_[record.type];
     const Guid guid = guid_in(record.id).value_or(Guid{next_guid});
     next_guid = raw(guid) + 1 + (record.type == NodeType::Switch ? 0 : record.port_count);
-    const Entry entry{guid, std::exchange(switch_port_guid_, {}).value_or(guid), record.lid};
+    const Entry entry{guid, std::exchange(switch_port_guid_, {}).value_or(guid), record.lid,
+                      record.lmc};
     const auto [place, added] = entries_.try_emplace(record.id, entry);
     if (!added || topology_.node(guid)) {
       throw Error("node \"{}\" is described twice. Keep one dump in a file.", printable(record.id));
@@ -89,6 +90,7 @@ class Assembler {
     Guid guid;
     Guid switch_port_guid;
     Lid switch_lid;
+    uint8_t switch_lmc;
   };
   struct Link {
     LinkRecord record;
@@ -117,6 +119,7 @@ class Assembler {
       port = &node.set_port({.number = end.number,
                              .state = PortState::Active,
                              .lid = owner.switch_lid,
+                             .lmc = owner.switch_lmc,
                              .guid = guid,
                              .far_end = far_end});
     }
@@ -126,7 +129,10 @@ class Assembler {
     }
     if (!end.label.empty()) labels_.push_back({{owner.guid, end.number}, end.label});
     if (!port->rate.known()) port->rate = rate;
-    if (port->lid == Lid{} && !node.is_switch()) port->lid = end.lid;
+    if (port->lid == Lid{} && !node.is_switch()) {
+      port->lid = end.lid;
+      port->lmc = end.lmc;
+    }
   }
 
   // Where the dump was taken, or else the first adapter.

@@ -87,7 +87,9 @@ std::optional<ParsedLine> read_node(TextCursor cursor) {
   if (!description) return damaged(kCutShort);
   node.description = *description;
   if (cursor.skip_past("lid")) node.lid = to_lid(cursor.number());
-  return ParsedLine{node, *type != NodeType::Switch || cursor.number_between("lmc", "")};
+  const auto lmc = cursor.number_between("lmc", "");
+  node.lmc = to_lmc(lmc);
+  return ParsedLine{node, *type != NodeType::Switch || lmc};
 }
 
 // The rest of one end, after its number: "[ext 3]" from grouping, a label, and the port's GUID.
@@ -126,7 +128,11 @@ std::optional<ParsedLine> read_link(TextCursor cursor) {
   if (!cursor.skip_past("#")) return ParsedLine{link, false};
   if (TextCursor own = cursor; own.take("lid")) {
     const Lid lid = to_lid(own.number());
-    if (own.number_between("lmc", "")) link.near.lid = lid, cursor = own;
+    if (const auto lmc = own.number_between("lmc", "")) {
+      link.near.lid = lid;
+      link.near.lmc = to_lmc(lmc);
+      cursor = own;
+    }
   }
   if (!take_description(cursor)) return damaged(kCutShort);
   link.far.lid = to_lid(cursor.number_between("lid", ""));
@@ -172,6 +178,8 @@ size_t join_wrapped(std::string line, std::string_view& text, ParsedLine& parsed
 }
 
 }  // namespace
+
+uint8_t to_lmc(std::optional<uint64_t> number) { return number > 7U ? 0 : number.value_or(0); }
 
 Lid to_lid(std::optional<uint64_t> number) {
   return number && *number <= UINT16_MAX && is_unicast(Lid(*number)) ? Lid(*number) : Lid{};

@@ -31,6 +31,7 @@ struct NodeRecord {
   std::string id;
   std::string description;
   Lid lid{};
+  uint8_t lmc = 0;
 };
 
 // [1](2c90300000011) "S-0002c90200000010"[7]  # lid 2 lmc 0 "leaf" lid 1 4xHDR
@@ -39,6 +40,7 @@ struct LinkRecord {
     uint8_t number = 0;
     std::optional<Guid> guid;
     Lid lid{};
+    uint8_t lmc = 0;
     std::string label;  // from ibdiagnet, which writes [3](1/2/1)
   };
   End near, far;
@@ -50,6 +52,8 @@ using DumpRecord = std::variant<SettingRecord, OriginRecord, NodeRecord, LinkRec
 
 // 0 unless it is a unicast LID.
 Lid to_lid(std::optional<uint64_t> number);
+// 0 unless it is an LMC.
+uint8_t to_lmc(std::optional<uint64_t> number);
 
 // Takes a line from the front of the text, less mail's quoting, fixed spaces and curled quotes.
 std::string take_pasted_line(std::string_view& text);

@@ -45,8 +45,9 @@ std::string format_header(const Node& node, const Names& names) {
                        routes ? "Rt" : "Ca", title);
   }
   const Port any = node.ports.empty() ? Port{.guid = node.guid} : node.ports.front();
-  return fmt::format("{}switchguid=0x{:x}({:x})\nSwitch{} base port 0 lid {} lmc 0\n", ids,
-                     raw(node.guid), raw(any.guid), title, raw(any.lid));
+  return fmt::format("{}switchguid=0x{:x}({:x})\nSwitch{} {} port 0 lid {} lmc {}\n", ids,
+                     raw(node.guid), raw(any.guid), title, any.lmc > 0 ? "enhanced" : "base",
+                     raw(any.lid), any.lmc);
 }
 
 // Empty unless both ends are up.
@@ -56,7 +57,8 @@ std::string format_link(const Topology& topology, const Node& node, const Port& 
   if (!far || !far->up()) return {};
   const Node& far_node = *topology.node(port.far_end->node);
   if (!far_node.present) return {};
-  const std::string own_lid = node.is_switch() ? "" : fmt::format("lid {} lmc 0 ", raw(port.lid));
+  const std::string own_lid =
+      node.is_switch() ? "" : fmt::format("lid {} lmc {} ", raw(port.lid), port.lmc);
   // ibsim reads no rate on a router's line, and stops if the two ends have no width in common.
   const std::string_view options = node.type == NodeType::Router ? " w=31 s=7 e=7" : "";
   return fmt::format("[{}]{}\t{}[{}]{}\t\t# {}\"{}\" lid {} {}{}\n", port.number,

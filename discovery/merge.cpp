@@ -31,10 +31,15 @@ bool hides_fdr10(const Port& known, const Port& seen) {
          (!seen.far_end || seen.far_end == known.far_end);
 }
 
+void copy_lids(const Port& from, Port& to) {
+  to.lid = from.lid;
+  to.lmc = from.lmc;
+}
+
 // Everything but the far end, of a port that was seen up.
 void update_attributes(Port& port, const Port& seen) {
   port.state = seen.state;
-  if (is_unicast(seen.lid)) port.lid = seen.lid;
+  if (is_unicast(seen.lid)) copy_lids(seen, port);
   if (seen.guid != Guid{}) port.guid = seen.guid;
   if (hides_fdr10(port, seen)) {
     port.rate.lanes = seen.rate.lanes;
@@ -50,7 +55,8 @@ void update_attributes(Port& port, const Port& seen) {
 bool is_news(const Topology& known, const Node& node, const Port& seen) {
   const Port* port = node.port(seen.number);
   const bool has_switch_lid = node.is_switch() && !node.ports.empty() && is_unicast(seen.lid);
-  if (has_switch_lid && seen.lid != node.ports.front().lid) return true;
+  if (has_switch_lid && (seen.lid != node.ports.front().lid || seen.lmc != node.ports.front().lmc))
+    return true;
   if (!port) return seen.up();
   if (!seen.up()) return port->up();
   Port updated = *port;
@@ -110,7 +116,7 @@ class Merger {
     if (Port* port = node.port(key.number)) return *port;
     Port port{.number = key.number};
     if (node.is_switch() && !node.ports.empty()) {
-      port.lid = node.ports.front().lid;
+      copy_lids(node.ports.front(), port);
       port.guid = node.ports.front().guid;
     }
     return node.set_port(port);
@@ -178,7 +184,7 @@ class Merger {
     Node& node = *merged_.node(seen.guid);
     const auto addressed = std::ranges::find_if(seen.ports, is_unicast, &Port::lid);
     if (!node.is_switch() || addressed == seen.ports.end()) return;
-    for (Port& port : node.ports) port.lid = addressed->lid;
+    for (Port& port : node.ports) copy_lids(*addressed, port);
   }
 
   bool is_blind() const {

@@ -24,7 +24,8 @@ constexpr Field kNodeType{16, 8}, kPortCount{24, 8}, kSystemGuid{32, 64}, kNodeG
     kPortGuid{160, 64}, kDeviceId{240, 16}, kLocalPort{288, 8}, kVendorId{296, 24};
 
 // PortInfo
-constexpr Field kLid{128, 16}, kCapabilities{160, 32}, kPortState{260, 4}, kCapabilities2{480, 16};
+constexpr Field kLid{128, 16}, kCapabilities{160, 32}, kPortState{260, 4}, kLmc{277, 3},
+    kCapabilities2{480, 16};
 constexpr uint32_t kHasExtendedSpeeds = 0x4000, kHasCapabilities2 = 0x8000;
 constexpr uint32_t kHasExtendedSpeeds2 = 0x0800;  // in the second mask
 
@@ -133,7 +134,8 @@ Port decode_port_info(uint8_t number, SmpData info, SmpData capability_info,
   const auto lid = static_cast<Lid>(get(capability_info, kLid));
   Port port{.number = number,
             .state = decode_port_state(get(info, kPortState)),
-            .lid = is_unicast(lid) ? lid : Lid{}};
+            .lid = is_unicast(lid) ? lid : Lid{},
+            .lmc = uint8_t(is_unicast(lid) ? get(capability_info, kLmc) : 0)};
   set_rates(port, rates(kActive), rates(kSupported), rates(kEnabled));
   return port;
 }

@@ -53,8 +53,10 @@ std::vector<NodeListing> list_nodes(const Topology& topology) {
   for (const Node& node : topology.nodes()) {
     NodeListing listing{node.guid, node.type, node.present, node.description};
     for (const Port& port : node.ports) {
-      listing.addresses.push_back(
-          {node.is_switch() ? uint8_t{0} : port.number, port.lid, port.guid});
+      const uint8_t number = node.is_switch() ? 0 : port.number;
+      for (int offset = 0; offset < (is_unicast(port.lid) ? 1 << port.lmc : 1); ++offset) {
+        listing.addresses.push_back({number, Lid(raw(port.lid) + offset), port.guid});
+      }
       if (node.is_switch()) break;
     }
     listings.push_back(std::move(listing));

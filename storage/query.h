@@ -38,10 +38,12 @@ struct EventFilter {
   size_t limit = SIZE_MAX;       // the latest are kept
 };
 
-// The nodes that have this text in a name, description or rack, whatever its case, or this GUID.
+// The nodes that have this text in a name, description or rack, whatever its case, or this GUID
+// or LID, and perhaps a few more.
 struct Mention {
   std::string text;
-  std::optional<Guid> node;
+  std::optional<Guid> node;  // or one of its ports
+  std::optional<Lid> lid;
 };
 
 struct RateChange {

@@ -89,10 +89,12 @@ void check_duplicates(const Layout& layout, Inspection& inspection) {
             "burn a GUID of its own into one of the two");
       }
       const bool has_lid = is_unicast(port.lid) && port.state == PortState::Active;
-      if (const auto other = has_lid ? lids.rival(port.lid, owner) : std::nullopt;
-          other && other->node != node.guid) {
-        add(owner, *other, fmt::format("have LID {}", raw(port.lid)),
+      for (int lid = raw(port.lid); has_lid && lid < raw(port.lid) + (1 << port.lmc); ++lid) {
+        const auto other = lids.rival(Lid(lid), owner);
+        if (!other || other->node == node.guid) continue;
+        add(owner, *other, fmt::format("have LID {}", lid),
             "check that there is one master subnet manager, and have it assign the LIDs again");
+        break;
       }
     }
   }

@@ -1,8 +1,7 @@
 #include "perfmgr/history/quick_select.h"
 
-#include <algorithm>
-
 #include "base/text.h"
+#include "naming/directory.h"
 
 namespace perfmgr::history {
 
@@ -11,15 +10,15 @@ std::vector<naming::Selection> quick_select(storage::Reader& reader, std::string
   constexpr size_t kLongestName = 255;
   const std::string_view stem = selector.substr(0, selector.rfind(':'));
   const std::string word = lower_case(stem.substr(0, stem.find_first_of(" /:")));
+  const std::optional<Lid> lid = naming::parse_lid(selector);
   if (selector.size() > kLongestName || selector.find_first_of(",\n*?") != selector.npos ||
-      stem.find('[') != stem.npos || word.empty() || word == "lid" || word == "rack") {
+      stem.find('[') != stem.npos || word.empty() || (word == "lid" && !lid) || word == "rack") {
     return {};
   }
   const std::optional<Guid> guid = parse_guid(selector) ? parse_guid(selector) : parse_guid(stem);
-  const std::vector<NodeListing> nodes =
-      reader.nodes(period, storage::Mention{std::string(selector.substr(0, word.size())), guid});
-  // It may be the GUID of a port, which the store cannot look up.
-  if (guid && !std::ranges::count(nodes, *guid, &NodeListing::guid)) return {};
+  const std::vector<NodeListing> nodes = reader.nodes(
+      period,
+      storage::Mention{std::string(lid ? selector : selector.substr(0, word.size())), guid, lid});
   std::vector<Guid> guids;
   for (const NodeListing& node : nodes) guids.push_back(node.guid);
   try {

@@ -5,7 +5,7 @@
 
 namespace perfmgr::history {
 
-// Resolves the usual selector, one word or node GUID, without reading every name. The store only
+// Resolves the usual selector, one word, GUID or LID, without reading every name. The store only
 // narrows the nodes down to those that mention the word; naming::select decides among them. Empty
 // if the selector is of another kind, or does not resolve.
 std::vector<naming::Selection> quick_select(storage::Reader& reader, std::string_view selector,

@@ -102,8 +102,9 @@ void code(Coder& coder, Node& node) {
   maybe(coder, node.wait_tick, [&](uint8_t& tick) { numbers(coder, tick); });
   coder.text(node.description);
   list(coder, node.ports, [&](Port& port) {
-    numbers(coder, port.number, port.state, port.lid, port.guid, port.rate.lanes, port.rate.speed,
-            port.supported.lanes, port.supported.speeds, port.enabled.lanes, port.enabled.speeds);
+    numbers(coder, port.number, port.state, port.lid, port.lmc, port.guid, port.rate.lanes,
+            port.rate.speed, port.supported.lanes, port.supported.speeds, port.enabled.lanes,
+            port.enabled.speeds);
     maybe(coder, port.far_end, [&](PortKey& far) { numbers(coder, far.node, far.number); });
   });
 }

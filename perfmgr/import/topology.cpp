@@ -53,18 +53,20 @@ RateChoices rates_in(const Row& row, std::string_view width, std::string_view sp
 }
 
 void read_ports(Tables& tables, Topology& topology) {
-  std::unordered_map<Guid, Lid> switch_lids;
+  std::unordered_map<Guid, std::pair<Lid, uint8_t>> switch_lids;
   tables.for_each_row("PORTS", [&](const Row& row) {
     const PortKey key = row.port();
     Node& node = owner_of(key, topology);
     const Lid lid = discovery::to_lid(row.number("lid"));
+    const uint8_t lmc = discovery::to_lmc(row.number("lmc"));
     if (key.number == 0) {
-      switch_lids[key.node] = lid;
+      switch_lids[key.node] = {lid, lmc};
       return;
     }
     Port port{.number = key.number,
               .state = discovery::decode_port_state(row.number("portstate").value_or(0)),
               .lid = lid,
+              .lmc = lmc,
               .guid = Guid{row.number("portguid").value_or(0)}};
     // With no state given, the table of links decides.
     const bool stateless = !row.number("portstate");
@@ -75,8 +77,8 @@ void read_ports(Tables& tables, Topology& topology) {
     if (stateless) port.state = PortState::Down;
     node.set_port(port);
   });
-  for (const auto& [guid, lid] : switch_lids) {
-    for (Port& port : topology.node(guid)->ports) port.lid = lid;
+  for (const auto& [guid, lids] : switch_lids) {
+    for (Port& port : topology.node(guid)->ports) std::tie(port.lid, port.lmc) = lids;
   }
 }
 

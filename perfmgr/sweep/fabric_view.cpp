@@ -36,7 +36,9 @@ void FabricView::saw(Node node) {
     }
     node.ports = std::move(earlier->ports);
     for (Port& other : node.ports) {
-      if (node.is_switch()) other.lid = port.lid;
+      if (!node.is_switch()) continue;
+      other.lid = port.lid;
+      other.lmc = port.lmc;
     }
     node.set_port(port);
   }

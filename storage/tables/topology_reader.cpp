@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "storage/tables/sweep_table.h"
 #include "storage/tables/topology_rows.h"
@@ -10,7 +11,7 @@ namespace {
 // ?1 is the topology's number; ?2 and ?3 are the lowest and highest GUID, as signed numbers.
 constexpr std::string_view kNodes =
     "SELECT guid, system_guid, type, vendor_id, device_id, port_count, present, wait_tick, "
-    "description, position FROM nodes "
+    "description, position, addresses FROM nodes "
     "WHERE guid BETWEEN ?2 AND ?3 AND added <= ?1 AND (removed IS NULL OR removed > ?1) ORDER BY "
     "guid";
 constexpr std::string_view kLinks =
@@ -55,17 +56,38 @@ Port port_in(const Statement& row) {
   return port;
 }
 
+// A node has an address for each of its LIDs, and their number gives the LMC.
+void set_lmcs(Node& node, std::span<const PortAddress> addresses) {
+  for (Port& port : node.ports) {
+    const uint8_t number = node.is_switch() ? 0 : port.number;
+    const size_t lids = std::ranges::count(addresses, number, &PortAddress::number);
+    port.lmc = std::bit_width(lids >> 1);
+  }
+}
+
 void add_nodes(Database& database, int64_t version, int64_t lowest, int64_t highest,
                std::vector<PlacedNode>& nodes) {
   Statement ports = database.query(kLinks, version, lowest, highest);
   bool more_ports = ports.step();
+  std::vector<PortAddress> addresses;
   for (Statement rows = database.query(kNodes, version, lowest, highest); rows.step();) {
     Node& node = nodes.emplace_back(rows.integer(9), node_in(rows)).second;
     node.ports.reserve(node.port_count);
     for (; more_ports && ports.guid(0) == node.guid; more_ports = ports.step()) {
       node.ports.push_back(port_in(ports));
     }
+    addresses.clear();
+    unpack_addresses(rows.blob(10), addresses);
+    set_lmcs(node, addresses);
   }
+}
+
+// What to look for among packed addresses. It may also be found where it is no address.
+Bytes address_in(const Mention& mention) {
+  const Bytes packed = pack_addresses(
+      std::vector<PortAddress>{{0, mention.lid.value_or(Lid{}), mention.node.value_or(Guid{})}});
+  const auto lid = packed.begin() + sizeof(Guid);
+  return mention.lid ? Bytes(lid, lid + sizeof(Lid)) : Bytes(packed.begin(), lid);
 }
 
 Topology assemble(Database& database, int64_t version, std::vector<PlacedNode> nodes) {
@@ -116,12 +138,14 @@ std::vector<NodeListing> read_nodes(Database& database, Period period,
   const std::string mentioned =
       "WHERE guid IN (SELECT ?4 UNION ALL "
       "SELECT guid FROM names WHERE automatic LIKE ?3 OR mapped LIKE ?3 OR host LIKE ?3 UNION ALL "
-      "SELECT guid FROM nodes WHERE CAST(description AS TEXT) LIKE ?3 UNION ALL "
+      "SELECT guid FROM nodes WHERE CAST(description AS TEXT) LIKE ?3 OR instr(addresses, ?5) "
+      "UNION ALL "
       "SELECT guid FROM places WHERE rack LIKE ?3) ";
   const std::string order = "ORDER BY guid, added";
+  const Bytes address = mention ? address_in(*mention) : Bytes();
   Statement rows = mention
                        ? database.query(all + mentioned + order, span.integer(0), span.integer(1),
-                                        '%' + mention->text + '%', mention->node)
+                                        '%' + mention->text + '%', mention->node, ByteView(address))
                        : database.query(all + order, span.integer(0), span.integer(1));
   std::vector<NodeListing> listings;
   while (rows.step()) {
