@@ -21,6 +21,8 @@
   ROW(congestion) \
   ROW(job) \
   ROW(compare) \
+  ROW(route) \
+  ROW(routes) \
   ROW(watch) \
   ROW(topology) \
   ROW(switches) \

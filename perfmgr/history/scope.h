@@ -14,6 +14,8 @@ class Scope {
   Scope(Source& source, const Question& question);
   // The whole fabric, in the period of these names.
   Scope(Source& source, PeriodNames names);
+  // Ports that are already chosen, in the period of their names.
+  Scope(Source& source, Selected selected, const Question& question);
 
   Source& source() const { return source_; }
   const PeriodNames& names() const { return names_; }
@@ -56,7 +58,6 @@ class Scope {
     LinkRate rate;
   };
 
-  Scope(Source& source, Selected selected, const Question& question);
   void load_topology(std::span<const naming::Selection> selections, Period period);
   void find_heirs(Period period);
   void add(const Node& node, const std::function<bool(PortKey)>& wanted);
