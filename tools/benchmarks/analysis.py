@@ -10,19 +10,14 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Sequence
 
 from tests.scenario import scoring
 from tests.scenario.scoring import Score
 from tools.benchmarks import common
+from tools.benchmarks.common import part
 
 FAT_TREES = ["fattree:8:8", "fattree:12:4", "fattree:16:1", "fattree:16:16"]
-
-
-def part(scores: Sequence[Score], among: Callable[[Score], object], hit: str) -> str:
-    chosen = [score for score in scores if among(score)]
-    hits = sum(bool(getattr(score, hit)) for score in chosen)
-    return f"{hits}/{len(chosen)} ({hits / len(chosen):.1%})" if chosen else "-"
 
 
 def summary_row(name: str, scores: Sequence[Score]) -> list[object]:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Iterator, NamedTuple, Sequence
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 from tests.rig.measure import end, free_port
 from tests.rig.paths import BUILD, ROOT, built, program
@@ -93,6 +93,13 @@ def usage(pid: int) -> Usage:
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def part(scores: Sequence[Any], among: Callable[[Any], object], hit: str) -> str:
+    """How many of the scores that are `among` have the attribute `hit` set."""
+    chosen = [score for score in scores if among(score)]
+    hits = sum(bool(getattr(score, hit)) for score in chosen)
+    return f"{hits}/{len(chosen)} ({hits / len(chosen):.1%})" if chosen else "-"
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
