@@ -224,6 +224,7 @@ std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   events_.clear();
   if (record.managers) managers_ = record.managers;
   stored_details_ = record.details;
+  routes_.take(result.routes);
   if (std::exchange(failing_, false)) problem_.clear();
   log_events(record);
   return record.stats;
@@ -233,7 +234,7 @@ bool Recorder::maintain() {
   try {
     const bool more = store_.maintain();
     if (last_committed_ > 0) storage::write_switch_map_path(store_.database(), map_.path());
-    return more;
+    return routes_.work() || more;
   } catch (const Error& error) {
     if (!failing_) report_failure(error.what());
     return false;
@@ -242,6 +243,7 @@ bool Recorder::maintain() {
 
 void Recorder::close(Time now) {
   try {
+    while (routes_.work()) continue;
     if (!settings_.run.one_shot && last_committed_ > 0) {
       storage::write_event(store_.database(),
                            {now, EventKind::Stopped, {}, {}, "perfmgrd was told to stop"});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "perfmgr/health/store/monitor.h"
+#include "perfmgr/recorder/route_recorder.h"
 #include "perfmgr/recorder/settings.h"
 #include "perfmgr/recorder/watched_map.h"
 #include "perfmgr/sweep/differ.h"
@@ -56,6 +57,7 @@ class Recorder {
   storage::Store store_;
   health::Monitor monitor_;
   sweep::Differ differ_;
+  RouteRecorder routes_{store_.database()};
   WatchedMap map_;
 
   std::shared_ptr<const Topology> named_;  // the topology that names_ is for

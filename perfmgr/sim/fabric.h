@@ -159,6 +159,11 @@ class Fabric final : public mad::MadTransport, public discovery::TopologySource 
   void set_drain(PortKey adapter, double share);
   // A bad routing table: every route that may leave the switch by this port does.
   void set_favoured(PortKey switch_port, bool favoured);
+  // The manager gives every switch other routes of the same length, one switch after another.
+  void reroute(Milliseconds over = {});
+  // A wrong entry in a switch's table, such as kNoRoute or the way back. None mends it. Traffic
+  // follows it, but queries get through all the same.
+  void set_route(Guid node, PortKey to, std::optional<uint8_t> port);
   // The sending end of each link on the static route. Empty if there is none.
   std::vector<PortKey> route(PortKey from, PortKey to);
   JobOutcome outcome(const std::string& job);

@@ -228,7 +228,30 @@ void Fabric::set_drain(PortKey adapter, double share) {
 
 void Fabric::set_favoured(PortKey switch_port, bool favoured) {
   State& state = present();
-  state.traffic.set_favoured(state.network.socket_of(switch_port), favoured);
+  state.traffic.router().set_favoured(state.network.socket_of(switch_port), favoured);
+  state.traffic.routes_changed();
+}
+
+void Fabric::reroute(Milliseconds over) {
+  State& state = present();
+  std::vector<Index> switches;
+  for (Index device = 0; device < state.network.devices.size(); ++device) {
+    if (state.network.devices[device].node.is_switch()) switches.push_back(device);
+  }
+  for (size_t i = 0; i < switches.size(); ++i) {
+    state.after(over * i / switches.size(), [&state, device = switches[i]] {
+      state.traffic.router().shift_routes(device);
+      state.traffic.routes_changed();
+    });
+  }
+}
+
+void Fabric::set_route(Guid node, PortKey to, std::optional<uint8_t> port) {
+  State& state = present();
+  const Network& network = state.network;
+  state.traffic.router().set_entry(network.device_of(node),
+                                   network.sockets[network.socket_of(to)].lid, port);
+  state.traffic.routes_changed();
 }
 
 }  // namespace perfmgr::sim

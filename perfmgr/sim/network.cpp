@@ -74,7 +74,7 @@ Index Network::add_device(const Node& node, Hardware hardware) {
                        .rate = port.rate,
                        .supported = or_running(port.supported, port.rate),
                        .enabled = or_running(port.enabled, port.rate)});
-    if (is_unicast(sockets.back().lid)) by_lid_[raw(port.lid)] = sockets.size() - 1;
+    give_lid(sockets.size() - 1, sockets.back().lid);
   }
   by_guid_[node.guid] = index;
   devices.push_back(std::move(device));
@@ -142,7 +142,17 @@ void Network::set_lid(Index socket, Lid lid) {
     by_lid_[raw(old)] = kRetired;
   }
   for (Index i = first; i < end; ++i) sockets[i].lid = lid;
-  if (is_unicast(lid)) by_lid_[raw(lid)] = socket;
+  give_lid(socket, lid);
+}
+
+void Network::give_lid(Index socket, Lid lid) {
+  if (!is_unicast(lid)) return;
+  by_lid_[raw(lid)] = socket;
+  highest_lid_ = std::max(highest_lid_, lid);
+}
+
+Index Network::holder(Lid lid) const {
+  return is_unicast(lid) && by_lid_[raw(lid)] < kRetired ? by_lid_[raw(lid)] : kNone;
 }
 
 void Network::trace_routes() {
@@ -164,8 +174,8 @@ void Network::trace_routes() {
 }
 
 Index Network::arrival(Lid lid) const {
-  const Index socket = is_unicast(lid) ? by_lid_[raw(lid)] : kNone;
-  return socket < kRetired ? arrivals_[socket] : kNone;
+  const Index socket = holder(lid);
+  return socket == kNone ? kNone : arrivals_[socket];
 }
 
 Index Network::previous_arrival(Index socket) const { return arrivals_[sockets[socket].peer]; }

@@ -86,6 +86,11 @@ class Network {
   Lid unused_lid();
   void set_lid(Index socket, Lid lid);
 
+  // A socket that has the LID, or kNone.
+  Index holder(Lid lid) const;
+  // That has ever been given out.
+  Lid highest_lid() const { return highest_lid_; }
+
   // To be called after a change to links or devices, before the next two.
   void trace_routes();
   // The socket by which a packet for that LID enters its device, or kNone if it cannot get there.
@@ -98,6 +103,7 @@ class Network {
 
  private:
   void join_cables(const Topology& topology);
+  void give_lid(Index socket, Lid lid);
   Port describe(Index socket) const;
 
   uint64_t seed_;
@@ -105,6 +111,7 @@ class Network {
   std::vector<Index> by_lid_;    // a socket that has it
   std::vector<Index> arrivals_;  // for each socket
   uint16_t last_fresh_lid_ = 0;
+  Lid highest_lid_{};
 };
 
 }  // namespace perfmgr::sim

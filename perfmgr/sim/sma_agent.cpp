@@ -8,11 +8,14 @@ namespace {
 constexpr size_t kPathOffset = 128;
 constexpr size_t kLongestPath = 63;
 constexpr size_t kDescriptionBytes = 64;
+constexpr size_t kTableEntries = 0xC000, kBlockEntries = 64;
 
 enum SmpAttribute : uint16_t {
   kNodeDescription = 0x10,
   kNodeInfo = 0x11,
+  kSwitchInfo = 0x12,
   kPortInfo = 0x15,
+  kLinearForwardingTable = 0x19,
 };
 
 // A set of rates, as the fields of PortInfo have it. FDR10 reads as QDR there.
@@ -100,7 +103,7 @@ Status put_port_info(const Network& network, const mad::Mad& request, Index arri
   return Status::Good;
 }
 
-Status put_attribute(const Network& network, const mad::Mad& request, Index arrival,
+Status put_attribute(const Network& network, Router& router, const mad::Mad& request, Index arrival,
                      uint8_t* data) {
   const Device& device = network.owner(arrival);
   switch (attribute_of(request)) {
@@ -112,6 +115,17 @@ Status put_attribute(const Network& network, const mad::Mad& request, Index arri
       return Status::Good;
     case kPortInfo:
       return put_port_info(network, request, arrival, data);
+    case kSwitchInfo:
+      if (!device.node.is_switch()) return Status::BadAttribute;
+      put<2>(data, kTableEntries);
+      put<2>(data + 6, raw(network.highest_lid()));
+      return Status::Good;
+    case kLinearForwardingTable:
+      if (!device.node.is_switch()) return Status::BadAttribute;
+      if (modifier_of(request) >= kTableEntries / kBlockEntries) return Status::BadField;
+      router.fill_table(network.sockets[arrival].device, modifier_of(request) * kBlockEntries,
+                        {data, kBlockEntries});
+      return Status::Good;
     case kSmInfo:
       return put_sm_info(network, arrival, data) ? Status::Good : Status::BadAttribute;
     default:
@@ -136,15 +150,15 @@ Index follow_directed_route(const Network& network, const mad::Mad& request, Lid
   return at;
 }
 
-bool answer_smp(const Network& network, uint64_t m_key, const mad::Mad& request, Index arrival,
-                mad::Mad& reply) {
+bool answer_smp(const Network& network, Router& router, uint64_t m_key, const mad::Mad& request,
+                Index arrival, mad::Mad& reply) {
   if (m_key != 0 && get<8>(&request[kHeaderBytes]) != m_key) return false;
   begin_reply(request, reply);
   std::copy(&request[kHeaderBytes], &request[kAttributeOffset], &reply[kHeaderBytes]);
   std::copy(request.begin() + kPathOffset, request.end(), &reply[kPathOffset]);
   Status status = check_header(request);
   if (status == Status::Good) {
-    status = put_attribute(network, request, arrival, &reply[kAttributeOffset]);
+    status = put_attribute(network, router, request, arrival, &reply[kAttributeOffset]);
   }
   set_status(reply, status);
   return true;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "perfmgr/mad/transport.h"
-#include "perfmgr/sim/network.h"
+#include "perfmgr/sim/router.h"
 
 // The subnet management agent of every device.
 namespace perfmgr::sim {
@@ -10,7 +10,7 @@ namespace perfmgr::sim {
 Index follow_directed_route(const Network& network, const mad::Mad& request, Lid first_leg);
 
 // Answers an SMP that came in by the socket `arrival`. False if the agent stays silent.
-bool answer_smp(const Network& network, uint64_t m_key, const mad::Mad& request, Index arrival,
-                mad::Mad& reply);
+bool answer_smp(const Network& network, Router& router, uint64_t m_key, const mad::Mad& request,
+                Index arrival, mad::Mad& reply);
 
 }  // namespace perfmgr::sim

@@ -42,9 +42,10 @@ void Traffic::set_bit_error_rate(Index receiver, double rate) {
   lines_stale_ = true;
 }
 
-void Traffic::set_favoured(Index socket, bool favoured) {
-  router_.set_favoured(socket, favoured);
-  routes_stale_ = true;
+Router& Traffic::router() {
+  if (router_stale_) router_.refresh();
+  router_stale_ = false;
+  return router_;
 }
 
 void Traffic::refresh_lines() {
@@ -80,8 +81,7 @@ void Traffic::refresh_lines() {
 void Traffic::refresh_routes() {
   if (!routes_stale_) return;
   routes_stale_ = false;
-  router_.refresh();
-  for (JobRun& run : runs_) run.route(router_, settings_.traffic.routing);
+  for (JobRun& run : runs_) run.route(router(), settings_.traffic.routing);
   list_strands();
 }
 
@@ -194,7 +194,7 @@ double Traffic::utilisation(Index socket) const {
 std::vector<Index> Traffic::route(Index from, Index to) {
   refresh_routes();
   std::vector<Index> path;
-  router_.route(from, to, Routing::Static, path);
+  router().route(from, to, Routing::Static, path);
   return path;
 }
 

@@ -15,10 +15,12 @@ class Traffic {
   Traffic(const Network& network, std::vector<Host> hosts, const Settings& settings, Time start);
 
   void start(const Job& job);
-  void network_changed() { lines_stale_ = routes_stale_ = true; }
+  void network_changed() { lines_stale_ = routes_stale_ = router_stale_ = true; }
   void set_drain(Index adapter, double share);
   void set_bit_error_rate(Index receiver, double rate);
-  void set_favoured(Index socket, bool favoured);
+  // Up to date with the network. After a change to it, call routes_changed().
+  Router& router();
+  void routes_changed() { routes_stale_ = true; }
 
   // Works out the step that begins now, and sets the counters' pace for it.
   void step(Time now, CounterBank& bank);
@@ -62,7 +64,8 @@ class Traffic {
   std::map<Index, double> drains_;
   std::map<Index, double> bit_error_rates_;
   bool lines_stale_ = true;
-  bool routes_stale_ = false;
+  bool routes_stale_ = false;  // those of the jobs
+  bool router_stale_ = false;
   bool at_rest_ = true;  // no counter has a pace
   Random job_seeds_;
   Random chatter_;

@@ -26,8 +26,8 @@ Instant::duration share_of(Instant::duration whole, double share) {
 
 }  // namespace
 
-Wire::Wire(const Network& network, const CounterBank& bank, const Traffic& traffic,
-           VendorAgent& vendor, const Settings& settings)
+Wire::Wire(const Network& network, const CounterBank& bank, Traffic& traffic, VendorAgent& vendor,
+           const Settings& settings)
     : network_(network),
       traffic_(traffic),
       settings_(settings),
@@ -103,13 +103,13 @@ bool Wire::answer(const Request& request, Letter& letter) {
     return answer_administration(network_, settings_.service_levels, request.mad, request.arrival,
                                  reply);
   }
-  const bool answered =
-      class_of(request.mad) == kVendorClass
-          ? vendor_.answer(request.mad, request.arrival, request.faults, reply)
-      : class_of(request.mad) == kPerfMgtClass
-          ? pma_.answer(request.mad, request.to, request.arrival, request.faults, reply,
-                        letter.witness)
-          : answer_smp(network_, settings_.m_key, request.mad, request.arrival, reply);
+  const bool answered = class_of(request.mad) == kVendorClass
+                            ? vendor_.answer(request.mad, request.arrival, request.faults, reply)
+                        : class_of(request.mad) == kPerfMgtClass
+                            ? pma_.answer(request.mad, request.to, request.arrival, request.faults,
+                                          reply, letter.witness)
+                            : answer_smp(network_, traffic_.router(), settings_.m_key, request.mad,
+                                         request.arrival, reply);
   if (answered && random_.chance(request.faults.busy)) {
     begin_reply(request.mad, reply);
     set_status(reply, Status::Busy);

@@ -24,7 +24,7 @@ class Wire {
     Audit last;
   };
 
-  Wire(const Network& network, const CounterBank& bank, const Traffic& traffic, VendorAgent& vendor,
+  Wire(const Network& network, const CounterBank& bank, Traffic& traffic, VendorAgent& vendor,
        const Settings& settings);
 
   ReplyFaults faults;
@@ -82,7 +82,7 @@ class Wire {
   void book(const Letter& letter);
 
   const Network& network_;
-  const Traffic& traffic_;
+  Traffic& traffic_;
   const Settings& settings_;
   PmaAgent pma_;
   VendorAgent& vendor_;

@@ -98,7 +98,7 @@ void Driver::finish_background_queries(Result& result, const std::stop_token& st
     if (now >= limit || !sweeper_.has_remaining_queries()) break;
     wait(std::min(limit, sweeper_.wake_at(now)), stop);
   }
-  sweeper_.collect_answers(result, *epoch_);
+  sweeper_.collect_remaining_answers(result, *epoch_);
 }
 
 void Driver::check_local_port(Instant now) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/boot.h"
+#include "fabric/route_state.h"
 #include "fabric/sweep_record.h"
 
 namespace perfmgr::sweep {
@@ -17,6 +18,7 @@ struct Result {
   std::optional<SubnetManagers> managers;  // none until they have been looked for
   bool smps_ignored = false;
   std::optional<Boot> boot;  // none unless the times are from this machine's clock
+  RouteState routes;
 };
 
 // The next sweep does not repeat events and details, so those of a dropped result are kept for it,

@@ -49,6 +49,7 @@ struct Settings {
   uint64_t vs_key = 0;  // of the vendor class
   OptionalCounters optional;
   RegisterGroups registers;
+  bool routes = true;  // whether forwarding tables are read
 
   bool operator==(const Settings&) const = default;
 };

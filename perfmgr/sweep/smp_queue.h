@@ -9,8 +9,7 @@
 
 namespace perfmgr::sweep {
 
-// The subnet management queries that a sweep waits for. They are retried, since SMPs have no flow
-// control and are easily lost.
+// Subnet management queries. They are retried, since SMPs have no flow control and are easily lost.
 class SmpQueue {
  public:
   struct Answer {
@@ -23,7 +22,8 @@ class SmpQueue {
   };
   using Callback = std::function<void(const Answer&)>;
 
-  explicit SmpQueue(const Settings& settings) : settings_(settings) {}
+  SmpQueue(const Settings& settings, RequestTag::Owner owner)
+      : settings_(settings), owner_(owner) {}
 
   // Directed queries go first: there are few at a time, and they must not wait behind thousands.
   void ask(std::span<const uint8_t> hops, mad::SmpAttribute attribute, uint32_t modifier,
@@ -31,6 +31,9 @@ class SmpQueue {
   void ask(Lid lid, mad::SmpAttribute attribute, uint32_t modifier, Callback done);
   // For the SA, whose queries are as urgent as directed ones.
   void ask(const mad::Request& request, Callback done);
+
+  // No callback that has been given so far will be called.
+  void cancel();
 
   bool next_request(mad::Request& request, RequestTag& tag);
   void handle(const RequestTag& tag, mad::Result result, const mad::Mad& reply);
@@ -43,6 +46,7 @@ class SmpQueue {
   };
 
   const Settings& settings_;
+  RequestTag::Owner owner_;
   std::deque<Query> waiting_;
   std::unordered_map<uint32_t, Query> in_flight_;
   uint32_t next_index_ = 0;

@@ -16,9 +16,10 @@ constexpr Milliseconds kLastAnswers{30};
 constexpr Milliseconds kLastChecks{2000};
 
 // Whether silence is an answer of its own, and so nothing to worry an operator with: many devices
-// ignore an attribute that they lack, and the absence of a subnet manager is reported as such.
+// ignore an attribute that they lack, and a missing subnet manager or table is reported as such.
 bool may_go_unanswered(const RequestTag& tag) {
   return (tag.owner == RequestTag::Owner::Background && tag.probe) ||
+         tag.owner == RequestTag::Owner::Routes ||
          tag.question.mad_class == mad::MadClass::SubnetAdministration ||
          (mad::is_smp(tag.question.mad_class) && tag.question.attribute == uint16_t(mad::kSmInfo));
 }
@@ -100,6 +101,7 @@ void Sweeper::refresh(Instant now) {
   poll_.abandon_walk();
   if (!change) return;
   if (change->cabling) fabric_changed(now);
+  if (number_ > 0) routes_.follow(scope_, now);
   link_checker_.retry_blocked();
   for (const Guid node : change->unexplored) link_checker_.explore(node);
 }
@@ -136,6 +138,7 @@ void Sweeper::lose_local_port(Instant now) {
     limit_ = now;
   }
   poll_.abandon_walk();
+  routes_.set_blocked(true, now);
   for (DeviceIndex index = 0; index < targets_.devices.size(); ++index) {
     poll_.reset(index);
     targets_.devices[index].unconfirmed_since = now;
@@ -159,13 +162,17 @@ bool Sweeper::next_request(mad::Request& request, Instant now) {
   return false;
 }
 
-// The lanes, highest first: confirmations and link checks, counters, background queries.
+// The lanes, highest first: confirmations and link checks, counters, background queries, routes.
 bool Sweeper::next_in_lanes(mad::Request& request, RequestTag& tag, Instant now) {
   levels_.tend(now);
   if (transactions_.smps() < settings_.max_smps && smps_.next_request(request, tag)) return true;
   if (levels_.holds_queries()) return false;
-  return poll_.next_request(request, tag, now, transactions_.probes()) ||
-         (poll_.walked() && background_.next_request(request, tag, now));
+  if (poll_.next_request(request, tag, now, transactions_.probes())) return true;
+  if (!poll_.walked()) return false;
+  // Half of the SMPs are left for confirmations, which readings wait for.
+  const bool has_room = transactions_.smps() < std::max(1U, settings_.max_smps / 2);
+  return background_.next_request(request, tag, now) ||
+         (has_room && routes_.next_request(request, tag, now));
 }
 
 bool Sweeper::may_send(const mad::Request& request, Instant now) {
@@ -205,6 +212,8 @@ void Sweeper::dispatch(const RequestTag& tag, mad::Result result, const mad::Mad
       return background_.resume(targets_.ports[tag.index].device);
     case RequestTag::Owner::Background:
       return background_.handle(tag, result, reply, now);
+    case RequestTag::Owner::Routes:
+      return routes_.handle(tag, result, reply, now);
     case RequestTag::Owner::Smps: {
       constexpr size_t kHopCount = 7;
       if (result == mad::Result::Good && tag.question.mad_class == mad::MadClass::DirectedSmp &&
@@ -239,7 +248,7 @@ Instant Sweeper::wake_at(Instant now) const {
   if (window_full()) return wake;
   if (now < throttle_.next_send()) return std::min(wake, throttle_.next_send());
   if (levels_.holds_queries()) return wake;
-  return std::min({wake, poll_.wake_at(), background_.wake_at(now)});
+  return std::min({wake, poll_.wake_at(), background_.wake_at(now), routes_.wake_at(now)});
 }
 
 bool Sweeper::note_progress(Instant now) {
@@ -248,6 +257,7 @@ bool Sweeper::note_progress(Instant now) {
     for (DeviceIndex index = 0; index < targets_.devices.size(); ++index)
       verifier_.require_confirmation(index, now);
     fabric_changed(now);
+    routes_.expect_reroute(now);
     link_checker_.retry_blocked();
     return true;
   }
@@ -298,6 +308,8 @@ Result Sweeper::close(Instant now, Time epoch) {
   refresh(now);
   result.topology = view_.topology();
   collect_events(result, now, epoch);
+  follow_routes(result, now);
+  result.routes = routes_.take_state(epoch);
   if (!result.stats.local_port_down) {
     for (const PortKey port : managers_.ports()) {
       const DeviceIndex device = port.number ? targets_.find_device(port) : kNone;
@@ -307,6 +319,29 @@ Result Sweeper::close(Instant now, Time epoch) {
     background_.schedule(now);
   }
   return result;
+}
+
+void Sweeper::follow_routes(const Result& result, Instant now) {
+  routes_.follow(scope_, now);
+  routes_.set_blocked(result.stats.local_port_down || result.smps_ignored, now);
+  const auto has = [&](ManagerState state) {
+    return std::ranges::count(*result.managers, state, &SubnetManager::state) > 0;
+  };
+  // A manager that has restarted keeps its LID, so the local port does not show it.
+  if (!result.managers) return;
+  const bool has_master = has(ManagerState::Master);
+  const bool is_back = !std::exchange(had_master_, has_master) && has_master;
+  if (is_back || (!has_master && has(ManagerState::Discovering))) routes_.expect_reroute(now);
+}
+
+void Sweeper::ask_remaining_queries(Instant now) {
+  background_.schedule_all(now);
+  routes_.finish(now);
+}
+
+void Sweeper::collect_remaining_answers(Result& result, Time epoch) {
+  collect_answers(result, epoch);
+  result.routes = routes_.take_state(epoch);
 }
 
 void Sweeper::collect_readings(Result& result, Time epoch) {

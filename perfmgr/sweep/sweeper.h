@@ -1,6 +1,7 @@
 #pragma once
 
 #include "perfmgr/sweep/result.h"
+#include "perfmgr/sweep/route_watcher.h"
 #include "perfmgr/sweep/scheduler.h"
 #include "perfmgr/sweep/service_levels.h"
 #include "perfmgr/sweep/silence_tracker.h"
@@ -22,6 +23,7 @@ class Sweeper final : CounterPoll::Listener {
   const Settings& settings() const { return settings_; }
   void reconfigure(const Settings& settings) { settings_ = settings; }
   void set_scope(std::shared_ptr<const PortFilter> scope);
+  void set_suspect_routes(std::span<const RouteEntry> entries) { routes_.set_suspects(entries); }
   size_t planned_ports() const { return targets_.planned_ports(); }
   FabricView& view() { return view_; }
   // Whether devices ignore our SMPs, so that a scan would only make them send traps.
@@ -59,9 +61,11 @@ class Sweeper final : CounterPoll::Listener {
 
   // After a run's last sweep there is no time left between sweeps, so this asks all background
   // queries at once. Their answers can be collected when none remains.
-  void ask_remaining_queries(Instant now) { background_.schedule_all(now); }
-  bool has_remaining_queries() const { return !background_.idle() || !managers_.idle(); }
-  void collect_answers(Result& result, Time epoch);
+  void ask_remaining_queries(Instant now);
+  bool has_remaining_queries() const {
+    return !background_.idle() || !managers_.idle() || !routes_.idle();
+  }
+  void collect_remaining_answers(Result& result, Time epoch);
 
  private:
   void read(PortIndex port, Instant now) override;
@@ -70,12 +74,14 @@ class Sweeper final : CounterPoll::Listener {
   bool next_in_lanes(mad::Request& request, RequestTag& tag, Instant now);
   bool may_send(const mad::Request& request, Instant now);
   void fabric_changed(Instant now);
+  void follow_routes(const Result& result, Instant now);
   void dispatch(const RequestTag& tag, mad::Result result, const mad::Mad& reply, Instant now);
   void refresh(Instant now);
   void confirm_unscanned(const Topology& scan, Instant now);
   bool awaits_screening() const;
   Instant close_at() const;
   void collect_readings(Result& result, Time epoch);
+  void collect_answers(Result& result, Time epoch);
   void collect_events(Result& result, Instant now, Time epoch);
 
   Settings settings_;
@@ -85,7 +91,7 @@ class Sweeper final : CounterPoll::Listener {
   FabricView view_;
   Transactions transactions_;
   Throttle throttle_{settings_};
-  SmpQueue smps_{settings_};
+  SmpQueue smps_{settings_, RequestTag::Owner::Smps};
   CounterPoll poll_{settings_, targets_, throttle_, *this};
   LinkChecker link_checker_{settings_, view_, smps_};
   SmpGuard guard_;
@@ -94,8 +100,11 @@ class Sweeper final : CounterPoll::Listener {
   ManagerWatcher managers_{view_, smps_};
   ServiceLevels levels_{settings_, targets_, managers_, smps_};
   Scheduler background_;
+  RouteWatcher routes_{settings_, view_};
   std::vector<WaitTick> ticks_;  // not yet in the view
   SilenceTracker silence_;
+
+  bool had_master_ = true;
 
   bool open_ = false;
   bool awaits_scan_ = false;

@@ -14,7 +14,7 @@ constexpr Milliseconds timeout_after(unsigned misses, Milliseconds usual) {
 
 // What a request in flight was for.
 struct RequestTag {
-  enum class Owner : uint8_t { Counters, Background, Smps };
+  enum class Owner : uint8_t { Counters, Background, Smps, Routes };
 
   Owner owner{};
   uint8_t epoch = 0;   // the device's, when it was sent

@@ -28,11 +28,19 @@ std::optional<Version> read_version(Database& database, Guid node, Time at) {
       "forwarding AS whole ON whole.node_guid = own.node_guid AND whole.since = own.base "
       "WHERE own.node_guid = ? AND own.since <= ? ORDER BY own.since DESC LIMIT 1",
       node, at);
-  if (!row.step()) return {};
+  if (!row.step() || row.blob(2).empty()) return {};
   const Bytes own = inflated(row.blob(2));
   if (row.is_null(1)) return Version{row.time(0), row.time(0), own, own};
   const Bytes base = inflated(row.blob(3));
   return Version{row.time(0), row.time(1), base, difference(own, base)};
+}
+
+std::optional<Version> latest_version(Database& database, Guid node) {
+  try {
+    return read_version(database, node, Period::everything().until);
+  } catch (const DamagedBlob&) {
+    return {};  // a whole table then starts afresh
+  }
 }
 
 }  // namespace
@@ -52,29 +60,30 @@ std::vector<Time> read_forwarding_times(Database& database, Guid node, Period pe
   return times;
 }
 
-bool write_forwarding(Database& database, Guid node, Time time, const ForwardingTable& table) {
-  std::optional<Version> last;
-  try {
-    last = read_version(database, node, Period::everything().until);
-  } catch (const DamagedBlob&) {
-    // A whole table then starts afresh.
-  }
-  if (last && last->ports == table.ports) return false;
-  Bytes data = deflated(table.ports, Effort::Thorough);
-  std::optional<Time> base;
-  if (last) {
+ForwardingRow pack_forwarding(Database& database, Guid node, const ForwardingTable* table) {
+  if (!table) return {node};
+  ForwardingRow row{.node = node, .data = deflated(table->ports, Effort::Thorough)};
+  if (const auto last = latest_version(database, node)) {
     // Differences grow as they get further from their base, so a small gain is not worth having.
-    Bytes changes = deflated(difference(table.ports, last->base), Effort::Thorough);
-    if (3 * changes.size() < 2 * data.size()) {
-      data = std::move(changes);
-      base = last->base_time;
-    }
+    Bytes changes = deflated(difference(table->ports, last->base), Effort::Thorough);
+    if (3 * changes.size() < 2 * row.data.size())
+      return {node, last->base_time, std::move(changes)};
   }
+  return row;
+}
+
+void write_forwarding(Database& database, Time time, const ForwardingRow& row) {
   // Rows keep their order though the clock is set back.
   database.run(
-      "INSERT INTO forwarding SELECT ?1, max(?2, coalesce(max(since) + 1, ?2)), ?3, ?4 "
-      "FROM forwarding WHERE node_guid = ?1",
-      node, time, base, ByteView(data));
+      "INSERT INTO forwarding SELECT ?1, max(?2, coalesce(max(since) + 1, ?2)), ?3, "
+      "coalesce(?4, x'') FROM forwarding WHERE node_guid = ?1",
+      row.node, time, row.base, ByteView(row.data));
+}
+
+bool write_forwarding(Database& database, Guid node, Time time, const ForwardingTable& table) {
+  const auto last = latest_version(database, node);
+  if (last && last->ports == table.ports) return false;
+  write_forwarding(database, time, pack_forwarding(database, node, &table));
   return true;
 }
 

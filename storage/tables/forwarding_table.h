@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fabric/forwarding.h"
+#include "storage/codec/blob.h"
 #include "storage/database.h"
 
 // The table `forwarding`: a row each time that a switch's routes are found to have changed.
@@ -19,6 +20,17 @@ std::optional<StoredForwarding> read_forwarding(Database& database, Guid node, T
 
 // When the switch's table was first read, and each time that it had changed. Oldest first.
 std::vector<Time> read_forwarding_times(Database& database, Guid node, Period period);
+
+// A table, packed to follow the switch's latest. No other may be written in between.
+struct ForwardingRow {
+  Guid node{};
+  std::optional<Time> base;
+  Bytes data;
+};
+
+// A null table says that the switch's routes are no longer known.
+ForwardingRow pack_forwarding(Database& database, Guid node, const ForwardingTable* table);
+void write_forwarding(Database& database, Time time, const ForwardingRow& row);
 
 // Writes nothing, and returns false, if that is the switch's latest table already.
 bool write_forwarding(Database& database, Guid node, Time time, const ForwardingTable& table);

@@ -5,6 +5,7 @@
 #include "storage/tables/forwarding_table.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
+#include "storage/tables/route_coverage_table.h"
 #include "storage/tables/topology_table.h"
 
 namespace perfmgr::storage {
@@ -66,6 +67,7 @@ const std::vector<TableInfo>& all_tables() {
                      "PRIMARY KEY (node_guid, since))",
        .purge = {Keep::Topologies, purge_forwarding},
        .excerpt = "since < ?2"},
+      route_coverage_table(),
 
       // Segments and rollups are purged first, and the rest of each age follows them.
       {.name = "ports"},

@@ -71,6 +71,7 @@ TEST_CASE("switching to health mode and back loses nothing") {
 
 TEST_CASE("a run from cron on a quiet fabric does not confirm every device again") {
   Lab lab({.hardware = sim::Hardware::Typical});
+  lab.sweep.routes = false;
   lab.settings.run.mode = Mode::Health;
   lab.run().record_last();
   lab.crash();

@@ -150,6 +150,7 @@ TEST_CASE("devices are confirmed only if they could be mistaken, and only so man
   const bool worn = GENERATE(false, true);
   Lab lab({.traffic = {.workload = sim::Workload::Idle}, .wear = {.old_traffic = worn}},
           sim::fat_tree(8, 8));
+  lab.sweep.routes = false;
   lab.record(3);
   const uint64_t before = lab.fabric.requests().lid_routed_smps;
   CHECK(lab.record().stats.ports_read == lab.ports().size());
