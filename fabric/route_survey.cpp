@@ -281,6 +281,14 @@ PortUsers find_port_users(const Topology& topology, const Routing& routing, Port
   if (!on_switch) users.pairs = pairs_from(users.endpoints, port);
   const auto own = std::ranges::find(survey.faults, port, &RouteFault::place);
   if (own != survey.faults.end()) users.pairs = std::move(own->pairs);
+  // Whatever the tables, all that an endpoint receives comes over its own link.
+  if (const auto far = far_end_of(topology, port); far && users.unknown_pairs > 0) {
+    if (PairSet all = pairs_from(users.endpoints, far->key()); all.count > users.pairs.count) {
+      std::swap(all.sources, all.destinations);
+      users.pairs = std::move(all);
+      users.unknown_pairs = 0;
+    }
+  }
   return users;
 }
 

@@ -65,7 +65,7 @@ _perfmgr_candidates() {
     sed -nE 's/^  (--[a-z0-9-]+).*/\1/p' <<<"$help"
   elif [[ -z $command ]]; then
     echo "$commands"
-  elif [[ $usage == *SELECTOR* ]]; then
+  elif [[ $usage == *SELECTOR* || $command == route ]]; then
     _perfmgr_names "$@"
   else
     [[ $usage != *FILE* ]]

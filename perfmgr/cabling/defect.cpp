@@ -5,9 +5,9 @@
 namespace perfmgr::cabling {
 
 std::string_view to_string(DefectKind kind) {
-  constexpr std::array kNames{"miswired", "missing",  "adapters", "duplicate", "rail",
-                              "slow",     "uplinks",  "tier",     "loop",      "marginal",
-                              "errors",   "firmware", "manager",  "plan",      "unplanned"};
+  constexpr std::array kNames{"miswired", "missing", "routes", "adapters", "duplicate", "rail",
+                              "slow",     "uplinks", "tier",   "loop",     "marginal",  "errors",
+                              "firmware", "manager", "plan",   "unplanned"};
   return kNames.at(static_cast<size_t>(kind));
 }
 

@@ -12,6 +12,7 @@ namespace perfmgr::cabling {
 enum class DefectKind : uint8_t {
   Miswired,
   Missing,
+  Routes,
   Adapters,
   Duplicate,
   Rail,

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <set>
 
-#include "base/units.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/routes/route_ends.h"
 #include "perfmgr/commands/routes/route_text.h"
@@ -57,14 +56,6 @@ class Tracer {
   // The nodes that routes have come to.
   const Topology& topology() const { return topology_; }
 
-  std::vector<Guid> switches() const {
-    std::vector<Guid> guids;
-    for (const Node& node : topology_.nodes()) {
-      if (node.is_switch()) guids.push_back(node.guid);
-    }
-    return guids;
-  }
-
  private:
   // False if there is nothing more to be had.
   bool load(Guid guid) {
@@ -90,10 +81,6 @@ Period counted_period(Input& input, Period moment) {
   const Time until = is_now ? kept->until : moment.until;
   const RunInfo& run = source.status().run;
   const Milliseconds length = std::max<Milliseconds>(5min, 2 * run.interval);
-  if (!run.imported && until < moment.until - length) {
-    source.note(fmt::format("The recording ended at {}, so this is the route of that time.",
-                            format_local(until)));
-  }
   return source.recorded_part(
       {run.imported ? std::min(kept->since, until - length) : until - length, until});
 }
@@ -237,7 +224,7 @@ Report answer(Input& input) {
   report.tables = {hop_table(source, names, tracer.topology(), paths, period),
                    path_table(names, paths)};
   report.tables[0].title = "Load and errors of " + period_text(period);
-  add_table_age(source, names, table_age(source, names, tracer.switches()), report);
+  add_table_age(source, names, table_age(source, names, tracer.topology()), report);
   if (from.size() > 1 || to.size() > 1) {
     report.notes.push_back(
         "Rails are paired by their adapters' names, or else in order. Name an adapter or a port "

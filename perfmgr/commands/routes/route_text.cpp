@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "base/units.h"
+#include "fabric/host.h"
+#include "naming/host_list.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
-#include "storage/status.h"
 
 namespace perfmgr::commands {
 
@@ -30,6 +30,34 @@ std::string end_text(const history::PeriodNames& names, RouteEnd end, PortKey pl
                               "the table of {} is not known"};
   return fmt::format(fmt::runtime(kTexts.at(static_cast<size_t>(end))), port_text(names, place));
 }
+
+NameList::NameList(const std::set<std::string>& names)
+    : count(names.size()), text(naming::compress_host_list({names.begin(), names.end()})) {}
+
+std::string NameList::shortened(std::string_view noun) const {
+  constexpr size_t kLongest = 400;
+  if (count <= 1) return count == 0 ? "none" : text;
+  const bool cut = text.size() > kLongest;
+  return fmt::format("{}{} ({})", cut ? text.substr(0, text.rfind(',', kLongest)) : text,
+                     cut ? ",..." : "", count_of(count, noun));
+}
+
+NameList hosts_of(const history::PeriodNames& names, std::span<const PortKey> ports) {
+  std::set<std::string> hosts;
+  for (const PortKey port : ports) hosts.insert(host_of(names.find(port.node), port.node));
+  return NameList(hosts);
+}
+
+FaultText::FaultText(const history::PeriodNames& names, const Topology& topology,
+                     const RouteSurvey& survey, const RouteFault& fault)
+    : from(hosts_of(names, flagged(survey.endpoints, fault.pairs.sources))),
+      to(hosts_of(names, flagged(survey.endpoints, fault.pairs.destinations))),
+      problem(fmt::format("{} cut off, from {} to {}: {}", count_of(fault.pairs.count, "pair"),
+                          from.shortened("host"), to.shortened("host"),
+                          end_text(names, fault.cause, fault.place))),
+      command(fmt::format("'perfmgr-query route lid:{} lid:{}'",
+                          raw(topology.port(fault.pairs.example_source)->lid),
+                          raw(fault.pairs.example_lid))) {}
 
 void add_table_age(history::Source& source, const history::PeriodNames& names,
                    const history::TableAge& age, Report& report) {

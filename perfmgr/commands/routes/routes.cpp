@@ -2,9 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "base/units.h"
 #include "fabric/host.h"
-#include "naming/host_list.h"
 #include "perfmgr/analysis/route_balance.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/routes/route_text.h"
@@ -26,11 +24,7 @@ struct Fabric {
       : names(source, moment),
         topology(source.reader().topology(moment.since)),
         routing(storage::read_routing(source.reader().database(), moment.since)) {
-    std::vector<Guid> switches;
-    for (const Node& node : topology.nodes()) {
-      if (node.is_switch() && node.present) switches.push_back(node.guid);
-    }
-    age = table_age(source, names, switches);
+    age = table_age(source, names, topology);
   }
 
   PeriodNames names;
@@ -38,30 +32,6 @@ struct Fabric {
   Routing routing;
   TableAge age;
 };
-
-// Hosts or switches, in Slurm's notation.
-struct NameList {
-  explicit NameList(std::set<std::string> names)
-      : count(names.size()), text(naming::compress_host_list({names.begin(), names.end()})) {}
-
-  // For people, who can ask for JSON to have it all.
-  std::string shortened(std::string_view noun) const {
-    constexpr size_t kLongest = 400;
-    if (count == 1) return text;
-    const bool cut = text.size() > kLongest;
-    return fmt::format("{}{} ({})", cut ? text.substr(0, text.rfind(',', kLongest)) : text,
-                       cut ? ",..." : "", count_of(count, noun));
-  }
-
-  size_t count;
-  std::string text;
-};
-
-NameList hosts_of(const PeriodNames& names, std::span<const PortKey> ports) {
-  std::set<std::string> hosts;
-  for (const PortKey port : ports) hosts.insert(host_of(names.find(port.node), port.node));
-  return NameList(std::move(hosts));
-}
 
 std::vector<Cable> selected_cables(Input& input, const Fabric& fabric) {
   const Scope scope = input.scope(fabric.names.period());
@@ -204,16 +174,11 @@ void add_faults(const Fabric& fabric, const RouteSurvey& survey, size_t limit, R
   for (const RouteFault& fault :
        std::span(survey.faults).first(std::min(limit, survey.faults.size()))) {
     const PairSet& pairs = fault.pairs;
-    const NameList from = hosts_of(fabric.names, flagged(survey.endpoints, pairs.sources));
-    const NameList to = hosts_of(fabric.names, flagged(survey.endpoints, pairs.destinations));
+    const FaultText text(fabric.names, fabric.topology, survey, fault);
     table.rows.push_back({fabric.names.named(fault.place), end_name(fault.cause), pairs.count,
-                          from.text, to.text, fabric.names.named(pairs.example_source),
+                          text.from.text, text.to.text, fabric.names.named(pairs.example_source),
                           raw(pairs.example_lid)});
-    report.text.push_back(
-        fmt::format("{} cannot reach {}: {}. That is {}; see 'perfmgr-query route lid:{} lid:{}'.",
-                    from.shortened("host"), to.shortened("host"),
-                    end_text(fabric.names, fault.cause, fault.place), count_of(pairs.count, "pair"),
-                    raw(fabric.topology.port(pairs.example_source)->lid), raw(pairs.example_lid)));
+    report.text.push_back(fmt::format("{}. See {}.", text.problem, text.command));
   }
   if (survey.faults.size() > limit) {
     report.notes.push_back(fmt::format("Routes fail in {}, of which these are the worst {}.",
@@ -244,7 +209,7 @@ void note_what_is_left_out(const Fabric& fabric, const RouteSurvey& survey, Repo
   for (const Guid node : survey.without_table) switches.insert(fabric.names.text(node));
   if (!switches.empty() && switches.size() < survey.switches) {
     report.notes.push_back(fmt::format(
-        "No table is known of {}.{}", NameList(std::move(switches)).shortened("switch"),
+        "No table is known of {}.{}", NameList(switches).shortened("switch"),
         survey.unknown_pairs > 0 ? " Only leaves' uplinks are judged for balance." : ""));
   }
   std::vector<PortKey> inactive;
@@ -268,7 +233,10 @@ Report fabric_report(Input& input, const Fabric& fabric) {
   std::vector<analysis::EqualLinks> groups = analysis::route_balance(fabric.topology, survey);
   const size_t uneven = std::ranges::count_if(groups, &analysis::EqualLinks::uneven);
   Report report{.summary = reach_text(survey, fabric.age.stale)};
-  if (!groups.empty()) {
+  if (uneven == 0 && !groups.empty()) {
+    report.summary +=
+        fmt::format("; routes are even in {} of equal links", count_of(groups.size(), "set"));
+  } else if (uneven > 0) {
     report.summary += fmt::format("; routes are uneven in {} of {} of equal links", uneven,
                                   count_of(groups.size(), "set"));
   }

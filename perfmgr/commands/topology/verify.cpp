@@ -14,9 +14,11 @@
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/health/incident_tables.h"
+#include "perfmgr/commands/routes/route_text.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
+#include "storage/routing.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/health_state.h"
 #include "storage/tables/manager_table.h"
@@ -92,6 +94,38 @@ void check_error_rates(const history::Scope& scope, const Layout& layout, Inspec
                   count_of(unknown, "cable")));
 }
 
+void check_routes(history::Source& source, const Topology& topology, Inspection& inspection) {
+  const Time now = source.present();
+  const history::PeriodNames names(source, {now, now + Milliseconds(1)});
+  const history::TableAge age = history::table_age(source, names, topology);
+  if (!age.read || age.stale) {
+    inspection.unchecked.push_back(
+        fmt::format("Not checked: the routes, since the forwarding tables {}.",
+                    age.read ? "may be out of date" : "are not known"));
+    return;
+  }
+  const RouteSurvey survey =
+      survey_routes(topology, storage::read_routing(source.reader().database(), now));
+  for (size_t i = 0; i < std::min(survey.faults.size(), kShownOfAKind); ++i) {
+    const FaultText text(names, topology, survey, survey.faults[i]);
+    inspection.defects.push_back(
+        {DefectKind::Routes,
+         survey.faults[i].place,
+         {},
+         text.problem,
+         fmt::format("see {}, and the subnet manager's log", text.command)});
+  }
+  if (survey.faults.size() > kShownOfAKind) {
+    inspection.unchecked.push_back(
+        fmt::format("Routes fail in {}; 'perfmgr-query routes --limit 0' lists all.",
+                    count_of(survey.faults.size(), "place")));
+  }
+  if (survey.unknown_pairs > 0) {
+    inspection.unchecked.push_back(fmt::format("Not checked: the routes of {}, for lack of tables.",
+                                               count_of(survey.unknown_pairs, "pair")));
+  }
+}
+
 void check_condition(const history::Scope& scope, const Layout& layout, Inspection& inspection) {
   storage::Reader& reader = scope.source().reader();
   check_duplicates(layout, inspection);
@@ -100,6 +134,7 @@ void check_condition(const history::Scope& scope, const Layout& layout, Inspecti
   check_managers(layout, latest ? &latest->managers : nullptr, inspection);
   check_old_errors(layout, reader.ledger(), inspection);
   check_error_rates(scope, layout, inspection);
+  check_routes(scope.source(), scope.topology(), inspection);
 }
 
 std::string ratio_text(double ratio) {
@@ -284,7 +319,8 @@ Report verify(Input& input) {
   }
   report.notes.insert(report.notes.end(), inspection.unchecked.begin(), inspection.unchecked.end());
   if (plan_alone) {
-    report.notes.emplace_back("Firmware, errors and subnet managers are checked without --plan.");
+    report.notes.emplace_back(
+        "Firmware, errors, routes and subnet managers are checked without --plan.");
   }
   if (const size_t open = storage::open_incidents(input.source().reader().database()).size()) {
     report.notes.push_back(
@@ -329,7 +365,8 @@ Command verify_command() {
                             {"perfmgr-query verify --plan hosts.csv --plan uplinks.csv",
                              "Hold it to the integrator's spreadsheets"}},
                .details = "Exits 0 if nothing is found, 2 if a cable or adapter is miswired or "
-                          "missing, 1 for other findings, and 3 if it cannot tell. Without --plan "
+                          "missing or routes fail, 1 for other findings, and 3 if it cannot tell. "
+                          "Without --plan "
                           "it also uses the plan that perfmgrd has, if any.",
                .failure_code = kExitUnknown},
       .answer = answer,
