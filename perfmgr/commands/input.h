@@ -13,6 +13,7 @@ struct Environment {
   Time now = wall_time();
   history::Limits limits;
   bool remote = false;                        // the question came over HTTP
+  bool serve_job_owners = false;              // the site lets HTTP have them
   std::optional<reports::Terminal> terminal;  // if the answer goes to one, as a table
 };
 

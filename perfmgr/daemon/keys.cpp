@@ -209,6 +209,8 @@ constexpr Key kKeys[] = {
    [](Value v, Settings& s) { part(s.http).token_file = word(v); }},
   {"allowed-hosts", "NAMES", "", "More host names that clients may use",
    [](Value v, Settings& s) { part(s.http).allowed_hosts = words(v); }, true},
+  {"job-owners", "", "", "Serve the owners and names of Slurm's jobs",
+   [](Value v, Settings& s) { part(s.http).job_owners = v.boolean(); }},
   {"query-timeout", "DURATION", "30s", "The longest that an API query may take",
    [](Value v, Settings& s) { part(s.http).limits.query_timeout = v.duration(1ms); }},
 

@@ -131,7 +131,8 @@ void answer_command(const Recording& recording, const commands::Command& command
                          .limits = {.deadline = answer.deadline(),
                                     .cancelled = [&] { return answer.cancelled(); },
                                     .rows = kMostRows},
-                         .remote = true},
+                         .remote = true,
+                         .serve_job_owners = recording.job_owners},
                         question.arguments);
   const reports::Report report = commands::build_report(command, input);
   if (style.format == reports::Format::Json) answer.head.content_type = kJson;

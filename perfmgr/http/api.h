@@ -9,6 +9,7 @@ inline constexpr std::string_view kApiPath = "/api/v1";
 struct Recording {
   std::string database;
   std::string node_name_map;  // laid over the stored names; empty for none
+  bool job_owners = false;    // as in Settings
 };
 
 // Answers /api/v1/COMMAND with that command's report, and /api/v1 with the list of them.

@@ -16,7 +16,8 @@ constexpr const char* kDefaultAddress = "9316";  // beside the daemon's usual po
 
 Settings settings_of(const Arguments& arguments) {
   Settings settings{.address = parse_address(arguments.get_or("listen", kDefaultAddress)),
-                    .token_file = arguments.get_or("token-file", "")};
+                    .token_file = arguments.get_or("token-file", ""),
+                    .job_owners = arguments.has("job-owners")};
   const std::span<const std::string> hosts = arguments.all("allowed-hosts");
   settings.allowed_hosts.assign(hosts.begin(), hosts.end());
   if (const auto timeout = arguments.get("query-timeout")) {
@@ -38,6 +39,7 @@ CommandSpec serve_command() {
                    .value_name = "NAME",
                    .help = "Another name that clients reach this machine by",
                    .repeatable = true},
+                  {.name = "job-owners", .help = "Serve the owners and names of Slurm's jobs"},
                   {"query-timeout", "DURATION", "The longest that an answer may take",
                    format_duration(Limits().query_timeout)}},
       .examples = {{"perfmgr-query --db site.db serve", "Look at a copy sent from a site"}}};

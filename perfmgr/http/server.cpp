@@ -173,9 +173,9 @@ class Server::Router {
 Server::Server(const Settings& settings, const std::string& database, metrics::LiveStateSource live,
                const std::string& node_name_map, const std::atomic<bool>* sweep_is_urgent,
                std::function<Milliseconds()> disk_hung_for)
-    : router_(std::make_unique<Router>(settings, Recording{database, node_name_map},
-                                       std::move(live), sweep_is_urgent,
-                                       std::move(disk_hung_for))) {
+    : router_(std::make_unique<Router>(
+          settings, Recording{database, node_name_map, settings.job_owners}, std::move(live),
+          sweep_is_urgent, std::move(disk_hung_for))) {
   log::info("Listening on {}", url());
 }
 

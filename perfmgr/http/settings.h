@@ -41,6 +41,7 @@ struct Settings {
   Address address;
   std::string token_file;
   std::vector<std::string> allowed_hosts;  // besides IP addresses, localhost and this machine
+  bool job_owners = false;  // whether the owners and names of Slurm's jobs are served
   Limits limits;
 
   bool operator==(const Settings&) const = default;

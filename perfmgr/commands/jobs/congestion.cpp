@@ -3,6 +3,7 @@
 #include "perfmgr/analysis/frame_reader.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/jobs/episode_tables.h"
+#include "perfmgr/commands/jobs/named_jobs.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::commands {
@@ -101,12 +102,15 @@ reports::Report answer(Input& input) {
                   seen.switches.weight() > 0 ? reports::Cell(episodes.count) : reports::Cell());
   EpisodeTables tables(wording);
   const size_t shown = std::min(limit, episodes.worst.size());
+  std::vector<Parties> parties;
   for (size_t i = 0; i < shown; ++i) {
     frames.refine_edges(episodes.worst[i]);
     tables.add(episodes.worst[i]);
+    parties.push_back(Parties::of(wording, episodes.worst[i]));
   }
   if (shown == 0) tables.episodes().audience = reports::Audience::Programs;
   std::move(tables).move_into(report);
+  name_jobs_in_episodes(input, parties, report);
   if (shown < episodes.count) {
     input.source().note(fmt::format(
         "These are the worst {} of {}; {}.", shown, episodes.count,
