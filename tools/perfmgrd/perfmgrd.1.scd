@@ -161,6 +161,10 @@ All but the first four are also keys of the configuration file, without the dash
 *--allowed-hosts* _NAMES_
 	More host names that clients may use.
 
+*--job-owners*
+	Serve the owners and names of Slurm's jobs. Without it, only their ids,
+	hosts and times are served, and not even those under PrivateData=jobs.
+
 *--query-timeout* _DURATION_
 	The longest that an API query may take. Default: 30s.
 
