@@ -39,6 +39,28 @@ class Cables(harness.TestCase):
         (leaf,) = self.work.query_csv("devices", "leaf1")
         self.assertEqual((leaf["temperature"], leaf["state"]), ("61", "unknown"))
 
+    def test_lists_are_sorted_before_they_are_cut(self):
+        self.work.record("--simulate", "fattree:4:4", "--backfill", "2h", "--sweeps", 1)
+        for by, key, sign in (("temperature", "temperature", -1), ("uptime", "uptime_seconds", 1)):
+            known = [float(row[key]) for row in self.work.query_csv("devices") if row[key]]
+            rows = self.work.query_csv("devices", "--by", by, "--limit", 5)
+            expected = sorted(known, key=lambda value, sign=sign: sign * value)[:5]
+            self.assertEqual([float(row[key]) for row in rows], expected)
+        every = self.work.query_csv("cables", "--limit", 0)
+        ends = sorted((row["name"], int(row["port"])) for row in every)
+        rows = self.work.query_csv("cables", "--by", "name", "--limit", 9)
+        self.assertEqual([(row["name"], int(row["port"])) for row in rows], ends[:9])
+
+    def test_search_finds_a_cable_and_a_switch_by_their_serials(self):
+        self.work.record("--simulate", "fattree:4:2", "--backfill", "1h", "--sweeps", 1)
+        cable = self.work.query_csv("cables")[3]
+        (found,) = self.work.query_json("search", cable["serial"].lower())["cables"]
+        ends = [(cable[end + "name"], int(cable[end + "port"])) for end in ("", "far_")]
+        self.assertIn((found["name"], found["port"]), ends)
+        switch = self.work.query_csv("devices", "--type", "switch")[1]
+        (found,) = self.work.query_csv("search", switch["serial"])
+        self.assertEqual(found["name"], switch["name"])
+
     def test_metrics_and_the_api_agree(self):
         words = ["--simulate", "fattree:4:2", "--backfill", "20m", "--interval", "1m"]
         daemon = self.work.start_daemon(*words, "--listen", 0)

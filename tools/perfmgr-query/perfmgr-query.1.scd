@@ -64,14 +64,15 @@ examples.
 
 *cables* [_SELECTOR_] [*--by* _WHAT_] [*--limit* _N_]
 	Each cable's error rates, drops, heat and light over the last day, worst first
-	by *state*, *ber*, *drops*, *temperature* or *light*.
+	by *state*, *ber*, *drops*, *temperature* or *light*; or by *name*.
 
 *cable* _PORT_ [*--step* _DURATION_] [*--limit* _N_]
 	One cable's whole record: both ends, serial numbers, drops with their reasons,
 	error rates and light over time, its earlier ports and their earlier cables.
 
-*devices* [_SELECTOR_] [*--at* _TIME_] [*--type* _TYPE_]
-	Each device's model, serial number, firmware, uptime, temperature and fans.
+*devices* [_SELECTOR_] [*--at* _TIME_] [*--type* _TYPE_] [*--by* _WHAT_]
+	Each device's model, serial number, firmware, uptime, temperature and fans, by
+	*name*, *state*, *model*, *firmware*, *uptime* or *temperature*.
 
 *congestion* [*--limit* _N_]
 	Follows stalls downstream to the links where they started, and groups them
@@ -109,7 +110,8 @@ examples.
 	here and in *history*, leaves out the names that the fabric lacks.
 
 *search* _TEXT_
-	Nodes by a part of their name, GUID or description.
+	Nodes by a part of their name, GUID, serial number or description, and
+	cables by a part of their serial number.
 
 *export* [_SELECTOR_] [*--counters* _LIST_] [*--both-ends*]
 	Every stored sample. *--both-ends* adds the far ends of the ports.

@@ -179,6 +179,13 @@ Table history_table(Input& input, const CableLife& life, const PeriodNames& name
   return table;
 }
 
+// By the counters, so there may be more than the drops whose times are known.
+std::optional<bool> has_dropped(const CableRecord& cable, const CableLife& life) {
+  const Cell& ever = life.ends.front().back().drops;
+  const std::optional<double> drops = (ever.known() ? ever : cable.drops).number();
+  return drops ? std::optional(*drops > 0) : std::nullopt;
+}
+
 Table drops_table(Input& input, const CableRecord& cable, const CableLife& life,
                   const PeriodNames& names, Period period) {
   std::vector<Drop> drops;
@@ -190,8 +197,7 @@ Table drops_table(Input& input, const CableRecord& cable, const CableLife& life,
         fmt::format("These are the last {} of {}.", limit, count_of(drops.size(), "drop")));
     drops.erase(drops.begin(), drops.end() - std::ptrdiff_t(limit));
   }
-  const Cell& ever = life.ends.front().back().drops;
-  const Cell& counted = ever.known() ? ever : cable.drops;
+  const std::optional<bool> dropped = has_dropped(cable, life);
   Table table{.key = "drops",
               .columns = {{"time"},
                           {"", Unit::Port},
@@ -201,9 +207,9 @@ Table drops_table(Input& input, const CableRecord& cable, const CableLife& life,
                           for_programs("read"),
                           {"detail"}},
               .title = "Drops",
-              .when_empty = counted.number() == 0.0 ? "The link did not go down."
-                            : counted.known() ? "The link went down, at times that are not known."
-                                              : "Whether the link went down is not known."};
+              .when_empty = dropped == false ? "The link did not go down."
+                            : dropped        ? "The link went down, at times that are not known."
+                                             : "Whether the link went down is not known."};
   for (const Drop& drop : drops) {
     table.rows.push_back({drop.time, names.named(drop.port), text_cell(drop.reason),
                           text_cell(drop.far_reason), names.named(drop.blamed), drop.read,
@@ -274,6 +280,7 @@ Report answer(Input& input) {
                   cable.ends.size() > 1 ? cell_text(names.named(cable.ends.back().port)) : "?",
                   cell_text(text_cell(to_string(near.receiver.rate))), to_string(cable.state));
   report.add_fact(for_programs("state"), to_string(cable.state));
+  report.add_fact(for_programs("dropped"), has_dropped(cable, life));
   for (std::string sentence : {cable_evidence(cable, names), where_the_fault_lies(life, names)}) {
     if (!sentence.empty()) report.text.push_back(std::move(sentence));
   }

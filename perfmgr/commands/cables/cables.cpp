@@ -1,7 +1,9 @@
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 
+#include "naming/host_list.h"
 #include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/reports/cell_text.h"
@@ -23,6 +25,19 @@ CableOrder order_of(const Arguments& arguments) {
          : by == "temperature" ? CableOrder::Temperature
          : by == "light"       ? CableOrder::Light
                                : CableOrder::State;
+}
+
+void keep_first_by_name(std::vector<CableRecord>& cables, const PeriodNames& names, size_t limit) {
+  std::vector<std::pair<std::string, CableRecord*>> named;
+  for (CableRecord& cable : cables)
+    named.emplace_back(cell_text(names.named(cable.ends.front().port)), &cable);
+  const auto end = named.begin() + std::ptrdiff_t(std::min(limit, named.size()));
+  std::partial_sort(named.begin(), end, named.end(), [](const auto& a, const auto& b) {
+    return naming::natural_less(a.first, b.first);
+  });
+  std::vector<CableRecord> first;
+  for (auto at = named.begin(); at != end; ++at) first.push_back(std::move(*at->second));
+  cables = std::move(first);
 }
 
 // The ragged start of a long period would take as long to read as all the rest.
@@ -63,7 +78,11 @@ Report answer(Input& input) {
         "devices lack.",
         count_of(unknown, "cable")));
   }
-  rank_cables(cables, order_of(input.arguments()), limit);
+  if (input.arguments().get("by") == "name") {
+    keep_first_by_name(cables, scope.names(), limit);
+  } else {
+    rank_cables(cables, order_of(input.arguments()), limit);
+  }
   input.source().check_rows(cables.size());
   report.tables.push_back(cables_table(cables, scope.names()));
 
@@ -89,7 +108,7 @@ Command cables_command() {
                             .value_name = "WHAT",
                             .help = "Rank by",
                             .shown_default = "state",
-                            .choices = {"state", "ber", "drops", "temperature", "light"}},
+                            .choices = {"state", "ber", "drops", "temperature", "light", "name"}},
                            limit_option("20, or all that a selector names")},
                .examples = {{"perfmgr-query cables", "The cables to look at first"},
                             {"perfmgr-query cables --by drops --since 30d",

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "fabric/host.h"
+#include "naming/host_list.h"
 #include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/history/groups.h"
@@ -80,7 +82,43 @@ Row row_of(Device& device, const PeriodNames& names) {
           state_of(device),
           fmt::format("{:#06x}", device.node->device_id),
           name ? text_cell(name->place.rack) : Cell(),
-          name ? text_cell(name->place.height) : Cell()};
+          name ? text_cell(name->place.height) : Cell(),
+          in_host(device.node->type) ? Cell(host_of(name, device.node->guid)) : Cell()};
+}
+
+// The least comes first. It is none if that is not known of the device.
+std::optional<double> number_to_sort(Device& device, std::string_view by) {
+  if (by == "temperature" && device.temperature) return -*device.temperature;
+  if (by == "uptime" && device.uptime) return double(device.uptime->count());
+  if (by != "state") return std::nullopt;
+  const Cell state = state_of(device);
+  constexpr std::array kWorstFirst{Tone::Bad, Tone::Warning, Tone::Faint, Tone::Good};
+  return double(std::ranges::find(kWorstFirst, state.tone) - kWorstFirst.begin());
+}
+
+// Equals stay in the order of their names, and what is not known comes last.
+void sort_devices(std::vector<Device>& devices, std::string_view by) {
+  struct Key {
+    std::optional<double> number;
+    std::string text;
+    Device* device;
+
+    bool known() const { return number || !text.empty(); }
+  };
+  std::vector<Key> keys;
+  for (Device& device : devices) {
+    const Cell text = by == "model"      ? device[Property::Model]
+                      : by == "firmware" ? device[Property::Firmware]
+                                         : Cell();
+    keys.push_back({number_to_sort(device, by), text.known() ? cell_text(text) : "", &device});
+  }
+  std::ranges::stable_sort(keys, [](const Key& a, const Key& b) {
+    if (a.known() != b.known()) return a.known();
+    return a.number ? a.number < b.number : naming::natural_less(a.text, b.text);
+  });
+  std::vector<Device> sorted;
+  for (const Key& key : keys) sorted.push_back(std::move(*key.device));
+  devices = std::move(sorted);
 }
 
 Report answer(Input& input) {
@@ -95,14 +133,14 @@ Report answer(Input& input) {
     devices.push_back({&node});
     subjects.push_back({node.guid, 0});
   }
-  const size_t matched = devices.size();
-  if (const size_t limit = input.limit(0); matched > limit) {
-    devices.resize(limit);
-    subjects.resize(limit);
+  const size_t matched = devices.size(), limit = input.limit(0);
+  const std::string by = input.arguments().get_or("by", "name");
+  if (by == "name") subjects.resize(std::min(matched, limit));
+  if (matched > limit) {
     input.source().note(
         fmt::format("These are the first {} of {}.", limit, count_of(matched, "device")));
   }
-  input.source().check_rows(devices.size());
+  input.source().check_rows(subjects.size());
 
   storage::visit_properties(input.source().reader().database(), subjects, kShown, period.until,
                             [&](size_t i, Property property, const PropertyContent& value) {
@@ -112,6 +150,8 @@ Report answer(Input& input) {
   for (unsigned fan = 0; fan < kMostFans; ++fan) gauges.emplace_back(nth(Gauge::Fan0, fan));
   read_levels(input.source(), subjects, gauges, period,
               [&](size_t i, GaugeValue level, Time time) { take_level(devices[i], level, time); });
+  if (by != "name") sort_devices(devices, by);
+  devices.resize(std::min(matched, limit));
 
   Table table{.key = "devices",
               .columns = {for_programs("node_guid"),
@@ -133,10 +173,11 @@ Report answer(Input& input) {
                           {"state"},
                           for_programs("device_id"),
                           {"rack"},
-                          {"height"}},
+                          {"height"},
+                          for_programs("host")},
               .when_empty = "No devices."};
   for (Device& device : devices) table.rows.push_back(row_of(device, scope.names()));
-  hide_unknown_columns(table, table.columns.size() - 2);
+  hide_unknown_columns(table, table.columns.size() - 3);
   return {.facts = {{for_programs("at"), period.until - Milliseconds(1)},
                     {for_programs("matched"), matched}},
           .tables = {std::move(table)}};
@@ -149,11 +190,20 @@ Command devices_command() {
       .spec = {.name = "devices",
                .summary = "Each device: model, serial, firmware, uptime, temperature, fans",
                .positionals = {selector_argument()},
-               .options = {at_option(), type_option(), limit_option("0")},
+               .options = {at_option(),
+                           type_option(),
+                           {.name = "by",
+                            .value_name = "WHAT",
+                            .help = "Sort by",
+                            .shown_default = "name",
+                            .choices = {"name", "state", "model", "firmware", "uptime",
+                                        "temperature"}},
+                           limit_option("0")},
                .examples = {{"perfmgr-query devices --type switch", "The switches' heat and fans"},
                             {"perfmgr-query devices --format csv", "The inventory"}},
                .details = "Each value is as it was last read. '-' is one that the device does "
-                          "not give."},
+                          "not give. The worst state, the oldest firmware, the latest to boot and "
+                          "the hottest come first."},
       .answer = answer};
 }
 

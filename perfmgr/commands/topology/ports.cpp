@@ -1,3 +1,4 @@
+#include "fabric/host.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/history/groups.h"
 #include "perfmgr/history/unrecorded.h"
@@ -38,7 +39,8 @@ Row row_of(const PeriodNames& names, const Node& node, const Port& port) {
           if_given(place.label(port.number)),
           far ? if_given(place_in(names, far->node).label(far->number)) : Cell(),
           if_given(place.rack),
-          if_given(place.height)};
+          if_given(place.height),
+          in_host(node.type) ? Cell(host_of(names.find(node.guid), node.guid)) : Cell()};
 }
 
 Report answer(Input& input) {
@@ -80,7 +82,8 @@ Report answer(Input& input) {
                   shown_if("label", [](const Place& place) { return !place.labels.empty(); }),
                   for_programs("far_label"),
                   shown_if("rack", [](const Place& place) { return !place.rack.empty(); }),
-                  shown_if("height", [](const Place& place) { return !place.height.empty(); })},
+                  shown_if("height", [](const Place& place) { return !place.height.empty(); }),
+                  for_programs("host")},
       .when_empty = "No ports."};
   table.stream = [scope, positions = std::move(positions)](RowSink& sink) {
     for (const size_t i : positions)
