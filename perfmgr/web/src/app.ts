@@ -6,7 +6,8 @@ import "./styles/content.css";
 import "./styles/pictures.css";
 import "./styles/narrow.css";
 import { moment } from "./format";
-import { chosenPeriod, latest, SECOND } from "./period";
+import { chosenPeriod, lacksTraffic, latest, SECOND } from "./period";
+import type { Status } from "./reports";
 import { currentRoute, rememberRoute, subjectOf } from "./route";
 import { Header } from "./shell/header";
 import { Poller } from "./shell/poller";
@@ -31,11 +32,18 @@ let underWay: AbortController | undefined;
 let restUntil = 0;
 let lostAt = 0;
 
-function viewNamed(name: string): View {
+function noTraffic(): View {
+  const text =
+    "This view needs traffic, which shows once two snapshots with counters have been imported.";
+  return { element: h("section", { class: "panel" }, placeholder(text)), update: async () => {} };
+}
+
+function viewNamed(name: string, status: Status): View {
   if (shown?.name === name) return shown.view;
   const entry = VIEWS.find((candidate) => candidate.name === name);
   if (!entry) throw new Error(`There is no view called “${name}”. Choose one above.`);
-  shown = { name, view: entry.create() };
+  const idle = entry.needsTraffic && lacksTraffic(status);
+  shown = { name, view: idle ? noTraffic() : entry.create() };
   document.title = `${entry.label} · perfmgr`;
   main.replaceChildren(shown.view.element);
   scrollTo(0, 0);
@@ -65,7 +73,7 @@ async function render(): Promise<void> {
     rendered.until = period.until;
     header.time.show(route, status, period);
     if (!status.last_sweep) throw new Error(status.summary);
-    const view = viewNamed(route.view);
+    const view = viewNamed(route.view, status);
     view.showPresent?.(present);
     await view.update({ params: route.params, period, status, signal: controller.signal });
   } catch (error) {

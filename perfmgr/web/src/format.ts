@@ -24,6 +24,11 @@ export function percent(fraction: number): string {
   return `${Number((fraction * 100).toPrecision(fraction < 0.1 ? 2 : 3))}%`;
 }
 
+export const bitErrorRate = (rate: number) => (rate === 0 ? "0" : rate.toExponential(1));
+export const celsius = (degrees: number) => `${degrees.toFixed(0)} °C`;
+export const tenths = (level: number) => level.toFixed(1).replace("-0.0", "0.0");
+export const dBm = (level: number) => `${tenths(level)} dBm`;
+
 /** In its two largest units: "1h 5m". */
 export function duration(milliseconds: number): string {
   if (milliseconds < SECOND) return `${Math.round(milliseconds)}ms`;
@@ -105,6 +110,8 @@ const EVENT_NAMES: Record<string, string> = {
   saturated: "Counter stuck",
   cleared: "Counters cleared",
   lid_changed: "LID changed",
+  manager_changed: "Subnet manager changed",
+  rerouted: "Routes changed",
 };
 
 export function eventName(kind: string): string {
@@ -120,6 +127,19 @@ const RULE_NAMES: Record<string, string> = {
   discards: "Packets discarded",
   vl15_dropped: "Subnet management packets dropped",
   qp1_dropped: "Service packets dropped",
+  marginal: "Marginal cable",
+  missing: "Cable missing",
+  miswired: "Cable miswired",
+  module_light: "Light out of limits",
+  module_heat: "Heat out of limits",
+  no_manager: "No subnet manager",
+  two_managers: "Several subnet managers",
+  ports_in_init: "Ports left in Init",
+  unroutable: "Hosts cannot reach each other",
+  many_silent: "Many devices silent",
+  plan_unmet: "Fabric differs from its plan",
+  smps_ignored: "Subnet management packets ignored",
+  log_growing: "Database log growing",
   blind_ports: "Ports with stuck counters",
 };
 

@@ -45,17 +45,34 @@ export function latest(status: Status): number {
   return Date.parse(status.last_sweep) + Math.ceil((status.sweep_seconds ?? 0) * SECOND) + 1;
 }
 
+/** It has no periods to choose from, and no events. */
+export function isOneSnapshot(status: Status): boolean {
+  return status.imported && status.sweeps === 1;
+}
+
+/** One imported snapshot, or several without counters. */
+export function lacksTraffic(status: Status): boolean {
+  return status.imported && !status.samples_since;
+}
+
+/** The preset that the URL means. Snapshots may be weeks apart, so by default all are shown. */
+export function chosenLast({ params }: Route, status: Status): string | undefined {
+  return params.last ?? (status.imported ? undefined : DEFAULT_LAST);
+}
+
 /** When the kept history begins. Hourly rollups start on the hour before the first sample. */
-function earliest({ samples_since, hours_since, events_since }: Status): number {
+function earliest({ samples_since, hours_since, events_since, last_sweep }: Status): number {
   const [samples, hours] = [Date.parse(samples_since ?? ""), Date.parse(hours_since ?? "")];
-  const counted = (samples >= hours + HOUR ? hours : samples) || 0;
+  const counted = (samples >= hours + HOUR ? hours : samples) || Date.parse(last_sweep ?? "") || 0;
   // The first scan's events come before the first sample.
   return events_since ? Math.min(counted, Date.parse(events_since)) : counted;
 }
 
 /** A preset does not reach back beyond the history. Throws if the URL's period makes no sense. */
-export function chosenPeriod({ params }: Route, status: Status): Period {
-  const [, count, unit = ""] = /^(\d{1,4})([smhd])$/.exec(params.last ?? DEFAULT_LAST) ?? [];
+export function chosenPeriod(route: Route, status: Status): Period {
+  const { params } = route;
+  const [, count, unit = ""] =
+    /^(\d{1,4})([smhd])$/.exec(chosenLast(route, status) ?? "9999d") ?? [];
   const until = params.until ? Date.parse(params.until) : latest(status);
   const since = params.since
     ? Date.parse(params.since)

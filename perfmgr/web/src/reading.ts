@@ -17,13 +17,14 @@ type FigureKey<Row> = { [Key in keyof Row]: Row[Key] extends Figure ? Key : neve
 /** One column of a report's row, with what its flags say about it. */
 export function readingOf<Row extends Flagged>(row: Row, key: FigureKey<Row> & string): Reading {
   const value = row[key] as Figure | undefined;
-  const has = (flag: string) => row.flags.includes(`${flag}:${key}`);
+  const { flags = [] } = row;
+  const has = (flag: string) => flags.includes(`${flag}:${key}`);
   if (value === null || value === undefined) {
     return has("saturated") ? STUCK : UNKNOWN;
   }
   if (has("saturated")) return value === 0 ? STUCK : { value, mark: "≥", partlyStuck: true };
   if (has("cleared") || has("partial")) return { value, mark: "≥" };
-  return { value, mark: has("estimate") || row.flags.includes("gap") ? "≈" : "" };
+  return { value, mark: has("estimate") || flags.includes("gap") ? "≈" : "" };
 }
 
 /** The short form that the switches and heat reports use. */

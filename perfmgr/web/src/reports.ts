@@ -1,8 +1,10 @@
 // The parts of the API's answers that the page reads. Times are ISO 8601, and null is unknown.
 export type Figure = number | null;
+type Text = string | null;
 
 export interface Flagged {
-  flags: string[];
+  /** A table has none if no row of it can be marked. */
+  flags?: string[];
 }
 export interface NamedPort {
   node_guid: string;
@@ -14,9 +16,18 @@ export interface FarEnd {
   far_port: number | null;
   far_name: string | null;
 }
+export interface Ends extends FarEnd {
+  node_guid: string | null;
+  port: number | null;
+}
+export type Verdict = "ok" | "warning" | "critical" | "unknown";
 export interface Span {
   since: string;
   until: string;
+}
+
+export interface Manager extends NamedPort {
+  state: string;
 }
 
 export interface Status {
@@ -25,12 +36,16 @@ export interface Status {
   recording: boolean;
   stale: boolean;
   simulated: boolean;
+  imported: boolean;
+  sweeps: number;
   mode: "profile" | "health";
   interval_seconds: number;
   switches: number;
   adapters: number;
   ports: number;
   ports_up: number;
+  ports_in_init: number;
+  managers: Manager[] | null;
   last_sweep: string | null;
   sweep_seconds: Figure;
   ports_planned: Figure;
@@ -80,6 +95,99 @@ export interface Port extends NamedPort, FarEnd {
   state: string;
   lid: Figure;
   description: string;
+  label: Text;
+  far_label: Text;
+  rack: Text;
+  height: Text;
+  host: Text;
+}
+
+export interface ErrorRates {
+  raw_ber: Figure;
+  effective_ber: Figure;
+  symbol_ber: Figure;
+}
+
+export interface Cable extends NamedPort, FarEnd, ErrorRates, Flagged {
+  label: Text;
+  far_label: Text;
+  link: Text;
+  state: string;
+  share_of_limit: Figure;
+  drops: Figure;
+  temperature: Figure;
+  light: Figure;
+  serial: Text;
+  far_serial: Text;
+  incident: Text;
+  evidence: Text;
+}
+
+type Lanes = "rx_power" | "tx_power" | "laser_bias";
+type Identity = "vendor" | "part" | "revision" | "serial" | "firmware" | "medium" | "fec_mode";
+export type CableEnd = NamedPort &
+  ErrorRates &
+  Flagged &
+  Record<Identity | `device_${"model" | "serial" | "firmware"}`, Text> &
+  Record<"length_metres" | "drops_since_clear" | "temperature", Figure> &
+  Record<Lanes, { lane: number; value: number }[] | null> &
+  Record<`${Lanes | "temperature"}_${"low" | "high"}`, Figure>;
+
+export interface Drop extends NamedPort {
+  time: string;
+  reason: Text;
+  far_reason: Text;
+  blamed_node_guid: Text;
+  blamed_port: Figure;
+  blamed_name: Text;
+}
+export interface CableStep extends NamedPort, ErrorRates {
+  time: string;
+  temperature: Figure;
+  rx_power: Figure;
+}
+/** A cable's time in one port. */
+export interface Stay extends NamedPort, ErrorRates, Flagged {
+  serial: Text;
+  since: Text;
+  until: Text;
+  marginal: boolean | null;
+  drops: Figure;
+}
+
+export interface Device {
+  node_guid: string;
+  name: string;
+  type: string;
+  host: Text;
+  state: Text;
+  model: Text;
+  part_number: Text;
+  serial: Text;
+  firmware: Text;
+  rack: Text;
+  height: Text;
+  uptime_seconds: Figure;
+  temperature: Figure;
+  fans: Figure;
+  failed_fans: Figure;
+  failed_fan_list: Text;
+}
+
+export interface Finding extends Ends {
+  kind: string;
+  severity: "warning" | "critical";
+  host: Text;
+  problem: string;
+  advice: string;
+}
+export interface Tier {
+  tier: number;
+  switches: number;
+  downlinks: number;
+  uplinks: number;
+  oversubscription: Figure;
+  worst_oversubscription: Figure;
 }
 
 export interface FabricEvent {
@@ -174,12 +282,61 @@ export interface FoundNode {
   type: string;
   present: boolean;
   description: string;
+  host: Text;
+}
+export interface FoundCable extends NamedPort {
+  serial: string;
+  removed: Text;
+}
+
+export interface Hop extends NamedPort, FarEnd, Flagged {
+  path: number;
+  hop: number;
+  rate: Text;
+  xmit_bytes_per_second: Figure;
+  xmit_utilisation: Figure;
+  peak_utilisation: Figure;
+  stall: Figure;
+  errors: Figure;
+}
+/** One rail's route. */
+export interface Path {
+  path: number;
+  end: string;
+  last_node_guid: string;
+  last_port: Figure;
+  text: string;
+}
+export interface Direction extends NamedPort, Flagged {
+  pairs: Figure;
+  sources: Text;
+  destinations: Text;
+}
+export interface RouteFault extends NamedPort {
+  cause: string;
+  pairs: number;
+  sources: string;
+  destinations: string;
+  example_source_node_guid: string;
+  example_source_port: number;
+  example_lid: number;
+}
+export interface Balance extends NamedPort {
+  among: string;
+  links: number;
+  paths: number;
+  share_of_mean: number;
+  idlest_node_guid: string;
+  idlest_port: number;
+  idlest_name: string;
+  idlest_paths: number;
+  uneven: boolean;
 }
 
 export interface Reports {
   status: Status;
   health: {
-    status: "ok" | "warning" | "critical" | "unknown";
+    status: Verdict;
     reason: string;
     critical: Figure;
     warning: Figure;
@@ -190,10 +347,41 @@ export interface Reports {
   top: { top: Ranked[] };
   ports: { matched: number; ports: Port[] };
   events: { events: FabricEvent[]; digest: FabricEvent[] };
-  errors: { errors: ErrorCount[]; details: ErrorCount[] };
+  errors: { summary: string; errors: ErrorCount[]; details: ErrorCount[] };
   congestion: { summary: string; episodes: Episode[]; victims: Victim[] };
   job: Job;
   switches: { switches: SwitchRow[] };
   heat: Span & { first_step: string; step_seconds: number; matched: number; heat: HeatRow[] };
-  search: { matched: number; nodes: FoundNode[] };
+  search: { matched: number; nodes: FoundNode[]; matched_cables: number; cables: FoundCable[] };
+  cables: { summary: string; matched: number; cables: Cable[] };
+  cable: Span & {
+    state: string;
+    text?: string[];
+    dropped: boolean | null;
+    ends: CableEnd[];
+    drops: Drop[];
+    history: CableStep[];
+    moves: Stay[];
+    earlier_cables: Stay[];
+  };
+  route: Span & { stale: boolean | null; hops: Hop[]; paths: Path[] };
+  /** It has directions for a link, and the rest for the whole fabric. */
+  routes: {
+    summary: string;
+    tables_read: Text;
+    directions?: Direction[];
+    faults?: RouteFault[];
+    balance?: Balance[];
+    inactive_ports?: number;
+  };
+  devices: { matched: number; devices: Device[] };
+  check: { status: Verdict; reason: string; problems: { problem: string }[] };
+  verify: {
+    status: Verdict;
+    reason: string;
+    text?: string[];
+    last_sweep: string;
+    findings: Finding[];
+    tiers: Tier[];
+  };
 }

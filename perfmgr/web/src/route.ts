@@ -20,14 +20,14 @@ export function viewUrl(view: string, params: Params = {}): string {
 
 /** What a route is about: all but the moment and the part that are marked in its picture. */
 export function subjectOf({ view, params }: Route): string {
-  const { at, episode, pod, switch: _, ...rest } = params;
+  const { at, episode, finding, kind, path, rows, pod, switch: _, ...rest } = params;
   return view + queryString(Object.fromEntries(Object.entries(rest).sort()));
 }
 
 const lastShown = new Map<string, Params>();
 
 export function rememberRoute({ view, params }: Route): void {
-  const { last, since, until, at, episode, ...rest } = params;
+  const { last, since, until, at, episode, finding, ...rest } = params;
   lastShown.set(view, rest);
 }
 

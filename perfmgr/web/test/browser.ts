@@ -153,6 +153,13 @@ export function written(within: Locator): Promise<Written[]> {
     .evaluate((canvas: WatchedCanvas) => canvas.written ?? []);
 }
 
+/** The cells under a heading, from the top. */
+export async function column(within: Locator, heading: string): Promise<string[]> {
+  const index = (await within.locator("th").allTextContents()).indexOf(heading);
+  assert.ok(index >= 0, heading);
+  return within.locator(`td:nth-child(${index + 1})`).allTextContents();
+}
+
 export function overlap(a: Written, b: Written): boolean {
   return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 }

@@ -1,7 +1,7 @@
 // What must not get in an operator's way.
 import assert from "node:assert/strict";
 import { check, panel, parameter, settled, shows } from "./browser";
-import { jobRoute, story } from "./site";
+import { EQUIPMENT_ROUTES, jobRoute, story } from "./site";
 
 const FRAME = () => document.querySelector<HTMLInputElement>("[type=range]")?.valueAsNumber ?? 0;
 
@@ -135,7 +135,13 @@ check("fits every view on a phone", story, async ({ page, site, open }) => {
     assert.ok(!outside, what);
   };
   const old = "since=2020-01-01T01:00:00Z&until=2020-01-03T02:00:00Z";
-  for (const route of ["map", "heat?selector=node*", jobRoute(site), "link?port=node00001"]) {
+  for (const route of [
+    "map",
+    "heat?selector=node*",
+    ...EQUIPMENT_ROUTES,
+    jobRoute(site),
+    "link?port=node00001",
+  ]) {
     await open(route);
     await fits(route);
   }

@@ -59,7 +59,14 @@ check("shows descriptions as text in every view", live, async ({ page, open }) =
     await shows(page.getByRole("status"), SWITCH);
     assert.equal(await planted(), 0);
   }
-  for (const route of ["overview", `job?hosts=${encodeURIComponent(SWITCH)}`]) {
+  for (const route of [
+    "overview",
+    "inventory",
+    "inventory?of=switch",
+    "verify",
+    "route",
+    `job?hosts=${encodeURIComponent(SWITCH)}`,
+  ]) {
     await open(route);
     assert.equal(await planted(), 0);
   }
@@ -116,6 +123,18 @@ check(
     await shows(panel(page, "Recorder"), /^Recording$/);
   },
 );
+
+check("does not call a host fit once the daemon is gone", live, async ({ page, site, open }) => {
+  await open("host?host=0x0002c90300000010");
+  await shows(panel(page, "Fitness now"), "Fit for a job now");
+  await site.stopServer();
+  try {
+    await shows(panel(page, "Fitness now"), "Its state now is unknown");
+  } finally {
+    await startDaemon(site);
+  }
+  await shows(panel(page, "Fitness now"), "Fit for a job now");
+});
 
 check("warns of a frozen daemon, and goes on when it does", live, async ({ page, site, open }) => {
   await page.clock.install();

@@ -92,6 +92,16 @@ it("a dragonfly falls into its groups", () => {
   );
 });
 
+it("a leaf that hangs on another leaf stands in its pod", () => {
+  const plan = planOf(
+    fabric([2, 1, 1, 1], 2, (a, b) => (a === 0 && b < 3) || (a === 2 && b === 3)),
+  );
+  assert.deepEqual(
+    plan.pods.map((pod) => pod.switches.length),
+    [4],
+  );
+});
+
 it("a host's name may hold commas", () => {
   assert.equal(fabric([1], 1, () => false)[0]?.hosts[0]?.far.name, "host,0");
 });

@@ -2,5 +2,7 @@
 import "./story";
 import "./truth";
 import "./friction";
+import "./equipment";
+import "./imported";
 import "./rails";
 import "./live";

@@ -1,7 +1,7 @@
 // A rail-optimised fabric with long names, in which links go down and one changes its rate twice.
 import assert from "node:assert/strict";
 import { iso, SECOND } from "../src/period";
-import { check, overlap, panel, shows, written } from "./browser";
+import { check, column, overlap, panel, shows, written } from "./browser";
 import { shared } from "./site";
 
 const range = (length: number) => Array.from({ length }, (_, index) => index + 1);
@@ -101,7 +101,7 @@ check(
   rails,
   async ({ page, site, open }) => {
     await page.setViewportSize({ width: 390, height: 800 });
-    const { events } = await (await fetch(`${site.url}api/v1/events?kind=rate_changed`)).json();
+    const { events } = await site.ask("events?kind=rate_changed");
     const [first = 0, second = 0] = events.map(({ time }: { time: string }) => Date.parse(time));
     const [since, until] = [first - 3 * (second - first), second + SECOND / 2];
     await open(`link?port=${leafName(1, 1)}:21&since=${iso(since)}&until=${iso(until)}`);
@@ -118,3 +118,27 @@ check(
     await shows(page.getByRole("list", { name: "Marked events" }), /^2 .*from 1xHDR to 4xHDR/);
   },
 );
+
+check("finds a host once, and shows all its rails", rails, async ({ page, open }) => {
+  await open("overview");
+  await page.getByRole("combobox").fill("GPU11");
+  await page.getByRole("option", { name: "host" }).click();
+  await shows(panel(page, "Rails"), "4 of 4 rails active");
+  assert.deepEqual(
+    await column(panel(page, "Rails"), "Far end"),
+    RAILS.map((rail) => `${leafName(rail, 1)}:1`),
+  );
+  await shows(panel(page, "Its ports"), "4 rows");
+  await open("host?host=gpu81");
+  assert.deepEqual(
+    await column(panel(page, "Rails"), "State"),
+    RAILS.map(() => "Down"),
+  );
+  await shows(panel(page, "Fitness now"), "Not fit for a job now");
+  await open("host?host=gpu1*");
+  assert.equal(
+    await panel(page, "Rails").getByRole("link", { name: "gpu1" }).count(),
+    HOSTS.length,
+  );
+  assert.equal(await panel(page, "Fitness now").count(), 0);
+});

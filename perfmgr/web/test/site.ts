@@ -44,6 +44,16 @@ export class Site {
     if (hosts) this.job = { hosts, since, until };
   }
 
+  async import(...paths: string[]): Promise<void> {
+    const { child, log } = this.start("perfmgr-ctl", "--config=/dev/null", "import", ...paths);
+    assert.equal((await once(child, "close"))[0], 0, log());
+  }
+
+  /** The API's answer to "NAME?PARAMETERS". */
+  async ask(question: string) {
+    return (await fetch(`${this.url}api/v1/${question}`)).json();
+  }
+
   /** After a stop, on the same port again. */
   async listen(program: "perfmgrd" | "perfmgr-query", ...options: string[]): Promise<void> {
     const first = program === "perfmgrd" ? "--config=/dev/null" : "serve";
@@ -70,7 +80,7 @@ export class Site {
 
   private start(program: string, ...options: string[]) {
     const database = ["--db", join(this.folder, "perfmgr.db")];
-    const env = { ...process.env, TZ: "UTC" };
+    const env = { ...process.env, TZ: "UTC", SLURM_CONF: "/dev/null" };
     const child = spawn(join(PROGRAMS, program), [...database, ...options], { env });
     let log = "";
     child.stderr.on("data", (text) => {
@@ -103,3 +113,11 @@ export const story = shared(async (site) => {
 export function jobRoute({ job }: Site, hosts = job.hosts): string {
   return `job?${new URLSearchParams({ ...job, hosts })}`;
 }
+
+export const EQUIPMENT_ROUTES = [
+  "host?host=node00001",
+  "inventory",
+  "inventory?of=switch",
+  "verify",
+  "route?from=node00001&to=node00064",
+];

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { HOUR, iso, MINUTE } from "../src/period";
 import { check, hurry, panel, parameter, settled, shows, written } from "./browser";
-import { jobRoute, shared, story } from "./site";
+import { EQUIPMENT_ROUTES, jobRoute, shared, story } from "./site";
 
 const JOB = /api\/v1\/job\?/;
 
@@ -16,7 +16,7 @@ check(
   "keeps the health of now current while the period is fixed",
   story,
   async ({ page, site, open }) => {
-    const health = await (await fetch(`${site.url}api/v1/health`)).json();
+    const health = await site.ask("health");
     let now = { ...health, status: "ok", reason: "no incidents", incidents: [] };
     await page.route(/api\/v1\/health\?limit=1&/, (route) => route.fulfill({ json: now }));
     await open(`overview?since=${site.job.since}&until=${site.job.until}`);
@@ -145,7 +145,14 @@ check(
       .first()
       .getAttribute("href");
     const names: string[] = [];
-    for (const route of ["overview", "map", "heat", jobRoute(site), link?.slice(2) ?? ""]) {
+    for (const route of [
+      "overview",
+      "map",
+      "heat",
+      ...EQUIPMENT_ROUTES,
+      jobRoute(site),
+      link?.slice(2) ?? "",
+    ]) {
       await open(route);
       const links = await page.locator("a.csv:visible").all();
       assert.ok(links.length > 0, route);

@@ -113,3 +113,8 @@ export function endName(end: End): string {
 export function linkUrl({ near }: Link): string {
   return viewUrl("link", { port: portKey(near.owner.guid, near.port) });
 }
+
+/** Adapters are one host's if their names start with the same word. */
+export function hostIn(adapter: string): string {
+  return adapter.split(" ")[0] ?? "";
+}

@@ -3,6 +3,7 @@ import { countOf } from "../format";
 import { changedUrl, viewUrl } from "../route";
 import { type Child, h } from "../ui/dom";
 import type { Palette } from "../ui/palette";
+import { placeholder } from "../ui/states";
 import { figure, table } from "../ui/table";
 import { endName, isDown, isFirstEnd, type Link, linksOf, linkUrl, type Switch } from "./fabric";
 
@@ -10,12 +11,17 @@ const MOST_LINKS = 6;
 
 function linkTable(links: Link[], palette: Palette, name: (link: Link) => Child): HTMLElement {
   const { label, format } = palette.metric;
-  const shown = (link: Link) => [figure(link.reading, format), palette.swatch(link.reading)];
+  const shown = (link: Link) =>
+    palette.plain
+      ? isDown(link)
+        ? "down"
+        : "up"
+      : [figure(link.reading, format), palette.swatch(link.reading)];
   return table(
     links,
     [
       { heading: "Link", cell: (link) => h("a", { href: linkUrl(link) }, name(link)) },
-      { heading: label, cell: shown, numeric: true },
+      { heading: palette.plain ? "State" : label, cell: shown, numeric: true },
     ],
     `No link is known to have had any ${label.toLowerCase()} then.`,
   );
@@ -34,7 +40,9 @@ export function hottestLinks(switches: Switch[], palette: Palette): Child {
     return [endName(worse), h("small", {}, endName(other))];
   };
   return [
-    linkTable(hottest.slice(0, MOST_LINKS), palette, name),
+    palette.plain
+      ? placeholder("Choose a switch to list its links.")
+      : linkTable(hottest.slice(0, MOST_LINKS), palette, name),
     down.length > 0 && h("h3", {}, `${countOf(down.length, "link")} down`),
     down.length > 0 && h("div", { class: "long" }, linkTable(down, palette, name)),
   ];
@@ -55,7 +63,8 @@ export function switchDetails(one: Switch, palette: Palette): Child {
     h(
       "p",
       { class: "actions" },
-      h("a", { href: heat }, "Heat map"),
+      !palette.plain && h("a", { href: heat }, "Heat map"),
+      h("a", { href: viewUrl("inventory", { selector: one.guid }) }, "Cables"),
       h("a", { href: changedUrl({ switch: undefined }) }, "Close"),
     ),
     linkTable(links, palette, ({ near, far }) => `${near.port} → ${endName(far)}`),

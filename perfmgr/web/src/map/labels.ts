@@ -1,4 +1,6 @@
+import { hostIn } from "./fabric";
 import type { Card } from "./layout";
+import { ONLY_POD } from "./pods";
 
 /** The names of a row of switches, with what they all share written once. */
 export interface Labels {
@@ -39,9 +41,10 @@ export function shortLabels(names: string[]): Labels {
 }
 
 /** What an operator knows a pod by: its first and last host, or else its switches. */
-export function cardDetails({ switches, pod }: Card): string[] {
+export function cardDetails({ switches, pod, title }: Card): string[] {
+  if (title === ONLY_POD) return [];
   const leaves = switches.filter((one) => one.tier === 1);
-  const hosts = leaves.flatMap((one) => one.hosts.map(({ far }) => far.name.split(" ")[0] ?? ""));
+  const hosts = leaves.flatMap((one) => one.hosts.map(({ far }) => hostIn(far.name)));
   const range = (names: string[]) =>
     names.length > 1 && names[0] !== names.at(-1) ? `${names[0]} … ${names.at(-1)}` : "";
   const lowest = leaves.map((one) => one.name);

@@ -34,6 +34,8 @@ export interface Layout {
   rails: RailBand[];
   /** Whether there are few enough cables to draw the quiet ones too. */
   wired: boolean;
+  /** The pods stand side by side, so no cable crosses another pod. */
+  oneRow: boolean;
 }
 
 /** The width of a label. */
@@ -128,7 +130,7 @@ class Placer implements Layout {
   readonly patterns: Layout["patterns"] = [];
   readonly rails: RailBand[] = [];
   readonly height: number;
-  private readonly oneRow: boolean;
+  readonly oneRow: boolean;
 
   constructor(
     private readonly plan: Plan,

@@ -1,6 +1,6 @@
 import { clamp } from "../numbers";
 import type { Reading } from "../reading";
-import { type Box, font, shortened } from "../ui/canvas";
+import { type Box, font, overlap, shortened } from "../ui/canvas";
 import { hatching, type Palette } from "../ui/palette";
 import { themed } from "../ui/theme";
 import { isDown, isFirstEnd, type Link, type Switch } from "./fabric";
@@ -13,10 +13,13 @@ import {
   TITLE_HEIGHT,
   type Tile,
 } from "./layout";
-import type { Spotlight } from "./spotlight";
+import type { Lit, Spotlight } from "./spotlight";
 
 const MOST_HOT_WIRES = 16;
 const FEW_WIRES = 64;
+const FEW_LIT = 12;
+const TAG_HEIGHT = 16;
+const TAG_GAP = 3;
 const QUIET = 0.12;
 const HOT = 0.25;
 const DIMMED = 0.45;
@@ -24,6 +27,16 @@ const DIMMED = 0.45;
 export const labelFont = () => font(10.5);
 
 const centre = (box: Box) => box.x + box.width / 2;
+
+/** How far a cable within a row arches above it. */
+const archOf = (a: Box, b: Box) => Math.min(14 + Math.abs(a.x - b.x) / 5, 80);
+
+/** Where a tag must stand to lie across the cable between two tiles. */
+function middleOf(a: Box, b: Box): Box {
+  const [upper, lower] = a.y <= b.y ? [a, b] : [b, a];
+  const y = a.y === b.y ? a.y - 0.75 * archOf(a, b) : (upper.y + upper.height + lower.y) / 2;
+  return { x: (centre(a) + centre(b)) / 2, y: y + TAG_HEIGHT / 2 + TAG_GAP, width: 0, height: 0 };
+}
 
 /** Draws a layout, or marks on top of one. */
 export class Painter {
@@ -50,11 +63,11 @@ export class Painter {
     for (const card of layout.cards) this.card(card);
     for (const band of layout.rails) this.band(band);
     // Cables come first, so that they pass behind every name.
-    if (layout.wired) this.quietWires();
-    if (spotlight) this.episodeWires(spotlight);
+    if (layout.wired || (layout.oneRow && this.palette.plain)) this.quietWires();
+    if (spotlight) this.litWires(spotlight);
     else this.hotWires();
     for (const [link, cell] of layout.cells) {
-      this.box(cell, link.reading, !spotlight || spotlight.victims.has(link));
+      this.box(cell, link.reading, !spotlight || spotlight.links.has(link));
       if (isDown(link)) this.cross(cell);
     }
     for (const [one, tile] of layout.tiles) {
@@ -63,7 +76,7 @@ export class Painter {
     for (const card of layout.cards) this.title(card);
     for (const pattern of layout.patterns) this.caption([pattern.text], pattern, this.ink.card);
     for (const band of layout.rails) this.railCaption(band);
-    if (spotlight) this.episodeMarks(spotlight);
+    if (spotlight) this.litMarks(spotlight);
   }
 
   /** A switch with all its cables. */
@@ -166,19 +179,16 @@ export class Painter {
     if (tile.upright) pen.rotate(-Math.PI / 2);
     const text = shortened(pen, tile.label, tile.upright ? tile.height : tile.width);
     const colour = !lit ? ink.faint : this.palette.level(reading) > 0.55 ? ink.panel : ink.text;
-    this.text(text, 0, 0.5, colour, reading.value === null ? ink.card : "transparent");
+    this.text(text, 0, 0.5, colour, this.palette.colour(reading) ? "transparent" : ink.card);
     pen.restore();
   }
 
-  private box({ x, y, width, height }: Box, reading: Reading, lit: boolean): void {
-    const { pen } = this;
+  private box(box: Box, reading: Reading, lit: boolean): void {
     // With the gap beside it, through which a cable would look dashed, like one that is down.
-    pen.fillStyle = this.ink.card;
-    pen.fillRect(x, y, width + 1, height + 1);
-    pen.globalAlpha = lit ? 1 : DIMMED;
-    pen.fillStyle = this.palette.colour(reading) ?? this.stripes;
-    pen.fillRect(x, y, width, height);
-    pen.globalAlpha = 1;
+    this.fill({ ...box, width: box.width + 1, height: box.height + 1 }, this.ink.card);
+    this.pen.globalAlpha = lit ? 1 : DIMMED;
+    this.fill(box, this.palette.colour(reading) ?? this.stripes);
+    this.pen.globalAlpha = 1;
   }
 
   private cross(box: Box): void {
@@ -214,7 +224,7 @@ export class Painter {
     const pairs = new Map(
       this.cablesInSight().map((link) => [link.near.name + link.far.name, link]),
     );
-    const width = pairs.size > FEW_WIRES ? 0.4 : 1.2;
+    const width = !this.layout.wired ? 0.15 : pairs.size > FEW_WIRES ? 0.4 : 1.2;
     for (const link of pairs.values()) this.wire(link, this.ink.wire, width);
   }
 
@@ -230,29 +240,61 @@ export class Painter {
     }
   }
 
-  private episodeWires({ root, victims }: Spotlight): void {
-    for (const link of this.coolestFirst([...victims])) {
+  private litWires({ lit }: Spotlight): void {
+    for (const link of this.coolestFirst(lit.flatMap((one) => (!one.colour && one.link) || []))) {
       this.wire(link, this.ink.faint, 2.6);
       this.wire(link, this.colourOf(link), 1.8);
     }
-    if (root) this.wire(root, this.ink.accent, 4.5);
+    const width = lit.filter((one) => one.colour).length > FEW_LIT ? 1.6 : 4;
+    for (const { link, colour } of lit) if (link && colour) this.wire(link, themed(colour), width);
   }
 
-  private episodeMarks({ root, victims }: Spotlight): void {
-    const { pen, layout } = this;
-    for (const link of victims) this.outline(layout.cells.get(link), this.ink.text, 1);
-    const box = root && (layout.cells.get(root) ?? layout.tiles.get(root.near.owner));
-    if (!box) return;
-    this.outline(box, this.ink.accent, 3);
-    const x = clamp(centre(box), 20, pen.canvas.width / devicePixelRatio - 20);
-    pen.fillStyle = this.ink.accent;
-    pen.beginPath();
-    pen.roundRect(x - 20, box.y - 20, 40, 16, 4);
-    pen.fill();
+  private litMarks({ lit }: Spotlight): void {
+    const { cells, tiles } = this.layout;
+    const tags = new Map<Link | Box, { box: Box; all: Lit[] }>();
+    for (const one of lit) {
+      const { link, owner, colour } = one;
+      const cell = link && cells.get(link);
+      const [near, far] = [tiles.get(owner), link?.far.owner && tiles.get(link.far.owner)];
+      // A cable has been drawn, unless it leaves the pod that is enlarged or returns to its switch.
+      const wire = near && far && near !== far && middleOf(near, far);
+      const box = wire || (cell ?? near ?? far);
+      if (!box) continue;
+      if (cell && colour && this.palette.plain) this.fill(cell, themed(colour));
+      if (!colour) this.outline(cell, this.ink.text, 1);
+      else if (!wire) this.outline(box, themed(colour), 2);
+      const key = (wire && link) || box;
+      if (one.tag) tags.set(key, { box, all: [one, ...(tags.get(key)?.all ?? [])] });
+    }
+    const taken: Box[] = [];
+    for (const { box, all } of [...tags.values()].reverse()) {
+      const text = [...new Set(all.map((one) => one.tag))].join(", ");
+      this.tag(text, box, themed(all[0]?.colour ?? "accent"), taken);
+    }
+  }
+
+  /** Above the box, unless it would cover another tag. */
+  private tag(text: string, box: Box, colour: string, taken: Box[]): void {
+    const { pen } = this;
     pen.font = font(11, 700);
     pen.textAlign = "center";
+    const half = pen.measureText(text).width / 2 + 6;
+    const x = clamp(centre(box), half, pen.canvas.width / devicePixelRatio - half);
+    const top = Math.max(box.y - TAG_GAP - TAG_HEIGHT, 0);
+    const own = { x: x - half, y: top, width: 2 * half, height: TAG_HEIGHT };
+    if (taken.some((other) => overlap(own, other))) return;
+    taken.push(own);
+    pen.fillStyle = colour;
+    pen.beginPath();
+    pen.roundRect(own.x, top, own.width, TAG_HEIGHT, 4);
+    pen.fill();
     pen.fillStyle = this.ink.panel;
-    pen.fillText("root", x, box.y - 11.5);
+    pen.fillText(text, x, top + TAG_HEIGHT / 2 + 0.5);
+  }
+
+  private fill({ x, y, width, height }: Box, colour: string | CanvasPattern): void {
+    this.pen.fillStyle = colour;
+    this.pen.fillRect(x, y, width, height);
   }
 
   private wire(link: Link, colour: string, width: number): void {
@@ -267,7 +309,7 @@ export class Painter {
     pen.beginPath();
     pen.moveTo(centre(lower), lower.y);
     if (upper.y === lower.y) {
-      const top = lower.y - Math.min(14 + Math.abs(upper.x - lower.x) / 5, 80);
+      const top = lower.y - archOf(upper, lower);
       pen.bezierCurveTo(centre(lower), top, centre(upper), top, centre(upper), upper.y);
     } else {
       pen.lineTo(centre(upper), upper.y + upper.height);

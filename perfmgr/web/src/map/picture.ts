@@ -1,6 +1,6 @@
 import { countOf } from "../format";
 import { type Reading, readingText } from "../reading";
-import { changedUrl, go } from "../route";
+import { changedUrl, currentRoute, go, viewUrl } from "../route";
 import { type Box, holds, prepare } from "../ui/canvas";
 import { type Child, h, onResize } from "../ui/dom";
 import type { Palette } from "../ui/palette";
@@ -132,6 +132,7 @@ export class Picture {
 
   private figure(label: string, reading: Reading): Child {
     const palette = this.drawn?.palette;
+    if (palette?.plain) return reading.mark === "down" ? `${label}: down` : label;
     const text = palette && readingText(reading, palette.metric.format);
     return [palette?.swatch(reading), `${label}: `, h("b", {}, text)];
   }
@@ -141,18 +142,20 @@ export class Picture {
     const worst = links.find((link) => link.near.reading === owner.worst && owner.worst.value);
     const down = links.filter(isDown).length;
     const unread = links.filter((link) => link.near.reading.value === null).length - down;
+    const measured = !this.drawn?.palette.plain;
     const lines = [
       h("b", {}, owner.name),
       `Tier ${owner.tier}, ${countOf(links.length, "link")}${owner.present ? "" : ", unreachable"}`,
       owner.rail && `Rail ${owner.rail.number}: its hosts’ ${owner.rail.adapter}`,
-      this.figure(
-        worst ? `Port ${worst.near.port} to ${worst.far.name}` : "Its ports",
-        owner.worst,
-      ),
+      measured &&
+        this.figure(
+          worst ? `Port ${worst.near.port} to ${worst.far.name}` : "Its ports",
+          owner.worst,
+        ),
       down > 0 && `${countOf(down, "link")} down`,
-      unread > 0 && `${countOf(unread, "port")} unknown or stuck`,
+      measured && unread > 0 && `${countOf(unread, "port")} unknown or stuck`,
     ];
-    return { box, owner, lines, url: changedUrl({ switch: owner.guid }) };
+    return { box, owner, lines, url: switchUrl(owner) };
   }
 
   private hostTarget(link: Link, box: Box): Target {
@@ -174,6 +177,12 @@ export class Picture {
     this.cursor = next?.guid;
     if (box) this.mark(this.switchTarget(next, box));
   }
+}
+
+/** Only the Map view lists a switch's links. */
+function switchUrl({ guid }: Switch): string {
+  const params = { switch: guid };
+  return currentRoute().view === "map" ? changedUrl(params) : viewUrl("map", params);
 }
 
 function podTarget(card: Card): Target | undefined {

@@ -14,6 +14,8 @@ export interface Plan {
   mesh: boolean;
 }
 
+/** The title of a pod that has no others beside it. */
+export const ONLY_POD = "Switches";
 const FIRST_CORE_TIER = 3;
 const LOOSE_GROUP = 32;
 
@@ -46,6 +48,11 @@ function inOneClique(a: Switch, b: Switch): boolean {
   return shared.size >= Math.max(2, around.size / 3);
 }
 
+/** It is cabled only within its tier, as a leaf behind another leaf is, and belongs with that. */
+function hangsOn(one: Switch): boolean {
+  return neighbours(one).every((other) => other.tier === one.tier);
+}
+
 export function chunks<Item>(items: Item[], size: number): Item[][] {
   const length = Math.ceil(items.length / size);
   return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
@@ -57,13 +64,13 @@ export function planOf(switches: Switch[]): Plan {
   const inCore = (one: Switch) => !mesh && one.tier >= FIRST_CORE_TIER;
   const parts = components(
     switches.filter((one) => !inCore(one)),
-    mesh ? inOneClique : (a, b) => a.tier !== b.tier,
+    mesh ? inOneClique : (a, b) => a.tier !== b.tier || hangsOn(a) || hangsOn(b),
   );
   const loose = parts.filter((part) => part.length === 1).flat();
   const whole = parts.filter((part) => part.length > 1);
   const groups = [...whole, ...chunks(loose, LOOSE_GROUP)];
   const title = (index: number) => {
-    if (groups.length === 1) return "Switches";
+    if (groups.length === 1) return ONLY_POD;
     return `${mesh || index >= whole.length ? "Group" : "Pod"} ${index + 1}`;
   };
   const pods = groups.map((group, index) => ({ title: title(index), switches: group }));

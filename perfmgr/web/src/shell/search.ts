@@ -1,11 +1,14 @@
 import { ask, type Report } from "../api";
-import { count } from "../format";
-import type { FoundNode } from "../reports";
-import { go, viewUrl } from "../route";
+import { moment, portName } from "../format";
+import type { FoundCable, FoundNode } from "../reports";
+import { go, portKey, viewUrl } from "../route";
 import { type Child, fill, h } from "../ui/dom";
 import { failure, placeholder } from "../ui/states";
+import { nodeUrl } from "../views/equipment";
 
 const SHOWN = 10;
+// A host's adapters share one option.
+const ASKED = 10 * SHOWN;
 const TYPING_PAUSE = 120;
 
 function option(url: string, title: string, detail: string): HTMLElement {
@@ -14,13 +17,27 @@ function option(url: string, title: string, detail: string): HTMLElement {
 }
 
 function nodeOption(node: FoundNode): HTMLElement {
-  const url =
-    node.type === "switch"
-      ? viewUrl("map", { switch: node.node_guid })
-      : viewUrl("link", { port: node.node_guid });
   const description = node.description === node.name ? "" : node.description;
   const facts = [node.present ? node.type : `${node.type}, gone`, node.node_guid, description];
-  return option(url, node.name, facts.filter(Boolean).join(" · "));
+  return option(nodeUrl({ ...node, host: null }), node.name, facts.filter(Boolean).join(" · "));
+}
+
+/** If the text is in a host's name, the host stands for all its adapters. */
+function nodeOptions(text: string, nodes: FoundNode[]): HTMLElement[] {
+  return nodes.flatMap((node, index) => {
+    const { host } = node;
+    if (!host?.toLowerCase().includes(text.toLowerCase())) return nodeOption(node);
+    const first = nodes.findIndex((other) => other.host === host) === index;
+    return first ? option(nodeUrl(node), host, "host, with all its rails") : [];
+  });
+}
+
+function cableOption({ serial, node_guid, port, name, removed }: FoundCable): HTMLElement {
+  const place = portName(name, port);
+  const detail = removed
+    ? `cable, at ${place} until ${moment(Date.parse(removed))}`
+    : `cable at ${place}`;
+  return option(viewUrl("link", { port: portKey(node_guid, port) }), serial, detail);
 }
 
 /** What the text opens if it is taken as a selector. */
@@ -37,19 +54,24 @@ function selectorOptions(text: string, matched: number): HTMLElement[] {
 }
 
 /** Automatic names of switches hold host lists, so a list comes first unless it starts a name. */
-function results(text: string, { nodes, matched }: Report<"search">): Child {
-  const options = [selectorOptions(text, matched), nodes.map(nodeOption)];
+function results(text: string, report: Report<"search">): Child {
+  const { nodes, cables, matched, matched_cables } = report;
+  const found = [...nodeOptions(text, nodes), ...cables.map(cableOption)];
+  const options = [selectorOptions(text, matched + matched_cables), found.slice(0, SHOWN)];
   if (nodes[0]?.name.toLowerCase().startsWith(text.toLowerCase())) options.reverse();
-  if (options.flat().length === 0) return placeholder("No name, GUID or description holds that.");
-  return [options, matched > SHOWN && placeholder(`and ${count(matched - SHOWN)} more`)];
+  if (options.flat().length === 0) {
+    return placeholder("No name, GUID, serial number or description holds that.");
+  }
+  const more = found.length > SHOWN || matched > nodes.length || matched_cables > cables.length;
+  return [options, more && placeholder("There are more. Type more of it.")];
 }
 
 export class Search {
   readonly input = h("input", {
     type: "search",
     role: "combobox",
-    placeholder: "Search names and GUIDs  /",
-    "aria-label": "Search names and GUIDs",
+    placeholder: "Search names, GUIDs, serials  /",
+    "aria-label": "Search names, GUIDs and serial numbers",
     "aria-controls": "found",
     "aria-expanded": "false",
     autocomplete: "off",
@@ -78,7 +100,7 @@ export class Search {
     const { signal } = this.controller;
     if (!text) return this.close();
     await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE));
-    const content = await ask("search", { text, limit: SHOWN }, signal).then(
+    const content = await ask("search", { text, limit: ASKED }, signal).then(
       (report) => results(text, report),
       failure,
     );

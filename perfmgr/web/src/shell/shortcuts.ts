@@ -5,7 +5,7 @@ import { VIEWS } from "../views/all";
 import type { Header } from "./header";
 
 const HELP = [
-  ["1 – 5", "Overview, map, heat map, link, job"],
+  [`1 – ${VIEWS.length}`, VIEWS.map((view) => view.label).join(", ")],
   ["/", "Search"],
   ["[  ]", "Earlier, later"],
   ["-", "Zoom out; drag across a chart to zoom in"],

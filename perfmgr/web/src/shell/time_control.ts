@@ -1,5 +1,5 @@
 import { dateTime, duration, periodText } from "../format";
-import { DEFAULT_LAST, isLive, latest, type Period, pinned, widened } from "../period";
+import { chosenLast, isLive, isOneSnapshot, latest, type Period, pinned, widened } from "../period";
 import type { Status } from "../reports";
 import { changedUrl, go, type Route } from "../route";
 import { choices, form } from "../ui/controls";
@@ -8,7 +8,7 @@ import { WITHIN_PERIOD, zoomTo } from "../ui/zoom";
 
 const PRESETS = ["5m", "15m", "1h", "6h", "24h", "7d", "30d"];
 
-function lastUrl(last: string): string {
+function lastUrl(last: string | undefined): string {
   return changedUrl({ last, since: undefined, until: undefined, ...WITHIN_PERIOD });
 }
 
@@ -61,11 +61,12 @@ export class TimeControl {
 
   show(route: Route, status: Status, period: Period): void {
     const live = isLive(route);
+    this.element.hidden = live && isOneSnapshot(status);
     if (!live && period.since !== this.now?.period.since) this.picker.open = false;
     this.now = { period, live, latest: latest(status) };
     this.live.ariaPressed = String(live);
     fill(this.live, status.recording ? "Live" : "Latest");
-    this.showPresets(live ? (route.params.last ?? DEFAULT_LAST) : undefined);
+    this.showPresets(live ? chosenLast(route, status) : undefined);
     fill(this.summary, periodText(period));
     this.summary.title = `${duration(period.until - period.since)}. Choose another period`;
     if (this.picker.open) return;
@@ -75,7 +76,7 @@ export class TimeControl {
 
   toggleLive(): void {
     if (this.now?.live) this.pin();
-    else go(lastUrl(DEFAULT_LAST));
+    else go(lastUrl(undefined));
   }
 
   pin(): void {

@@ -34,19 +34,18 @@ export function form(submit: () => void, ...children: Child[]): HTMLFormElement 
 }
 
 /** A text box for one of the URL's parameters. */
-export class Entry {
+export class Field {
   readonly element: HTMLElement;
   private readonly input: HTMLInputElement;
   private shown = "";
 
-  constructor(label: string, example: string, action: string, urlOf: (text: string) => string) {
+  constructor(label: string, example: string) {
     this.input = h("input", { placeholder: example, spellcheck: "false", autocomplete: "off" });
-    this.element = form(
-      () => go(urlOf(this.input.value.trim())),
-      h("label", {}, label, this.input),
-      h("button", { class: "primary" }, action),
-    );
-    this.element.className = "entry";
+    this.element = h("label", {}, label, this.input);
+  }
+
+  get text(): string {
+    return this.input.value.trim();
   }
 
   /** A live refresh leaves half-typed text alone. */
@@ -54,4 +53,12 @@ export class Entry {
     if (text !== this.shown) this.input.value = text;
     this.shown = text;
   }
+}
+
+/** Fields, with a button that goes to the address that they make. */
+export function entry(fields: Field[], action: string, url: () => string): HTMLElement {
+  const boxes = fields.map((field) => field.element);
+  const element = form(() => go(url()), boxes, h("button", { class: "primary" }, action));
+  element.className = "entry";
+  return element;
 }

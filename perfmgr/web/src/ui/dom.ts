@@ -34,15 +34,15 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 export function fill(parent: HTMLElement, ...children: Child[]): void {
   const fresh = nodes(children);
   const controls = () => [...parent.querySelectorAll<HTMLElement>("a, button, select, [tabindex]")];
-  const lists = () => [...parent.querySelectorAll(".long")];
+  const lists = () => [...parent.querySelectorAll(".long, .broad")];
   redrawUnless(pressing, parent, () => {
     const old = [...parent.childNodes];
     const same = (node: Node, index: number) => node.isEqualNode(old[index] ?? null);
     if (fresh.length === old.length && fresh.every(same)) return;
     const focused = controls().indexOf(document.activeElement as HTMLElement);
-    const scrolled = lists().map((list) => list.scrollTop);
+    const scrolled = lists().map(({ scrollTop: top, scrollLeft: left }) => ({ top, left }));
     parent.replaceChildren(...fresh);
-    for (const [index, list] of lists().entries()) list.scrollTop = scrolled[index] ?? 0;
+    for (const [index, list] of lists().entries()) list.scrollTo(scrolled[index]);
     controls()[focused]?.focus({ preventScroll: true });
   });
 }

@@ -35,6 +35,8 @@ function shades(): string[] {
 
 /** A metric's colours. They run from faint to strong in lightness, so hue carries no meaning. */
 export class Palette {
+  /** It shows no readings. */
+  readonly plain: boolean = false;
   private readonly shades = shades();
 
   constructor(readonly metric: Metric) {}
@@ -55,6 +57,20 @@ export class Palette {
     const swatch = h("i", { class: colour ? "swatch" : "swatch unknown" });
     if (colour) swatch.style.background = colour;
     return swatch;
+  }
+}
+
+/** For a map of the cabling alone. */
+export class PlainPalette extends Palette {
+  override readonly plain = true;
+  private readonly grey = themed("wire");
+
+  override level(): number {
+    return 0;
+  }
+
+  override colour(): string {
+    return this.grey;
   }
 }
 

@@ -66,6 +66,10 @@ export class Panel {
     fill(this.csv, csvLink(this.title, name, params));
   }
 
+  withdrawCsv(): void {
+    fill(this.csv);
+  }
+
   /** What was shown stays until the work is done. Gives nothing if it failed or was aborted. */
   async during<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result | undefined> {
     this.element.ariaBusy = "true";

@@ -7,8 +7,9 @@ export class Remembered<Name extends keyof Reports> {
 
   constructor(private readonly name: Name) {}
 
-  ask(params: Params): Promise<Report<Name>> {
-    const query = queryString(params);
+  /** A report about the present is asked again when `version` changes. */
+  ask(params: Params, version = ""): Promise<Report<Name>> {
+    const query = queryString(params) + version;
     if (this.last?.query === query) return this.last.answer;
     this.last?.controller.abort();
     const controller = new AbortController();

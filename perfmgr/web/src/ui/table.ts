@@ -1,6 +1,6 @@
 import { portName } from "../format";
 import { type Reading, readingText } from "../reading";
-import { portKey, viewUrl } from "../route";
+import { changedUrl, portKey, viewUrl } from "../route";
 import { type Child, fill, h } from "./dom";
 import { placeholder } from "./states";
 
@@ -8,12 +8,25 @@ export interface Column<Row> {
   heading: string;
   cell: (row: Row) => Child;
   numeric?: boolean;
+  /** The value of the URL's `by` that sorts by this column. */
+  by?: string;
 }
 
-export function table<Row>(rows: Row[], columns: Column<Row>[], whenEmpty: string): HTMLElement {
+/** With `sortedBy`, the headings are links that sort it. */
+export function table<Row>(
+  rows: Row[],
+  columns: Column<Row>[],
+  whenEmpty: string,
+  sortedBy?: string,
+): HTMLElement {
   if (rows.length === 0) return placeholder(whenEmpty);
   const style = (column: Column<Row>) => ({ class: column.numeric && "numeric" });
-  const headings = columns.map((column) => h("th", style(column), column.heading));
+  const headings = columns.map((column) => {
+    const { heading, by } = column;
+    if (!by || !sortedBy) return h("th", style(column), heading);
+    const sort = { "aria-sort": by === sortedBy && "other" };
+    return h("th", { ...style(column), ...sort }, h("a", { href: changedUrl({ by }) }, heading));
+  });
   const line = (row: Row) =>
     h(
       "tr",
@@ -21,6 +34,48 @@ export function table<Row>(rows: Row[], columns: Column<Row>[], whenEmpty: strin
       columns.map((column) => h("td", style(column), column.cell(row))),
     );
   return h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows.map(line)));
+}
+
+export function ifKnown(value: number | null, format: (value: number) => string): string | null {
+  return value === null ? null : format(value);
+}
+
+/** A cell that is null is unknown. The columns in which all are get one line instead. */
+function knownColumns<Row>(rows: Row[], columns: Column<Row>[]) {
+  const isKnown = (column: Column<Row>) => rows.some((row) => column.cell(row) !== null);
+  const dash = () => h("span", { class: "faint", title: "Unknown" }, "–");
+  const known = columns
+    .filter(isKnown)
+    .map((column) => ({ ...column, cell: (row: Row) => column.cell(row) ?? dash() }));
+  const others = columns.filter((column) => !isKnown(column)).map((column) => column.heading);
+  const note = others.length > 0 && h("p", { class: "notes" }, `Unknown: ${others.join(", ")}.`);
+  return { known, note };
+}
+
+/** For many columns, of which hardware may give few. */
+export function sparseTable<Row>(
+  rows: Row[],
+  columns: Column<Row>[],
+  whenEmpty: string,
+  sortedBy?: string,
+): Child {
+  if (rows.length === 0) return placeholder(whenEmpty);
+  const { known, note } = knownColumns(rows, columns);
+  return [h("div", { class: "broad" }, table(rows, known, "", sortedBy)), note];
+}
+
+/** As sparseTable, turned: a few things side by side, with a line for each of their facts. */
+export function comparison<Row>(
+  rows: Row[],
+  name: (row: Row) => string,
+  lines: Column<Row>[],
+): Child {
+  const { known, note } = knownColumns(rows, lines);
+  const columns: Column<Column<Row>>[] = [
+    { heading: "", cell: (line) => h("span", { class: "faint whole" }, line.heading) },
+    ...rows.map((row) => ({ heading: name(row), cell: (line: Column<Row>) => line.cell(row) })),
+  ];
+  return [known.length > 0 && table(known, columns, ""), note];
 }
 
 export function facts(pairs: [string, Child][]): HTMLElement {

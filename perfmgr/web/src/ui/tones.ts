@@ -10,6 +10,7 @@ export function badge(tone: Tone, text: string): HTMLElement {
 
 export function recorderState({ status, current }: Present): { tone: Tone; label: string } {
   if (!current) return { tone: "unknown", label: "Recorder unknown" };
+  if (status.imported) return { tone: "plain", label: "Imported" };
   if (!status.recording) return { tone: "unknown", label: "Not recording" };
   if (status.local_port_down) return { tone: "critical", label: "Local port down" };
   if (!status.last_sweep) return { tone: "unknown", label: "Starting" };

@@ -5,7 +5,7 @@ import { spanOf } from "../period";
 import { parseReading } from "../reading";
 import type { HeatRow } from "../reports";
 import { changedUrl, portKey, viewUrl } from "../route";
-import { choices, Entry, metricChoices } from "../ui/controls";
+import { choices, entry, Field, metricChoices } from "../ui/controls";
 import { fill, h } from "../ui/dom";
 import { HeatGrid } from "../ui/heat_grid";
 import { Palette } from "../ui/palette";
@@ -65,11 +65,9 @@ export function loadHeat(
 }
 
 export class HeatView implements View {
-  private readonly entry = new Entry(
-    "Ports",
-    "leaf07, node[001-064] or spine*",
-    "Show",
-    (selector) => changedUrl({ selector, tier: undefined, per: undefined }),
+  private readonly field = new Field("Ports", "leaf07, node[001-064] or spine*");
+  private readonly entry = entry([this.field], "Show", () =>
+    changedUrl({ selector: this.field.text, tier: undefined, per: undefined }),
   );
   private readonly options = h("span", { class: "actions" });
   private readonly metrics = h("span");
@@ -79,7 +77,7 @@ export class HeatView implements View {
   readonly element = h(
     "div",
     { class: "stack" },
-    h("div", { class: "toolbar" }, this.entry.element, this.options),
+    h("div", { class: "toolbar" }, this.entry, this.options),
     this.hint,
     this.panel.element,
   );
@@ -99,7 +97,7 @@ export class HeatView implements View {
       chosen: per === name,
     });
     const groupings = selector ? ["host", "switch"] : [tier === "0" ? "host" : "switch"];
-    this.entry.show(selector);
+    this.field.show(selector);
     fill(this.metrics, metricChoices(metricNamed(by)));
     fill(
       this.options,

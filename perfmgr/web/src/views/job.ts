@@ -1,27 +1,22 @@
 import { ask, type Params, type Report } from "../api";
 import { byteRate, bytes, count, percent } from "../format";
-import { metricNamed } from "../metric";
 import { type Period, spanOf } from "../period";
 import { readingOf } from "../reading";
 import type { Job, Peer } from "../reports";
 import { changedUrl, portKey } from "../route";
-import { Chart } from "../ui/chart";
-import { Entry, metricChoices } from "../ui/controls";
-import { type Child, fill, h } from "../ui/dom";
-import { HeatGrid } from "../ui/heat_grid";
+import { entry, Field } from "../ui/controls";
+import { type Child, h } from "../ui/dom";
 import { csvLink, Panel } from "../ui/panel";
-import { HISTORY, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { prose } from "../ui/prose";
-import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
 import { type Column, figure, portLink, Tile, table } from "../ui/table";
 import { badge, type Tone } from "../ui/tones";
 import type { Request, View } from "../view";
-import { loadHeat } from "./heat";
-import { episodeFacts, episodeLink, errorTable, eventTable } from "./lists";
+import { episodeFacts, episodeLink } from "./episodes";
+import { HostTraffic, MOST_PORTS } from "./host_traffic";
+import { errorTable, eventTable } from "./lists";
 
 const MOST_ROWS = 100;
-const MOST_PORTS = 64;
 
 const VERDICTS: Record<Job["verdict"], [Tone, string]> = {
   fabric: ["critical", "The fabric slowed it"],
@@ -117,21 +112,18 @@ function namedPorts({ episodes, outliers, errors }: Job): string {
 }
 
 export class JobView implements View {
-  private readonly entry = new Entry("Hosts", "node[001-064]", "Examine", (hosts) =>
-    changedUrl({ hosts }),
+  private readonly field = new Field("Hosts", "node[001-064]");
+  private readonly entry = entry([this.field], "Examine", () =>
+    changedUrl({ hosts: this.field.text }),
   );
   private readonly verdict = new Panel("Verdict");
   private readonly evidence = new Panel("Evidence");
-  private readonly traffic = new Panel("Traffic");
-  private readonly metrics = h("span");
-  private readonly heat = new Panel("Its ports", this.metrics);
-  private readonly chart = new Chart("The job’s traffic", 170, this);
-  private readonly grid = new HeatGrid();
+  private readonly traffic = new HostTraffic();
   private readonly rest = h(
     "div",
     { class: "columns", hidden: true },
     this.evidence.element,
-    h("div", { class: "stack" }, this.traffic.element, this.heat.element),
+    h("div", { class: "stack" }, this.traffic.elements),
   );
   readonly element = h(
     "div",
@@ -139,7 +131,7 @@ export class JobView implements View {
     h(
       "div",
       { class: "toolbar" },
-      this.entry.element,
+      this.entry,
       h("small", {}, "Set the period above to the job’s start and end."),
     ),
     this.verdict.element,
@@ -149,14 +141,13 @@ export class JobView implements View {
   async update(request: Request): Promise<void> {
     const { params, period, signal } = request;
     const { hosts } = params;
-    this.entry.show(hosts);
+    this.field.show(hosts);
     this.rest.hidden = !hosts;
     if (!hosts) {
       return this.verdict.show(
         placeholder("Give a job’s hosts to learn whether the fabric slowed it, and where."),
       );
     }
-    fill(this.metrics, metricChoices(metricNamed(params.by)));
     const about = { ...spanOf(period), hosts };
     const asked = ask("job", { ...about, limit: MOST_ROWS }, signal);
     const job = await this.verdict.during(signal, asked);
@@ -166,31 +157,6 @@ export class JobView implements View {
     this.verdict.show(verdict(job), job.notes);
     this.evidence.show(evidence(job, about, period));
     // The verdict leaves out the hosts that the fabric lacks, and so must these.
-    const ports = { selector: hosts, "skip-unknown": "true" };
-    // Most adapters' own count is stuck, and what waits for a host is at the switch.
-    const ends: Params = params.by === "stall" ? { "far-ends": "true" } : {};
-    const rows = { ...ports, ...ends, limit: MOST_PORTS, keep: namedPorts(job) };
-    await Promise.all([
-      this.showTraffic(request, ports),
-      loadHeat(this.heat, this.grid, request, rows),
-    ]);
-  }
-
-  private showTraffic({ period, signal }: Request, ports: Params): Promise<unknown> {
-    const params = {
-      ...spanOf(period),
-      ...HISTORY,
-      counters: "xmit_bytes,rcv_bytes",
-      ...ports,
-      per: "all",
-    };
-    return this.traffic.load(signal, "history", params, (report) => {
-      this.traffic.caption = `all its hosts, ${stepText(report)}`;
-      const series = [
-        seriesOf("Sent", report.history, (point) => readingOf(point, "xmit_bytes_per_second")),
-        seriesOf("Received", report.history, (point) => readingOf(point, "rcv_bytes_per_second")),
-      ];
-      return this.chart.show({ period, series, ...TRAFFIC_AXIS });
-    });
+    await this.traffic.show(request, { selector: hosts, "skip-unknown": "true" }, namedPorts(job));
   }
 }

@@ -1,83 +1,74 @@
 import { ask, type Report } from "../api";
 import { eventName, moment, percent, portName, sentence } from "../format";
-import { iso, spanOf } from "../period";
+import { iso, lacksTraffic, spanOf } from "../period";
 import { type Reading, readingOf } from "../reading";
 import type { Point, Port } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { Chart } from "../ui/chart";
 import type { Mark } from "../ui/chart_overlay";
-import { Entry } from "../ui/controls";
+import { entry, Field } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
 import { ERROR_AXIS, HISTORY, STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
-import { facts, portLink, table } from "../ui/table";
-import { badge } from "../ui/tones";
+import { facts } from "../ui/table";
 import type { Request, View } from "../view";
-import { errorTable, eventTable, incidentList } from "./lists";
+import { CableRecord } from "./cable_record";
+import { nodeUrl, portState, portTable, rateOf } from "./equipment";
+import { loadErrors, loadEvents, loadOwnIncidents } from "./lists";
+import { loadLinkUsers } from "./routes";
 
 const MOST_PORTS = 200;
-const MOST_EVENTS = 200;
 const LONGEST_LABEL = 40;
 
 const keyOf = (port: Port) => portKey(port.node_guid, port.port);
 const nameOf = (port: Port) => portName(port.name, port.port);
-const rateOf = (port: Port) => (port.width ? `${port.width} ${port.speed}` : "unknown rate");
 
-function stateBadge({ state }: Port): HTMLElement {
-  return badge(
-    state === "active" ? "ok" : state === "down" ? "critical" : "warning",
-    sentence(state),
-  );
-}
-
-function endCard(port: Port, index: number): HTMLElement {
-  const { node_guid, type, lid, description } = port;
+function endCard(port: Port, index: number, traffic: boolean): HTMLElement {
+  const { node_guid, type, lid, description, label, rack, height, host } = port;
+  const place = [label && `label ${label}`, rack && `rack ${rack}`, height];
   return h(
     "div",
     { class: "end" },
-    h("h3", {}, h("i", { class: `swatch series-${index}` }), nameOf(port)),
+    h("h3", {}, traffic && h("i", { class: `swatch series-${index}` }), nameOf(port)),
     facts([
+      ["Place", place.filter(Boolean).join(", ")],
       [sentence(type), `${node_guid}${lid ? `, LID ${lid}` : ""}`],
       ["Description", description],
     ]),
     h(
       "p",
       { class: "actions" },
-      h("a", { href: viewUrl("heat", { selector: node_guid }) }, "Heat map"),
-      type === "switch" &&
-        h("a", { href: viewUrl("map", { switch: node_guid }) }, "Show on the map"),
+      traffic && h("a", { href: viewUrl("heat", { selector: node_guid }) }, "Heat map"),
+      type === "switch" && h("a", { href: nodeUrl(port) }, "Show on the map"),
+      host && h("a", { href: nodeUrl(port) }, "Its host"),
     ),
   );
 }
 
-function cable([near, far]: Port[]): Child {
+function cable([near, far]: Port[], traffic: boolean): Child {
   if (!near) return undefined;
-  const wire = h("div", { class: "wire" }, h("b", {}, rateOf(near)), stateBadge(near));
-  return h("div", { class: "cable" }, endCard(near, 0), wire, far && endCard(far, 1));
-}
-
-function portTable(ports: Port[]): HTMLElement {
-  return table(
-    ports,
-    [
-      { heading: "Port", cell: (port) => portLink(port.node_guid, port.port, port.name) },
-      { heading: "Far end", cell: (port) => portName(port.far_name, port.far_port) },
-      { heading: "Rate", cell: rateOf },
-      { heading: "State", cell: stateBadge },
-    ],
-    "No ports.",
+  const wire = h("div", { class: "wire" }, h("b", {}, rateOf(near)), portState(near));
+  return h(
+    "div",
+    { class: "cable" },
+    endCard(near, 0, traffic),
+    wire,
+    far && endCard(far, 1, traffic),
   );
 }
 
 export class LinkView implements View {
-  private readonly entry = new Entry("Port", "leaf07:12, node001 or a GUID", "Show", (port) =>
-    viewUrl("link", { port }),
+  private readonly field = new Field("Port", "leaf07:12, node001 or a GUID");
+  private readonly entry = entry([this.field], "Show", () =>
+    viewUrl("link", { port: this.field.text }),
   );
-  private readonly ends = new Panel("Link", this.entry.element);
+  private readonly ends = new Panel("Link", this.entry);
   private readonly incidents = new Panel("Incidents");
   private readonly history = new Panel("History");
+  private readonly record = new CableRecord();
+  private readonly users = new Panel("Routed over it");
   private readonly errors = new Panel("Errors by counter");
   private readonly events = new Panel("Events");
   private readonly charts = {
@@ -102,34 +93,30 @@ export class LinkView implements View {
     { class: "stack", hidden: true },
     this.incidents.element,
     this.history.element,
+    this.record.element,
     h("div", { class: "columns" }, this.errors.element, this.events.element),
+    this.users.element,
   );
   readonly element = h("div", { class: "stack" }, this.ends.element, this.rest);
 
   async update(request: Request): Promise<void> {
-    const { params, period, signal } = request;
-    this.entry.show(params.port);
+    const { params, status, signal } = request;
+    this.field.show(params.port);
     const ends = await this.ends.during(signal, this.findEnds(request));
     if (signal.aborted) return;
     this.rest.hidden = !ends?.length;
     if (!ends?.[0]) return;
-    this.ends.show(cable(ends));
-    const about = { ...spanOf(period), selector: keyOf(ends[0]) };
-    this.incidents.element.hidden ||= !this.incidents.element.ariaBusy;
+    const traffic = !lacksTraffic(status);
+    this.ends.show(cable(ends, traffic));
+    this.history.element.hidden = !traffic;
+    const selector = keyOf(ends[0]);
+    const events = loadEvents(this.events, request, ends.map(keyOf).join(","));
     await Promise.all([
-      this.incidents.load(signal, "health", about, ({ incidents }) => {
-        const own = incidents.filter((incident) => incident.node_guid);
-        this.incidents.element.hidden = own.length === 0;
-        return incidentList(own, period);
-      }),
-      this.errors.load(
-        signal,
-        "errors",
-        about,
-        ({ errors, details }) => errorTable([...errors, ...details]),
-        { table: "errors,details" },
-      ),
-      this.showHistory(request, ends),
+      loadOwnIncidents(this.incidents, request, selector),
+      loadErrors(this.errors, request, { selector }),
+      traffic ? this.showHistory(request, ends, events) : events,
+      this.record.show(request, selector),
+      loadLinkUsers(this.users, request, selector),
     ]);
   }
 
@@ -153,14 +140,16 @@ export class LinkView implements View {
     return [near, ...(await find(portKey(near.far_node_guid, near.far_port))).ports];
   }
 
-  private async showHistory({ period, signal }: Request, ends: Port[]): Promise<void> {
-    const about = { ...spanOf(period), selector: ends.map(keyOf).join(",") };
-    this.history.offerCsv("history", { ...about, ...HISTORY });
+  private async showHistory(
+    { period, signal }: Request,
+    ends: Port[],
+    events: Promise<Report<"events"> | undefined>,
+  ): Promise<void> {
+    const about = { ...spanOf(period), selector: ends.map(keyOf).join(","), ...HISTORY };
+    this.history.offerCsv("history", about);
     const [report, happened] = await Promise.all([
-      this.history.during(signal, ask("history", { ...about, ...HISTORY }, signal)),
-      this.events.load(signal, "events", { ...about, limit: MOST_EVENTS }, ({ events }) =>
-        eventTable(events),
-      ),
+      this.history.during(signal, ask("history", about, signal)),
+      events,
     ]);
     if (!report || signal.aborted) return;
     const marks = (happened?.events ?? []).map(({ time, kind, detail }) => ({

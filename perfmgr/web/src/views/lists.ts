@@ -1,25 +1,19 @@
 // Lists that several views show.
-import {
-  count,
-  eventName,
-  moment,
-  periodText,
-  portName,
-  ruleName,
-  seconds,
-  sentence,
-  words,
-} from "../format";
-import { episodeKey } from "../map/spotlight";
-import { HOUR, iso, type Period, periodOf, pinned, widened } from "../period";
-import { readingOf, readingText } from "../reading";
-import type { Episode, ErrorCount, FabricEvent, Incident, Victim } from "../reports";
+import type { Params, Report } from "../api";
+import { count, eventName, localTimes, moment, ruleName, sentence } from "../format";
+import { HOUR, isOneSnapshot, type Period, pinned, spanOf } from "../period";
+import { readingOf } from "../reading";
+import type { ErrorCount, FabricEvent, Incident } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { type Child, h } from "../ui/dom";
+import type { Panel } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
-import { facts, figure, portLink, table } from "../ui/table";
+import { figure, portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
+import type { Request } from "../view";
+
+const MOST_EVENTS = 200;
 
 /** Shows the link from a little before the incident began. */
 function incidentUrl({ node_guid, port, since }: Incident, period: Period): string | undefined {
@@ -59,80 +53,6 @@ export function incidentList(incidents: Incident[], period: Period): Child {
   return h("ul", { class: "list" }, incidents.map(item));
 }
 
-function episodeUrl(episode: Episode, period: Period): string {
-  return viewUrl("map", { by: "stall", episode: episodeKey(episode), ...pinned(period) });
-}
-
-/** When the episode's middle sample was read, which is at that sample's end. */
-export function middleOfEpisode(episode: Episode, interval: number): string {
-  const { since, until } = periodOf(episode);
-  return iso(Math.round((since + until + interval) / 2));
-}
-
-/** The episode with the calm on either side of it. */
-export function aroundEpisode(episode: Episode, interval: number): Period {
-  const period = periodOf(episode);
-  return widened(period, Math.max((period.until - period.since) / 5, 6 * interval));
-}
-
-export function victimsOf(episode: Episode, report: { victims: Victim[] }): Victim[] {
-  return report.victims.filter((victim) => victim.episode === episode.episode);
-}
-
-function victimTable(victims: Victim[], all: number): Child {
-  const link = (one: Victim) => [
-    portLink(one.node_guid, one.port, one.name),
-    h("small", {}, ` → ${portName(one.far_name, one.far_port)}`),
-  ];
-  // A faulty root loses time without waiting.
-  const lost = (one: Victim) =>
-    readingOf(
-      one,
-      one.lost_capacity_seconds === null ? "stalled_seconds" : "lost_capacity_seconds",
-    );
-  const heading =
-    victims.length < all ? `The worst ${victims.length} of ${count(all)} ports` : "Port";
-  const columns = [
-    { heading, cell: link },
-    { heading: "Time lost", cell: (one: Victim) => figure(lost(one), seconds), numeric: true },
-  ];
-  return h("div", { class: "long" }, table(victims, columns, "None."));
-}
-
-export function episodeFacts(episode: Episode, report: { victims: Victim[] }): HTMLElement {
-  return facts([
-    ["Root", portLink(episode.root_node_guid, episode.root_port, episode.root_name)],
-    ["Towards", portLink(episode.far_node_guid, episode.far_port, episode.far_name)],
-    ["Effect", episode.effect && prose(`${sentence(words(episode.effect))}: ${episode.reason}`)],
-    ["Cause", `${sentence(episode.cause)} (${episode.confidence} confidence)`],
-    ["Senders", episode.senders],
-    ["Held up", episode.held_up],
-    ["Evidence", episode.evidence && prose(episode.evidence)],
-    ["Advice", episode.advice && prose(episode.advice)],
-    ["Victims", victimTable(victimsOf(episode, report), episode.victim_count)],
-  ]);
-}
-
-export function episodeLink(episode: Episode, period: Period): HTMLElement {
-  const lost = readingText(readingOf(episode, "stalled_seconds"), seconds);
-  return h(
-    "a",
-    { class: "episode", href: episodeUrl(episode, period) },
-    h("b", {}, sentence(words(episode.kind))),
-    ` at ${portName(episode.root_name, episode.root_port)}`,
-    h("small", {}, `${periodText(periodOf(episode))} · ${lost} of port time lost`),
-  );
-}
-
-export function episodeList(
-  report: { summary: string; episodes: Episode[] },
-  period: Period,
-): Child {
-  if (report.episodes.length === 0) return placeholder(prose(report.summary));
-  const items = report.episodes.map((episode) => h("li", {}, episodeLink(episode, period)));
-  return h("ul", { class: "list" }, items);
-}
-
 export function eventTable(events: FabricEvent[]): HTMLElement {
   return table(
     [...events].reverse(),
@@ -163,4 +83,35 @@ export function errorTable(errors: ErrorCount[]): HTMLElement {
     ],
     "No error count is known to have grown.",
   );
+}
+
+/** The panel is hidden while those ports have none. The whole fabric's are left out. */
+export function loadOwnIncidents(panel: Panel, { period, signal }: Request, selector: string) {
+  const { element } = panel;
+  element.hidden ||= !element.ariaBusy;
+  const loaded = panel.load(signal, "health", { ...spanOf(period), selector }, ({ incidents }) => {
+    const own = incidents.filter((incident) => incident.node_guid);
+    element.hidden = own.length === 0;
+    return incidentList(own, period);
+  });
+  // A failure must not pass for an absence of incidents.
+  return loaded.then((report) => {
+    if (!report && !signal.aborted) element.hidden = false;
+  });
+}
+
+export function loadErrors(panel: Panel, { period, status, signal }: Request, about: Params) {
+  const draw = ({ summary, errors, details }: Report<"errors">) => {
+    // A snapshot's counts are not those of the period.
+    panel.caption = status.imported ? localTimes(summary) : "";
+    return errorTable([...errors, ...details]);
+  };
+  const all = { table: "errors,details", limit: 0 };
+  return panel.load(signal, "errors", { ...spanOf(period), ...about }, draw, all);
+}
+
+export function loadEvents(panel: Panel, { period, status, signal }: Request, selector: string) {
+  panel.element.hidden = isOneSnapshot(status);
+  const params = { ...spanOf(period), selector, limit: MOST_EVENTS };
+  return panel.load(signal, "events", params, ({ events }) => eventTable(events));
 }

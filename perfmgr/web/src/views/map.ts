@@ -1,20 +1,26 @@
 import type { Report } from "../api";
 import { moment, periodText } from "../format";
-import { census, parseFabric } from "../map/fabric";
 import { framesOf, WHOLE_PERIOD } from "../map/frames";
 import { hottestLinks, switchDetails } from "../map/inspector";
-import { Picture } from "../map/picture";
-import { narrowed, type Plan, type Pod, planOf } from "../map/pods";
+import { MapPanel, type Showing } from "../map/map_panel";
 import { Replay } from "../map/replay";
-import { findEpisode, spotlightOf, timeInKey } from "../map/spotlight";
 import { Timeline } from "../map/timeline";
-import { ERRORS, type Metric, metricNamed } from "../metric";
-import { HOUR, latest, type Period, pinned, SECOND, spanOf, widened } from "../period";
-import type { Episode } from "../reports";
-import { changedUrl, go } from "../route";
+import { ERRORS, metricNamed } from "../metric";
+import {
+  HOUR,
+  iso,
+  lacksTraffic,
+  latest,
+  type Period,
+  pinned,
+  SECOND,
+  spanOf,
+  widened,
+} from "../period";
+import type { Episode, Victim } from "../reports";
+import { changedUrl } from "../route";
 import { metricChoices } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
-import { Palette, scaleLegend } from "../ui/palette";
 import { Panel } from "../ui/panel";
 import { Remembered } from "../ui/remembered";
 import { placeholder } from "../ui/states";
@@ -24,70 +30,46 @@ import {
   episodeFacts,
   episodeLink,
   episodeList,
+  findEpisode,
   middleOfEpisode,
+  timeInKey,
   victimsOf,
-} from "./lists";
+} from "./episodes";
 
 const MOST_EPISODES = 8;
 // A job can be hurt by an episode that is not among the fabric's worst.
 const MOST_SOUGHT = 50;
 
-function podChoice(plan: Plan, chosen: Pod | undefined): Child {
-  if (plan.pods.length < 2) return undefined;
-  const option = (pod: Pod) =>
-    h("option", { value: pod.switches[0]?.guid, selected: pod === chosen }, pod.title);
-  const select: HTMLSelectElement = h(
-    "select",
-    { "aria-label": "Part of the fabric", onchange: () => go(changedUrl({ pod: select.value })) },
-    h("option", { value: "" }, "Whole fabric"),
-    plan.pods.map(option),
-  );
-  return [chosen && h("a", { href: changedUrl({ pod: undefined }) }, "‹ Whole fabric"), select];
-}
-
-function legend(metric: Metric): Child {
-  return [
-    scaleLegend(metric),
-    h("span", {}, h("b", {}, "×"), " down"),
-    h("span", {}, "A switch shows its worst port. The cells below it are its hosts’ links."),
-  ];
-}
-
 export class MapView implements View {
-  private readonly parts = h("span", { class: "actions" });
   private readonly metrics = h("span");
-  private readonly map = new Panel("Map", this.parts, this.metrics);
-  private readonly picture = new Picture();
-  private readonly legend = h("div", { class: "legend" });
-  private readonly figure = h("div", {}, this.picture.element, this.legend);
+  private readonly map = new MapPanel(this.metrics);
   private readonly replay = new Replay();
   private readonly timeline = new Timeline((time) => this.replay.seekTime(time));
   private readonly links = new Panel("Links");
   private readonly congestion = new Panel("Congestion");
   private readonly episodes = new Remembered("congestion");
   private readonly moreEpisodes = new Remembered("congestion");
-  private readonly frames = new Remembered("switches");
+  private readonly player = h(
+    "section",
+    { class: "panel player", "aria-label": "Replay" },
+    this.replay.element,
+    this.timeline.element,
+    this.timeline.caption,
+  );
 
   readonly element = h(
     "div",
     { class: "with-side" },
-    h(
-      "div",
-      { class: "stack" },
-      h(
-        "section",
-        { class: "panel player", "aria-label": "Replay" },
-        this.replay.element,
-        this.timeline.element,
-        this.timeline.caption,
-      ),
-      this.map.element,
-    ),
+    h("div", { class: "stack" }, this.player, this.map.element),
     h("div", { class: "stack side" }, this.links.element, this.congestion.element),
   );
 
   async update(request: Request): Promise<void> {
     const { params, period, status, signal } = request;
+    for (const part of [this.player, this.metrics, this.congestion.element]) {
+      part.hidden = lacksTraffic(status);
+    }
+    if (lacksTraffic(status)) return this.showFrame(request, { frame: period });
     const metric = metricNamed(params.by);
     const interval = status.interval_seconds * SECOND;
     fill(this.metrics, metricChoices(metric));
@@ -104,8 +86,9 @@ export class MapView implements View {
     const usual = metric === ERRORS ? WHOLE_PERIOD : undefined;
     const at = params.at ?? (episode ? middleOfEpisode(episode, interval) : usual);
     const frame = this.replay.show(span, framesOf(span, interval), at);
+    const lit = episode && litEpisode(episode, victimsOf(episode, listed));
     await Promise.all([
-      this.showFrame(request, frame, episode, listed).then(
+      this.showFrame(request, { frame, metric, lit }).then(
         () => signal.aborted || this.replay.drawn(),
       ),
       this.timeline.show(metric, span, frame, request),
@@ -131,54 +114,28 @@ export class MapView implements View {
     return report;
   }
 
-  private async showFrame(
-    request: Request,
-    frame: Period,
-    episode?: Episode,
-    listed?: Report<"congestion">,
-  ) {
-    const { params, signal } = request;
-    const palette = new Palette(metricNamed(params.by));
-    const about = { ...spanOf(frame), by: palette.metric.key };
-    this.map.offerCsv("switches", about);
-    this.links.offerCsv("top", { ...about, per: "link", limit: 0 });
-    const report = await this.map.during(signal, this.frames.ask(about));
-    if (!report) return signal.aborted || this.links.show(placeholder("Unknown."));
-    // The server works on the next frame while this one is drawn and looked at.
-    const upcoming = this.replay.upcoming();
-    if (upcoming) void this.frames.ask({ ...about, ...spanOf(upcoming) });
-    const fabric = parseFabric(report.switches, palette.metric);
-    const whole = planOf(fabric);
-    const pod = whole.pods.find(({ switches }) => switches.some((one) => one.guid === params.pod));
-    const selected = fabric.find((one) => one.guid === params.switch);
-    const victims = episode && listed ? victimsOf(episode, listed) : [];
-    const spotlight = episode && spotlightOf(fabric, episode, victims);
-
-    this.map.caption = `${census(pod?.switches ?? fabric)}, ${periodText(frame)}`;
-    fill(this.parts, podChoice(whole, pod));
-    fill(
-      this.legend,
-      legend(palette.metric),
-      spotlight && episode && litText(episode, victims.length),
-    );
-    this.map.show(
-      fabric.length > 0 ? this.figure : placeholder("The fabric has no switches."),
-      report.notes,
-    );
-    if (fabric.length > 0) {
-      this.picture.show({ plan: pod ? narrowed(whole, pod) : whole, palette, selected, spotlight });
-    }
-    this.links.caption = periodText(frame);
-    this.links.show(
-      selected ? switchDetails(selected, palette) : hottestLinks(pod?.switches ?? fabric, palette),
-    );
-    return true;
+  private async showFrame(request: Request, showing: Showing): Promise<void> {
+    const { frame, metric } = showing;
+    if (metric)
+      this.links.offerCsv("top", { ...spanOf(frame), by: metric.key, per: "link", limit: 0 });
+    else this.links.offerCsv("ports", { at: iso(frame.until) });
+    const shown = await this.map.show(request, showing, () => this.replay.upcoming());
+    if (request.signal.aborted) return;
+    if (!shown) return this.links.show(placeholder("Unknown."));
+    const { switches, selected, palette } = shown;
+    this.links.caption = metric ? periodText(frame) : "";
+    this.links.show(selected ? switchDetails(selected, palette) : hottestLinks(switches, palette));
   }
 }
 
-function litText({ victim_count }: Episode, lit: number): HTMLElement {
-  const victims = lit < victim_count ? `the worst ${lit} of ${victim_count}` : `its ${lit}`;
-  return h("span", {}, h("i", { class: "swatch root" }), `Lit: the root and ${victims} victims.`);
+function litEpisode(episode: Episode, victims: Victim[]): Showing["lit"] {
+  const { victim_count, root_node_guid: node_guid, root_port: port } = episode;
+  const some = victims.length < victim_count ? `the worst ${victims.length} of` : "its";
+  const text = `Lit: the root and ${some} ${victim_count} victims.`;
+  return {
+    subjects: [...victims, { ...episode, node_guid, port, colour: "accent", tag: "root" }],
+    legend: h("span", {}, h("i", { class: "swatch accent" }), text),
+  };
 }
 
 function lostEpisode(key: string, period: Period): Child {

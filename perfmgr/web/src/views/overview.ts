@@ -12,9 +12,9 @@ import {
   sentence,
 } from "../format";
 import { ERRORS, type Metric, STALL, UTILISATION } from "../metric";
-import { DEFAULT_LAST, SECOND, spanOf } from "../period";
+import { DEFAULT_LAST, isOneSnapshot, lacksTraffic, SECOND, spanOf } from "../period";
 import { higher, type Reading, readingOf, readingText, UNKNOWN } from "../reading";
-import type { Point, Ranked } from "../reports";
+import type { Manager, Point, Ranked } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { Chart } from "../ui/chart";
 import { type Child, h } from "../ui/dom";
@@ -22,10 +22,15 @@ import { Panel } from "../ui/panel";
 import { fabricHistory, MEAN_STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
-import { figure, Tile } from "../ui/table";
+import { figure, portLink, Tile } from "../ui/table";
 import { badge, recorderState } from "../ui/tones";
 import type { Present, Request, View } from "../view";
-import { episodeList, eventTable, incidentList } from "./lists";
+import { episodeList } from "./episodes";
+import { eventTable, incidentList, loadErrors } from "./lists";
+import { verifyVerdict } from "./verify";
+
+const MOST_STANDBYS = 2;
+const MOST_ERRORS = 20;
 
 const RANKINGS: { title: string; metric: Metric; read: (row: Ranked) => Reading }[] = [
   {
@@ -63,24 +68,28 @@ type Content = [Child, Child];
 function recorderContent(present: Present): Content {
   const { status } = present;
   const { tone, label } = recorderState(present);
+  const last = moment(Date.parse(status.last_sweep ?? status.now));
+  if (status.imported && present.current) {
+    return [badge(tone, label), `${countOf(status.sweeps, "snapshot")}, the last from ${last}`];
+  }
   const read = `${count(status.ports_read ?? 0)} of ${countOf(status.ports_planned ?? 0, "port")} read`;
   const known = present.current ? "" : " that is known";
   const detail =
     tone === "ok"
       ? `${read} in ${seconds(status.sweep_seconds ?? 0)}, every ${duration(status.interval_seconds * SECOND)}`
-      : `The last sweep${known} was at ${moment(Date.parse(status.last_sweep ?? status.now))}`;
+      : `The last sweep${known} was at ${last}`;
   return [badge(tone, label), detail];
 }
 
 function portsContent({ status }: Present): Content {
-  const { ports, ports_up, switches, adapters } = status;
+  const { ports, ports_up, ports_in_init, switches, adapters } = status;
+  const lost = ports - ports_up - ports_in_init;
   const nodes = `${countOf(switches, "switch", "switches")}, ${countOf(adapters, "adapter")}`;
-  const down = h(
-    "a",
-    { href: viewUrl("map", { last: DEFAULT_LAST }) },
-    `${count(ports - ports_up)} down`,
-  );
-  return [`${count(ports_up)} of ${count(ports)}`, [ports_up < ports && [down, " · "], nodes]];
+  const down = h("a", { href: viewUrl("map", { last: DEFAULT_LAST }) }, `${count(lost)} down`);
+  return [
+    `${count(ports_up)} of ${count(ports)}`,
+    [lost > 0 && [down, " · "], ports_in_init > 0 && `${count(ports_in_init)} in Init · `, nodes],
+  ];
 }
 
 function healthContent({ health: { status, reason, incidents } }: Present): Content {
@@ -90,6 +99,28 @@ function healthContent({ health: { status, reason, incidents } }: Present): Cont
     badge(status, status === "ok" ? "Healthy" : sentence(status)),
     sentence(localTimes(text)),
   ];
+}
+
+function managerContent(present: Present): Content {
+  const { managers } = present.status;
+  if (!managers || managers.some(({ state }) => state === "unknown")) {
+    return [badge("unknown", "Unknown"), "It has not been seen, or cannot be asked"];
+  }
+  const having = (state: string) => managers.filter((one) => one.state === state);
+  const [masters, standbys, silent] = [having("master"), having("standby"), having("silent")];
+  const links = (some: Manager[]) =>
+    some.map((one, index) => [index > 0 && ", ", portLink(one.node_guid, one.port, one.name)]);
+  const detail = [
+    masters.length > 0 && [links(masters), " · "],
+    silent.length > 0 && ["No answer from ", links(silent), " · "],
+    standbys.length > 0 ? ["standby ", links(standbys.slice(0, MOST_STANDBYS))] : "no standby",
+    standbys.length > MOST_STANDBYS && ` and ${standbys.length - MOST_STANDBYS} more`,
+  ];
+  // Without a recorder at work, nobody knows whether it still runs.
+  const watched = recorderState(present).tone === "ok";
+  const label = masters.length > 0 ? countOf(masters.length, "master") : "No master";
+  if (!watched) return [badge("plain", label), ["As last seen: ", detail]];
+  return [badge(masters.length === 1 ? "ok" : "critical", label), detail];
 }
 
 function trafficContent(last: Point | undefined): Content {
@@ -109,6 +140,7 @@ export class Overview implements View {
     health: new Tile("Health now"),
     recorder: new Tile("Recorder"),
     ports: new Tile("Ports up"),
+    manager: new Tile("Subnet manager"),
     traffic: new Tile("Traffic at the end"),
   };
   private readonly incidents = new Panel("Incidents");
@@ -119,6 +151,26 @@ export class Overview implements View {
   private readonly rankings = RANKINGS.map((kind) => ({ kind, panel: new Panel(kind.title) }));
   private readonly congestion = new Panel("Congestion");
   private readonly events = new Panel("Events");
+  private readonly verify = new Panel("How it is built");
+  private readonly errors = new Panel("Errors by counter");
+  private readonly charts = h(
+    "div",
+    { class: "columns" },
+    this.traffic.element,
+    this.stall.element,
+  );
+  private readonly tops = h(
+    "div",
+    { class: "columns" },
+    this.rankings.map(({ panel }) => panel.element),
+  );
+  // What an import can tell, with or without traffic.
+  private readonly snapshot = h(
+    "div",
+    { class: "columns" },
+    this.verify.element,
+    this.errors.element,
+  );
 
   readonly element = h(
     "div",
@@ -128,13 +180,10 @@ export class Overview implements View {
       { class: "tiles" },
       Object.values(this.tiles).map((tile) => tile.element),
     ),
-    h("div", { class: "columns" }, this.traffic.element, this.stall.element),
+    this.snapshot,
+    this.charts,
     this.incidents.element,
-    h(
-      "div",
-      { class: "columns" },
-      this.rankings.map(({ panel }) => panel.element),
-    ),
+    this.tops,
     h("div", { class: "columns" }, this.congestion.element, this.events.element),
   );
 
@@ -143,27 +192,65 @@ export class Overview implements View {
     this.tiles.recorder.show(...recorderContent(present));
     this.tiles.health.show(...(present.current ? healthContent(present) : unknown()));
     this.tiles.ports.show(...(present.current ? portsContent(present) : unknown()));
+    this.tiles.manager.show(...(present.current ? managerContent(present) : unknown()));
   }
 
   async update(request: Request): Promise<void> {
-    const { period, signal } = request;
+    const { period, status, signal } = request;
     const span = spanOf(period);
+    const traffic = !lacksTraffic(status);
+    for (const part of [
+      this.tiles.traffic.element,
+      this.charts,
+      this.tops,
+      this.congestion.element,
+    ]) {
+      part.hidden = !traffic;
+    }
+    this.events.element.hidden = isOneSnapshot(status);
+    this.snapshot.hidden = !status.imported;
     await Promise.all([
-      this.incidents.load(signal, "health", { ...span, limit: 50 }, ({ incidents }) =>
-        incidentList(incidents, period),
-      ),
+      this.incidents.load(signal, "health", { ...span, limit: 50 }, ({ incidents }) => {
+        // One snapshot is too little for most rules, so it cannot say that there are none.
+        this.incidents.element.hidden = isOneSnapshot(status) && incidents.length === 0;
+        return incidentList(incidents, period);
+      }),
       this.events.load(signal, "events", { ...span, table: "digest", limit: 10 }, ({ digest }) =>
         eventTable(digest),
       ),
+      status.imported && this.showSnapshot(request),
+      traffic && this.showLoad(request),
+    ]);
+    if (!traffic) return;
+    // This takes longest, so it must not hold up one of the server's threads before the rest.
+    await this.congestion.load(signal, "congestion", span, (report) => episodeList(report, period));
+  }
+
+  private showSnapshot(request: Request): Promise<unknown> {
+    const { signal } = request;
+    const all = h("a", { href: viewUrl("verify") }, "Show the findings on the map");
+    return Promise.all([
+      this.verify.load(
+        signal,
+        "verify",
+        { table: "tiers" },
+        (report) => [verifyVerdict(report), all],
+        { table: "findings" },
+      ),
+      loadErrors(this.errors, request, { limit: MOST_ERRORS }),
+    ]);
+  }
+
+  private showLoad(request: Request): Promise<unknown> {
+    const { period, signal } = request;
+    return Promise.all([
       this.showTraffic(request),
       this.showStall(request),
       ...this.rankings.map(({ kind, panel }) => {
-        const params = { ...span, by: kind.metric.key, per: "link", limit: 6 };
+        const params = { ...spanOf(period), by: kind.metric.key, per: "link", limit: 6 };
         return panel.load(signal, "top", params, ({ top }) => ranking(top, kind));
       }),
     ]);
-    // This takes longest, so it must not hold up one of the server's threads before the rest.
-    await this.congestion.load(signal, "congestion", span, (report) => episodeList(report, period));
   }
 
   private async showTraffic({ period, status, signal }: Request): Promise<void> {

@@ -1,0 +1,170 @@
+// Tables of ports, cables and devices, which several views show.
+import { bitErrorRate, celsius, count, dBm, percent, ruleName, seconds, sentence } from "../format";
+import { type Period, spanOf, UNITS } from "../period";
+import { readingOf } from "../reading";
+import type { Cable, Device, ErrorRates, FarEnd, NamedPort, Port } from "../reports";
+import { viewUrl } from "../route";
+import { type Child, h } from "../ui/dom";
+import { type Column, figure, ifKnown, portLink, sparseTable } from "../ui/table";
+import { badge, type Tone } from "../ui/tones";
+
+export const rateOf = (port: Port) => (port.width ? `${port.width} ${port.speed}` : "unknown rate");
+
+export function portState({ state }: Port): HTMLElement {
+  const tone = state === "active" ? "ok" : state === "down" ? "critical" : "warning";
+  return badge(tone, sentence(state));
+}
+
+// Any other state is a warning.
+const TONES: Record<string, Tone> = {
+  ok: "ok",
+  unknown: "unknown",
+  down: "critical",
+  gone: "critical",
+};
+const STATE_NAMES: Record<string, string> = {
+  ok: "OK",
+  light: "Light out of limits",
+  heat: "Heat out of limits",
+  climbing: "Errors climbing",
+};
+
+/** Of a cable or a device. */
+export function stateBadge(state: string): HTMLElement {
+  return badge(TONES[state] ?? "warning", STATE_NAMES[state] ?? sentence(state));
+}
+
+/** Error rates need hours of readings, so cables are judged over a day at least. */
+export function cableSpan({ since, until }: Period) {
+  return spanOf({ since: Math.min(since, until - (UNITS.d ?? 0)), until });
+}
+
+export function nodeUrl(node: { node_guid: string; type: string; host: string | null }): string {
+  if (node.host) return viewUrl("host", { host: node.host });
+  if (node.type === "switch") return viewUrl("map", { switch: node.node_guid });
+  return viewUrl("link", { port: node.node_guid });
+}
+
+type Labelled = NamedPort & FarEnd & { label: string | null; far_label: string | null };
+const labelled = (link: Child, label: string | null) =>
+  link && [link, label && h("small", {}, ` label ${label}`)];
+
+export const END_COLUMNS: Column<Labelled>[] = [
+  {
+    heading: "Port",
+    by: "name",
+    cell: (row) => labelled(portLink(row.node_guid, row.port, row.name), row.label),
+  },
+  {
+    heading: "Far end",
+    cell: (row) => labelled(portLink(row.far_node_guid, row.far_port, row.far_name), row.far_label),
+  },
+];
+
+export const RATE_COLUMNS: Column<ErrorRates>[] = [
+  { heading: "Raw BER", cell: (row) => ifKnown(row.raw_ber, bitErrorRate), numeric: true },
+  {
+    heading: "Effective BER",
+    cell: (row) => ifKnown(row.effective_ber, bitErrorRate),
+    numeric: true,
+  },
+  { heading: "Symbol BER", cell: (row) => ifKnown(row.symbol_ber, bitErrorRate), numeric: true },
+];
+
+export function portTable(ports: Port[]): Child {
+  const columns: Column<Port>[] = [
+    ...END_COLUMNS,
+    { heading: "Rate", cell: rateOf },
+    { heading: "State", cell: portState },
+    { heading: "LID", cell: (port) => ifKnown(port.lid, String), numeric: true },
+  ];
+  return sparseTable(ports, columns, "No ports.");
+}
+
+function serials({ serial, far_serial }: Cable): Child {
+  return [...new Set([serial, far_serial])].filter(Boolean).join(", ") || null;
+}
+
+function cableState({ state, incident, evidence }: Cable): Child {
+  const shown = stateBadge(state);
+  shown.title = evidence ?? (incident ? ruleName(incident) : "");
+  return shown;
+}
+
+function drops(cable: Cable): Child {
+  const reading = readingOf(cable, "drops");
+  return reading.mark === "unknown" ? null : figure(reading, count);
+}
+
+const shareOfLimit = (share: number) =>
+  share < 10 ? percent(share) : `× ${count(Math.round(share))}`;
+
+export function cableTable(cables: Cable[], sortedBy?: string): Child {
+  const columns: Column<Cable>[] = [
+    ...END_COLUMNS,
+    { heading: "Rate", cell: (row) => row.link },
+    { heading: "State", by: "state", cell: cableState },
+    {
+      heading: "Of BER limit",
+      by: "ber",
+      cell: (row) => ifKnown(row.share_of_limit, shareOfLimit),
+      numeric: true,
+    },
+    ...RATE_COLUMNS,
+    { heading: "Drops", by: "drops", cell: drops, numeric: true },
+    {
+      heading: "Temperature",
+      by: "temperature",
+      cell: (row) => ifKnown(row.temperature, celsius),
+      numeric: true,
+    },
+    { heading: "Light", by: "light", cell: (row) => ifKnown(row.light, dBm), numeric: true },
+    { heading: "Serial", cell: serials },
+  ];
+  return sparseTable(cables, columns, "No cables.", sortedBy);
+}
+
+function fans({ fans, failed_fans, failed_fan_list }: Device): Child {
+  if (!failed_fans) return ifKnown(fans, count);
+  return badge("warning", failed_fan_list ? `Failed: ${failed_fan_list}` : `${failed_fans} failed`);
+}
+
+export function deviceTable(devices: Device[], sortedBy?: string): Child {
+  const any = (has: (device: Device) => unknown, ...columns: Column<Device>[]) =>
+    devices.some(has) ? columns : [];
+  const columns: Column<Device>[] = [
+    { heading: "Name", by: "name", cell: (row) => h("a", { href: nodeUrl(row) }, row.name) },
+    { heading: "GUID", cell: (row) => row.node_guid },
+    // Only switches are judged.
+    ...any((row) => row.state, {
+      heading: "State",
+      by: "state",
+      cell: (row) => (row.state ? stateBadge(row.state) : ""),
+    }),
+    { heading: "Model", by: "model", cell: (row) => row.model },
+    { heading: "Part", cell: (row) => row.part_number },
+    { heading: "Serial", cell: (row) => row.serial },
+    { heading: "Firmware", by: "firmware", cell: (row) => row.firmware },
+    {
+      heading: "Rack",
+      cell: (row) => row.rack && [row.rack, row.height].filter(Boolean).join(", "),
+    },
+    {
+      heading: "Uptime",
+      by: "uptime",
+      cell: (row) => ifKnown(row.uptime_seconds, seconds),
+      numeric: true,
+    },
+    ...any(
+      (row) => row.type === "switch",
+      {
+        heading: "Temperature",
+        by: "temperature",
+        cell: (row) => ifKnown(row.temperature, celsius),
+        numeric: true,
+      },
+      { heading: "Fans", cell: fans, numeric: true },
+    ),
+  ];
+  return sparseTable(devices, columns, "No devices.", sortedBy);
+}
