@@ -7,6 +7,9 @@ import time
 
 import harness
 
+from tests.scenes import plots, scoring
+from tests.scenes.fabrics import RoutedFabric
+
 HOP = re.compile(r"^\[(\d+)\] -> \w+ port \{(0x\w+)\}\[(\d+)\]", re.M)
 
 
@@ -201,6 +204,17 @@ class Imported(OnIbsim):
         self.assertIn("may be out of date", self.work.query_json("routes")["summary"])
         verdict = self.work.query_json("verify", check=False)
         self.assertNotIn("routes", [row["kind"] for row in verdict["findings"]])
+
+
+class Traffic(harness.TestCase):
+    def test_adaptive_routing_is_told_from_the_traffic(self):
+        fabric, kinds = RoutedFabric("fattree:8:4", self.work.folder), len(plots.KINDS)
+        found = {}
+        for seed in (kinds, 2 * kinds):
+            db = self.work.folder / f"{seed}.db"
+            truth = scoring.record(plots.Plot(fabric, seed), db)
+            found[truth["adaptive"]] = self.work.query_json("routes", db=db)["routing"]
+        self.assertEqual(found, {False: "static", True: "adaptive"})
 
 
 if __name__ == "__main__":

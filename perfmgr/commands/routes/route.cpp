@@ -224,7 +224,9 @@ Report answer(Input& input) {
   report.tables = {hop_table(source, names, tracer.topology(), paths, period),
                    path_table(names, paths)};
   report.tables[0].title = "Load and errors of " + period_text(period);
-  add_table_age(source, names, table_age(source, names, tracer.topology()), report);
+  const TableAge age = table_age(source, names, tracer.topology());
+  add_table_age(source, names, age, report);
+  if (age.read) report.notes.emplace_back(kStaticOnly);
   if (from.size() > 1 || to.size() > 1) {
     report.notes.push_back(
         "Rails are paired by their adapters' names, or else in order. Name an adapter or a port "

@@ -18,7 +18,7 @@ RouteEndpoint endpoint_at(const PeriodNames& names, CableEnd end, std::optional<
   const std::string name = names.text(end.node->guid);
   RouteEndpoint endpoint{{end.node->guid, end.node->is_switch() ? uint8_t{0} : port.number},
                          asked.value_or(port.lid),
-                         name.substr(std::min(name.find(' '), name.size()))};
+                         std::string(trim(name.substr(std::min(name.find(' '), name.size()))))};
   if (!asked && port.lmc > 0) {
     endpoint.other_lids = fmt::format(
         "{} has the LIDs {} to {}, each with routes of its own. Give lid:{} to see the next.",
@@ -52,7 +52,8 @@ std::vector<std::vector<CableEnd>> machines_in(const Topology& topology, const S
 }  // namespace
 
 std::vector<RouteEndpoint> find_endpoints(Source& source, const std::string& word, Period period) {
-  if (naming::parse_lid("lid:" + word) && match(source, word, period).ports.empty()) {
+  constexpr size_t kLongestLid = 6;  // "0xbfff"
+  if (word.size() <= kLongestLid && naming::parse_lid("lid:" + word)) {
     return find_endpoints(source, "lid:" + word, period);
   }
   const Selected selected = select(source, {&word, 1}, period);

@@ -13,7 +13,7 @@ struct RouteEndpoint {
 };
 
 // What an operator's word stands for at the end of the period: one switch or port, or a host's
-// rails in the order of their names. A bare number is a LID unless it is a name. Throws UsageError.
+// rails in the order of their names. A bare number is a LID. Throws UsageError.
 std::vector<RouteEndpoint> find_endpoints(history::Source& source, const std::string& word,
                                           Period period);
 

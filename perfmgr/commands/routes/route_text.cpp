@@ -66,10 +66,6 @@ void add_table_age(history::Source& source, const history::PeriodNames& names,
   report.add_fact(for_programs("tables_read"), age.read);
   report.add_fact(for_programs("stale"), age.read ? Cell(age.stale) : Cell());
   report.notes.push_back(age.sentence);
-  if (age.read) {
-    report.notes.push_back(
-        "Routes are the static ones. With adaptive routing, packets may take others as well.");
-  }
   history::note_if_before_recording(source, at);
 }
 

@@ -9,6 +9,9 @@
 // What `route`, `routes` and `verify` say alike.
 namespace perfmgr::commands {
 
+inline constexpr std::string_view kStaticOnly =
+    "Routes are the static ones. With adaptive routing, packets may take others as well.";
+
 std::string port_text(const history::PeriodNames& names, PortKey port);
 
 std::string_view end_name(RouteEnd end);  // "no_entry"
@@ -38,7 +41,7 @@ struct FaultText {
   std::string command;  // in quotes; it shows one of the routes
 };
 
-// Adds the time asked about, how far the tables can be believed, and what they leave out.
+// Adds the time asked about, and how far the tables can be believed.
 void add_table_age(history::Source& source, const history::PeriodNames& names,
                    const history::TableAge& age, reports::Report& report);
 
