@@ -48,21 +48,22 @@ class Flow {
 
 // By LinkId, the most bytes a second that the tables can put on each link between switches: no
 // receiver takes more over it than it received, or than the hosts that reach it that way sent.
+// Unknown where it may lead to a host whose traffic is unknown.
 std::vector<float> most_by_tables(const Paths& paths, const Frame& frame) {
   constexpr float kHousekeeping = 1e5F;
   constexpr float kAnyRate = 1e12F;
   const LinkGraph& graph = paths.graph();
   std::vector<Endpoint> senders;
   std::vector<Endpoint> receivers;
+  std::vector<LinkId> unseen;
   for (const LinkId id : graph.all()) {
     if (!graph[id].from_host) continue;
-    const auto add = [&](std::vector<Endpoint>& list, float bytes) {
-      if (known(bytes) ? bytes > kHousekeeping : graph[id].up) {
-        list.push_back({id, known(bytes) ? bytes : kAnyRate});
-      }
-    };
-    add(senders, frame[id].bytes);
-    add(receivers, frame[graph[id].reverse].bytes);
+    const float sent = frame[id].bytes;
+    const float received = frame[graph[id].reverse].bytes;
+    if (sent > kHousekeeping) senders.push_back({id, sent});
+    if (received > kHousekeeping) receivers.push_back({id, received});
+    if (!known(sent) && graph[id].up) senders.push_back({id, kAnyRate});
+    if (!known(received) && graph[id].up) unseen.push_back(id);
   }
   std::vector<float> most(graph.size());
   Flow flow(graph, senders);
@@ -70,6 +71,14 @@ std::vector<float> most_by_tables(const Paths& paths, const Frame& frame) {
     const float received = ways.receivers.front().weight;
     flow.follow(ways, [&](LinkId id, float sent) { most[id] += std::min(sent, received); });
   });
+  for (const NodeId node : graph.switches()) {
+    bool seen = false;
+    for (const LinkId id : graph.leaving(node)) seen |= frame[id].active();
+    if (!seen) continue;
+    for (const LinkId host : unseen) {
+      if (const auto link = paths.next(node, host)) most[*link] = kUnknown;
+    }
+  }
   return most;
 }
 
@@ -194,6 +203,12 @@ Paths::Paths(const LinkGraph& graph, const Routing& routing) : Paths(graph) {
     if (table) tables_[node] = *table;
     ++(table ? with_table : without);
   }
+  for (const LinkId id : graph.all()) {
+    if (!graph[id].from_host) continue;
+    for (unsigned i = 0; i < 1U << graph[id].lmc; ++i) {
+      host_lids_.push_back(Lid(raw(graph[id].lid) + i));
+    }
+  }
   if (with_table > without) mode_ = RoutingMode::Static;
 }
 
@@ -206,6 +221,18 @@ std::optional<LinkId> Paths::next_to(NodeId node, Lid lid) const {
   const std::vector<LinkId>& by_port = links_by_port_[node];
   if (!port || *port >= by_port.size() || by_port[*port] == kNoLink) return {};
   return by_port[*port];
+}
+
+std::bitset<256> Paths::onward_ports(LinkId link) const {
+  const Link& over = graph()[link];
+  const ForwardingTable& before = tables_[over.from];
+  const ForwardingTable& after = tables_[over.to];
+  std::bitset<256> ports;
+  if (mode_ != RoutingMode::Static || before.ports.empty() || after.ports.empty()) return ~ports;
+  for (const Lid lid : host_lids_) {
+    if (before.port_to(lid) == over.port.number) ports.set(after.port_to(lid).value_or(kNoRoute));
+  }
+  return ports;
 }
 
 const std::vector<uint8_t>& Paths::distances_to(NodeId node) const {
@@ -333,7 +360,8 @@ RoutingMode detect_routing(const Paths& paths, const Frame& frame) {
   double carried = 0;
   double stray = 0;
   for (const LinkId id : graph.all()) {
-    if (graph[id].from_host || graph[id].to_host || !frame[id].active()) continue;
+    if (graph[id].from_host || graph[id].to_host || !frame[id].active() || !known(most[id]))
+      continue;
     carried += frame[id].bytes;
     stray += std::max(frame[id].bytes - kSlack * most[id], 0.0F);
   }

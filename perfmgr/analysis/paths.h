@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <string_view>
 
@@ -62,6 +63,10 @@ class Paths {
     return next_to(node, (*graph_)[host].lid);
   }
 
+  // The ports by which the tables pass on what comes over a link between switches. All of them,
+  // unless the mode is Static and both tables are known.
+  std::bitset<256> onward_ports(LinkId link) const;
+
   void walk(std::span<const Endpoint> senders, std::span<const Endpoint> receivers,
             const std::function<void(const Ways&)>& visit) const;
   // By LinkId, the sum of the products of the weights of the pairs that are routed over the link.
@@ -86,6 +91,7 @@ class Paths {
 
   const LinkGraph* graph_;
   RoutingMode mode_ = RoutingMode::NoTables;
+  std::vector<Lid> host_lids_;
   // These are by NodeId, and empty for hosts.
   std::vector<std::vector<Trunk>> trunks_;  // the links to other switches that are up
   std::vector<ForwardingTable> tables_;
@@ -94,6 +100,7 @@ class Paths {
 };
 
 // Tells from the traffic in a frame whether it followed the tables. `paths` must be as constructed.
+// The frame need not know the whole fabric.
 RoutingMode detect_routing(const Paths& paths, const Frame& frame);
 
 }  // namespace perfmgr::analysis

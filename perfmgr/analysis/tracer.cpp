@@ -14,10 +14,12 @@ constexpr int32_t kFramesOfBursts = 6;
 constexpr unsigned kMostHops = 16;
 // Outputs followed in each heading at one switch. This bounds the work if all links are congested.
 constexpr size_t kMostOutputs = 6;
-// Tree routing never turns from down to up, but tiers are only a guess at the tree.
+// For a turn that routing does not take. Tiers are only a guess, and tables may be out of date.
 constexpr float kForbiddenTurn = 0.02F;
 // For an output whose trouble began at another time than the input's.
 constexpr float kOutOfStep = 0.2F;
+// Of a full link's traffic, when it is bound for one host.
+constexpr float kMostOfIt = 0.7F;
 
 // How much of a link's trouble comes from further on, rather than from being full.
 float passed_on(const Load& load) {
@@ -122,9 +124,10 @@ class Tracer::Blend {
   size_t count_ = 0;
 };
 
-Tracer::Tracer(const LinkGraph& graph, const Subgraph& subgraph)
+Tracer::Tracer(const LinkGraph& graph, const Subgraph& subgraph, const Paths* paths)
     : graph_(graph),
       subgraph_(subgraph),
+      paths_(paths && paths->mode() == RoutingMode::Static ? paths : nullptr),
       states_(graph, subgraph),
       causes_(graph.size()),
       root_positions_(graph.size(), -1) {}
@@ -167,6 +170,15 @@ Tracer::OutputRange Tracer::outputs(NodeId node) {
   return range;
 }
 
+bool Tracer::routed(LinkId input, LinkId output) const {
+  if (paths_ && !graph_[input].from_host) {
+    const auto [entry, added] = onward_ports_.try_emplace(input);
+    if (added) entry->second = paths_->onward_ports(input);
+    if (!entry->second.all()) return entry->second[graph_[output].port.number];
+  }
+  return graph_[input].heading != Heading::Down || graph_[output].heading != Heading::Up;
+}
+
 float Tracer::likelihood(LinkId input, float stall, const Output& output) const {
   const Link& in = graph_[input];
   const Link& out = graph_[output.link];
@@ -176,7 +188,7 @@ float Tracer::likelihood(LinkId input, float stall, const Output& output) const 
   if (!states_.erring(output.link)) {
     weight *= square(square(std::min((*frame_)[output.link].busy() / stall, 1.0F)));
   }
-  if (in.heading == Heading::Down && out.heading == Heading::Up) weight *= kForbiddenTurn;
+  if (!routed(input, output.link)) weight *= kForbiddenTurn;
   const int32_t began = states_.onset(input);
   const int32_t cause_began = states_.onset(output.link);
   if (began >= 0 && cause_began >= 0 && std::abs(began - cause_began) > 1) weight *= kOutOfStep;
@@ -226,30 +238,71 @@ void Tracer::follow(LinkId output, float weight, float stall, unsigned depth, Bl
     }
   }
   if (const float kept = weight - passed; kept > 0) {
-    const LinkId root = host_at_end_of_chain(output, 0).value_or(output);
+    const LinkId root = host_at_end_of_chain(output).value_or(output);
     blend.add(blame(root, stall * kept), kept);
   }
 }
 
-// Routes to one host merge long before they reach it. The link where they merge is full, and so is
-// each one after it, with no stall, as they all run at one rate. The host is the better answer.
-std::optional<LinkId> Tracer::host_at_end_of_chain(LinkId id, unsigned depth) const {
-  const Link& link = graph_[id];
-  if (!states_.bursting(id) || link.shortfall > 0 || depth == 5) return {};
-  if (link.to_host) return id;
+// Routes to one host merge long before they reach it. The link where they merge is full, and each
+// one after it carries nearly the same traffic with no stall, as they all run at one rate. More
+// room there would only move the queue to the host's own link, so the host is the better answer.
+std::optional<LinkId> Tracer::host_at_end_of_chain(LinkId first) const {
+  if (!states_.bursting(first)) return {};
+  const Load& load = (*frame_)[first];
+  std::array<LinkId, 6> chain{first};
+  size_t last = 0;
+  while (!graph_[chain[last]].to_host) {
+    if (graph_[chain[last]].shortfall > 0 || last + 1 == chain.size()) return {};
+    auto next = output_as_full(chain[last]);
+    if (!next && load.utilisation >= kMostOfIt) {
+      next = only_heavy_output(chain[last], kMostOfIt * load.bytes);
+    }
+    if (!next) return {};
+    chain[++last] = *next;
+  }
+  const LinkId end = chain[last];
+  const bool has_room = !states_.bursting(end) && (*frame_)[end].busy() < kMostOfIt * load.busy();
+  if (graph_[end].shortfall > 0 || has_room) return {};
+  for (size_t i = 0; paths_ && i < last; ++i) {
+    const Link& host = graph_[graph_[end].reverse];
+    const auto routed = paths_->next(graph_[chain[i]].from, graph_[end].reverse);
+    if (host.lmc == 0 && routed && routed != chain[i]) return {};
+  }
+  return end;
+}
+
+// The output that filled with the input and carries as much, if each full input has its own.
+std::optional<LinkId> Tracer::output_as_full(LinkId input) const {
   int other_full_inputs = -1;
   std::optional<LinkId> next;
-  for (const LinkId out : graph_.leaving(link.to)) {
+  for (const LinkId out : graph_.leaving(graph_[input].to)) {
     other_full_inputs += states_.bursting(graph_[out].reverse);
     if (!states_.bursting(out)) continue;
     --other_full_inputs;
-    const bool same_traffic = std::abs((*frame_)[out].bytes / (*frame_)[id].bytes - 1) < 0.03F &&
-                              std::abs(states_.onset(out) - states_.onset(id)) <= 1;
-    const bool turns_up = link.heading == Heading::Down && graph_[out].heading == Heading::Up;
-    if (same_traffic && !turns_up && graph_[out].to != link.from) next = out;
+    const bool same_traffic = std::abs((*frame_)[out].bytes / (*frame_)[input].bytes - 1) < 0.03F &&
+                              std::abs(states_.onset(out) - states_.onset(input)) <= 1;
+    if (same_traffic && routed(input, out) && graph_[out].to != graph_[input].from) next = out;
   }
-  if (!next || other_full_inputs >= 0) return {};
-  return host_at_end_of_chain(*next, depth + 1);
+  return other_full_inputs < 0 ? next : std::nullopt;
+}
+
+// Where other traffic joins and leaves, a stream still shows if nothing near it is as heavy.
+std::optional<LinkId> Tracer::only_heavy_output(LinkId input, float heavy) const {
+  std::optional<LinkId> next;
+  for (const LinkId out : graph_.leaving(graph_[input].to)) {
+    if (!((*frame_)[out].bytes >= heavy) || (*frame_)[out].stalled()) continue;
+    if (!routed(input, out) || graph_[out].to == graph_[input].from) continue;
+    if (next) return {};
+    next = out;
+  }
+  if (!next) return {};
+  for (const LinkId out : graph_.leaving(graph_[input].to)) {
+    const LinkId rival = graph_[out].reverse;
+    if (rival != input && out != *next && (*frame_)[rival].bytes >= heavy && routed(rival, *next)) {
+      return {};
+    }
+  }
+  return next;
 }
 
 RootKey Tracer::blame(LinkId id, float stall) {

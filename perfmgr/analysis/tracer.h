@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "perfmgr/analysis/frame.h"
+#include "perfmgr/analysis/paths.h"
 
 namespace perfmgr::analysis {
 
@@ -26,6 +26,8 @@ class LinkStates {
   bool bursting(LinkId id) const;
   // The number of the frame since which it has been full or stalled; negative if it is neither.
   int32_t onset(LinkId id) const { return memory_[id].onset; }
+  // The number of the last frame in which it was full; negative if there was none.
+  int32_t last_full(LinkId id) const { return memory_[id].last_full; }
   // How likely it is to keep packets waiting, from 0 to about 1.
   float pressure(LinkId id) const;
   // The part of the time that a faulty link loses.
@@ -86,13 +88,16 @@ struct Trace {
 // the packets that it holds wait for an output that is full or stalled itself. So a stall leads to
 // those outputs, and on from the stalled ones, until it ends at a link that is full, at a host that
 // returns no credit, or at a switch whose outputs explain nothing. Counters do not say which input
-// feeds which output, so each step is shared out by likelihood.
+// feeds which output, so each step is shared out by likelihood, among the outputs that the
+// forwarding tables allow or, without them, a tree.
 class Tracer {
  public:
-  Tracer(const LinkGraph& graph, const Subgraph& subgraph);
+  // `paths` may be null. They count only in Static mode.
+  Tracer(const LinkGraph& graph, const Subgraph& subgraph, const Paths* paths = nullptr);
 
   // Frames come in time order. The result lasts until the next call.
   const Trace& trace(const Frame& frame);
+  const LinkStates& states() const { return states_; }
 
  private:
   enum class Visit : uint8_t { New, Open, Done };
@@ -108,17 +113,22 @@ class Tracer {
   class Blend;
 
   OutputRange outputs(NodeId node);
+  bool routed(LinkId input, LinkId output) const;
   float likelihood(LinkId input, float stall, const Output& output) const;
   Causes explain(LinkId input, float stall, unsigned depth);
   const Causes& causes_of_stall(LinkId id, unsigned depth);
   void follow(LinkId output, float weight, float stall, unsigned depth, Blend& blend);
-  std::optional<LinkId> host_at_end_of_chain(LinkId id, unsigned depth) const;
+  std::optional<LinkId> host_at_end_of_chain(LinkId first) const;
+  std::optional<LinkId> output_as_full(LinkId input) const;
+  std::optional<LinkId> only_heavy_output(LinkId input, float heavy) const;
   RootKey blame(LinkId id, float stall);
   void infer_hidden_stalls(NodeId node);
   void add_faulty_links();
 
   const LinkGraph& graph_;
   const Subgraph& subgraph_;
+  const Paths* paths_;
+  mutable std::unordered_map<LinkId, std::bitset<256>> onward_ports_;
   LinkStates states_;
   const Frame* frame_ = nullptr;
   std::vector<Visit> visits_;

@@ -61,6 +61,29 @@ TEST_CASE("an incast whose routes merge upstream is still laid on its host") {
   CHECK(fabric.port(episodes[0].root) == to_host(0));
 }
 
+TEST_CASE("an incast is laid on its host though other traffic shares the link where it merges") {
+  const SmallFabric fabric;
+  const auto episodes = fabric.episodes(5, [](int, Picture& picture) {
+    picture.flow(4, 0, 0.42);
+    picture.flow(8, 0, 0.42);
+    picture.flow(9, 2, 0.14);
+    picture.stall({uplink(1, 0), uplink(2, 0)}, 0.4);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(fabric.port(episodes[0].root) == to_host(0));
+}
+
+TEST_CASE("routes that collide on their way to two hosts are laid on the link") {
+  const SmallFabric fabric;
+  const auto episodes = fabric.episodes(5, [](int, Picture& picture) {
+    picture.flow(4, 0, 0.49);
+    picture.flow(8, 2, 0.49);
+    picture.stall({uplink(1, 0), uplink(2, 0)}, 0.5);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(fabric.port(episodes[0].root) == downlink(0, 0));
+}
+
 TEST_CASE("a host that returns credit slowly is the root") {
   const SmallFabric fabric;
   const auto episodes = fabric.episodes(5, [](int, Picture& picture) { slow_drain(picture); });

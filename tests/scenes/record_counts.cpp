@@ -38,10 +38,8 @@ void count_step(const json& step, const std::vector<PortKey>& ports, Topology& t
   }
 }
 
-// In place of those of the simulated switches, which moved none of the packets.
 void store_tables(const std::string& path, const json& tables, Time time) {
   storage::Database database(path, storage::Access::Write);
-  database.run("DELETE FROM forwarding");
   for (const json& table : tables) {
     storage::write_forwarding(database, Guid(table["guid"].get<uint64_t>()), time,
                               {table["ports"].get<std::vector<uint8_t>>()});
@@ -64,7 +62,9 @@ int record(const Invocation& invocation) {
   if (!settings.wear.stuck_adapter_wait) settings.hardware = sim::Hardware::Modern;
   sim::Fabric fabric(sim::load_topology(input["topology"]), clock, settings);
   {
-    recorder::SteppedRun run(fabric, fabric, clock, {.database = path, .run = {.simulated = true}});
+    // The simulated switches' own tables moved none of the packets.
+    recorder::SteppedRun run(fabric, fabric, clock, {.database = path, .run = {.simulated = true}},
+                             {.routes = false});
     run.record();
     Topology topology = storage::Reader(path).topology(clock.wall());
     for (const json& step : input["steps"]) {
