@@ -54,7 +54,8 @@ examples.
 
 *verify* [*--plan* _FILE_]... [*--max-age* _DURATION_]
 	Whether the fabric keeps to its own pattern of rails, adapters, speeds,
-	uplinks and firmware. With *--plan*, which is CSV or a dump of
+	uplinks and firmware, and whether its routes arrive. With *--plan*,
+	which is CSV or a dump of
 	*ibnetdiscover*(8), the cables that are miswired, missing, unplanned or slow.
 	It exits as *health* does.
 
@@ -91,6 +92,16 @@ examples.
 	the links that differ most. *--good-hosts*, *--good-since*, *--good-until*
 	and *--bad-hosts*, *--bad-since*, *--bad-until* describe the runs without
 	Slurm. A run without hosts or times of its own takes *--hosts*, *--since* and *--until*.
+
+*route* _FROM_ _TO_ [*--at* _TIME_]
+	The ports that a packet leaves by, each with its load, stall and errors
+	over five minutes or *--since*. Each end is a host, adapter, port, switch,
+	GUID or LID. Hosts are paired rail by rail. It says where a route breaks,
+	and when the forwarding tables were read.
+
+*routes* [_SELECTOR_] [*--at* _TIME_]
+	The hosts that are routed over a link, each way. Without a selector, the
+	hosts that cannot reach each other, and uneven routes among equal links.
 
 *watch* [_SELECTOR_] [*--by* _WHAT_] [*--count* _N_]
 	On a terminal, a table that refreshes with each sweep. For one host or

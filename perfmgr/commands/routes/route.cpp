@@ -217,9 +217,10 @@ Report answer(Input& input) {
   Report report = report_about(period);
   report.summary = paths.size() == 1 ? sentence(names, paths[0]) : summary_of(paths);
   for (size_t i = 0; i < paths.size(); ++i) {
+    if (paths[i].route.end == RouteEnd::Arrived) continue;
     const std::string text = sentence(names, paths[i]) + ".";
-    if (paths.size() > 1) report.text.push_back(fmt::format("{}. {}", i + 1, text));
-    if (paths[i].route.end != RouteEnd::Arrived) note_verdict_for_csv(input, text);
+    if (paths.size() > 1) report.text.push_back(fmt::format("Path {}: {}", i + 1, text));
+    note_verdict_for_csv(input, text);
   }
   report.tables = {hop_table(source, names, tracer.topology(), paths, period),
                    path_table(names, paths)};
