@@ -1,6 +1,6 @@
 #pragma once
 
-#include "perfmgr/analysis/frame.h"
+#include "perfmgr/analysis/tracer.h"
 
 namespace perfmgr::analysis {
 
@@ -65,20 +65,12 @@ struct RootEvidence {
   float busy() const { return or_zero(utilisation) + or_zero(stall); }
 };
 
-// How far an episode touched a job.
-struct Exposure {
-  float stalled_seconds = 0;  // of the mean port of the job
-  float sure_seconds = 0;  // of its worst port, where measured or where the counts allow no doubt
-  float share = 0;         // the job's estimated part of the root's traffic
-  float most_share = 0;    // the most that the counts allow
-  std::vector<LinkId> ports;  // the job's that were held up most
-};
-
 // A stretch of time in which stalls led to one root.
 struct Episode {
   Period period;
   uint32_t first_frame = 0;
   uint32_t last_frame = 0;
+  RootKey key = 0;
   RootKind kind{};
   Confidence confidence{};
   LinkId root = 0;
@@ -92,7 +84,7 @@ struct Episode {
   Victims senders;             // all the adapters that probably loaded the root
   Victims slowed;              // all the adapters that were held up and did not send more
   bool senders_rose = false;   // else they are merely all that fed the stalled links
-  Exposure job;
+  float interest = 0;          // in seconds; see EpisodeFinder
 
   // By which episodes are ranked.
   float severity() const { return stalled_seconds * (confidence == Confidence::Low ? 0.25F : 1); }

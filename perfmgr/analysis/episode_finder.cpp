@@ -27,10 +27,11 @@ constexpr float kLeastShareOfVictim = 0.25F;
 }  // namespace
 
 void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame_number,
-                      const RootStall& root_stall, size_t job_ports) {
+                      const RootStall& root_stall) {
   if (heaviest_ < 0) {
     episode_.period.since = frame.period.since;
     episode_.first_frame = frame_number;
+    episode_.key = root_stall.root;
   }
   episode_.period.until = frame.period.until;
   episode_.last_frame = frame_number;
@@ -38,18 +39,13 @@ void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame
   const float seconds = frame.seconds();
   episode_.stalled_seconds += root_stall.stall * seconds;
   episode_.measured_seconds += root_stall.measured_stall * seconds;
-  if (job_ports > 0) {
-    episode_.job.stalled_seconds += root_stall.job_stall * seconds / float(job_ports);
-    episode_.job.sure_seconds += root_stall.job_sure_stall * seconds;
-  }
+  episode_.interest += root_stall.interest * seconds;
 
   // A faulty link counts towards the episode's kind even if it stalls no port.
   const float weight = (root_stall.stall + 1e-3F) * seconds;
   const LinkId lead = root_stall.lead.link;
   const RootEvidence evidence = observe_root(graph, frame, lead);
   for (size_t i = 0; i < kEvidence.size(); ++i) evidence_[i].add(evidence.*kEvidence[i], weight);
-  job_share_.add(root_stall.job_share, weight);
-  job_most_share_.add(root_stall.job_most_share, weight);
   votes_[size_t(classify(graph[lead], frame[lead], evidence, root_stall.lead.faulty))] += weight;
   if (root_stall.worst_stall > heaviest_) {
     heaviest_ = root_stall.worst_stall;
@@ -64,7 +60,7 @@ float OpenEpisode::compare(const RootStall& root_stall) const {
 }
 
 void OpenEpisode::add_victim(const HeldLink& held, float share, const Frame& frame,
-                             float bytes_before, bool in_job) {
+                             float bytes_before) {
   const auto [entry, added] = members_.try_emplace(held.link);
   Member& member = entry->second;
   if (added) {
@@ -75,7 +71,6 @@ void OpenEpisode::add_victim(const HeldLink& held, float share, const Frame& fra
   member.victim.stalled_seconds += held.stall * share * frame.seconds();
   member.victim.measured &= held.measured;
   member.bytes.add(frame[held.link].bytes, frame.seconds());
-  member.in_job |= in_job;
 }
 
 Episode OpenEpisode::close(const LinkGraph& graph) && {
@@ -83,8 +78,6 @@ Episode OpenEpisode::close(const LinkGraph& graph) && {
   for (size_t i = 0; i < kEvidence.size(); ++i) {
     episode_.evidence.*kEvidence[i] = evidence_[i].value();
   }
-  episode_.job.share = job_share_.value();
-  episode_.job.most_share = job_most_share_.value();
   name_roots();
   sort_victims(graph);
   episode_.confidence = judge_confidence(episode_);
@@ -111,7 +104,6 @@ void OpenEpisode::sort_victims(const LinkGraph& graph) {
   std::ranges::sort(sorted, {}, [](const Member* member) {
     return std::pair(-member->victim.stalled_seconds, member->victim.link);
   });
-  Exposure& job = episode_.job;
   for (const Member* member : sorted) {
     const Victim& victim = member->victim;
     list(episode_.ports, victim, kMostListed);
@@ -119,15 +111,13 @@ void OpenEpisode::sort_victims(const LinkGraph& graph) {
     if (victim.sent_more() || !episode_.senders_rose) list(episode_.senders, victim);
     if (victim.sent_less() || (victim.measured && !victim.sent_more()))
       list(episode_.slowed, victim);
-
-    if (member->in_job && job.ports.size() < kMostListed) job.ports.push_back(victim.link);
   }
 }
 
-EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, const JobShare* job)
+EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, Interest interest)
     : graph_(graph),
       subgraph_(subgraph),
-      job_(job),
+      interest_(std::move(interest)),
       tracer_(graph, subgraph),
       positions_(graph.size() + 2 * graph.node_count(), -1),
       last_bytes_(graph.size(), kUnknown),
@@ -165,13 +155,8 @@ void EpisodeFinder::gather(const Frame& frame, const Trace& trace) {
     RootStall& root_stall = root_stall_of(root.root);
     if (root.blame <= root_stall.lead.blame) continue;
     root_stall.lead = root;
-    if (!job_) continue;
-    root_stall.job_share = job_->of(root.link);
-    root_stall.job_most_share = job_->at_most(root.link, frame);
   }
   for (const HeldLink& held : trace.held) {
-    const bool own = job_ && job_->runs_on(held.link);
-    const bool sure = own && (held.measured || job_->surely_held_at(graph_[held.link].to));
     for (const Cause& cause : held.causes) {
       if (cause.share <= 0) break;
       RootStall& root_stall = root_stall_of(cause.root);
@@ -179,24 +164,25 @@ void EpisodeFinder::gather(const Frame& frame, const Trace& trace) {
       root_stall.stall += stall;
       root_stall.worst_stall = std::max(root_stall.worst_stall, stall);
       if (held.measured) root_stall.measured_stall += stall;
-      if (own) root_stall.job_stall += stall;
-      if (sure && cause.share > 0.5F)
-        root_stall.job_sure_stall = std::max(root_stall.job_sure_stall, stall);
     }
+  }
+  if (!interest_) return;
+  for (const auto& [root, interest] : interest_(frame, trace)) {
+    root_stall_of(root).interest = interest;
   }
 }
 
 void EpisodeFinder::choose_root_stalls() {
   for (const RootStall& root_stall : root_stalls_) positions_[root_stall.root] = -1;
   std::erase_if(root_stalls_, [](const RootStall& root_stall) {
-    return root_stall.worst_stall < kLeastStall &&
-           !(root_stall.lead.faulty && root_stall.job_share > 0.05F);
+    return std::max(root_stall.worst_stall, root_stall.interest) < kLeastStall &&
+           !(root_stall.lead.faulty && root_stall.interest > 0);
   });
   keep_episodes_sharp();
   if (root_stalls_.size() > kMostRootsAtOnce) {
     // An episode that is under way is not dropped for one that is barely worse.
     const auto rank = [&](const RootStall& root_stall) {
-      const float weight = root_stall.stall + 100 * (root_stall.job_stall + root_stall.job_share);
+      const float weight = root_stall.stall + 1000 * root_stall.interest;
       return open_.contains(root_stall.root) ? 1.5F * weight : weight;
     };
     std::ranges::nth_element(root_stalls_, root_stalls_.begin() + kMostRootsAtOnce, std::greater(),
@@ -226,7 +212,7 @@ void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
   std::vector<OpenEpisode*> episodes;
   for (const RootStall& root_stall : root_stalls_) {
     episodes.push_back(&open_[root_stall.root]);
-    episodes.back()->add(graph_, frame, frame_number_, root_stall, job_ ? job_->running() : 0);
+    episodes.back()->add(graph_, frame, frame_number_, root_stall);
   }
   for (const RootLink& root : trace.roots) {
     const int32_t position = positions_[root.root];
@@ -236,8 +222,8 @@ void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
   for (const HeldLink& held : trace.held) {
     for (const Cause& cause : held.causes) {
       if (cause.share < kLeastShareOfVictim || positions_[cause.root] < 0) continue;
-      episodes[size_t(positions_[cause.root])]->add_victim(
-          held, cause.share, frame, earlier_bytes_[held.link], job_ && job_->runs_on(held.link));
+      episodes[size_t(positions_[cause.root])]->add_victim(held, cause.share, frame,
+                                                           earlier_bytes_[held.link]);
     }
   }
 }
@@ -245,7 +231,7 @@ void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
 void EpisodeFinder::close(OpenEpisode& episode) {
   Episode closed = std::move(episode).close(graph_);
   const bool trifling = closed.stalled_seconds < kStalled * seconds_in(closed.period.length());
-  if (trifling && !(job_ && closed.kind == RootKind::Degraded)) return;
+  if (trifling && closed.interest <= 0) return;
   closed_.worst.push_back(std::move(closed));
   ++closed_.count;
   if (closed_.worst.size() == 2 * kMostEpisodes) trim(kMostEpisodes);
@@ -253,8 +239,7 @@ void EpisodeFinder::close(OpenEpisode& episode) {
 
 void EpisodeFinder::trim(size_t kept) {
   std::ranges::stable_sort(closed_.worst, std::greater(), [](const Episode& episode) {
-    const bool own_fault = episode.kind == RootKind::Degraded && episode.job.share > 0.5F;
-    return std::tuple(own_fault, episode.job.stalled_seconds, episode.severity());
+    return std::pair(episode.interest, episode.severity());
   });
   closed_.worst.resize(std::min(closed_.worst.size(), kept));
 }

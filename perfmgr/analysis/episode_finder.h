@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <unordered_map>
 
 #include "perfmgr/analysis/episode.h"
-#include "perfmgr/analysis/job_traffic.h"
 #include "perfmgr/analysis/statistics.h"
 #include "perfmgr/analysis/tracer.h"
 
@@ -16,21 +16,17 @@ struct RootStall {
   RootLink lead;  // the most blamed of its links
   float stall = 0;
   float measured_stall = 0;
-  float worst_stall = 0;     // of one port
-  float job_stall = 0;       // added up over the job's ports
-  float job_sure_stall = 0;  // of its worst port
-  float job_share = 0;
-  float job_most_share = 0;
+  float worst_stall = 0;  // of one port
+  float interest = 0;
 };
 
 // An episode that may still grow.
 class OpenEpisode {
  public:
   void add(const LinkGraph& graph, const Frame& frame, uint32_t frame_number,
-           const RootStall& root_stall, size_t job_ports);
+           const RootStall& root_stall);
   void add_root(LinkId link, float blame_seconds) { blame_[link] += blame_seconds; }
-  void add_victim(const HeldLink& held, float share, const Frame& frame, float bytes_before,
-                  bool in_job);
+  void add_victim(const HeldLink& held, float share, const Frame& frame, float bytes_before);
 
   // How heavy a root_stall is beside the heaviest so far.
   float compare(const RootStall& root_stall) const;
@@ -42,7 +38,6 @@ class OpenEpisode {
   struct Member {
     Victim victim;
     Mean bytes;
-    bool in_job = false;
   };
 
   void name_roots();
@@ -51,8 +46,6 @@ class OpenEpisode {
   Episode episode_;
   std::array<float, kRootKinds> votes_{};
   std::array<Mean, 7> evidence_;
-  Mean job_share_;
-  Mean job_most_share_;
   float heaviest_ = -1;  // the worst stall of one port in one frame
   std::map<LinkId, float> blame_;
   std::unordered_map<LinkId, Member> members_;
@@ -67,9 +60,12 @@ struct Episodes {
 // of the fabric alone.
 class EpisodeFinder {
  public:
-  // With a job, which must be updated before each frame, the episodes that touch it come first, and
-  // its faulty links count even if they stall nobody.
-  EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, const JobShare* job = nullptr);
+  // Is shown each trace, and says for what part of the frame some roots may have held up a job.
+  using Interest = std::function<std::map<RootKey, float>(const Frame&, const Trace&)>;
+
+  // The episodes of most interest come first, and faulty links of any count even if they stall
+  // nobody.
+  EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, Interest interest = {});
 
   void add(const Frame& frame);
   Episodes finish() &&;
@@ -85,7 +81,7 @@ class EpisodeFinder {
 
   const LinkGraph& graph_;
   const Subgraph& subgraph_;
-  const JobShare* job_;
+  Interest interest_;
   Tracer tracer_;
   uint32_t frame_number_ = 0;
   std::vector<RootStall> root_stalls_;

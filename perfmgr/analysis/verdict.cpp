@@ -5,172 +5,102 @@
 namespace perfmgr::analysis {
 namespace {
 
-// Above this part of a link's traffic, the link is the job's own.
-constexpr float kOwnShare = 0.75F;
-// Stalls below this part of an episode's time, at the job's mean port, are normal on a busy fabric.
-constexpr float kNotableStall = 0.03F;
-
-// A part of the job's time.
-constexpr float kLeastLoss = 0.03F;
-
-float seconds_of(const Episode& episode) { return float(seconds_in(episode.period.length())); }
-
-class Assessor {
- public:
-  Assessor(const LinkGraph& graph, const JobTraffic& traffic) : graph_(graph), traffic_(traffic) {
-    std::vector<float> stalls;
-    for (const PortTraffic& port : traffic.ports()) stalls.push_back(port.stall_in.value());
-    usual_stall_in_ = stalls.size() > 2 ? median(stalls) : 0;
-  }
-
-  Impact assess(Episode episode) const {
-    const Link& root = graph_[episode.root];
-    Impact impact{.episode = std::move(episode)};
-    impact.own_cable = (root.from_host || root.to_host) && impact.episode.job.share > 0.5F;
-    impact.fed_from_outside = inflow(impact.episode) > 0.5F;
-    time(impact);
-    impact.effect = effect(impact);
-    return impact;
-  }
-
- private:
-  // What the job took in from outside, as a part of the root's traffic; negative if it sent out.
-  float inflow(const Episode& episode) const {
-    const float load = episode.evidence.utilisation * float(episode.rate.data_bytes_per_second());
-    return traffic_.inflow(episode.first_frame, episode.last_frame) / load;
-  }
-
-  // Hosts that wait for each other all slow down together. Others slow down alone.
-  void time(Impact& impact) const {
-    const Episode& episode = impact.episode;
-    impact.dip = find_dip(traffic_.throughput(), episode.first_frame, episode.last_frame);
-    if (!impact.dip || impact.dip->clear() || episode.job.ports.empty()) return;
-    const auto local = find_dip(traffic_.throughput_of(episode.job.ports), episode.first_frame,
-                                episode.last_frame);
-    if (!local || !local->clear()) return;
-    impact.dip = local;
-    impact.dip_is_local = true;
-  }
-
-  bool self_made(const Impact& impact) const {
-    const Episode& episode = impact.episode;
-    const Exposure& job = episode.job;
-    if (episode.kind == RootKind::Degraded || episode.kind == RootKind::Unexplained) return false;
-    // If all of its hosts take data as slowly, that is how fast these hosts are.
-    if (episode.kind == RootKind::SlowDrain) {
-      return impact.own_cable && usual_stall_in_ > episode.evidence.stall / 2;
-    }
-    // A job that writes to a server fills the server's link.
-    if (graph_[episode.root].to_host && !impact.own_cable) return inflow(episode) < -kOwnShare;
-    return job.share >= kOwnShare && !impact.fed_from_outside;
-  }
-
-  // Whether the counters show harm even without a better stretch to compare with.
-  static bool plainly_harmful(const Impact& impact) {
-    const Episode& episode = impact.episode;
-    const RootEvidence& root = episode.evidence;
-    if (episode.kind == RootKind::SlowDrain && impact.own_cable) return root.stall >= 0.2F;
-    const bool slow_link =
-        episode.kind == RootKind::Degraded && episode.rate != episode.expected_rate;
-    if (slow_link && episode.job.share >= kOwnShare) return root.utilisation >= 0.5F;
-    const bool surely_held = episode.job.sure_seconds >= 0.08F * seconds_of(episode);
-    const bool not_its_doing = episode.kind == RootKind::Degraded || episode.job.most_share < 0.7F;
-    return !impact.dip && surely_held && not_its_doing && root.busy() >= kBacklog;
-  }
-
-  // A job that fills a link for a moment is using the fabric, not congesting it.
-  bool is_lasting(const Impact& impact) const {
-    const Episode& episode = impact.episode;
-    const bool backlog = episode.evidence.busy() >= kBacklog;
-    return (backlog && seconds_of(episode) >= 0.1F * traffic_.seen_seconds()) ||
-           episode.job.stalled_seconds >= kNotableStall * traffic_.seen_seconds();
-  }
-
-  Effect effect(const Impact& impact) const {
-    const Episode& episode = impact.episode;
-    const bool on_its_way = episode.kind == RootKind::Degraded && episode.job.share > 0.05F;
-    if (episode.job.ports.empty() && !impact.own_cable && !on_its_way) return Effect::InReach;
-    const bool dipped = impact.dip && impact.dip->clear();
-    const bool notable = episode.job.stalled_seconds >= kNotableStall * seconds_of(episode);
-    if (episode.evidence.imbalance > kMostImbalance) return Effect::Possible;
-    if (self_made(impact)) return is_lasting(impact) ? Effect::Own : Effect::Harmless;
-    if (plainly_harmful(impact)) return Effect::Slowed;
-    // An episode of one frame can coincide with a dip by chance.
-    const bool brief = episode.last_frame - episode.first_frame < 2;
-    const bool backlog = episode.evidence.busy() >= kBacklog;
-    if (dipped && brief && !backlog) return Effect::Harmless;
-    if (dipped) return episode.confidence == Confidence::Low ? Effect::Possible : Effect::Slowed;
-    const bool undecided = impact.dip ? impact.dip->suggestive() && backlog
-                                      : notable || episode.confidence > Confidence::Low;
-    return undecided ? Effect::Possible : Effect::Harmless;
-  }
-
-  const LinkGraph& graph_;
-  const JobTraffic& traffic_;
-  float usual_stall_in_ = 0;
-};
-
-// In seconds of the job's time, roughly.
-float harm(const Impact& impact) {
-  const Episode& episode = impact.episode;
-  const float dip = impact.dip && impact.dip->clear() ? impact.dip->depth : 0;
-  // Stalls are mostly inferred, so they only break ties between dips in throughput.
-  return dip * seconds_of(episode) + episode.job.stalled_seconds / 10;
-}
-
-// While a job is congesting itself, its pauses leave others room to fill links. So a lighter
-// episode within one of its own is not blamed for a dip.
-void share_out_dips(std::vector<Impact>& impacts) {
-  for (Impact& blamed : impacts) {
-    if (blamed.effect != Effect::Slowed || blamed.episode.kind == RootKind::Degraded) continue;
-    for (const Impact& own : impacts) {
-      const bool within = own.episode.first_frame <= blamed.episode.first_frame + 2 &&
-                          blamed.episode.last_frame <= own.episode.last_frame + 2;
-      const float own_stall = own.episode.job.stalled_seconds / seconds_of(own.episode);
-      if (own.effect == Effect::Own && within &&
-          own_stall > blamed.episode.job.stalled_seconds / seconds_of(blamed.episode)) {
-        blamed.effect = Effect::Possible;
-      }
-    }
-  }
-}
-
-// What costs a job next to nothing is not why it was slow.
-void discount_slight_harm(std::vector<Impact>& impacts, float job_seconds) {
-  float lost = 0;
-  for (const Impact& impact : impacts) {
-    if (impact.effect != Effect::Slowed) continue;
-    const bool dipped = impact.dip && impact.dip->clear();
-    lost += (dipped ? impact.dip->depth : 1) * seconds_of(impact.episode);
-  }
-  for (Impact& impact : impacts) {
-    if (impact.effect == Effect::Slowed && lost < kLeastLoss * job_seconds)
-      impact.effect = Effect::Slight;
-  }
-}
-
+// Parts of a job's time. A loss that no fall in throughput bears out must be sure to reach the
+// first to be blamed, and a cause is cleared only if it cannot have cost the second.
+constexpr float kSureLoss = 0.05F;
+constexpr float kPlainLoss = 0.08F;
 constexpr size_t kFewestFrames = 3;
 
-Outcome decide(const JobTraffic& traffic, std::span<const Impact> impacts, Milliseconds running,
-               bool lost_link) {
-  const auto first_is = [&](Effect effect) {
-    return !impacts.empty() && impacts.front().effect == effect;
-  };
-  const auto frames = size_t(std::ranges::count_if(traffic.throughput(), known));
-  if (first_is(Effect::Slowed) && frames >= kFewestFrames) {
-    const bool by_host = impacts[0].own_cable && impacts[0].episode.kind == RootKind::SlowDrain;
-    return by_host ? Outcome::SlowHost : Outcome::Root;
+using Costs = std::array<Cost, kBlames>;
+
+Costs estimate_costs(const JobTraffic& traffic, const JobWaiting& waiting) {
+  Costs costs;
+  for (size_t blame = 0; blame < kBlames; ++blame) {
+    std::vector<JobStep> steps;
+    for (size_t i = 0; i < waiting.steps().size(); ++i) {
+      const Waits& waits = waiting.steps()[i].waits;
+      // Waiting costs nothing while the job would have waited as long for itself or its hosts.
+      float anyway = 0;
+      for (size_t nearer = blame + 1; nearer < kBlames; ++nearer)
+        anyway = std::max(anyway, waits[nearer].likely);
+      const auto beyond = [&](float wait) { return std::max(wait - anyway, 0.0F); };
+      steps.push_back(
+          {float(seconds_in(traffic.frames()[i].length())),
+           traffic.throughput()[i],
+           {beyond(waits[blame].least), beyond(waits[blame].likely), beyond(waits[blame].most)}});
+    }
+    costs[blame] = estimate_cost(steps);
   }
-  if (lost_link) return Outcome::OwnLinkDown;
-  if (frames < kFewestFrames) {
+  return costs;
+}
+
+// What one cause did to the job as a whole.
+Effect overall_effect(const Cost& cost, float seconds) {
+  if (cost.shown >= kLeastLoss * seconds || cost.lost.least >= kSureLoss * seconds) {
+    return Effect::Slowed;
+  }
+  return std::max(cost.lost.most, cost.waited) >= kPlainLoss * seconds ? Effect::Possible
+                                                                       : Effect::Slight;
+}
+
+// Gives an episode its part of each frame's loss, by how long the job waited for its root.
+Impact measure_impact(Episode episode, const JobTraffic& traffic, const JobWaiting& waiting,
+                      const Costs& costs) {
+  Waits waited;
+  Waits lost;
+  Mean share;
+  for (size_t i = episode.first_frame; i <= episode.last_frame; ++i) {
+    const JobWaiting::Step& step = waiting.steps()[i];
+    const auto root = step.roots.find(episode.key);
+    if (root == step.roots.end()) continue;
+    share.add(root->second.share, 1);
+    for (size_t blame = 0; blame < kBlames; ++blame) {
+      const Estimate wait = root->second.waits[blame];
+      if (wait.most <= 0) continue;
+      const auto weight = [&](const JobWaiting::Root& each) {
+        return square(each.waits[blame].likely + each.waits[blame].most);
+      };
+      float all = 0;
+      for (const auto& other : step.roots) all += weight(other.second);
+      waited[blame] += wait * float(seconds_in(traffic.frames()[i].length()));
+      lost[blame] += costs[blame].steps[i] * (weight(root->second) / all);
+    }
+  }
+  const auto blame = size_t(
+      std::ranges::max_element(waited, {}, [](Estimate wait) { return wait.likely + wait.most; }) -
+      waited.begin());
+  const auto dip = find_dip(traffic.throughput(), episode.first_frame, episode.last_frame);
+  return {.episode = std::move(episode),
+          .blame = Blame(blame),
+          .dip = dip,
+          .waited = waited[blame],
+          .lost = lost[blame],
+          .share = share.value()};
+}
+
+Effect effect_of(const Impact& impact, Effect overall, float job_seconds) {
+  const auto seconds = float(seconds_in(impact.episode.period.length()));
+  if (!known(impact.share)) return Effect::InReach;
+  if (impact.blame == Blame::Own) {
+    return impact.waited.likely >= kPlainLoss * job_seconds ? Effect::Own : Effect::Harmless;
+  }
+  if (impact.lost.likely >= kLeastLoss * seconds) {
+    const bool sound = !(impact.episode.evidence.imbalance > kMostImbalance);
+    return sound ? overall : std::max(overall, Effect::Possible);
+  }
+  const bool open = overall != Effect::Slight && impact.lost.most >= kLeastLoss * seconds;
+  return open ? Effect::Possible : Effect::Harmless;
+}
+
+// Why the recording cannot clear the fabric, if it cannot.
+std::optional<Outcome> blindness(const JobTraffic& traffic, Milliseconds running) {
+  if (size_t(std::ranges::count_if(traffic.throughput(), known)) < kFewestFrames) {
     return traffic.sampled_frames() < kFewestFrames ? Outcome::TooFewSamples
                                                     : Outcome::TrafficUnseen;
   }
   if (traffic.seen_seconds() < 0.7 * seconds_in(running)) return Outcome::MostlyUnrecorded;
-  if (traffic.idle()) return Outcome::Idle;
-  if (!(traffic.stall_visibility() >= 0.9F)) return Outcome::StallsUnseen;
-  if (first_is(Effect::Own)) return Outcome::SelfCongested;
-  return first_is(Effect::Possible) ? Outcome::Ambiguous : Outcome::Unhindered;
+  if (!traffic.idle() && !(traffic.stall_visibility() >= 0.9F)) return Outcome::StallsUnseen;
+  return {};
 }
 
 }  // namespace
@@ -178,22 +108,6 @@ Outcome decide(const JobTraffic& traffic, std::span<const Impact> impacts, Milli
 std::string_view to_string(Effect effect) {
   constexpr std::array kNames{"slowed", "own", "possible", "slight", "harmless", "in_reach"};
   return kNames.at(size_t(effect));
-}
-
-std::vector<Impact> assess(const LinkGraph& graph, const JobTraffic& traffic,
-                           std::vector<Episode> episodes) {
-  const Assessor assessor(graph, traffic);
-  std::vector<Impact> impacts;
-  for (Episode& episode : episodes) {
-    Impact impact = assessor.assess(std::move(episode));
-    if (impact.effect == Effect::InReach && !traffic.in_reach(impact.episode.root)) continue;
-    impacts.push_back(std::move(impact));
-  }
-  share_out_dips(impacts);
-  discount_slight_harm(impacts, traffic.seen_seconds());
-  std::ranges::stable_sort(
-      impacts, {}, [](const Impact& impact) { return std::pair(impact.effect, -harm(impact)); });
-  return impacts;
 }
 
 Verdict verdict_of(Outcome outcome) {
@@ -209,10 +123,44 @@ std::string_view to_string(Verdict verdict) {
   return kNames.at(size_t(verdict));
 }
 
-Judgement judge(const LinkGraph& graph, const JobTraffic& traffic, std::vector<Episode> episodes,
+Judgement judge(const JobTraffic& traffic, const JobWaiting& waiting, std::vector<Episode> episodes,
                 Milliseconds running, bool lost_link) {
-  Judgement judgement{.impacts = assess(graph, traffic, std::move(episodes))};
-  judgement.outcome = decide(traffic, judgement.impacts, running, lost_link);
+  const float seconds = traffic.seen_seconds();
+  const Costs costs = estimate_costs(traffic, waiting);
+  const auto overall = [&](Blame blame) { return overall_effect(costs[size_t(blame)], seconds); };
+  Judgement judgement{.lost = costs[size_t(Blame::Fabric)].lost};
+  std::vector<Impact>& impacts = judgement.impacts;
+  for (Episode& episode : episodes) {
+    Impact impact = measure_impact(std::move(episode), traffic, waiting, costs);
+    impact.effect = effect_of(impact, overall(impact.blame), seconds);
+    const bool in_reach =
+        traffic.in_reach(impact.episode.root) ||
+        std::ranges::any_of(impact.episode.ports.worst,
+                            [&](const Victim& victim) { return traffic.in_reach(victim.link); });
+    if (in_reach || impact.effect != Effect::InReach) impacts.push_back(std::move(impact));
+  }
+  std::ranges::stable_sort(impacts, {}, [&](const Impact& impact) {
+    const bool own = impact.blame == Blame::Own;
+    return std::tuple(impact.effect, -costs[size_t(impact.blame)].lost.likely,
+                      own ? -impact.waited.likely : -impact.lost.likely, -impact.lost.most);
+  });
+
+  const auto blind = blindness(traffic, running);
+  const Effect gravest = impacts.empty() ? Effect::InReach : impacts.front().effect;
+  if (gravest == Effect::Slowed && blind != Outcome::TooFewSamples &&
+      blind != Outcome::TrafficUnseen) {
+    judgement.outcome = impacts.front().blame == Blame::Host ? Outcome::SlowHost : Outcome::Root;
+  } else if (lost_link || blind) {
+    judgement.outcome = lost_link ? Outcome::OwnLinkDown : *blind;
+    judgement.lost = Estimate::exactly(kUnknown);
+  } else if (traffic.idle()) {
+    judgement.outcome = Outcome::Idle;
+  } else if (gravest == Effect::Own && overall(Blame::Fabric) != Effect::Slowed) {
+    judgement.outcome = Outcome::SelfCongested;
+  } else {
+    const bool cleared = overall(Blame::Fabric) == Effect::Slight;
+    judgement.outcome = cleared ? Outcome::Unhindered : Outcome::Ambiguous;
+  }
   return judgement;
 }
 

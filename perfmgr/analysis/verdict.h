@@ -1,7 +1,9 @@
 #pragma once
 
 #include "perfmgr/analysis/episode.h"
+#include "perfmgr/analysis/job_cost.h"
 #include "perfmgr/analysis/job_traffic.h"
+#include "perfmgr/analysis/job_waiting.h"
 #include "perfmgr/analysis/timing.h"
 
 namespace perfmgr::analysis {
@@ -19,18 +21,14 @@ enum class Effect : uint8_t {
 struct Impact {
   Episode episode;
   Effect effect{};
-  std::optional<Dip> dip;         // in the job's throughput
-  bool dip_is_local = false;      // it is that of the ports that were held up, not of the whole job
-  bool fed_from_outside = false;  // the job received much more than it sent
-  bool own_cable = false;         // the root is the cable of one of the job's adapters
+  Blame blame{};
+  std::optional<Dip> dip;  // in the job's throughput
+  Estimate waited;         // seconds, on the job's worst link
+  Estimate lost;           // seconds
+  float share = 0;         // the job's likely part of the root's traffic
 };
 
 std::string_view to_string(Effect effect);
-
-// Weighs each episode against what the job did. The gravest comes first, and those that have
-// nothing to do with the job are left out.
-std::vector<Impact> assess(const LinkGraph& graph, const JobTraffic& traffic,
-                           std::vector<Episode> episodes);
 
 enum class Outcome : uint8_t {
   // The fabric was the cause.
@@ -43,6 +41,7 @@ enum class Outcome : uint8_t {
   Idle,
   // The data cannot tell.
   Ambiguous,
+  Unconnected,  // it was idle while the subnet manager was in trouble
   TooFewSamples,
   TrafficUnseen,
   MostlyUnrecorded,
@@ -56,12 +55,14 @@ std::string_view to_string(Verdict verdict);  // "not_fabric"
 
 struct Judgement {
   Outcome outcome{};
-  std::vector<Impact> impacts;  // the one that decides comes first
+  // The seconds that the fabric cost the job; unknown if it could have cost time unseen.
+  Estimate lost;
+  std::vector<Impact> impacts;  // the gravest first, which is the one that decides
 };
 
 // `running` is how much of the job's time was looked for in the recording, and `lost_link` whether
 // one of its own links went down.
-Judgement judge(const LinkGraph& graph, const JobTraffic& traffic, std::vector<Episode> episodes,
+Judgement judge(const JobTraffic& traffic, const JobWaiting& waiting, std::vector<Episode> episodes,
                 Milliseconds running, bool lost_link);
 
 }  // namespace perfmgr::analysis

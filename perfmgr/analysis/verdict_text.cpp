@@ -11,52 +11,55 @@ namespace {
 using reports::count_of;
 using reports::period_text;
 
-// Why an episode is blamed although the job's throughput does not show it.
-std::string direct_evidence(const Impact& impact) {
-  const Episode& episode = impact.episode;
-  if (episode.kind == RootKind::SlowDrain && impact.own_cable) {
-    return fmt::format("Data for that host waited for {} of the time.",
-                       percent(episode.evidence.stall));
+std::string timing(const Impact& impact) {
+  const auto& dip = impact.dip;
+  if (!dip) return "There is no better stretch of the job to compare with.";
+  if (dip->clear()) {
+    return fmt::format("The job's throughput was {} lower during it than just outside it{}.",
+                       percent(dip->depth),
+                       impact.effect >= Effect::Harmless && impact.blame != Blame::Own
+                           ? ", which so little waiting does not explain"
+                           : "");
   }
-  if (episode.rate != episode.expected_rate && episode.job.share > 0.5F) {
-    return fmt::format(
-        "At that rate the job kept it busy for {} of the time, so it had to wait for it.",
-        percent(episode.evidence.utilisation));
-  }
-  return "It lasted as long as the job, and the counts show that the job's traffic waited behind "
-         "it.";
+  return dip->suggestive()
+             ? "The job's throughput was lower during it, but swings too much for that to count."
+             : "The job's throughput did not fall when it began, or rise when it ended.";
 }
 
-std::string timing(const Impact& impact) {
-  const bool harmful = impact.effect == Effect::Slowed || impact.effect == Effect::Slight;
-  if (harmful && !(impact.dip && impact.dip->clear())) {
-    return direct_evidence(impact);
-  }
-  if (!impact.dip)
-    return "It lasted as long as the job, so there is no better stretch to compare with.";
-  if (impact.dip->suggestive() && !impact.dip->clear()) {
-    return "The job's throughput was lower during it, but swings too much for that to count.";
-  }
-  if (!impact.dip->clear())
-    return "The job's throughput did not fall when it began, or rise when it ended.";
-  return fmt::format(
-      "{} was {} lower during it than just outside it.",
-      impact.dip_is_local ? "The throughput of the job's hosts behind it" : "The job's throughput",
-      percent(impact.dip->depth));
+std::string waiting(const Impact& impact) {
+  const double seconds = seconds_in(impact.episode.period.length());
+  const std::string likely = percent(std::min(impact.waited.likely / seconds, 1.0));
+  const std::string most = percent(std::min(impact.waited.most / seconds, 1.0));
+  return fmt::format("On its worst link, the job's traffic waited for {} of that time.",
+                     likely == most ? "an estimated " + most : likely + " to " + most);
 }
 
 std::string sharing(const Impact& impact) {
-  const Episode& episode = impact.episode;
-  if (impact.own_cable) {
-    return impact.fed_from_outside && episode.kind == RootKind::Incast
-               ? "The link is one of the job's own, but the job received more than it sent, so the "
-                 "senders were outside it."
-               : "The link is one of the job's own.";
+  if (impact.blame == Blame::Host) return "The link is one of the job's own.";
+  if (impact.share < 0.05F) return "The traffic on that link was not the job's.";
+  if (impact.share < 0.95F) {
+    return fmt::format("An estimated {} of the traffic on that link came from outside the job.",
+                       percent(1 - impact.share));
   }
-  if (episode.job.share < 0.05F) return "The traffic on that link was not the job's.";
-  if (episode.job.share > 0.95F) return "The traffic on that link was the job's own.";
-  return fmt::format("An estimated {} of the traffic on that link came from outside the job.",
-                     percent(1 - episode.job.share));
+  return impact.blame == Blame::Fabric && impact.episode.kind == RootKind::Incast
+             ? "The link is one of the job's own, but the job received more than it sent, so the "
+               "senders were outside it."
+             : "The traffic on that link was the job's own.";
+}
+
+// "2m 10s (18% of its time)"
+std::string time_lost(const JobAnalysis& result, float seconds) {
+  return fmt::format("{} ({} of its time)",
+                     format_duration(std::chrono::seconds(std::lround(seconds))),
+                     percent(seconds / result.traffic().seen_seconds()));
+}
+
+std::string cost(const JobAnalysis& result) {
+  const Estimate lost = result.judgement().lost;
+  if (result.judgement().outcome == Outcome::Ambiguous) {
+    return fmt::format("The fabric may have cost the job up to {}.", time_lost(result, lost.most));
+  }
+  return fmt::format("The fabric cost the job an estimated {}.", time_lost(result, lost.likely));
 }
 
 VerdictText about_episode(const JobAnalysis& result,
@@ -78,9 +81,14 @@ VerdictText about_episode(const JobAnalysis& result,
 }
 
 VerdictText undecided(const JobAnalysis& result) {
-  VerdictText text =
-      about_episode(result, "The data cannot tell: the job may have been held up at {}, from {}.");
-  text.paragraphs.back().insert(0, "To settle it, `compare` this run with a good one. ");
+  const auto& impacts = result.judgement().impacts;
+  VerdictText text{"The data cannot tell: the job may have been held up in many places.",
+                   {"Links on its paths were stalled, but no one root stands out."}};
+  if (!impacts.empty() && impacts.front().effect == Effect::Possible) {
+    text = about_episode(result,
+                         "The data cannot tell: the job may have been held up at {}, from {}.");
+  }
+  text.paragraphs.back() += " To settle it, `compare` this run with a good one.";
   return text;
 }
 
@@ -113,12 +121,11 @@ VerdictText unhindered(const JobAnalysis& result) {
   const auto& impacts = result.judgement().impacts;
   std::string text = "No stall, slow link or error on the links that the job can use held it up.";
   if (!impacts.empty() && impacts.front().effect == Effect::Slight) {
-    text =
-        "Congestion or errors did slow the job, as shown below, but cost it under 3% of its time.";
+    text = "Congestion or errors did slow the job, as shown below, but very little.";
   } else if (!impacts.empty()) {
     text = fmt::format(
-        "The links that the job can use had {} of congestion or errors, but none both reached its "
-        "ports and lowered its throughput.",
+        "The links that the job can use had {} of congestion or errors, but none kept its "
+        "traffic waiting for long enough to matter.",
         count_of(impacts.size(), "episode"));
   }
   return {"The fabric was not the cause.",
@@ -143,12 +150,12 @@ VerdictText unrecorded(const JobAnalysis& result) {
 
 std::string explain_effect(const Impact& impact) {
   if (impact.effect == Effect::InReach) {
-    return "The job can use this link, but the stalls were not traced to its ports.";
+    return "The job can use this link, but its traffic was not seen to wait for it.";
   }
   if (impact.episode.evidence.imbalance > kMostImbalance) {
     return "The counts at its switch do not add up, so its effect on the job cannot be judged.";
   }
-  return sharing(impact) + " " + timing(impact);
+  return fmt::format("{} {} {}", sharing(impact), waiting(impact), timing(impact));
 }
 
 namespace {
@@ -173,6 +180,9 @@ VerdictText explain_outcome(const JobAnalysis& result) {
                "have, check the hosts and the period, and that it did not fall back to Ethernet."}};
     case Outcome::Ambiguous:
       return undecided(result);
+    case Outcome::Unconnected:
+      return {
+          "The data cannot tell: the job hardly used the fabric, and may not have been able to."};
     case Outcome::TooFewSamples:
       return unrecorded(result);
     case Outcome::TrafficUnseen:
@@ -198,7 +208,17 @@ VerdictText explain_outcome(const JobAnalysis& result) {
 
 VerdictText explain_verdict(const JobAnalysis& result) {
   VerdictText text = explain_outcome(result);
+  text.verdict = verdict_of(result.judgement().outcome);
+  const bool matters = text.verdict == Verdict::Fabric || text.verdict == Verdict::CannotTell ||
+                       result.judgement().lost.likely >= 0.01F * result.traffic().seen_seconds();
+  if (matters && known(result.judgement().lost.likely))
+    text.paragraphs[0].insert(0, cost(result) + " ");
   if (!result.dead_rails().empty()) text.paragraphs.push_back(dead_rails_text(result));
+  constexpr size_t kMostTroubles = 3;
+  const std::span troubles = result.manager_troubles();
+  for (const ManagerTrouble& trouble : troubles.first(std::min(troubles.size(), kMostTroubles))) {
+    text.paragraphs.push_back(trouble.text);
+  }
   return text;
 }
 

@@ -7,6 +7,7 @@ namespace perfmgr::analysis {
 struct VerdictText {
   std::string headline;
   std::vector<std::string> paragraphs;
+  Verdict verdict{};
 };
 
 VerdictText explain_verdict(const JobAnalysis& result);

@@ -126,15 +126,17 @@ Judgement SmallFabric::judge_job(const std::vector<int>& hosts, int frames,
   for (const int host : hosts) ports.push_back({*graph.find(from_host(host)), period});
   JobShare share(graph, ports);
   JobTraffic traffic(graph, share);
+  share.route(links_between(Paths(graph), ports));
+  JobWaiting waiting(graph, share);
   const Subgraph whole(graph);
-  EpisodeFinder finder(graph, whole, &share);
+  EpisodeFinder finder(graph, whole, std::bind_front(&JobWaiting::add, &waiting));
   for (int number = 0; number < frames; ++number) {
     const Frame next = frame(graph, number, film);
     share.update(next);
     traffic.add(next);
     finder.add(next);
   }
-  return judge(graph, traffic, std::move(finder).finish().worst, period.length(), false);
+  return judge(traffic, waiting, std::move(finder).finish().worst, period.length(), false);
 }
 
 std::vector<PortKey> SmallFabric::ports(const Victims& victims) const {

@@ -33,7 +33,7 @@ TEST_CASE("outside congestion is blamed when it reaches the job and its throughp
   const Impact& impact = judgement.impacts[0];
   CHECK(fabric.port(impact.episode.root) == to_host(0));
   CHECK(std::abs(impact.dip->depth - 0.6) < 0.01);
-  CHECK(impact.episode.job.share == 0);
+  CHECK(impact.share == 0);
 }
 
 TEST_CASE("links that carry more than their rate allows do not acquit the fabric") {
@@ -57,7 +57,7 @@ TEST_CASE("the same congestion is not blamed when the job runs on as before") {
     if (middle(frame)) outside_incast(picture);
   });
   CHECK(judgement.outcome == Outcome::Unhindered);
-  CHECK(judgement.impacts.at(0).effect == Effect::Harmless);
+  CHECK(judgement.impacts.at(0).effect == Effect::InReach);
 }
 
 TEST_CASE("nor when it cost the job next to nothing") {
@@ -172,7 +172,7 @@ TEST_CASE("a job on one leaf cannot use its uplinks") {
   const auto reaches_uplink = [&](int other_host) {
     const std::vector<JobPort> ports{{*graph.find(from_host(0))},
                                      {*graph.find(from_host(other_host))}};
-    return bool(links_in_reach(graph, ports)[*graph.find(uplink(0, 1))]);
+    return bool(links_between(Paths(graph), ports)[*graph.find(uplink(0, 1))]);
   };
   CHECK(!reaches_uplink(3));
   CHECK(reaches_uplink(4));

@@ -3,10 +3,6 @@
 #include "perfmgr/commands/jobs/job_facts.h"
 #include "perfmgr/commands/jobs/job_tables.h"
 #include "perfmgr/commands/jobs/runs.h"
-#include "perfmgr/health/wording.h"
-#include "perfmgr/reports/cell_text.h"
-#include "storage/reader.h"
-#include "storage/tables/health_incidents.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -50,44 +46,13 @@ void add_dead_rails(const JobAnalysis& result, reports::Report& report) {
                       std::move(rows)));
 }
 
-// No counter shows these, yet they can keep a job's hosts from making connections.
-std::vector<std::string> manager_troubles(history::Source& source, Period period) {
-  constexpr size_t kMostShown = 3;
-  storage::Database& database = source.reader().database();
-  std::vector<Incident> incidents = storage::open_incidents(database);
-  for (Incident& past : storage::past_incidents(database, period, SIZE_MAX)) {
-    incidents.push_back(std::move(past));
-  }
-  std::vector<std::string> troubles;
-  for (const Incident& incident : incidents) {
-    const Rule rule = incident.rule();
-    if (rule != Rule::NoManager && rule != Rule::TwoManagers && rule != Rule::PortsInInit) continue;
-    if (incident.since >= period.until || troubles.size() == kMostShown) continue;
-    const Period during{std::max(incident.since, period.since),
-                        std::min(incident.closed.value_or(period.until), period.until)};
-    troubles.push_back(
-        fmt::format("The subnet manager was in trouble from {} (incident {}). {}",
-                    reports::period_text(during), incident.id,
-                    health::evidence(incident, source.reader().names(health::nodes_in(incident)))));
-  }
-  return troubles;
-}
-
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(5);
   JobAnalysis result(input.source(), chosen_run(input));
   result.examine();
 
   VerdictText verdict = explain_verdict(result);
-  auto word = to_string(verdict_of(result.judgement().outcome));
-  const auto troubles = manager_troubles(input.source(), result.run().period);
-  // Traffic that flows needs no subnet manager, but a job without any may have failed to connect.
-  if (!troubles.empty() && result.judgement().outcome == Outcome::Idle) {
-    word = to_string(Verdict::CannotTell);
-    verdict = {
-        "The data cannot tell: the job hardly used the fabric, and may not have been able to."};
-  }
-  verdict.paragraphs.insert(verdict.paragraphs.end(), troubles.begin(), troubles.end());
+  const auto word = to_string(verdict.verdict);
   reports::Report report{.summary = std::move(verdict.headline),
                          .text = std::move(verdict.paragraphs)};
   report.add_fact(reports::for_programs("verdict"), word);
@@ -102,6 +67,7 @@ reports::Report answer(Input& input) {
   if (!result.judgement().impacts.empty()) {
     input.source().note(
         "Counters do not show flows: whose traffic crossed which link is inferred.");
+    input.source().note(std::string(routing_note(result.routing())));
   }
   return report;
 }

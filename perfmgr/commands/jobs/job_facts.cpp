@@ -116,6 +116,14 @@ void add_facts(history::Source& source, const JobAnalysis& result, reports::Repo
                   measured(traffic.uplink_stall()));
   report.add_fact({"outside_share", Unit::Fraction, "others' share of its uplinks"},
                   estimated(traffic.outside_share()));
+  const Estimate lost = result.judgement().lost;
+  report.add_fact({"lost_seconds", Unit::Seconds, "time lost to the fabric"},
+                  estimated(std::round(lost.likely)));
+  report.add_fact(reports::for_programs("most_lost_seconds", Unit::Seconds),
+                  estimated(std::round(lost.most)));
+  report.add_fact(reports::for_programs("lost_share", Unit::Fraction),
+                  estimated(lost.likely / traffic.seen_seconds()));
+  report.add_fact(reports::for_programs("routing"), to_string(result.routing()));
 }
 
 }  // namespace perfmgr::commands

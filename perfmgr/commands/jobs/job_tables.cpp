@@ -45,15 +45,18 @@ void add_impacts(JobAnalysis& result, size_t limit, reports::Report& report) {
   const size_t wanted = limit == SIZE_MAX ? limit : size_t(harmless - impacts.begin()) + 1;
   const size_t shown = std::min({limit, wanted, impacts.size()});
   result.refine_edges(shown);
-  EpisodeTables tables(result.wording(), {{"effect"},
-                                          {"reason"},
-                                          reports::for_programs("throughput_drop", Unit::Fraction),
-                                          reports::for_programs("outside_share", Unit::Fraction)});
+  EpisodeTables tables(result.wording(),
+                       {{"effect"},
+                        {"reason"},
+                        reports::for_programs("throughput_drop", Unit::Fraction),
+                        reports::for_programs("outside_share", Unit::Fraction),
+                        reports::for_programs("job_lost_seconds", Unit::Seconds)});
   for (size_t i = 0; i < shown; ++i) {
     const Impact& impact = impacts[i];
-    tables.add(impact.episode, {to_string(impact.effect), explain_effect(impact),
-                                measured(impact.dip ? impact.dip->depth : kUnknown),
-                                estimated(1 - impact.episode.job.share)});
+    tables.add(impact.episode,
+               {to_string(impact.effect), explain_effect(impact),
+                measured(impact.dip ? impact.dip->depth : kUnknown), estimated(1 - impact.share),
+                estimated(std::round(impact.lost.likely))});
   }
   tables.episodes().title = "Congestion on links that the job can use";
   if (shown < impacts.size()) {
