@@ -21,6 +21,7 @@ struct End {
   float errors = 0;
   int stuck_error_counters = 0;
   bool sampled = false;
+  bool unbroken = false;
 };
 
 End read_end(const Summary& summary, Milliseconds step) {
@@ -38,7 +39,8 @@ End read_end(const Summary& summary, Milliseconds step) {
           .ticks = rate(Counter::XmitWait),
           .errors = float(physical_errors(summary.sums)) * per_second,
           .stuck_error_counters = std::popcount((summary.saturated & kPhysicalErrors).bits()),
-          .sampled = true};
+          .sampled = true,
+          .unbroken = !summary.gap && summary.covered >= step - step / 4};
 }
 
 Load load_on(const Link& link, const End& near, const End& far) {
@@ -46,7 +48,8 @@ Load load_on(const Link& link, const End& near, const End& far) {
   Load load{.bytes = words * kBytesPerWord,
             .errors = near.errors + far.errors,
             .stuck_error_counters = uint8_t(near.stuck_error_counters + far.stuck_error_counters),
-            .sampled = near.sampled || far.sampled};
+            .sampled = near.sampled || far.sampled,
+            .unbroken = near.unbroken};
   if (!link.scale.known()) return load;
   const auto utilisation = float(link.scale.utilisation(words));
   if (utilisation > kImpossible) return load;

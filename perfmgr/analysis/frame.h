@@ -31,6 +31,7 @@ struct Load {
   float errors = 0;                  // a second, of the physical kind, at either end of the cable
   uint8_t stuck_error_counters = 0;  // of that kind
   bool sampled = false;              // at either end, even if every counter was stuck
+  bool unbroken = false;             // its own port was read all through the step
 
   bool full() const { return utilisation >= kFull; }
   bool stalled() const { return stall >= kStalled; }

@@ -257,6 +257,11 @@ void FrameReader::zoom_in_on_stalls() {
 }
 
 void FrameReader::read(const std::function<void(const Frame&)>& visit) {
+  if (profiled_) read(interleave(*profiled_, step_, hot_, rollup_step(resolution_)), visit);
+}
+
+void FrameReader::read(std::span<const SteppedPeriod> stretches,
+                       const std::function<void(const Frame&)>& visit) {
   if (!profiled_) return;
   storage::SampleQuery query{.ports = subgraph_.ends, .counters = kFrameCounters};
   Frame frame = means_;
@@ -272,8 +277,7 @@ void FrameReader::read(const std::function<void(const Frame&)>& visit) {
     }
   };
   std::optional<storage::Coverage> whole;
-  for (const SteppedPeriod& stretch :
-       interleave(*profiled_, step_, hot_, rollup_step(resolution_))) {
+  for (const SteppedPeriod& stretch : stretches) {
     query.period = stretch.period;
     const storage::Coverage part = source_.reader().summaries(query, stretch.step, read_bucket);
     if (!whole) whole = part;

@@ -63,6 +63,8 @@ class FrameReader {
   // The period, less the edges that plan_for_job() left out.
   Period examined() const { return examined_; }
   Milliseconds step() const { return step_; }
+  // Between sweeps, at the longest; 0 without traffic.
+  Milliseconds interval() const { return resolution_.interval; }
 
   // One of these two comes before read(). Where there is much to read, each looks at the period as
   // a whole first, and narrows the subgraph to the trouble that matters.
@@ -79,6 +81,9 @@ class FrameReader {
 
   // Call it once.
   void read(const std::function<void(const Frame&)>& visit);
+  // In place of a plan and read(): the whole fabric, in these steps.
+  void read(std::span<const SteppedPeriod> stretches,
+            const std::function<void(const Frame&)>& visit);
   // Moves an episode's edges from those of frames to those of samples, where these are kept.
   void refine_edges(Episode& episode) const;
 

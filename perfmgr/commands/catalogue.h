@@ -20,6 +20,7 @@
   ROW(report) \
   ROW(congestion) \
   ROW(job) \
+  ROW(jobs) \
   ROW(compare) \
   ROW(route) \
   ROW(routes) \
