@@ -4,15 +4,10 @@
 #include <map>
 
 #include "base/periods.h"
-#include "perfmgr/analysis/tracer.h"
+#include "perfmgr/analysis/job_waiting.h"
 
 namespace perfmgr::analysis {
 namespace {
-
-constexpr float kLeastLoss = 0.03F;                // SHIM
-float waiting_on(const Load& load, float share) {  // SHIM
-  return share * or_zero(load.stall) + (load.full() ? std::min(share, 1 - share) : 0);
-}
 
 // Less than an analysis asks for, as the worst link of a long frame is not that of each moment.
 constexpr float kLeastHindrance = kLeastLoss * 2 / 3;
@@ -20,6 +15,7 @@ constexpr float kLeastSeen = 0.8F;
 constexpr float kMostUnseenLinks = 0.05F;
 // At this many errors a second, the tracer can find a link faulty all the time.
 constexpr float kSteadyErrors = 0.015F;
+constexpr float kMostSecondsForError = 0.05F;
 constexpr float kTrifle = 0.002F;
 
 // The part of the time for which the link may count as faulty.
@@ -48,12 +44,10 @@ class JobScreen::Visit {
     const Link& link = screen_.graph_[id];
     const Load& load = frame_[id];
     const float share = load.bytes > own ? own / load.bytes : 1;
-    const float waiting = waiting_on(load, share);
-    const float faulty = faultiness(link, load);
-    const float not_carried = share * std::max(link.shortfall, faulty / 10) * square(load.busy());
+    const float waiting = waiting_on(load, share) + share * load.busy() * link.shortfall;
+    const float by_others = std::min(2 * (1 - share), 1.0F);
     waited = std::max(waited, waiting);
-    lost = std::max(lost, waiting * std::max(faulty, std::min(2 * (1 - share), 1.0F)));
-    lost = std::max(lost, not_carried);
+    lost = std::max(lost, waiting * std::max(faultiness(link, load), by_others));
   }
 
   bool seen() const { return float(unseen_) <= kMostUnseenLinks * float(links_); }
@@ -85,8 +79,8 @@ void JobScreen::measure_hindrance(const Frame& frame) {
     const Load& load = frame[id];
     // A host that fills its own link is not held up, and most adapters' stall is unknown.
     const bool filled = !link.from_host && (load.full() || load.peak >= kFull);
-    const float most =
-        or_zero(load.stall) + or_zero(load.utilisation) * (filled ? 1 : faultiness(link, load));
+    const float most = or_zero(load.stall) + load.errors * kMostSecondsForError +
+                       or_zero(load.utilisation) * (filled ? 1 : faultiness(link, load));
     const bool seen =
         load.unbroken && known(load.utilisation) && (link.from_host || known(load.stall));
     hindrance_[id] = seen || !link.up || most >= kLeastHindrance ? most : kUnknown;
@@ -158,7 +152,8 @@ void JobScreen::add(const Frame& frame, const ScreenedJob& job, Tally& tally) co
   tally.idle &= idle || !visit.seen();
   tally.most_hindered += std::min(visit.most * frame.seconds(), seconds);
   tally.waited += visit.waited * seconds;
-  tally.lost += std::min(visit.lost, 1.0F) * seconds;
+  const float lost = std::min(visit.lost, 1.0F);
+  tally.steps.push_back({seconds, (sent + received) / float(ports), {0, lost, lost}});
 }
 
 std::vector<Screening> JobScreen::finish(std::span<const Event> events) const {
@@ -171,24 +166,23 @@ std::vector<Screening> JobScreen::finish(std::span<const Event> events) const {
   std::vector<Screening> screenings;
   for (size_t i = 0; i < jobs_.size(); ++i) {
     bool dropped = false;
-    bool recabled = false;  // since it began, so the graph is not its fabric
+    bool changed = false;  // so the graph does not show its links as it had them
     for (const JobPort& port : jobs_[i].ports) {
       for (auto [at, end] = by_node.equal_range(graph_[port.link].port.node); at != end; ++at) {
         const Event& event = *at->second;
         dropped |= event.kind == EventKind::LinkDown && port.held.contains(event.time);
-        recabled |= event.kind != EventKind::LinkDown && event.time >= port.held.since;
+        changed |= event.kind != EventKind::LinkDown && event.time >= port.held.since &&
+                   (event.kind != EventKind::RateChanged || event.time < port.held.until);
       }
     }
     const Tally& tally = tallies_[i];
     const auto seconds = float(seconds_in(jobs_[i].period.length()));
-    const bool seen = tally.seen >= kLeastSeen * seconds && !recabled;
+    const bool seen = tally.seen >= kLeastSeen * seconds && !changed;
+    const float lost = estimate_cost(tally.steps).lost.likely;
     // Its own congestion comes second to the fabric's, and a spare port can be down for years.
-    Screening screening{
-        .lost_seconds = seen ? tally.lost : kUnknown,
-        .suspicion = (tally.lost + tally.waited / 10 + tally.most_hindered / 100) / seconds +
-                     (dropped           ? 1
-                      : tally.link_down ? kLeastLoss
-                                        : 0)};
+    const float by_links = dropped ? 1 : kLeastLoss * float(tally.link_down);
+    const float by_waiting = (lost + tally.waited / 10 + tally.most_hindered / 100) / seconds;
+    Screening screening{.lost_seconds = seen ? lost : kUnknown, .suspicion = by_links + by_waiting};
     using Result = Screening::Result;
     if (dropped || tally.link_down) {
       screening.result = Result::LinkDown;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "fabric/event.h"
-#include "perfmgr/analysis/job_traffic.h"
-#include "perfmgr/analysis/paths.h"
+#include "perfmgr/analysis/job_cost.h"
 
 namespace perfmgr::analysis {
 
-// What one look at all jobs together says of one of them.
+// What JobScreen found for one job.
 struct Screening {
   enum class Result : uint8_t {
     LinkDown,  // one of its own was down at some time
@@ -37,7 +36,7 @@ class JobScreen {
   void route(const Paths& paths);
   // Frames come in time order, and cover the whole fabric.
   void add(const Frame& frame);
-  // Parallel to the jobs. `events` are those of kind LinkDown, Recabled and Replaced.
+  // Parallel to the jobs. `events` are those of kind LinkDown, RateChanged, Recabled and Replaced.
   std::vector<Screening> finish(std::span<const Event> events) const;
 
  private:
@@ -50,7 +49,7 @@ class JobScreen {
     float seen = 0;                            // these are in seconds
     float most_hindered = 0;
     float waited = 0;
-    float lost = 0;
+    std::vector<JobStep> steps;  // with the waiting that was not its own doing
     bool idle = true;
     bool link_down = false;
   };

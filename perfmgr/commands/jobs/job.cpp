@@ -2,7 +2,9 @@
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/jobs/job_facts.h"
 #include "perfmgr/commands/jobs/job_tables.h"
+#include "perfmgr/commands/jobs/named_jobs.h"
 #include "perfmgr/commands/jobs/runs.h"
+#include "perfmgr/slurm/records.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -46,6 +48,16 @@ void add_dead_rails(const JobAnalysis& result, reports::Report& report) {
                       std::move(rows)));
 }
 
+void name_other_jobs(Input& input, const JobAnalysis& result, reports::Report& report) {
+  const Culprits culprits = result.culprits();
+  Parties parties{.period = culprits.period};
+  for (const Culprits::Adapter& adapter : culprits.adapters) {
+    parties.behind.push_back(Party::at(result.wording(), adapter.link, adapter.bytes));
+  }
+  const std::string& id = result.run().slurm_id;
+  name_jobs_behind(input, parties, id.empty() ? "" : slurm::JobId::parse(id).cluster, report);
+}
+
 reports::Report answer(Input& input) {
   const size_t limit = input.limit(5);
   JobAnalysis result(input.source(), chosen_run(input));
@@ -64,6 +76,7 @@ reports::Report answer(Input& input) {
   add_peers(result, limit, report);
   add_errors(input.source(), result, limit, report);
   add_events(result, limit, report);
+  name_other_jobs(input, result, report);
   if (!result.judgement().impacts.empty()) {
     input.source().note(
         "Counters do not show flows: whose traffic crossed which link is inferred.");

@@ -51,6 +51,7 @@ struct Screened {
   std::vector<Screening> jobs;
   Milliseconds interval{};  // 0 if no traffic was recorded
   size_t ports = 0;
+  std::vector<ManagerTrouble> manager_troubles;
 };
 
 Screened screen(history::Source& source, std::span<const PlacedJob> jobs, Period period) {
@@ -74,8 +75,9 @@ Screened screen(history::Source& source, std::span<const PlacedJob> jobs, Period
     });
   }
   using enum EventKind;
-  return {screen.finish(source.reader().events(whole, {.kinds = {LinkDown, Recabled, Replaced}})),
-          frames.interval(), frames.graph().size()};
+  return {screen.finish(source.reader().events(
+              whole, {.kinds = {LinkDown, RateChanged, Recabled, Replaced}})),
+          frames.interval(), frames.graph().size(), find_manager_troubles(source, whole)};
 }
 
 JobEffect screened_effect(const Screening& screening, const PlacedJob& job) {
@@ -110,8 +112,10 @@ void examine(history::Source& source, const PlacedJob& job, JobEffect& effect) {
   try {
     JobAnalysis analysis(source, {job.id, job.allocations, job.period});
     analysis.examine();
-    effect.verdict = verdict_of(analysis.judgement().outcome);
-    effect.reason = explain_verdict(analysis).headline;
+    VerdictText text = explain_verdict(analysis);
+    effect.verdict = text.verdict;
+    effect.reason = std::move(text.headline);
+    effect.lost_seconds = analysis.judgement().lost.likely;
     effect.examined = true;
   } catch (const history::LimitError&) {
     throw;
@@ -135,6 +139,9 @@ std::vector<JobEffect> find_effects(Input& input, std::span<const PlacedJob> job
     const auto cannot_tell = [&](const char* why) {
       effects.push_back({Verdict::CannotTell, why});
     };
+    const auto meets_job = [&](const ManagerTrouble& trouble) {
+      return trouble.period.overlaps(job.period);
+    };
     const bool link_down = screening.result == Result::LinkDown;
     const Milliseconds sample = job.period.length() / kFewestSamples;
     if (job.adapters.empty()) {
@@ -146,6 +153,9 @@ std::vector<JobEffect> find_effects(Input& input, std::span<const PlacedJob> job
       cannot_tell("It ran for too few samples.");
     } else if (sample < source.finest_step(job.period) && !link_down) {
       cannot_tell("Its samples have expired, and the rollups are too coarse for it.");
+    } else if (screening.result == Result::Idle &&
+               std::ranges::any_of(screened.manager_troubles, meets_job)) {
+      cannot_tell("It hardly used the fabric, and the subnet manager was in trouble.");
     } else {
       effects.push_back(screened_effect(screening, job));
       if (effects.back().verdict != Verdict::NotFabric) doubtful.push_back(i);
