@@ -355,6 +355,8 @@ RoutingMode detect_routing(const Paths& paths, const Frame& frame) {
   constexpr float kSlack = 1.1F;
   constexpr float kMostStray = 0.02F;
   constexpr float kUneven = 0.1F;
+  // Bytes a second. Management packets start and end at switches too, and some ignore the tables.
+  constexpr float kMostManagement = 30e6F;
   const LinkGraph& graph = paths.graph();
   const std::vector<float> most = most_by_tables(paths, frame);
   double carried = 0;
@@ -362,11 +364,13 @@ RoutingMode detect_routing(const Paths& paths, const Frame& frame) {
   for (const LinkId id : graph.all()) {
     if (graph[id].from_host || graph[id].to_host || !frame[id].active() || !known(most[id]))
       continue;
+    if (frame[id].bytes < kMostManagement) continue;
     carried += frame[id].bytes;
     stray += std::max(frame[id].bytes - kSlack * most[id], 0.0F);
   }
   if (stray > kMostStray * carried) return RoutingMode::Adaptive;
-  return unevenness(graph, frame) > kUneven ? RoutingMode::Static : RoutingMode::Unclear;
+  return carried > 0 && unevenness(graph, frame) > kUneven ? RoutingMode::Static
+                                                           : RoutingMode::Unclear;
 }
 
 }  // namespace perfmgr::analysis

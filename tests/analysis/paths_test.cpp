@@ -89,5 +89,14 @@ TEST_CASE_METHOD(Routed, "paths are told from the counters to be static or adapt
   CHECK(detect([](int, Picture&) {}) == RoutingMode::Unclear);
 }
 
+TEST_CASE("management packets on an idle fabric's slow link are not adaptive routing") {
+  SmallFabric fabric;
+  fabric.narrow(uplink(0, 0));
+  const LinkGraph graph(fabric.topology);
+  const Film film = [](int, Picture& p) { p.sent[uplink(0, 0)] = 0.0008; };
+  CHECK(detect_routing(Paths(graph, small_routing()), fabric.frame(graph, 0, film)) ==
+        RoutingMode::Unclear);
+}
+
 }  // namespace
 }  // namespace perfmgr::analysis::test
