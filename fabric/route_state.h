@@ -12,6 +12,7 @@ namespace perfmgr {
 
 // The tables that all the switches had at one moment, when no reroute was under way.
 struct SettledRoutes {
+  // An adapter that the subnet manager has dropped, because it does not answer, is down in this.
   std::shared_ptr<const Topology> topology;
   // Of each switch that is present. Null where it could not be read.
   std::map<Guid, std::shared_ptr<const ForwardingTable>> tables;
@@ -23,7 +24,7 @@ struct SettledRoutes {
   LidUse use_of(size_t lid) const { return lid < lids.size() ? lids[lid] : LidUse::Unused; }
 };
 
-// Stored by number.
+// Stored by number. From Blocked on, routes are being followed.
 enum class RouteActivity : uint8_t {
   Off,
   OtherShard,  // the first shard reads them all

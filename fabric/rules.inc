@@ -148,7 +148,7 @@ RULE(PortsInInit, 31, "ports_in_init", Fabric,
      .defaults = state(Critical, 1min),
      .advice = "Look in the subnet manager's log for why it has not made these ports active.")
 RULE(Unroutable, 44, "unroutable", Fabric,
-     .defaults = state(Critical, 0s),
+     .defaults = state(Critical, 1min),
      .advice = "Make the subnet manager route again, and look in its log for why it did not. To "
                "see who cannot be reached, run: perfmgr-query routes")
 RULE(ManySilent, 28, "many_silent", Fabric,

@@ -185,6 +185,8 @@ constexpr Key kKeys[] = {
    read_registers, true},
   {"optional-interval", "DURATION", "5m", "Time between readings of those, and of error rates",
    [](Value v, Settings& s) { s.sweep.optional.interval = v.duration(100ms); }},
+  {"skip-routes", "", "", "Do not read the switches' forwarding tables",
+   [](Value v, Settings& s) { s.sweep.routes = !v.boolean(); }},
 
   {"keep-samples", "DURATION", "7d", "How long every sample is kept",
    [](Value v, Settings& s) { s.recorder.retention.samples = read_age(v); }},

@@ -88,6 +88,7 @@ void SweepLoop::apply_requests() {
     rescan_interval_ = settings->rescan_interval;
   }
   if (auto scope = writer_.take_scope()) sweeper_.set_scope(std::move(*scope));
+  if (const auto entries = writer_.take_suspect_routes()) sweeper_.set_suspect_routes(*entries);
   if (scan_requested_.exchange(false)) rescanner_.request();
   if (sweep_requested_.exchange(false)) driver_.sweep_now();
 }

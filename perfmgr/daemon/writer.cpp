@@ -52,6 +52,7 @@ bool Writer::record(const sweep::Result& result) {
     ++live_.totals.failed_commits;
   }
   new_scope_.put(recorder_.scope());
+  suspect_routes_.put(recorder_.monitor().suspect_routes());
   publish();
   return stats.has_value();
 }

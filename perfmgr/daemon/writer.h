@@ -25,6 +25,7 @@ class Writer {
   ResultQueue& queue() { return queue_; }
   void reconfigure(const recorder::Settings& settings) { new_settings_.put(settings); }
   std::optional<std::shared_ptr<const sweep::PortFilter>> take_scope() { return new_scope_.take(); }
+  std::optional<std::vector<RouteEntry>> take_suspect_routes() { return suspect_routes_.take(); }
 
   // As of the last commit. Waits for one that is under way.
   metrics::LiveState live_state() const;
@@ -41,6 +42,7 @@ class Writer {
   ResultQueue queue_;
   PendingValue<recorder::Settings> new_settings_;
   PendingValue<std::shared_ptr<const sweep::PortFilter>> new_scope_;
+  PendingValue<std::vector<RouteEntry>> suspect_routes_;
   Instant next_late_warning_ = Instant::min();
 
   mutable std::mutex mutex_;  // guards the recorder's ledger, and live_

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fabric/route_state.h"
 #include "fabric/sweep_record.h"
 #include "perfmgr/health/memory.h"
 #include "perfmgr/health/open_incidents.h"
@@ -34,6 +35,7 @@ struct RecorderState {
   uint64_t overgrown_log_bytes = 0;  // as in storage::Store
   std::string failing_routes;        // a clause for people; empty if none is failing
   std::string remote_write_problem;  // likewise
+  RouteState routes;
 };
 
 // One sweep being judged: what the rules read, and where they write.
@@ -48,10 +50,11 @@ struct Evaluation {
   const ResolvedSettings& rules;
   Memories& memories;
   OpenIncidents& incidents;
-  std::unordered_set<Guid> lost_switches;  // gone or silent, and not accepted as such
-  bool rerouting = false;                  // a switch has only just gone
-  std::vector<Event> events;               // to be stored with the sweep
-  std::unordered_set<PortKey> read_ports;  // filled in by the first was_read()
+  std::unordered_set<Guid> lost_switches;             // gone or silent, and not accepted as such
+  bool rerouting = false;                             // a switch has only just gone
+  std::vector<Event> events;                          // to be stored with the sweep
+  std::unordered_set<PortKey> read_ports;             // filled in by the first was_read()
+  const std::unordered_set<Guid>* cut_off = nullptr;  // adapters with no route to or from us
 
   // Confirms a finding of each severity whose threshold the buckets reach.
   void check_thresholds(const Subject& subject, Rule rule, const RuleSettings& settings,

@@ -80,12 +80,13 @@ std::vector<std::string> Evaluator::follow_fabric(Evaluation& evaluation, const 
 }
 
 // Each step relies on what those before it noted.
-void Evaluator::judge_fabric(Evaluation& evaluation) {
+void Evaluator::judge_fabric(Evaluation& evaluation, const RouteState& routes) {
   const std::vector<const Sample*> eventful = eventful_samples(evaluation.record);
   judge_switches(evaluation, gone_);
   judge_drops(evaluation, eventful, hosts_);
   follow_cables(evaluation, equipment_);
   judge_links(evaluation, link_faults_);
+  routes_.judge(evaluation, routes);
   judge_hosts(evaluation, hosts_, gone_);
   judge_plan(evaluation, *plan_defects_);
   judge_managers(evaluation, link_faults_.in_init);
@@ -118,7 +119,7 @@ EvaluationResult Evaluator::judge(const SweepRecord& record, const RecorderState
   Evaluation evaluation = start_evaluation(record, recorder);
   std::vector<std::string> unmatched = follow_fabric(evaluation, *recorder.topology_before);
   judge_monitor(evaluation, recorder);
-  if (!record.stats.local_port_down) judge_fabric(evaluation);
+  if (!record.stats.local_port_down) judge_fabric(evaluation, recorder.routes);
 
   const auto expired =
       incidents_.expire(evaluation.now, [&](const auto& incident, const auto& finding) {

@@ -2,6 +2,7 @@
 
 #include "perfmgr/health/equipment_memory.h"
 #include "perfmgr/health/rules/plan.h"
+#include "perfmgr/health/rules/routes.h"
 #include "perfmgr/health/rules/rules.h"
 
 namespace perfmgr::health {
@@ -28,13 +29,14 @@ class Evaluator {
   OpenIncidents& incidents() { return incidents_; }
   Memories& memories() { return memories_; }
   EquipmentMemory& equipment() { return equipment_; }
+  const std::vector<RouteEntry>& suspect_routes() const { return routes_.suspects(); }
   // Another object whenever they have been worked out again. Null before the first sweep.
   const std::shared_ptr<const PlanDefects>& plan_defects() const { return plan_defects_; }
 
  private:
   Evaluation start_evaluation(const SweepRecord& record, const RecorderState& recorder);
   std::vector<std::string> follow_fabric(Evaluation& evaluation, const Topology& before);
-  void judge_fabric(Evaluation& evaluation);
+  void judge_fabric(Evaluation& evaluation, const RouteState& routes);
   bool has_expired(const Evaluation& evaluation, const Incident& incident,
                    const Finding& finding) const;
 
@@ -43,6 +45,7 @@ class Evaluator {
   Memories memories_;
   EquipmentMemory equipment_;
   StuckCounters stuck_;
+  BrokenRoutes routes_;
   bool commit_failed_ = false;  // for the sweep before this one
   // What the members below were worked out from.
   std::shared_ptr<const Topology> topology_;

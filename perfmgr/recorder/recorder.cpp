@@ -208,6 +208,7 @@ void Recorder::follow_clock(const sweep::Result& result) {
 
 std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   if (result.boot) follow_clock(result);
+  monitor_.follow_routes(result.routes);
   take_labels(result.details);
   update_names(result.topology, result.stats.started);
   sweep::append_bounded(events_, result.events);

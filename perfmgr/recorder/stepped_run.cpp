@@ -12,6 +12,7 @@ SteppedRun::SteppedRun(discovery::TopologySource& source, mad::MadTransport& tra
 
 sweep::Result SteppedRun::sweep() {
   sweeper_->set_scope(recorder_.scope());
+  sweeper_->set_suspect_routes(recorder_.monitor().suspect_routes());
   return driver_.run_sweep();
 }
 

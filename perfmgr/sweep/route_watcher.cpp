@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "fabric/cable.h"
+
 namespace perfmgr::sweep {
 namespace {
 
@@ -102,9 +104,9 @@ void RouteWatcher::follow_lids(const Topology& topology, Instant now) {
   owners_.resize(owners.size());
   for (size_t lid = 0; lid < owners.size() && topology_; ++lid) {
     if (owners[lid] == owners_[lid]) continue;
-    // A host whose link flaps must not stop the reading for good.
-    if (changed_lids_.insert_or_assign(lid, now).second) {
-      quiet_until_ = std::max(quiet_until_, now + settling_time());
+    // Hosts that flap, or boot one after another, must not stop the reading for good.
+    if (changed_lids_.insert_or_assign(lid, now).second && now >= quiet_until_ + settling_time()) {
+      quiet_until_ = now + settling_time();
     }
     wanted_blocks_.insert(lid / kLidsPerBlock);
     if (!unreported_) unreported_ = now;
@@ -132,6 +134,7 @@ void RouteWatcher::expect_reroute(Instant now) {
 void RouteWatcher::wait_for_reroute(Instant now) {
   if (now >= quiet_until_) interruptions_ = std::min(interruptions_ + 1, kLongestSettling);
   abandon_round();
+  withdrawn_lids_.clear();
   for (auto& [node, state] : switches_) state.fresh = state.confirmed = false;
   next_round_ = quiet_until_ = now + settling_time() * std::max(interruptions_, 1U);
   unreported_ = now;
@@ -264,21 +267,71 @@ void RouteWatcher::take_table(Switch& state, const TableAnswer& answer, bool who
 bool RouteWatcher::is_rerouted(const ForwardingTable& before, const ForwardingTable& after) {
   for (size_t lid = 0; lid < std::max(before.ports.size(), after.ports.size()); ++lid) {
     if (before.port_to(Lid(lid)) == after.port_to(Lid(lid))) continue;
-    if (use_of(lid) == LidUse::Steady) return true;
+    if (use_of(lid) == LidUse::Steady) {
+      if (after.port_to(Lid(lid))) return true;
+      withdrawn_lids_.emplace(lid, now_);
+    }
     wanted_blocks_.insert(lid / kLidsPerBlock);
   }
   return false;
 }
 
-void RouteWatcher::end_round() {
+// The manager learns that a host has gone before we do. If the next sweep does not show that, the
+// route was lost in a reroute.
+bool RouteWatcher::awaits_withdrawals() {
+  std::erase_if(withdrawn_lids_,
+                [&](const auto& entry) { return use_of(entry.first) != LidUse::Steady; });
+  if (withdrawn_lids_.empty()) return false;
+  Instant first = now_;
+  for (const auto& [lid, when] : withdrawn_lids_) first = std::min(first, when);
   in_round_ = false;
+  next_round_ = first + settings_.interval + kLeastSettling;
+  if (now_ >= next_round_) wait_for_reroute(now_);
+  return true;
+}
+
+void RouteWatcher::end_round() {
+  if (awaits_withdrawals()) return;
   const bool unconfirmed = std::ranges::any_of(switches_, [&](const auto& entry) {
     return !entry.second.confirmed && entry.second.backoff.allows(now_);
   });
   if (unconfirmed || (!wanted_blocks_.empty() && extra_rounds_++ < kMostExtraRounds)) {
+    in_round_ = false;
     next_round_ = now_ + kBetweenReadings;
     return;
   }
+  if (unreported_) find_dropped_adapters();
+  if (visits_ == 0) end_checks();
+}
+
+// A manager withdraws the routes to an adapter that hangs with its link up, or whose switch does.
+// That is no fault of the routes. So one that its own switch has no route to is asked for its GUID.
+void RouteWatcher::find_dropped_adapters() {
+  constexpr unsigned kMostAsked = 128;
+  dropped_.clear();
+  for (const auto& [node, state] : switches_) {
+    for (const Port& port : topology_->node(node)->ports) {
+      const auto far = far_end_of(*topology_, CableEnd{topology_->node(node), &port});
+      if (!far || far->node->is_switch() || far->port->state != PortState::Active) continue;
+      if (state.table && state.table->port_to(far->port->lid)) continue;
+      const PortKey key = far->key();
+      const auto path = view_.routes().to(key);
+      if (!state.table || !path) {
+        dropped_.push_back(key);
+      } else if (visits_ < kMostAsked) {
+        ++visits_;
+        smps_.ask(path->hops, mad::SmpAttribute::NodeInfo, 0,
+                  [this, key](const SmpQueue::Answer& answer) {
+                    if (!answer.good()) dropped_.push_back(key);
+                    if (--visits_ == 0) end_checks();
+                  });
+      }
+    }
+  }
+}
+
+void RouteWatcher::end_checks() {
+  in_round_ = false;
   if (unreported_) settle();
   checked_ = now_;
   interruptions_ = extra_rounds_ = 0;
@@ -296,6 +349,16 @@ void RouteWatcher::settle() {
   }
   for (const auto& [node, state] : switches_) routes.tables[node] = state.table;
   for (size_t lid = 0; lid < owners_.size(); ++lid) routes.lids.push_back(use_of(lid));
+  if (!dropped_.empty()) {
+    Topology answering = *topology_;
+    for (const PortKey key : dropped_) {
+      Port& port = *answering.port(key);
+      port.state = PortState::Down;
+      const size_t end = std::min(routes.lids.size(), raw(port.lid) + (size_t{1} << port.lmc));
+      for (size_t lid = raw(port.lid); lid < end; ++lid) routes.lids[lid] = LidUse::Unused;
+    }
+    routes.topology = std::make_shared<const Topology>(std::move(answering));
+  }
   settled_ = std::make_shared<const SettledRoutes>(std::move(routes));
   since_ = *std::exchange(unreported_, {});
   outdated_.reset();

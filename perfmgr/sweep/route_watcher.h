@@ -70,6 +70,9 @@ class RouteWatcher {
   void take_table(Switch& state, const TableAnswer& answer, bool whole, uint64_t differences);
   bool is_rerouted(const ForwardingTable& before, const ForwardingTable& after);
   void end_round();
+  bool awaits_withdrawals();
+  void find_dropped_adapters();
+  void end_checks();
   void settle();
 
   const Settings& settings_;
@@ -77,16 +80,18 @@ class RouteWatcher {
   SmpQueue smps_{settings_, RequestTag::Owner::Routes};
   Instant now_;
 
-  std::shared_ptr<const Topology> topology_;  // that the next five were worked out from
+  std::shared_ptr<const Topology> topology_;  // that the next three were worked out from
   std::shared_ptr<const PortFilter> scope_;
   std::map<Guid, Switch> switches_;
-  uint64_t trunks_ = 0;                     // a hash of the links between switches
-  std::vector<uint32_t> owners_;            // for each LID, a hash of its link; 0 if not in use
-  std::map<size_t, Instant> changed_lids_;  // lately, and when
-  std::set<uint16_t> wanted_blocks_;        // of every switch, in the next round
+  uint64_t trunks_ = 0;                       // a hash of the links between switches
+  std::vector<uint32_t> owners_;              // for each LID, a hash of its link; 0 if not in use
+  std::map<size_t, Instant> changed_lids_;    // lately, and when
+  std::map<size_t, Instant> withdrawn_lids_;  // whose ports seemed to be up, and when
+  std::set<uint16_t> wanted_blocks_;          // of every switch, in the next round
 
   std::vector<Guid> round_;  // those still to be visited, the next one last
   std::vector<uint16_t> round_blocks_;
+  std::vector<PortKey> dropped_;  // adapters that have no routes because they do not answer
   bool in_round_ = false;
   unsigned visits_ = 0;
   size_t rounds_ = 0;

@@ -305,6 +305,7 @@ Result Sweeper::close(Instant now, Time epoch) {
   collect_answers(result, epoch);
   open_ = false;
   poll_.abandon_walk();
+  if (number_ == 1) routes_.follow(scope_, started_);  // so that no sweep is older than the routes
   refresh(now);
   result.topology = view_.topology();
   collect_events(result, now, epoch);

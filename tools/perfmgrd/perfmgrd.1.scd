@@ -125,6 +125,11 @@ All but the first four are also keys of the configuration file, without the dash
 *--optional-interval* _DURATION_
 	Time between readings of those, and of error rates. Default: 5m.
 
+*--skip-routes*
+	Do not read the switches' forwarding tables. Otherwise they are read in either mode, by the
+	first shard, at up to 1,000 queries a second: twice at the start and after a reroute, and a
+	sample of each in between. A run with *--sweeps* waits for them on up to about 1,000 hosts.
+
 ## Retention
 
 *--keep-samples* _DURATION_

@@ -12,6 +12,7 @@
 #include "storage/series/register_size.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
+#include "storage/tables/route_coverage_table.h"
 
 namespace perfmgr::commands {
 namespace {
@@ -146,6 +147,52 @@ void add_managers(Report& report, Input& input) {
     if (all.size() > kMostNamed) text += fmt::format(" and {} more", all.size() - kMostNamed);
     add_for_people(report, fmt::format("SM {}", to_string(state)), all.empty() ? "none" : text);
   }
+}
+
+// A word for programs, and a clause for people.
+std::pair<const char*, std::string> describe(storage::RouteProgress progress) {
+  switch (progress.activity) {
+    case RouteActivity::Off:
+      return {"off", "not read by perfmgrd"};
+    case RouteActivity::OtherShard:
+      return {"other_shard", "read by shard 1"};
+    case RouteActivity::TooLarge:
+      return {"too_large", "too many to read in a run with --sweeps"};
+    case RouteActivity::Blocked:
+      return {"blocked", "cannot be read: SMPs do not get through"};
+    case RouteActivity::Waiting:
+      return {"waiting", "waiting for the subnet manager to finish"};
+    case RouteActivity::Reading:
+      return {"reading", fmt::format("being read, {}% done", progress.percent_read)};
+    case RouteActivity::Checking:
+      break;
+  }
+  return {"checking", ""};
+}
+
+void add_routes(Report& report, Input& input) {
+  storage::Database& database = input.source().reader().database();
+  const auto coverage = storage::read_route_coverage(database, Period::everything().until);
+  const storage::RouteProgress progress = storage::read_route_progress(database);
+  const auto [activity, doing] = describe(progress);
+  add_for_programs(report, "route_activity", activity);
+  add_for_programs(
+      report, "route_percent_read",
+      progress.activity == RouteActivity::Reading ? Cell(progress.percent_read) : Cell());
+  add_for_programs(report, "route_tables", coverage ? Cell(coverage->known) : Cell());
+  add_for_programs(report, "routes_since", coverage ? Cell(coverage->since) : Cell());
+  add_for_programs(report, "routes_checked", coverage ? Cell(coverage->checked) : Cell());
+  add_for_programs(report, "routes_outdated",
+                   coverage && coverage->outdated ? Cell(*coverage->outdated) : Cell());
+  if (input.source().status().run.imported) return;
+  std::string text = "unknown";
+  if (coverage) {
+    text = fmt::format("known for {} of {}, {} {}", coverage->known,
+                       count_of(coverage->switches, "switch"),
+                       coverage->outdated ? "but outdated since" : "last checked",
+                       format_local(coverage->outdated.value_or(coverage->checked)));
+  }
+  add_for_people(report, "routes", doing.empty() ? text : text + "; " + doing);
 }
 
 void add_incidents(Report& report, Input& input) {
@@ -289,6 +336,7 @@ Report answer(Input& input) {
   add_fabric(report, census);
   add_incidents(report, input);
   add_managers(report, input);
+  add_routes(report, input);
   add_last_sweep(report, status.last_sweep);
   add_recent_sweeps(report, input);
   add_silent(report, input);

@@ -40,6 +40,9 @@ class RailChecker {
         incidents_(storage::open_incidents(source.reader().database())),
         silent_(source.status().silent.begin(), source.status().silent.end()) {
     for (const Incident& incident : incidents_) {
+      if (incident.rule() == Rule::Unroutable) {
+        for (const PortKey port : incident.findings.front().related) cut_off_[port] = &incident;
+      }
       if (!incident.subject) continue;
       by_subject_[*incident.subject] = &incident;
       if (incident.scope() != SubjectKind::Switch) continue;
@@ -105,6 +108,10 @@ class RailChecker {
     if (state != PortState::Active) {
       return Problem{.text = fmt::format("is in {}, not active", to_string(state))};
     }
+    if (const auto found = cut_off_.find(rail.key()); found != cut_off_.end()) {
+      return Problem{int(found->second->severity()),
+                     fmt::format("has broken routes; see incident {}", found->second->id)};
+    }
     if (silent_.contains(rail.node->guid)) return Problem{.text = "is up, but does not answer"};
     if (memory.states.contains(Rule::Degraded)) {
       return Problem{.text = "runs at only " + to_string(rail.port->rate)};
@@ -125,7 +132,7 @@ class RailChecker {
   const Topology& topology_;
   const history::PeriodNames& names_;
   std::vector<Incident> incidents_;
-  std::unordered_map<PortKey, const Incident*> by_subject_;
+  std::unordered_map<PortKey, const Incident*> by_subject_, cut_off_;
   std::set<Guid> silent_;
   size_t rails_ = 0;
 };

@@ -157,11 +157,13 @@ bool may_be_booting(Evaluation& evaluation, const HostView& view, const Cable& c
 
 void find_silent_adapters(Evaluation& evaluation, const HostView& view,
                           std::vector<Silent>& found) {
-  const bool in_doubt = may_be_cut_off(evaluation);
+  const bool all_in_doubt = may_be_cut_off(evaluation);
   const std::vector<Guid>& silent = evaluation.record.silent;
   for (const Guid guid : std::set(silent.begin(), silent.end())) {
     const Node* node = evaluation.topology.node(guid);
     if (!node || !in_host(node->type)) continue;
+    const bool in_doubt =
+        all_in_doubt || (evaluation.cut_off && evaluation.cut_off->contains(guid));
     for (const Port& port : node->ports) {
       if (port.state != PortState::Active) continue;
       if (node->ports.size() > 1 && evaluation.was_read({guid, port.number})) continue;

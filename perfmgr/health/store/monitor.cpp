@@ -104,6 +104,10 @@ void Monitor::follow_clock(Milliseconds step) {
   stamp_ = -1;  // which no file has, so the silences are loaded again
 }
 
+const std::vector<RouteEntry>& Monitor::suspect_routes() const {
+  return evaluator_->suspect_routes();
+}
+
 void Monitor::committed() {
   judged_ = false;
   stamp_ = saved_stamp_;
@@ -199,7 +203,8 @@ RecorderState Monitor::recorder_state() const {
           .free_bytes = store_.disk_use().free_bytes,
           .overgrown_log_bytes = store_.overgrown_log_bytes(),
           .failing_routes = failing_routes_,
-          .remote_write_problem = remote_write_problem_};
+          .remote_write_problem = remote_write_problem_,
+          .routes = routes_};
 }
 
 void Monitor::judge(const SweepRecord& record) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "fabric/route_state.h"
 #include "fabric/sweep_record.h"
 #include "perfmgr/health/settings.h"
 #include "perfmgr/health/unsaved.h"
@@ -35,6 +36,10 @@ class Monitor {
   // Before the first sweep after a step of the clock.
   void follow_clock(Milliseconds step);
 
+  // The routes are judged with the next sweep. Some entries may then need to be read again.
+  void follow_routes(const RouteState& routes) { routes_ = routes; }
+  const std::vector<RouteEntry>& suspect_routes() const;
+
   // Throws Error if the database does.
   void judge_and_save(storage::Database& database, const SweepRecord& record);
   void committed();
@@ -66,6 +71,7 @@ class Monitor {
   std::unique_ptr<UnstoredSweeps> unstored_;  // null unless the last commit failed
   std::shared_ptr<const std::vector<cabling::Defect>> saved_plan_defects_;
   std::string failing_routes_;
+  RouteState routes_;
   uint64_t sweeps_judged_ = 0;
   bool judged_ = false;  // the sweep that is being committed
 

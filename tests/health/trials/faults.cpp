@@ -1,5 +1,7 @@
 #include "tests/health/trials/faults.h"
 
+#include "fabric/forwarding.h"
+
 namespace perfmgr::health::trials {
 namespace {
 
@@ -49,6 +51,26 @@ void narrow(Fabric& fabric, PortKey port, LinkRate rate, Dice& dice) {
 
 void slow(Fabric& fabric, PortKey port, LinkRate rate, Dice& dice) {
   retrain(fabric, port, {rate.lanes, Speed(dice.between(1, uint64_t(rate.speed) - 1))});
+}
+
+// The port by which some other host's packets for the adapter are sent to the adapter's switch.
+PortKey last_trunk(Fabric& fabric, PortKey adapter) {
+  const Topology topology = fabric.scan();
+  for (const Node& node : topology.nodes()) {
+    if (node.is_switch()) continue;
+    const std::vector<PortKey> route = fabric.route({node.guid, 1}, adapter);
+    if (route.size() > 2) return route[route.size() - 2];
+  }
+  return {};
+}
+
+void black_hole(Fabric& fabric, PortKey port, LinkRate, Dice&) {
+  fabric.set_route(last_trunk(fabric, port).node, port, kNoRoute);
+}
+
+void loop(Fabric& fabric, PortKey port, LinkRate, Dice&) {
+  const PortKey back = *fabric.scan().port(last_trunk(fabric, port))->far_end;
+  fabric.set_route(back.node, port, back.number);
 }
 
 }  // namespace
@@ -147,6 +169,8 @@ std::span<const Fault> faults() {
          fabric.set_neglected(port, true);
          fabric.flap(port, 1, 1s, 1s);
        }},
+      {"black hole", HostLink, {Rule::Unroutable}, 5min, black_hole},
+      {"routing loop", HostLink, {Rule::Unroutable}, 5min, loop},
       {"M_Key changed",
        LocalPort,
        {Rule::SmpsIgnored},

@@ -177,6 +177,9 @@ class World {
 };
 
 bool is_at(const Incident& incident, const Fault& fault, PortKey port, PortKey far) {
+  if (incident.rule() == Rule::Unroutable) {
+    return fault.rules[0] == Rule::Unroutable && incident.findings[0].related == std::vector{port};
+  }
   if (!incident.subject) return incident.rule() == fault.rules[0];
   if (fault.site == Site::Switch) return incident.subject == PortKey{port.node, 0};
   return (incident.subject == port && incident.other == far) ||
@@ -321,6 +324,9 @@ QuietRun run_quietly(Milliseconds length, const Setup& setup) {
   const Period period{kStart, kStart + length};
   plan_reboots(world, period, result);
   plan_counters(world, period, result);
+  for (Time time = period.since + 30min; time < period.until; time += 6h) {
+    world.fabric.at(time, [&world] { world.fabric.reroute(2min); });
+  }
   for (Time next_restart = kStart + 100min; world.clock.wall() < period.until; ++result.sweeps) {
     if (world.clock.wall() >= next_restart) {
       next_restart += 24h;
