@@ -98,6 +98,8 @@ void add_run(Report& report, Input& input) {
   report.add_fact({"mode"}, to_string(status.run.mode));
   report.add_fact({"interval_seconds", Unit::None, "interval"}, status.run.interval);
   report.add_fact({"sweeps"}, status.sweep_count);
+  const std::optional<Period> recorded = input.source().recorded();
+  add_for_programs(report, "recorded_since", recorded ? Cell(recorded->since) : Cell());
 }
 
 void add_fabric(Report& report, const Census& census) {

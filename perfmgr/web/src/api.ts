@@ -12,7 +12,10 @@ export function queryString(params: Params): string {
 /** The same question may well be answered later. */
 export class TransientError extends Error {}
 
-const UNAVAILABLE = 503;
+/** The question cannot be answered as it was put. */
+export class RequestError extends Error {}
+
+const ERRORS: Record<number, typeof TransientError> = { 400: RequestError, 503: TransientError };
 
 export function csvUrl(name: string, params: Params, filename: string): string {
   return `api/v1/${name}${queryString({ ...params, format: "csv", filename })}`;
@@ -34,6 +37,6 @@ export async function ask<Name extends keyof Reports>(
   const response = await fetch(url, { signal }).catch(unreachable);
   if (response.ok) return response.json().catch(unreachable);
   const refusal = await response.json().catch(() => ({}));
-  const Kind = response.status === UNAVAILABLE ? TransientError : Error;
+  const Kind = ERRORS[response.status] ?? Error;
   throw new Kind(refusal.error ?? `The server answered ${response.status}.`);
 }

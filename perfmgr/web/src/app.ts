@@ -6,7 +6,7 @@ import "./styles/content.css";
 import "./styles/pictures.css";
 import "./styles/narrow.css";
 import { moment } from "./format";
-import { chosenPeriod, lacksTraffic, latest, SECOND } from "./period";
+import { chosenPeriod, latest, SECOND } from "./period";
 import type { Status } from "./reports";
 import { currentRoute, rememberRoute, subjectOf } from "./route";
 import { Header } from "./shell/header";
@@ -32,9 +32,8 @@ let underWay: AbortController | undefined;
 let restUntil = 0;
 let lostAt = 0;
 
-function noTraffic(): View {
-  const text =
-    "This view needs traffic, which shows once two snapshots with counters have been imported.";
+function noSweeps(): View {
+  const text = "This view follows traffic over time, which imported snapshots do not show.";
   return { element: h("section", { class: "panel" }, placeholder(text)), update: async () => {} };
 }
 
@@ -42,8 +41,8 @@ function viewNamed(name: string, status: Status): View {
   if (shown?.name === name) return shown.view;
   const entry = VIEWS.find((candidate) => candidate.name === name);
   if (!entry) throw new Error(`There is no view called “${name}”. Choose one above.`);
-  const idle = entry.needsTraffic && lacksTraffic(status);
-  shown = { name, view: idle ? noTraffic() : entry.create() };
+  const idle = entry.needsSweeps && status.imported;
+  shown = { name, view: idle ? noSweeps() : entry.create() };
   document.title = `${entry.label} · perfmgr`;
   main.replaceChildren(shown.view.element);
   scrollTo(0, 0);

@@ -50,7 +50,7 @@ export function isOneSnapshot(status: Status): boolean {
   return status.imported && status.sweeps === 1;
 }
 
-/** One imported snapshot, or several without counters. */
+/** One imported snapshot, or several without counters. No import has enough for a chart. */
 export function lacksTraffic(status: Status): boolean {
   return status.imported && !status.samples_since;
 }
@@ -61,9 +61,11 @@ export function chosenLast({ params }: Route, status: Status): string | undefine
 }
 
 /** When the kept history begins. Hourly rollups start on the hour before the first sample. */
-function earliest({ samples_since, hours_since, events_since, last_sweep }: Status): number {
+function earliest(status: Status): number {
+  const { samples_since, hours_since, events_since } = status;
+  if (status.imported) return Date.parse(status.recorded_since ?? "") || latest(status);
   const [samples, hours] = [Date.parse(samples_since ?? ""), Date.parse(hours_since ?? "")];
-  const counted = (samples >= hours + HOUR ? hours : samples) || Date.parse(last_sweep ?? "") || 0;
+  const counted = (samples >= hours + HOUR ? hours : samples) || 0;
   // The first scan's events come before the first sample.
   return events_since ? Math.min(counted, Date.parse(events_since)) : counted;
 }

@@ -51,6 +51,7 @@ export interface Status {
   ports_planned: Figure;
   ports_read: Figure;
   local_port_down: boolean | null;
+  recorded_since: Text;
   samples_since: string | null;
   hours_since: string | null;
   events_since: string | null;
@@ -227,6 +228,26 @@ export interface Victim extends NamedPort, FarEnd, Flagged {
   lost_capacity_seconds: Figure;
 }
 
+export interface SlurmJob extends Span {
+  job: string;
+  user: Text;
+  job_name: Text;
+  hosts: string;
+}
+export interface NamedJob extends SlurmJob {
+  episode: number;
+  role: "behind" | "hurt";
+  involved_hosts: string;
+}
+export interface JobEffect extends SlurmJob, Flagged {
+  host_count: Figure;
+  running: boolean;
+  effect: Job["verdict"] | "possible";
+  lost_seconds: Figure;
+  lost: Figure;
+  reason: string;
+}
+
 export interface Peer extends Flagged {
   xmit_bytes_per_second: Figure;
   rcv_bytes_per_second: Figure;
@@ -243,6 +264,11 @@ export interface Job extends Flagged {
   inbound_stall: Figure;
   uplink_stall: Figure;
   outside_share: Figure;
+  lost_seconds: Figure;
+  most_lost_seconds: Figure;
+  lost_share: Figure;
+  routing: string;
+  jobs?: NamedJob[];
   episodes: Episode[];
   victims: Victim[];
   outliers: (Peer & NamedPort)[];
@@ -348,7 +374,8 @@ export interface Reports {
   ports: { matched: number; ports: Port[] };
   events: { events: FabricEvent[]; digest: FabricEvent[] };
   errors: { summary: string; errors: ErrorCount[]; details: ErrorCount[] };
-  congestion: { summary: string; episodes: Episode[]; victims: Victim[] };
+  congestion: { summary: string; episodes: Episode[]; victims: Victim[]; jobs?: NamedJob[] };
+  jobs: { summary: string; jobs: JobEffect[] };
   job: Job;
   switches: { switches: SwitchRow[] };
   heat: Span & { first_step: string; step_seconds: number; matched: number; heat: HeatRow[] };
@@ -368,7 +395,6 @@ export interface Reports {
   /** It has directions for a link, and the rest for the whole fabric. */
   routes: {
     summary: string;
-    tables_read: Text;
     directions?: Direction[];
     faults?: RouteFault[];
     balance?: Balance[];

@@ -27,7 +27,7 @@ export function subjectOf({ view, params }: Route): string {
 const lastShown = new Map<string, Params>();
 
 export function rememberRoute({ view, params }: Route): void {
-  const { last, since, until, at, episode, finding, ...rest } = params;
+  const { last, since, until, at, episode, finding, link, ...rest } = params;
   lastShown.set(view, rest);
 }
 

@@ -61,6 +61,19 @@ const dumped = shared(async (site) => {
   await site.listen("perfmgr-query");
 });
 
+const twice = shared(async (site) => {
+  const path = site.write("site.topo", dump());
+  await site.import(path, "--at=2026-01-05T00:00Z");
+  site.write(
+    "site.topo",
+    dump()
+      .replace(/^Ca 1 .*"n3.*\n.*\n/m, "")
+      .replace(/^\[7\].*\n/m, ""),
+  );
+  await site.import(path, "--at=2026-02-05T00:00Z");
+  await site.listen("perfmgr-query");
+});
+
 const diagnosed = shared(async (site) => {
   const copy = (kind: string) =>
     site.write(
@@ -96,6 +109,13 @@ check("claims no traffic and no health of a snapshot", dumped, async ({ page, op
       route,
     );
   }
+});
+
+check("shows all snapshots at first, and no present", twice, async ({ page, open }) => {
+  await open("overview");
+  await shows(page.locator("summary"), /^2026-01-05 09:00:00 – 2026-02-05 09:00:00$/);
+  await shows(panel(page, "Events"), "n3");
+  await panel(page, "Health at the last snapshot").waitFor();
 });
 
 check("tells a broken route from one that is unknown", dumped, async ({ page, open }) => {

@@ -4,5 +4,6 @@ import "./truth";
 import "./friction";
 import "./equipment";
 import "./imported";
+import "./jobs";
 import "./rails";
 import "./live";

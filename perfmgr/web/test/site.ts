@@ -24,9 +24,9 @@ export class Site {
     sites.add(this);
   }
 
-  /** Gives its path. */
+  /** Gives its path. A script here stands in for the program of that name. */
   write(name: string, text: string): string {
-    writeFileSync(join(this.folder, name), text);
+    writeFileSync(join(this.folder, name), text, { mode: 0o750 });
     return join(this.folder, name);
   }
 
@@ -80,7 +80,12 @@ export class Site {
 
   private start(program: string, ...options: string[]) {
     const database = ["--db", join(this.folder, "perfmgr.db")];
-    const env = { ...process.env, TZ: "UTC", SLURM_CONF: "/dev/null" };
+    const env = {
+      ...process.env,
+      TZ: "UTC",
+      SLURM_CONF: "/dev/null",
+      PATH: `${this.folder}:${process.env.PATH}`,
+    };
     const child = spawn(join(PROGRAMS, program), [...database, ...options], { env });
     let log = "";
     child.stderr.on("data", (text) => {

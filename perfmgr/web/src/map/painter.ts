@@ -1,6 +1,5 @@
-import { clamp } from "../numbers";
 import type { Reading } from "../reading";
-import { type Box, font, overlap, shortened } from "../ui/canvas";
+import { type Box, centre, font, overlap, shortened } from "../ui/canvas";
 import { hatching, type Palette } from "../ui/palette";
 import { themed } from "../ui/theme";
 import { isDown, isFirstEnd, type Link, type Switch } from "./fabric";
@@ -14,29 +13,16 @@ import {
   type Tile,
 } from "./layout";
 import type { Lit, Spotlight } from "./spotlight";
+import { above, archOf, beside, middleOf, type Spot, tagBox } from "./tags";
 
 const MOST_HOT_WIRES = 16;
 const FEW_WIRES = 64;
 const FEW_LIT = 12;
-const TAG_HEIGHT = 16;
-const TAG_GAP = 3;
 const QUIET = 0.12;
 const HOT = 0.25;
 const DIMMED = 0.45;
 
 export const labelFont = () => font(10.5);
-
-const centre = (box: Box) => box.x + box.width / 2;
-
-/** How far a cable within a row arches above it. */
-const archOf = (a: Box, b: Box) => Math.min(14 + Math.abs(a.x - b.x) / 5, 80);
-
-/** Where a tag must stand to lie across the cable between two tiles. */
-function middleOf(a: Box, b: Box): Box {
-  const [upper, lower] = a.y <= b.y ? [a, b] : [b, a];
-  const y = a.y === b.y ? a.y - 0.75 * archOf(a, b) : (upper.y + upper.height + lower.y) / 2;
-  return { x: (centre(a) + centre(b)) / 2, y: y + TAG_HEIGHT / 2 + TAG_GAP, width: 0, height: 0 };
-}
 
 /** Draws a layout, or marks on top of one. */
 export class Painter {
@@ -251,45 +237,44 @@ export class Painter {
 
   private litMarks({ lit }: Spotlight): void {
     const { cells, tiles } = this.layout;
-    const tags = new Map<Link | Box, { box: Box; all: Lit[] }>();
+    const tags = new Map<Link | Box, { spot: Spot; all: Lit[] }>();
     for (const one of lit) {
       const { link, owner, colour } = one;
       const cell = link && cells.get(link);
       const [near, far] = [tiles.get(owner), link?.far.owner && tiles.get(link.far.owner)];
       // A cable has been drawn, unless it leaves the pod that is enlarged or returns to its switch.
       const wire = near && far && near !== far && middleOf(near, far);
-      const box = wire || (cell ?? near ?? far);
+      const box = cell ?? near ?? far;
       if (!box) continue;
       if (cell && colour && this.palette.plain) this.fill(cell, themed(colour));
       if (!colour) this.outline(cell, this.ink.text, 1);
       else if (!wire) this.outline(box, themed(colour), 2);
       const key = (wire && link) || box;
-      if (one.tag) tags.set(key, { box, all: [one, ...(tags.get(key)?.all ?? [])] });
+      const spot = wire || (cell ? beside(cell) : above(box));
+      if (one.tag) tags.set(key, { spot, all: [one, ...(tags.get(key)?.all ?? [])] });
     }
     const taken: Box[] = [];
-    for (const { box, all } of [...tags.values()].reverse()) {
+    for (const { spot, all } of [...tags.values()].reverse()) {
       const text = [...new Set(all.map((one) => one.tag))].join(", ");
-      this.tag(text, box, themed(all[0]?.colour ?? "accent"), taken);
+      this.tag(text, spot, themed(all[0]?.colour ?? "accent"), taken);
     }
   }
 
-  /** Above the box, unless it would cover another tag. */
-  private tag(text: string, box: Box, colour: string, taken: Box[]): void {
+  /** It is left out if it would cover another tag. */
+  private tag(text: string, spot: Spot, colour: string, taken: Box[]): void {
     const { pen } = this;
     pen.font = font(11, 700);
     pen.textAlign = "center";
-    const half = pen.measureText(text).width / 2 + 6;
-    const x = clamp(centre(box), half, pen.canvas.width / devicePixelRatio - half);
-    const top = Math.max(box.y - TAG_GAP - TAG_HEIGHT, 0);
-    const own = { x: x - half, y: top, width: 2 * half, height: TAG_HEIGHT };
-    if (taken.some((other) => overlap(own, other))) return;
-    taken.push(own);
+    const room = { width: pen.canvas.width / devicePixelRatio, height: this.layout.height };
+    const box = tagBox(spot, pen.measureText(text).width, room);
+    if (taken.some((other) => overlap(box, other))) return;
+    taken.push(box);
     pen.fillStyle = colour;
     pen.beginPath();
-    pen.roundRect(own.x, top, own.width, TAG_HEIGHT, 4);
+    pen.roundRect(box.x, box.y, box.width, box.height, 4);
     pen.fill();
     pen.fillStyle = this.ink.panel;
-    pen.fillText(text, x, top + TAG_HEIGHT / 2 + 0.5);
+    pen.fillText(text, centre(box), box.y + box.height / 2 + 0.5);
   }
 
   private fill({ x, y, width, height }: Box, colour: string | CanvasPattern): void {

@@ -7,6 +7,8 @@ export interface Box {
   height: number;
 }
 
+export const centre = (box: Box) => box.x + box.width / 2;
+
 export function holds(box: Box, x: number, y: number): boolean {
   return x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
 }

@@ -7,9 +7,8 @@ export class Remembered<Name extends keyof Reports> {
 
   constructor(private readonly name: Name) {}
 
-  /** A report about the present is asked again when `version` changes. */
-  ask(params: Params, version = ""): Promise<Report<Name>> {
-    const query = queryString(params) + version;
+  /** Two questions are the same if their `query` is. */
+  ask(params: Params, query = queryString(params)): Promise<Report<Name>> {
     if (this.last?.query === query) return this.last.answer;
     this.last?.controller.abort();
     const controller = new AbortController();

@@ -99,13 +99,18 @@ export function portLink(guid: string | null, port: number | null, name: string 
 
 /** One figure with its name. Each part is replaced only when it changes. */
 export class Tile {
-  readonly element: HTMLElement;
+  private readonly label = h("h2");
   private readonly value = h("strong", {}, "…");
   private readonly detail = h("small");
+  readonly element = h("section", { class: "tile" }, this.label, this.value, this.detail);
 
   constructor(label: string) {
-    const parts = [h("h2", {}, label), this.value, this.detail];
-    this.element = h("section", { class: "tile", "aria-label": label }, parts);
+    this.rename(label);
+  }
+
+  rename(label: string): void {
+    fill(this.label, label);
+    this.element.setAttribute("aria-label", label);
   }
 
   show(value: Child, detail?: Child): HTMLElement {

@@ -2,12 +2,13 @@
 import { count, periodText, portName, seconds, sentence, words } from "../format";
 import { iso, type Period, periodOf, pinned, widened } from "../period";
 import { readingOf, readingText } from "../reading";
-import type { Episode, Victim } from "../reports";
+import type { Episode, NamedJob, Victim } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { type Child, h } from "../ui/dom";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
 import { facts, figure, portLink, table } from "../ui/table";
+import { jobLink } from "./jobs";
 
 /** Names an episode in a URL, by its root and its middle. Its number and its edges vary with the period. */
 export function episodeKey(episode: Episode): string {
@@ -70,7 +71,15 @@ function victimTable(victims: Victim[], all: number): Child {
   return h("div", { class: "long" }, table(victims, columns, "None."));
 }
 
-export function episodeFacts(episode: Episode, report: { victims: Victim[] }): HTMLElement {
+function jobsOf(episode: Episode, role: NamedJob["role"], jobs: NamedJob[] = []): Child {
+  const own = jobs.filter((job) => job.episode === episode.episode && job.role === role);
+  return own.length > 0 && own.map((job, index) => [index > 0 && ", ", jobLink(job)]);
+}
+
+export function episodeFacts(
+  episode: Episode,
+  report: { victims: Victim[]; jobs?: NamedJob[] },
+): HTMLElement {
   return facts([
     ["Root", portLink(episode.root_node_guid, episode.root_port, episode.root_name)],
     ["Towards", portLink(episode.far_node_guid, episode.far_port, episode.far_name)],
@@ -78,6 +87,8 @@ export function episodeFacts(episode: Episode, report: { victims: Victim[] }): H
     ["Cause", `${sentence(episode.cause)} (${episode.confidence} confidence)`],
     ["Senders", episode.senders],
     ["Held up", episode.held_up],
+    ["Jobs behind it", jobsOf(episode, "behind", report.jobs)],
+    ["Jobs hurt", jobsOf(episode, "hurt", report.jobs)],
     ["Evidence", episode.evidence && prose(episode.evidence)],
     ["Advice", episode.advice && prose(episode.advice)],
     ["Victims", victimTable(victimsOf(episode, report), episode.victim_count)],
@@ -96,10 +107,20 @@ export function episodeLink(episode: Episode, period: Period): HTMLElement {
 }
 
 export function episodeList(
-  report: { summary: string; episodes: Episode[] },
+  report: { summary: string; episodes: Episode[]; jobs?: NamedJob[] },
   period: Period,
 ): Child {
   if (report.episodes.length === 0) return placeholder(prose(report.summary));
-  const items = report.episodes.map((episode) => h("li", {}, episodeLink(episode, period)));
+  const items = report.episodes.map((episode) => {
+    const [behind, hurt] = [
+      jobsOf(episode, "behind", report.jobs),
+      jobsOf(episode, "hurt", report.jobs),
+    ];
+    const jobs = [
+      behind && h("div", {}, "Behind it: job ", behind),
+      hurt && h("div", {}, "Hurt: job ", hurt),
+    ];
+    return h("li", {}, episodeLink(episode, period), h("small", {}, jobs));
+  });
   return h("ul", { class: "list" }, items);
 }

@@ -1,6 +1,6 @@
 import { ask, type Report } from "../api";
 import { countOf, localTimes, messageText, moment } from "../format";
-import { iso, lacksTraffic } from "../period";
+import { iso } from "../period";
 import type { Port } from "../reports";
 import { viewUrl } from "../route";
 import { entry, Field } from "../ui/controls";
@@ -122,7 +122,7 @@ export class HostView implements View {
     this.choose(single ? selector : undefined);
     if (!single) return;
     this.fitness.hidden = status.imported;
-    this.charts.hidden = lacksTraffic(status);
+    this.charts.hidden = status.imported;
     await Promise.all([
       this.check(),
       loadOwnIncidents(this.incidents, request, selector),

@@ -1,29 +1,29 @@
 import { ask, type Params, type Report } from "../api";
-import { byteRate, bytes, count, percent } from "../format";
+import { byteRate, bytes, count, percent, seconds } from "../format";
 import { type Period, spanOf } from "../period";
 import { readingOf } from "../reading";
 import type { Job, Peer } from "../reports";
-import { changedUrl, portKey } from "../route";
+import { changedUrl, portKey, viewUrl } from "../route";
 import { entry, Field } from "../ui/controls";
-import { type Child, h } from "../ui/dom";
+import { type Child, fill, h } from "../ui/dom";
 import { csvLink, Panel } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
 import { type Column, figure, portLink, Tile, table } from "../ui/table";
-import { badge, type Tone } from "../ui/tones";
+import { badge } from "../ui/tones";
 import type { Request, View } from "../view";
 import { episodeFacts, episodeLink } from "./episodes";
 import { HostTraffic, MOST_PORTS } from "./host_traffic";
+import { JobList, jobLink, VERDICTS } from "./jobs";
 import { errorTable, eventTable } from "./lists";
 
 const MOST_ROWS = 100;
 
-const VERDICTS: Record<Job["verdict"], [Tone, string]> = {
-  fabric: ["critical", "The fabric slowed it"],
-  self_congestion: ["warning", "It congested itself"],
-  slow_host: ["warning", "One of its hosts was slow"],
-  not_fabric: ["ok", "Not the fabric"],
-  cannot_tell: ["unknown", "The data cannot tell"],
+const ROUTINGS: Record<string, string> = {
+  static: "Static",
+  adaptive: "Adaptive",
+  unclear: "Any short path",
+  no_tables: "Guessed",
 };
 
 const PEER_COLUMNS: Column<Peer>[] = [
@@ -46,7 +46,11 @@ const PEER_COLUMNS: Column<Peer>[] = [
 ];
 
 function verdict(job: Job): Child {
-  const tile = (label: string, value: Child) => new Tile(label).show(value);
+  const tile = (label: string, value: Child, detail?: Child) => new Tile(label).show(value, detail);
+  const bounds = [
+    job.lost_share !== null && `${percent(job.lost_share)} of its time`,
+    job.most_lost_seconds !== null && `at most ${seconds(job.most_lost_seconds)}`,
+  ];
   return [
     h("p", { class: "verdict" }, badge(...VERDICTS[job.verdict])),
     h("p", {}, h("b", {}, prose(job.summary))),
@@ -54,6 +58,12 @@ function verdict(job: Job): Child {
     h(
       "div",
       { class: "tiles" },
+      tile(
+        "Time lost to the fabric",
+        figure(readingOf(job, "lost_seconds"), seconds),
+        bounds.filter(Boolean).join("; "),
+      ),
+      tile("Routing assumed", ROUTINGS[job.routing]),
       tile("Hosts", count(job.hosts)),
       tile("Sent", figure(readingOf(job, "xmit_bytes"), bytes)),
       tile("Stall at its adapters", figure(readingOf(job, "adapter_stall"), percent)),
@@ -71,7 +81,7 @@ function evidence(job: Report<"job">, about: Params, period: Period): Child {
     return rows.length > 0 && [h("h3", { class: "line" }, title, cut, csv), content];
   };
   const episodes = job.episodes.map((one) =>
-    h("li", {}, episodeLink(one, period), episodeFacts(one, job)),
+    h("li", {}, episodeLink(one, period), episodeFacts(one, { victims: job.victims })),
   );
   const outliers = table(
     job.outliers,
@@ -87,7 +97,16 @@ function evidence(job: Report<"job">, about: Params, period: Period): Child {
     "",
   );
   const sharedRails = job.rails.length > 1 ? job.rails.filter((rail) => rail.ports > 1) : [];
+  const culprits = (job.jobs ?? []).map((one) =>
+    h("li", {}, jobLink(one), ` on ${one.involved_hosts}`),
+  );
   const sections = [
+    section(
+      "Jobs behind the outside traffic",
+      "jobs",
+      culprits,
+      h("ul", { class: "list" }, culprits),
+    ),
     section(
       "Congestion on links that the job can use",
       "episodes",
@@ -114,9 +133,11 @@ function namedPorts({ episodes, outliers, errors }: Job): string {
 export class JobView implements View {
   private readonly field = new Field("Hosts", "node[001-064]");
   private readonly entry = entry([this.field], "Examine", () =>
-    changedUrl({ hosts: this.field.text }),
+    changedUrl({ hosts: this.field.text, link: undefined }),
   );
+  private readonly hint = h("span");
   private readonly verdict = new Panel("Verdict");
+  private readonly jobs = new JobList();
   private readonly evidence = new Panel("Evidence");
   private readonly traffic = new HostTraffic();
   private readonly rest = h(
@@ -133,8 +154,10 @@ export class JobView implements View {
       { class: "toolbar" },
       this.entry,
       h("small", {}, "Set the period above to the job’s start and end."),
+      this.hint,
     ),
     this.verdict.element,
+    this.jobs.element,
     this.rest,
   );
 
@@ -143,10 +166,16 @@ export class JobView implements View {
     const { hosts } = params;
     this.field.show(hosts);
     this.rest.hidden = !hosts;
+    this.jobs.element.hidden = Boolean(hosts);
+    fill(
+      this.hint,
+      hosts ? h("a", { href: viewUrl("job") }, "Slurm’s jobs of this period") : undefined,
+    );
     if (!hosts) {
-      return this.verdict.show(
+      this.verdict.show(
         placeholder("Give a job’s hosts to learn whether the fabric slowed it, and where."),
       );
+      return this.jobs.show(request);
     }
     const about = { ...spanOf(period), hosts };
     const asked = ask("job", { ...about, limit: MOST_ROWS }, signal);

@@ -1,6 +1,6 @@
 import { ask, type Report } from "../api";
 import { eventName, moment, percent, portName, sentence } from "../format";
-import { iso, lacksTraffic, spanOf } from "../period";
+import { iso, spanOf } from "../period";
 import { type Reading, readingOf } from "../reading";
 import type { Point, Port } from "../reports";
 import { portKey, viewUrl } from "../route";
@@ -106,7 +106,7 @@ export class LinkView implements View {
     if (signal.aborted) return;
     this.rest.hidden = !ends?.length;
     if (!ends?.[0]) return;
-    const traffic = !lacksTraffic(status);
+    const traffic = !status.imported;
     this.ends.show(cable(ends, traffic));
     this.history.element.hidden = !traffic;
     const selector = keyOf(ends[0]);

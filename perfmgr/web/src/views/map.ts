@@ -66,13 +66,16 @@ export class MapView implements View {
 
   async update(request: Request): Promise<void> {
     const { params, period, status, signal } = request;
-    for (const part of [this.player, this.metrics, this.congestion.element]) {
-      part.hidden = lacksTraffic(status);
-    }
-    if (lacksTraffic(status)) return this.showFrame(request, { frame: period });
     const metric = metricNamed(params.by);
+    fill(this.metrics, !lacksTraffic(status) && metricChoices(metric));
+    for (const part of [this.player, this.congestion.element]) part.hidden = status.imported;
+    if (status.imported) {
+      return this.showFrame(request, {
+        frame: period,
+        metric: lacksTraffic(status) ? undefined : metric,
+      });
+    }
     const interval = status.interval_seconds * SECOND;
-    fill(this.metrics, metricChoices(metric));
     this.element.classList.toggle("episode-first", Boolean(params.episode && !params.switch));
     const listed = params.episode ? await this.showEpisodes(request) : undefined;
     if (signal.aborted) return;

@@ -189,6 +189,7 @@ export class Overview implements View {
 
   showPresent(present: Present): void {
     const unknown = (): Content => [badge("unknown", "Unknown"), "The server does not answer"];
+    if (present.status.imported) this.tiles.health.rename("Health at the last snapshot");
     this.tiles.recorder.show(...recorderContent(present));
     this.tiles.health.show(...(present.current ? healthContent(present) : unknown()));
     this.tiles.ports.show(...(present.current ? portsContent(present) : unknown()));
@@ -198,17 +199,13 @@ export class Overview implements View {
   async update(request: Request): Promise<void> {
     const { period, status, signal } = request;
     const span = spanOf(period);
-    const traffic = !lacksTraffic(status);
-    for (const part of [
-      this.tiles.traffic.element,
-      this.charts,
-      this.tops,
-      this.congestion.element,
-    ]) {
-      part.hidden = !traffic;
+    const { imported } = status;
+    for (const part of [this.tiles.traffic.element, this.charts, this.congestion.element]) {
+      part.hidden = imported;
     }
+    this.tops.hidden = lacksTraffic(status);
     this.events.element.hidden = isOneSnapshot(status);
-    this.snapshot.hidden = !status.imported;
+    this.snapshot.hidden = !imported;
     await Promise.all([
       this.incidents.load(signal, "health", { ...span, limit: 50 }, ({ incidents }) => {
         // One snapshot is too little for most rules, so it cannot say that there are none.
@@ -218,10 +215,12 @@ export class Overview implements View {
       this.events.load(signal, "events", { ...span, table: "digest", limit: 10 }, ({ digest }) =>
         eventTable(digest),
       ),
-      status.imported && this.showSnapshot(request),
-      traffic && this.showLoad(request),
+      ...(imported
+        ? [this.showSnapshot(request)]
+        : [this.showTraffic(request), this.showStall(request)]),
+      this.tops.hidden || this.showRankings(request),
     ]);
-    if (!traffic) return;
+    if (imported) return;
     // This takes longest, so it must not hold up one of the server's threads before the rest.
     await this.congestion.load(signal, "congestion", span, (report) => episodeList(report, period));
   }
@@ -241,16 +240,13 @@ export class Overview implements View {
     ]);
   }
 
-  private showLoad(request: Request): Promise<unknown> {
-    const { period, signal } = request;
-    return Promise.all([
-      this.showTraffic(request),
-      this.showStall(request),
-      ...this.rankings.map(({ kind, panel }) => {
+  private showRankings({ period, signal }: Request): Promise<unknown> {
+    return Promise.all(
+      this.rankings.map(({ kind, panel }) => {
         const params = { ...spanOf(period), by: kind.metric.key, per: "link", limit: 6 };
         return panel.load(signal, "top", params, ({ top }) => ranking(top, kind));
       }),
-    ]);
+    );
   }
 
   private async showTraffic({ period, status, signal }: Request): Promise<void> {

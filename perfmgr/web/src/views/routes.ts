@@ -172,13 +172,14 @@ const DIRECTION_COLUMNS: Column<Direction>[] = [
 ];
 
 /** Who is routed over a link, and so whom pulling it would disturb. */
-export function loadLinkUsers(panel: Panel, { period, signal }: Request, selector: string) {
+export function loadLinkUsers(panel: Panel, { period, status, signal }: Request, selector: string) {
   return panel.load(signal, "routes", { selector, at: iso(period.until) }, (report) => {
-    const { summary, directions = [], tables_read } = report;
+    const { summary, directions = [] } = report;
+    const jobs = h("a", { href: viewUrl("job", { link: selector }) }, "Slurm’s jobs over it");
     panel.caption = `at ${moment(period.until)}`;
     return [
-      h("p", {}, prose(`${summary}.`)),
-      tables_read && table(directions, DIRECTION_COLUMNS, ""),
+      h("p", {}, prose(`${summary}. `), !status.imported && jobs),
+      directions.some(({ pairs }) => pairs) && table(directions, DIRECTION_COLUMNS, ""),
     ];
   });
 }

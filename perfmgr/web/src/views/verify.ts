@@ -20,6 +20,8 @@ const MOST_OF_A_KIND = 100;
 const MOST_TAGS = 24;
 
 const KIND_NAMES: Record<string, string> = {
+  missing: "Cable missing",
+  routes: "Routes fail",
   adapters: "Adapters missing",
   duplicate: "Duplicate GUID",
   rail: "Wrong rail",
@@ -27,6 +29,7 @@ const KIND_NAMES: Record<string, string> = {
   uplinks: "Few uplinks",
   tier: "Wrong tier",
   marginal: "Marginal cable",
+  loop: "Looped cable",
   errors: "Old errors",
   manager: "Subnet manager",
   plan: "Fault in the plan",
