@@ -29,12 +29,8 @@ struct Victim {
   LinkId link = 0;
   float stalled_seconds = 0;
   bool measured = true;
-  bool from_start = false;        // it was caught up as the episode began
   float bytes_before = kUnknown;  // a second, shortly before it was caught up
   float bytes_during = 0;
-
-  bool sent_more() const { return from_start && bytes_during > 1.25F * bytes_before; }
-  bool sent_less() const { return bytes_during < 0.85F * bytes_before; }
 };
 
 // Reports list no more ports than this.
@@ -67,14 +63,15 @@ struct RootEvidence {
 
 // A stretch of time in which stalls led to one root.
 struct Episode {
-  Period period;
+  Period period;  // what its seconds are counted over
+  Period extent;  // the whole of it, which is more only after EpisodeFinder::count_only
   uint32_t first_frame = 0;
   uint32_t last_frame = 0;
   RootKey key = 0;
   RootKind kind{};
   Confidence confidence{};
   LinkId root = 0;
-  std::vector<LinkId> fellow_roots;  // of its bundle, where they were to blame as well
+  std::vector<LinkId> fellow_roots;  // of its bundle, where they were to blame as well; in order
   LinkRate rate;
   LinkRate expected_rate;
   RootEvidence evidence;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/periods.h"
+
 namespace perfmgr::analysis {
 namespace {
 
@@ -9,10 +11,6 @@ constexpr std::array kEvidence{&RootEvidence::utilisation,      &RootEvidence::s
                                &RootEvidence::peer_utilisation, &RootEvidence::peers_down,
                                &RootEvidence::errors,           &RootEvidence::imbalance,
                                &RootEvidence::unseen_beyond};
-
-void list(Victims& victims, const Victim& victim, size_t most = SIZE_MAX) {
-  if (victims.count++ < most) victims.worst.push_back(victim);
-}
 
 using namespace std::chrono_literals;
 
@@ -29,16 +27,17 @@ constexpr float kLeastShareOfVictim = 0.25F;
 void OpenEpisode::add(const LinkGraph& graph, const Frame& frame, uint32_t frame_number,
                       const RootStall& root_stall) {
   if (heaviest_ < 0) {
-    episode_.period.since = frame.period.since;
+    episode_.extent.since = frame.period.since;
     episode_.first_frame = frame_number;
     episode_.key = root_stall.root;
   }
-  episode_.period.until = frame.period.until;
+  episode_.extent.until = frame.period.until;
   episode_.last_frame = frame_number;
 
   const float seconds = frame.seconds();
-  episode_.stalled_seconds += root_stall.stall * seconds;
-  episode_.measured_seconds += root_stall.measured_stall * seconds;
+  whole_seconds_ += root_stall.stall * seconds;
+  episode_.stalled_seconds += root_stall.stall * counted_seconds(frame);
+  episode_.measured_seconds += root_stall.measured_stall * counted_seconds(frame);
   episode_.interest += root_stall.interest * seconds;
 
   // A faulty link counts towards the episode's kind even if it stalls no port.
@@ -59,27 +58,34 @@ float OpenEpisode::compare(const RootStall& root_stall) const {
   return (root_stall.worst_stall + kSlight) / (heaviest_ + kSlight);
 }
 
-void OpenEpisode::add_victim(const HeldLink& held, float share, const Frame& frame,
-                             float bytes_before) {
-  const auto [entry, added] = members_.try_emplace(held.link);
-  Member& member = entry->second;
-  if (added) {
-    member.victim = {.link = held.link,
-                     .from_start = episode_.last_frame - episode_.first_frame < 2,
-                     .bytes_before = bytes_before};
-  }
-  member.victim.stalled_seconds += held.stall * share * frame.seconds();
-  member.victim.measured &= held.measured;
-  member.bytes.add(frame[held.link].bytes, frame.seconds());
+float OpenEpisode::counted_seconds(const Frame& frame) const {
+  if (!frame.period.overlaps(counted_)) return 0;
+  return float(seconds_in(overlap(frame.period, counted_).length()));
 }
 
-Episode OpenEpisode::close(const LinkGraph& graph) && {
+void OpenEpisode::add_root(const RootLink& root, const Frame& frame, const RecentTraffic& recent) {
+  blame_[root.link] += root.blame * frame.seconds();
+  victims_.add_root(root.link, frame, age(), recent);
+}
+
+void OpenEpisode::add_victim(const HeldLink& held, float share, const Frame& frame,
+                             const RecentTraffic& recent) {
+  victims_.add(held, share, frame, counted_seconds(frame), age(), recent);
+}
+
+bool OpenEpisode::is_trifling() const {
+  return whole_seconds_ < kStalled * seconds_in(episode_.extent.length()) && episode_.interest <= 0;
+}
+
+Episode OpenEpisode::close(const LinkGraph& graph, const LinkStates& states, const Paths* paths,
+                           const RecentTraffic& recent) && {
+  episode_.period = overlap(episode_.extent, counted_);
   episode_.kind = RootKind(std::ranges::max_element(votes_) - votes_.begin());
   for (size_t i = 0; i < kEvidence.size(); ++i) {
     episode_.evidence.*kEvidence[i] = evidence_[i].value();
   }
   name_roots();
-  sort_victims(graph);
+  victims_.sort_into(episode_, graph, states, paths, recent);
   episode_.confidence = judge_confidence(episode_);
   return std::move(episode_);
 }
@@ -94,36 +100,17 @@ void OpenEpisode::name_roots() {
   }
 }
 
-void OpenEpisode::sort_victims(const LinkGraph& graph) {
-  std::vector<const Member*> sorted;
-  for (auto& [link, member] : members_) {
-    member.victim.bytes_during = member.bytes.value();
-    sorted.push_back(&member);
-    episode_.senders_rose |= graph[link].from_host && member.victim.sent_more();
-  }
-  std::ranges::sort(sorted, {}, [](const Member* member) {
-    return std::pair(-member->victim.stalled_seconds, member->victim.link);
-  });
-  for (const Member* member : sorted) {
-    const Victim& victim = member->victim;
-    list(episode_.ports, victim, kMostListed);
-    if (!graph[victim.link].from_host) continue;
-    if (victim.sent_more() || !episode_.senders_rose) list(episode_.senders, victim);
-    if (victim.sent_less() || (victim.measured && !victim.sent_more()))
-      list(episode_.slowed, victim);
-  }
-}
-
-EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, Interest interest)
+EpisodeFinder::EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, Interest interest,
+                             const Paths* paths)
     : graph_(graph),
       subgraph_(subgraph),
       interest_(std::move(interest)),
-      tracer_(graph, subgraph),
-      positions_(graph.size() + 2 * graph.node_count(), -1),
-      last_bytes_(graph.size(), kUnknown),
-      earlier_bytes_(graph.size(), kUnknown) {}
+      paths_(paths),
+      tracer_(graph, subgraph, paths),
+      positions_(graph.size() + 2 * graph.node_count(), -1) {}
 
 void EpisodeFinder::add(const Frame& frame) {
+  recent_.add(subgraph_, frame);
   for (auto entry = open_.begin(); entry != open_.end();) {
     const Milliseconds pause = frame.period.since - entry->second.end();
     const bool over = pause > kLongestPause && pause >= frame.period.length();
@@ -134,9 +121,6 @@ void EpisodeFinder::add(const Frame& frame) {
   gather(frame, trace);
   choose_root_stalls();
   record(frame, trace);
-
-  earlier_bytes_.swap(last_bytes_);
-  for (const LinkId id : subgraph_.links) last_bytes_[id] = frame[id].bytes;
   ++frame_number_;
 }
 
@@ -211,28 +195,24 @@ void EpisodeFinder::keep_episodes_sharp() {
 void EpisodeFinder::record(const Frame& frame, const Trace& trace) {
   std::vector<OpenEpisode*> episodes;
   for (const RootStall& root_stall : root_stalls_) {
-    episodes.push_back(&open_[root_stall.root]);
+    episodes.push_back(&open_.try_emplace(root_stall.root, counted_).first->second);
     episodes.back()->add(graph_, frame, frame_number_, root_stall);
   }
   for (const RootLink& root : trace.roots) {
     const int32_t position = positions_[root.root];
-    if (position >= 0)
-      episodes[size_t(position)]->add_root(root.link, root.blame * frame.seconds());
+    if (position >= 0) episodes[size_t(position)]->add_root(root, frame, recent_);
   }
   for (const HeldLink& held : trace.held) {
     for (const Cause& cause : held.causes) {
       if (cause.share < kLeastShareOfVictim || positions_[cause.root] < 0) continue;
-      episodes[size_t(positions_[cause.root])]->add_victim(held, cause.share, frame,
-                                                           earlier_bytes_[held.link]);
+      episodes[size_t(positions_[cause.root])]->add_victim(held, cause.share, frame, recent_);
     }
   }
 }
 
 void EpisodeFinder::close(OpenEpisode& episode) {
-  Episode closed = std::move(episode).close(graph_);
-  const bool trifling = closed.stalled_seconds < kStalled * seconds_in(closed.period.length());
-  if (trifling && closed.interest <= 0) return;
-  closed_.worst.push_back(std::move(closed));
+  if (episode.is_trifling()) return;
+  closed_.worst.push_back(std::move(episode).close(graph_, tracer_.states(), paths_, recent_));
   ++closed_.count;
   if (closed_.worst.size() == 2 * kMostEpisodes) trim(kMostEpisodes);
 }

@@ -2,11 +2,8 @@
 
 #include <functional>
 #include <map>
-#include <unordered_map>
 
-#include "perfmgr/analysis/episode.h"
-#include "perfmgr/analysis/statistics.h"
-#include "perfmgr/analysis/tracer.h"
+#include "perfmgr/analysis/victims.h"
 
 namespace perfmgr::analysis {
 
@@ -23,32 +20,36 @@ struct RootStall {
 // An episode that may still grow.
 class OpenEpisode {
  public:
+  explicit OpenEpisode(Period counted) : counted_(counted) {}
+
+  // For each frame, this comes before the next two.
   void add(const LinkGraph& graph, const Frame& frame, uint32_t frame_number,
            const RootStall& root_stall);
-  void add_root(LinkId link, float blame_seconds) { blame_[link] += blame_seconds; }
-  void add_victim(const HeldLink& held, float share, const Frame& frame, float bytes_before);
+  void add_root(const RootLink& root, const Frame& frame, const RecentTraffic& recent);
+  void add_victim(const HeldLink& held, float share, const Frame& frame,
+                  const RecentTraffic& recent);
 
   // How heavy a root_stall is beside the heaviest so far.
   float compare(const RootStall& root_stall) const;
   bool is_moment() const { return episode_.first_frame == episode_.last_frame; }
-  Time end() const { return episode_.period.until; }
-  Episode close(const LinkGraph& graph) &&;
+  Time end() const { return episode_.extent.until; }
+  bool is_trifling() const;
+  Episode close(const LinkGraph& graph, const LinkStates& states, const Paths* paths,
+                const RecentTraffic& recent) &&;
 
  private:
-  struct Member {
-    Victim victim;
-    Mean bytes;
-  };
-
+  float counted_seconds(const Frame& frame) const;
+  uint32_t age() const { return episode_.last_frame - episode_.first_frame; }
   void name_roots();
-  void sort_victims(const LinkGraph& graph);
 
+  Period counted_;
   Episode episode_;
   std::array<float, kRootKinds> votes_{};
   std::array<Mean, 7> evidence_;
   float heaviest_ = -1;  // the worst stall of one port in one frame
   std::map<LinkId, float> blame_;
-  std::unordered_map<LinkId, Member> members_;
+  float whole_seconds_ = 0;  // stalled, whether counted or not
+  VictimTally victims_;
 };
 
 struct Episodes {
@@ -64,8 +65,12 @@ class EpisodeFinder {
   using Interest = std::function<std::map<RootKey, float>(const Frame&, const Trace&)>;
 
   // The episodes of most interest come first, and faulty links of any count even if they stall
-  // nobody.
-  EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, Interest interest = {});
+  // nobody. Without `paths`, routes are taken to be those of a tree.
+  EpisodeFinder(const LinkGraph& graph, const Subgraph& subgraph, Interest interest = {},
+                const Paths* paths = nullptr);
+
+  // Frames outside the period still show who took part in an episode, but add no seconds.
+  void count_only(Period period) { counted_ = period; }
 
   void add(const Frame& frame);
   Episodes finish() &&;
@@ -82,13 +87,13 @@ class EpisodeFinder {
   const LinkGraph& graph_;
   const Subgraph& subgraph_;
   Interest interest_;
+  const Paths* paths_;
+  Period counted_ = Period::everything();
   Tracer tracer_;
   uint32_t frame_number_ = 0;
   std::vector<RootStall> root_stalls_;
   std::vector<int32_t> positions_;  // in root_stalls_, by RootKey
-  // The last frame may already hold the start of an episode, so "before" is the one before it.
-  std::vector<float> last_bytes_;
-  std::vector<float> earlier_bytes_;
+  RecentTraffic recent_;
   std::map<RootKey, OpenEpisode> open_;
   Episodes closed_;
 };

@@ -15,8 +15,6 @@
 namespace perfmgr::analysis {
 namespace {
 
-constexpr size_t kMostLinkEvents = 100'000;
-
 // From the start of the first to the end of the last sample in which the counter was near its
 // highest rate in the window.
 std::optional<Period> active_samples(storage::Reader& reader, PortKey port, Counter counter,
@@ -39,72 +37,8 @@ std::optional<Period> active_samples(storage::Reader& reader, PortKey port, Coun
 
 using namespace std::chrono_literals;
 
-Period outwards(Period period, Milliseconds step) {
-  return {storage::round_down(period.since, step), storage::round_up(period.until, step)};
-}
-
-Period inwards(Period period, Milliseconds step) {
-  return {storage::round_up(period.since, step), storage::round_down(period.until, step)};
-}
-
-}  // namespace
-
-LinkHistory::LinkHistory(history::Source& source, Period period)
-    : topology_(source.reader().topology(period.until - Milliseconds(1))), graph_(topology_) {
-  load_changes(source, period);
-  for (size_t i = changes_.size(); i-- > 0;) apply(changes_[i], false);
-}
-
-std::vector<LinkId> LinkHistory::changed_links() const {
-  std::vector<LinkId> links;
-  for (const Change& change : changes_) {
-    if (const auto id = graph_.find(change.port)) links.push_back(*id);
-  }
-  return links;
-}
-
-void LinkHistory::advance_to(Time time) {
-  for (; applied_ < changes_.size() && changes_[applied_].time < time; ++applied_) {
-    apply(changes_[applied_], true);
-  }
-}
-
-void LinkHistory::load_changes(history::Source& source, Period period) {
-  storage::Reader& reader = source.reader();
-  for (const storage::RateChange& change : reader.rate_changes(period)) {
-    if (!change.before.known() || !change.after.known()) continue;
-    changes_.push_back({change.time, change.port, change.before, change.after});
-  }
-  const storage::EventFilter filter{
-      .kinds = {EventKind::LinkUp, EventKind::LinkDown, EventKind::Recabled, EventKind::Replaced},
-      .limit = kMostLinkEvents};
-  for (const Event& event : reader.events(period, filter)) {
-    if (event.kind == EventKind::Recabled || event.kind == EventKind::Replaced) {
-      source.note(
-          "The cabling changed in this period (see `events`), and stalls were followed along the "
-          "cables as they were at its end.");
-      continue;
-    }
-    for (const auto& port : {event.subject, event.other}) {
-      if (!port) continue;
-      changes_.push_back(
-          {.time = event.time, .port = *port, .went_down = event.kind == EventKind::LinkDown});
-    }
-  }
-  std::ranges::stable_sort(changes_, {}, &Change::time);
-}
-
-void LinkHistory::apply(const Change& change, bool forwards) {
-  Port* port = topology_.port(change.port);
-  if (!port) return;
-  if (change.after.known()) {
-    port->rate = forwards ? change.after : change.before;
-  } else {
-    port->state = change.went_down == forwards ? PortState::Down : PortState::Active;
-  }
-  graph_.update(*topology_.node(change.port.node), *port);
-}
-
+// When an episode that was found in frames of this step began and ended, by the samples of its
+// worst victim or its root. It lies within `bounds`. None if the samples do not show it.
 std::optional<Period> exact_period(storage::Reader& reader, const LinkGraph& graph,
                                    const Episode& episode, Milliseconds step, Period bounds) {
   const auto& ports = episode.ports.worst;
@@ -122,6 +56,17 @@ std::optional<Period> exact_period(storage::Reader& reader, const LinkGraph& gra
   return overlap({start->since, end->until}, bounds);
 }
 
+}  // namespace
+
+Resolution resolution_of(history::Source& source, Period period) {
+  Resolution resolution{.finest = source.finest_step(period)};
+  for (const storage::Recording& recording : source.reader().recordings(period)) {
+    if (recording.mode != Mode::Profile) continue;
+    resolution.interval = std::max(resolution.interval, recording.interval);
+  }
+  return resolution;
+}
+
 FrameReader::FrameReader(history::Source& source, Period period)
     : source_(source),
       asked_(period),
@@ -129,14 +74,13 @@ FrameReader::FrameReader(history::Source& source, Period period)
       links_(source, period),
       subgraph_(graph()) {
   find_recordings();
-  if (profiled_) resolution_.finest = source.finest_step(*profiled_);
+  if (profiled_) resolution_ = resolution_of(source, *profiled_);
 }
 
 void FrameReader::find_recordings() {
   for (const storage::Recording& recording : source_.reader().recordings(asked_)) {
     watched_ = true;
     if (recording.mode != Mode::Profile) continue;
-    resolution_.interval = std::max(resolution_.interval, recording.interval);
     // The readings of a sweep come after its start.
     const Period read =
         overlap(asked_, {recording.period.since, recording.period.until + recording.interval});
@@ -214,13 +158,13 @@ Paths FrameReader::paths_at(Time time) {
   return then;
 }
 
-std::vector<Time> FrameReader::reroutes() const {
+std::vector<Time> FrameReader::reroutes(Period period) const {
   std::set<Time> times;
   for (const NodeId node : graph().switches()) {
     const LinkRange links = graph().leaving(node);
     if (links.first == links.past) continue;
     const auto own = storage::read_forwarding_times(source_.reader().database(),
-                                                    graph()[links.first].port.node, asked_);
+                                                    graph()[links.first].port.node, period);
     times.insert(own.begin(), own.end());
   }
   return {times.begin(), times.end()};
@@ -263,35 +207,22 @@ void FrameReader::read(const std::function<void(const Frame&)>& visit) {
 void FrameReader::read(std::span<const SteppedPeriod> stretches,
                        const std::function<void(const Frame&)>& visit) {
   if (!profiled_) return;
-  storage::SampleQuery query{.ports = subgraph_.ends, .counters = kFrameCounters};
   Frame frame = means_;
-  const auto read_bucket = [&](Period bucket, std::span<const Summary> summaries) {
-    source_.check();
-    links_.advance_to(bucket.until);
-    measure(graph(), subgraph_, bucket, summaries, frame);
-    if (std::ranges::any_of(subgraph_.cables, [&](LinkId id) { return frame[id].sampled; })) {
-      visit(frame);
-    } else {
-      // Nothing was recorded in this step, so even the links that keep their mean are unknown.
-      visit({bucket, std::vector<Load>(graph().size())});
-    }
-  };
   std::optional<storage::Coverage> whole;
   for (const SteppedPeriod& stretch : stretches) {
-    query.period = stretch.period;
-    const storage::Coverage part = source_.reader().summaries(query, stretch.step, read_bucket);
+    const storage::Coverage part = links_.read(subgraph_, stretch, frame, visit);
     if (!whole) whole = part;
     whole->period.until = part.period.until;
   }
   if (whole) source_.note(*whole, *profiled_);
 }
 
-void FrameReader::refine_edges(Episode& episode) const {
+void FrameReader::refine_edges(Episode& episode, Milliseconds step) const {
   // Frames may reach a little outside the period.
   episode.period = overlap(episode.period, asked_);
-  if (resolution_.finest > 0ms || step_ > 1h) return;
+  if (step > 1h || source_.finest_step(episode.period) > 0ms) return;
   episode.period =
-      exact_period(source_.reader(), graph(), episode, step_, asked_).value_or(episode.period);
+      exact_period(source_.reader(), graph(), episode, step, asked_).value_or(episode.period);
 }
 
 }  // namespace perfmgr::analysis

@@ -3,49 +3,14 @@
 #include <functional>
 
 #include "perfmgr/analysis/episode.h"
+#include "perfmgr/analysis/link_history.h"
 #include "perfmgr/analysis/paths.h"
-#include "perfmgr/analysis/steps.h"
-#include "perfmgr/history/source.h"
-
-namespace perfmgr::storage {
-class Reader;
-}
 
 namespace perfmgr::analysis {
 
-// A fabric's links through a period. The cabling is that of its end; states and rates begin as they
-// were at its start.
-class LinkHistory {
- public:
-  LinkHistory(history::Source& source, Period period);
-
-  const LinkGraph& graph() const { return graph_; }
-  std::vector<LinkId> changed_links() const;
-  // Applies the changes that came before that time.
-  void advance_to(Time time);
-
- private:
-  struct Change {
-    Time time;
-    PortKey port;
-    LinkRate before;  // both unknown if it went up or down
-    LinkRate after;
-    bool went_down = false;
-  };
-
-  void load_changes(history::Source& source, Period period);
-  void apply(const Change& change, bool forwards);
-
-  Topology topology_;
-  LinkGraph graph_;
-  std::vector<Change> changes_;
-  size_t applied_ = 0;
-};
-
-// When an episode that was found in frames of this step began and ended, by the samples of its
-// worst victim or its root. It lies within `bounds`. None if the samples do not show it.
-std::optional<Period> exact_period(storage::Reader& reader, const LinkGraph& graph,
-                                   const Episode& episode, Milliseconds step, Period bounds);
+// How finely a period was recorded with traffic, and is still kept. The interval is 0 if it was
+// not.
+Resolution resolution_of(history::Source& source, Period period);
 
 // Reads a period of the recording as frames, with each link's state and rate as they were at the
 // time. What limits it goes into the source's notes.
@@ -54,6 +19,7 @@ class FrameReader {
   FrameReader(history::Source& source, Period period);
 
   const LinkGraph& graph() const { return links_.graph(); }
+  LinkHistory& links() { return links_; }
   // In the frames, the links outside it keep their mean.
   const Subgraph& subgraph() const { return subgraph_; }
   Period period() const { return asked_; }
@@ -77,7 +43,8 @@ class FrameReader {
   const Paths& paths();
   Paths paths_at(Time time);
   // When a switch's table was first read or was found to have changed, in order.
-  std::vector<Time> reroutes() const;
+  std::vector<Time> reroutes() const { return reroutes(asked_); }
+  std::vector<Time> reroutes(Period period) const;
 
   // Call it once.
   void read(const std::function<void(const Frame&)>& visit);
@@ -85,7 +52,8 @@ class FrameReader {
   void read(std::span<const SteppedPeriod> stretches,
             const std::function<void(const Frame&)>& visit);
   // Moves an episode's edges from those of frames to those of samples, where these are kept.
-  void refine_edges(Episode& episode) const;
+  void refine_edges(Episode& episode) const { refine_edges(episode, step_); }
+  void refine_edges(Episode& episode, Milliseconds step) const;
 
  private:
   void find_recordings();

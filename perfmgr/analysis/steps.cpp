@@ -73,6 +73,28 @@ Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
   return 24h * (length / 24h / long(most_frames(ports)) + 1);
 }
 
+Milliseconds episode_step(size_t ports_read, Milliseconds length, Resolution resolution) {
+  const auto fits = [&](Milliseconds step) {
+    const auto frames = double(length / step);
+    return frames <= 750 && frames * double(ports_read) <= kLoadsOfAnEpisode;
+  };
+  if (resolution.finest <= resolution.interval && fits(resolution.interval)) {
+    return resolution.interval;
+  }
+  for (const storage::Granularity& rollup : storage::kGranularities) {
+    if (rollup.width >= rollup_step(resolution) && fits(rollup.width)) return rollup.width;
+  }
+  return storage::kGranularities.back().width;
+}
+
+Period outwards(Period period, Milliseconds step) {
+  return {storage::round_down(period.since, step), storage::round_up(period.until, step)};
+}
+
+Period inwards(Period period, Milliseconds step) {
+  return {storage::round_up(period.since, step), storage::round_down(period.until, step)};
+}
+
 std::vector<SteppedPeriod> interleave(Period period, Milliseconds coarse, std::span<const Time> hot,
                                       Milliseconds fine) {
   std::vector<SteppedPeriod> stretches;

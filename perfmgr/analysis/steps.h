@@ -17,6 +17,15 @@ struct Resolution {
 Milliseconds choose_step(size_t ports, size_t ports_read, Milliseconds length,
                          Resolution resolution);
 
+// The step for reading one episode by itself. There are few to choose from, so that a small change
+// in its length seldom changes the step.
+inline constexpr double kLoadsOfAnEpisode = 8e5;
+Milliseconds episode_step(size_t ports_read, Milliseconds length, Resolution resolution);
+
+// To whole steps.
+Period outwards(Period period, Milliseconds step);
+Period inwards(Period period, Milliseconds step);
+
 // Whether there are so many samples that it pays to find out first which ports matter.
 bool worth_narrowing(size_t ports, Milliseconds length, Resolution resolution);
 // What the period of TroubledLinks is rounded outwards to, so that it reads few rollups and no

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/periods.h"
 #include "base/units.h"
-#include "perfmgr/analysis/episode_finder.h"
-#include "perfmgr/analysis/frame_reader.h"
+#include "perfmgr/analysis/episode_reader.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/jobs/episode_tables.h"
 #include "perfmgr/commands/jobs/named_jobs.h"
@@ -55,8 +58,34 @@ void note_limits(Input& input, const Visibility& seen, Period period) {
   }
 }
 
-std::string summary(const FrameReader& frames, const Episodes& episodes, const Visibility& seen,
-                    const Wording& wording) {
+reports::Cell routing_cell(const ExaminedEpisode& examined) {
+  return examined.routing ? reports::Cell(to_string(*examined.routing)) : reports::Cell();
+}
+
+// How the episodes were examined. A sentence names those that it is about, unless that is all.
+void note_methods(Input& input, const WorstEpisodes& episodes, Period asked) {
+  std::map<std::string_view, std::vector<size_t>> notes;
+  for (size_t i = 0; i < episodes.worst.size(); ++i) {
+    const auto& [episode, routing] = episodes.worst[i];
+    notes[routing ? routing_note(*routing)
+                  : "Paths are guessed from the cabling, and a shorter period may show other "
+                    "senders and victims."]
+        .push_back(i + 1);
+    if (routing && overlap(episode.extent, asked) != episode.extent) {
+      notes["Senders and victims are those of the whole episode, which reaches outside the period."]
+          .push_back(i + 1);
+    }
+  }
+  for (const auto& [text, numbers] : notes) {
+    input.source().note(numbers.size() == episodes.worst.size()
+                            ? std::string(text)
+                            : fmt::format("Episode{} {}: {}", numbers.size() > 1 ? "s" : "",
+                                          fmt::join(numbers, ", "), text));
+  }
+}
+
+std::string summary(const FrameReader& frames, const WorstEpisodes& episodes,
+                    const Visibility& seen, const Wording& wording) {
   const std::string when = reports::period_text(frames.period());
   if (frames.health_mode_only()) {
     return fmt::format("The data cannot tell: {} was recorded in health mode, without stalls.",
@@ -71,7 +100,7 @@ std::string summary(const FrameReader& frames, const Episodes& episodes, const V
         percent(1 - seen.switches.value()), when);
   }
   if (episodes.count == 0) return fmt::format("No congestion from {}.", when);
-  const Episode& worst = episodes.worst.front();
+  const Episode& worst = episodes.worst.front().episode;
   if (worst.confidence == Confidence::Low) {
     return fmt::format("{} of stalls from {}, but the data cannot tell where the worst started.",
                        count_of(episodes.count, "episode"), when);
@@ -90,7 +119,8 @@ reports::Report answer(Input& input) {
     finder.add(frame);
     seen.add(frames.graph(), frame);
   });
-  Episodes episodes = std::move(finder).finish();
+  const WorstEpisodes episodes =
+      examine_worst(input.source(), frames, std::move(finder).finish(), limit);
 
   const history::PeriodNames names(input.source(), frames.period());
   const Wording wording(frames.graph(), names.all());
@@ -100,13 +130,14 @@ reports::Report answer(Input& input) {
                   frames.has_traffic() ? reports::Cell(frames.step()) : reports::Cell());
   report.add_fact(reports::for_programs("episode_count"),
                   seen.switches.weight() > 0 ? reports::Cell(episodes.count) : reports::Cell());
-  EpisodeTables tables(wording);
-  const size_t shown = std::min(limit, episodes.worst.size());
+  const size_t shown = episodes.worst.size();
+  report.add_fact(reports::for_programs("routing"),
+                  shown ? routing_cell(episodes.worst[0]) : reports::Cell());
+  EpisodeTables tables(wording, {reports::for_programs("routing")});
   std::vector<Parties> parties;
-  for (size_t i = 0; i < shown; ++i) {
-    frames.refine_edges(episodes.worst[i]);
-    tables.add(episodes.worst[i]);
-    parties.push_back(Parties::of(wording, episodes.worst[i]));
+  for (const ExaminedEpisode& examined : episodes.worst) {
+    tables.add(examined.episode, {routing_cell(examined)});
+    parties.push_back(Parties::of(wording, examined.episode));
   }
   if (shown == 0) tables.episodes().audience = reports::Audience::Programs;
   std::move(tables).move_into(report);
@@ -114,12 +145,13 @@ reports::Report answer(Input& input) {
   if (shown < episodes.count) {
     input.source().note(fmt::format(
         "These are the worst {} of {}; {}.", shown, episodes.count,
-        shown < episodes.worst.size() ? "see --limit" : "ask about a shorter period for the rest"));
+        shown < episodes.kept ? "see --limit" : "ask about a shorter period for the rest"));
   }
   if (shown > 0) {
     input.source().note(
         "Counters do not show flows: who sent and who waited for which root is inferred.");
   }
+  note_methods(input, episodes, frames.period());
   note_limits(input, seen, frames.period());
   return report;
 }

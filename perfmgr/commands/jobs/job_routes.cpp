@@ -202,7 +202,7 @@ CableUse find_cable_use(history::Source& source, const std::string& selector,
   };
   for (const RouteSpan& part : parts) {
     source.check();
-    links.advance_to(part.period.since);
+    links.move_to(part.period.since);
     if (tables != part.tables) users.take_routes();
     tables = part.tables;
     paths.reset();
