@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "perfmgr/history/unrecorded.h"
 #include "storage/granularity.h"
 #include "storage/reader.h"
 
@@ -64,7 +65,9 @@ Milliseconds choose_step(Source& source, const Question& question, size_t ports,
   const int64_t points = std::clamp<uint64_t>(question.points.value_or(by_default), 1, 1'000'000);
   Milliseconds least = std::max(period.length() / points, finest);
   if (samples > kMostSamplesDecoded) least = std::max(least, rollup);
-  return round_up(round_step(least, interval), finest);
+  // Where it was recorded less often than now, most steps of the present interval would be empty.
+  const Milliseconds longest = longest_interval(source, period).value_or(interval);
+  return round_up(round_step(least, longest), finest);
 }
 
 }  // namespace perfmgr::history

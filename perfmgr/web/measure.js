@@ -11,6 +11,12 @@ const VIEWS = {
   "heat?selector=node[00001-01000]": ".layers canvas",
   "link?port=node00001": "[aria-label=History] canvas",
   "job?hosts=node[00001-01000]": ".verdict",
+  "host?host=node00001": "[aria-label=Rails] table",
+  "route?from=node00001&to=node01000": ".layers canvas",
+  "route?": '[aria-label="All routes"] .body p',
+  "inventory?": "[aria-label=Cables] table",
+  "inventory?of=adapter&by=firmware": "[aria-label=Adapters] table",
+  "verify?": ".layers canvas",
 };
 
 /** Runs in the page. @param {string} picture */

@@ -118,6 +118,17 @@ export function eventName(kind: string): string {
   return EVENT_NAMES[kind] ?? sentence(words(kind));
 }
 
+/** A line of the digest that stands for many events names their kinds, and an option. */
+export function eventDetail(detail: string): string {
+  const [, before = "", counts] =
+    /^(.*?)([\d,]+ [a-z_]+(?:(?:, | and )[\d,]+ [a-z_]+)*) events; --kind \S+ lists them$/.exec(
+      detail,
+    ) ?? [];
+  if (!counts) return localTimes(detail);
+  const named = counts.replace(/ (?!and\b)([a-z_]+)/g, (_, kind) => ` × “${eventName(kind)}”`);
+  return `${before}${named}; the CSV lists them`;
+}
+
 // The other rules' names read well as words.
 const RULE_NAMES: Record<string, string> = {
   flapping: "Link flapping",
@@ -128,7 +139,7 @@ const RULE_NAMES: Record<string, string> = {
   vl15_dropped: "Subnet management packets dropped",
   qp1_dropped: "Service packets dropped",
   marginal: "Marginal cable",
-  missing: "Cable missing",
+  missing: "Planned cable missing",
   miswired: "Cable miswired",
   module_light: "Light out of limits",
   module_heat: "Heat out of limits",

@@ -74,6 +74,7 @@ export interface Incident extends FarEnd {
 export interface Point extends Flagged, Partial<NamedPort> {
   time: string;
   until: string;
+  seconds: Figure;
   xmit_bytes_per_second: Figure;
   rcv_bytes_per_second: Figure;
   xmit_utilisation: Figure;

@@ -126,6 +126,18 @@ it("a series is unknown outside its steps, unless one was only skipped", () => {
   assert.deepEqual(values, [null, 1, 1, 1, null, 1, null]);
 });
 
+it("a series has no holes where it was recorded less often than its step", () => {
+  const point = (since: number, flags: string[]) =>
+    ({ time: iso(since), until: iso(since + 1000), seconds: 30, flags }) as Point;
+  const series = seriesOf("", [point(0, []), point(30_000, []), point(60_000, ["gap"])], () =>
+    parseReading("1"),
+  );
+  assert.deepEqual(
+    [15_000, 45_000].map((time) => readingAt(series, time).value),
+    [1, null],
+  );
+});
+
 it("figures round into the next unit", () => {
   assert.deepEqual([0, 999_600, 25e9].map(byteRate), ["0 B/s", "1 MB/s", "25 GB/s"]);
   assert.deepEqual([500, 59_600, 3_900_000].map(duration), ["500ms", "1m", "1h 5m"]);

@@ -119,6 +119,15 @@ check(
   },
 );
 
+check("folds a burst of events, in the page's own words", rails, async ({ page, site, open }) => {
+  await open("overview");
+  const events = panel(page, "Events");
+  await shows(events, /24 × “Link down”.*; the CSV lists them/);
+  assert.doesNotMatch(await events.innerText(), /--|link_down|node_gone/);
+  const csv = await fetch(site.url + (await events.locator("a.csv").getAttribute("href")));
+  assert.equal((await csv.text()).match(/,link_down,/g)?.length, 24);
+});
+
 check("finds a host once, and shows all its rails", rails, async ({ page, open }) => {
   await open("overview");
   await page.getByRole("combobox").fill("GPU11");

@@ -12,6 +12,22 @@ const worn = shared(async (site) => {
   await site.listen("perfmgr-query");
 });
 
+/** Half an hour recorded once a minute, and then a few sweeps a second apart. */
+const quickened = shared(async (site) => {
+  await site.record(1, "--simulate=fattree:4:2", "--backfill=30m", "--interval=1m");
+  await site.record(2, "--simulate=fattree:4:2", "--interval=1s");
+  await site.listen("perfmgr-query");
+});
+
+check(
+  "does not stripe what was recorded at a longer interval",
+  quickened,
+  async ({ page, open }) => {
+    await open("heat?selector=spine-01");
+    await shows(panel(page, "Heat map"), "1m steps");
+  },
+);
+
 check(
   "keeps the health of now current while the period is fixed",
   story,

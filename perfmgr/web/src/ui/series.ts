@@ -1,4 +1,4 @@
-import type { Period } from "../period";
+import { type Period, SECOND } from "../period";
 import { type Reading, UNKNOWN } from "../reading";
 import type { Point } from "../reports";
 
@@ -9,6 +9,11 @@ export interface Step extends Period {
 export interface Series {
   label: string;
   steps: Step[];
+}
+
+/** The time that a point's samples counted, unless sweeps were missed in it. */
+function covered(point: Point | undefined): number {
+  return point?.flags?.includes("gap") ? 0 : (point?.seconds ?? 0) * SECOND;
 }
 
 export function seriesOf(label: string, points: Point[], read: (point: Point) => Reading): Series {
@@ -22,7 +27,10 @@ export function seriesOf(label: string, points: Point[], read: (point: Point) =>
   // A step may fall between two readings without any having been missed.
   for (const [index, next] of steps.entries()) {
     const before = steps[index - 1];
-    if (before && next.since - before.until <= length(next)) before.until = next.since;
+    if (!before) continue;
+    if (next.since - before.until <= length(next)) before.until = next.since;
+    // So may many, where the interval was longer than the step.
+    else if (next.since - before.until <= covered(points[index])) next.since = before.until;
   }
   return { label, steps };
 }

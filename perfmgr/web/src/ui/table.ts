@@ -75,7 +75,7 @@ export function comparison<Row>(
     { heading: "", cell: (line) => h("span", { class: "faint whole" }, line.heading) },
     ...rows.map((row) => ({ heading: name(row), cell: (line: Column<Row>) => line.cell(row) })),
   ];
-  return [known.length > 0 && table(known, columns, ""), note];
+  return [known.length > 0 && h("div", { class: "comparison" }, table(known, columns, "")), note];
 }
 
 export function facts(pairs: [string, Child][]): HTMLElement {

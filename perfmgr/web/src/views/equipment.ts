@@ -82,7 +82,8 @@ export function portTable(ports: Port[]): Child {
 }
 
 function serials({ serial, far_serial }: Cable): Child {
-  return [...new Set([serial, far_serial])].filter(Boolean).join(", ") || null;
+  const known = [...new Set([serial, far_serial])].filter(Boolean);
+  return known.length > 0 ? known.map((one) => h("div", {}, one)) : null;
 }
 
 function cableState({ state, incident, evidence }: Cable): Child {
@@ -96,8 +97,9 @@ function drops(cable: Cable): Child {
   return reading.mark === "unknown" ? null : figure(reading, count);
 }
 
-const shareOfLimit = (share: number) =>
-  share < 10 ? percent(share) : `× ${count(Math.round(share))}`;
+function shareOfLimit(share: number): string {
+  return share < 1 ? percent(share) : `× ${count(Number(share.toPrecision(2)))}`;
+}
 
 export function cableTable(cables: Cable[], sortedBy?: string): Child {
   const columns: Column<Cable>[] = [

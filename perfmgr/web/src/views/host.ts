@@ -1,5 +1,5 @@
 import { ask, type Report } from "../api";
-import { countOf, localTimes, messageText, moment } from "../format";
+import { countOf, localTimes, messageText, moment, ruleName } from "../format";
 import { iso } from "../period";
 import type { Port } from "../reports";
 import { viewUrl } from "../route";
@@ -30,7 +30,9 @@ function fitness({
   const lines = problems.length > 0 ? problems.map(({ problem }) => problem) : [reason];
   return [
     h("p", { class: "verdict" }, badge(status, FITNESS[status])),
-    lines.map((line) => h("p", {}, localTimes(line))),
+    lines.map((line) =>
+      h("p", {}, localTimes(line).replace(/(?<=has incident \d+, )\w+$/, ruleName)),
+    ),
   ];
 }
 

@@ -1,6 +1,6 @@
 // Lists that several views show.
 import type { Params, Report } from "../api";
-import { count, eventName, localTimes, moment, ruleName, sentence } from "../format";
+import { count, eventDetail, eventName, localTimes, moment, ruleName, sentence } from "../format";
 import { HOUR, isOneSnapshot, type Period, pinned, spanOf } from "../period";
 import { readingOf } from "../reading";
 import type { ErrorCount, FabricEvent, Incident } from "../reports";
@@ -62,8 +62,12 @@ export function eventTable(events: FabricEvent[]): HTMLElement {
         heading: "Event",
         cell: (event) => h("span", { class: "whole" }, eventName(event.kind)),
       },
-      { heading: "Where", cell: (event) => portLink(event.node_guid, event.port, event.name) },
-      { heading: "Detail", cell: (event) => event.detail },
+      {
+        heading: "Where",
+        cell: (event) =>
+          h("span", { class: "whole" }, portLink(event.node_guid, event.port, event.name)),
+      },
+      { heading: "Detail", cell: (event) => eventDetail(event.detail) },
     ],
     "No events in this period.",
   );

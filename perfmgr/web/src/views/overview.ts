@@ -212,8 +212,12 @@ export class Overview implements View {
         this.incidents.element.hidden = isOneSnapshot(status) && incidents.length === 0;
         return incidentList(incidents, period);
       }),
-      this.events.load(signal, "events", { ...span, table: "digest", limit: 10 }, ({ digest }) =>
-        eventTable(digest),
+      this.events.load(
+        signal,
+        "events",
+        { ...span, table: "digest", limit: 10 },
+        ({ digest }) => eventTable(digest),
+        { table: "events", limit: 0 },
       ),
       ...(imported
         ? [this.showSnapshot(request)]

@@ -13,7 +13,7 @@ import {
 import { MapPanel, type Showing } from "../map/map_panel";
 import type { Subject } from "../map/spotlight";
 import { iso, lacksTraffic, periodOf, spanOf } from "../period";
-import { readingOf } from "../reading";
+import { readingOf, readingText } from "../reading";
 import type { Balance, Direction, Hop, Path, RouteFault } from "../reports";
 import { changedUrl, portKey, viewUrl } from "../route";
 import { entry, Field } from "../ui/controls";
@@ -21,7 +21,7 @@ import { type Child, fill, h } from "../ui/dom";
 import { csvLink, Panel } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
-import { type Column, figure, portLink, table } from "../ui/table";
+import { type Column, facts, figure, portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
 import type { Request, View } from "../view";
 
@@ -160,16 +160,21 @@ function survey(
   ];
 }
 
-const DIRECTION_COLUMNS: Column<Direction>[] = [
-  { heading: "Out of", cell: (row) => h("span", { class: "whole" }, portName(row.name, row.port)) },
-  { heading: "From", cell: (row) => hostList(row.sources) },
-  { heading: "To", cell: (row) => hostList(row.destinations) },
-  {
-    heading: "Pairs of ports",
-    cell: (row) => figure(readingOf(row, "pairs"), count),
-    numeric: true,
-  },
-];
+function direction(row: Direction): Child {
+  const pairs = readingText(readingOf(row, "pairs"), count);
+  return [
+    h(
+      "h3",
+      {},
+      `Out of ${portName(row.name, row.port)} `,
+      h("small", {}, `pairs of ports: ${pairs}`),
+    ),
+    facts([
+      ["From", hostList(row.sources)],
+      ["To", hostList(row.destinations)],
+    ]),
+  ];
+}
 
 /** Who is routed over a link, and so whom pulling it would disturb. */
 export function loadLinkUsers(panel: Panel, { period, status, signal }: Request, selector: string) {
@@ -179,7 +184,7 @@ export function loadLinkUsers(panel: Panel, { period, status, signal }: Request,
     panel.caption = `at ${moment(period.until)}`;
     return [
       h("p", {}, prose(`${summary}. `), !status.imported && jobs),
-      directions.some(({ pairs }) => pairs) && table(directions, DIRECTION_COLUMNS, ""),
+      directions.some(({ pairs }) => pairs) && directions.map(direction),
     ];
   });
 }

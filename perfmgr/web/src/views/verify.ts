@@ -20,7 +20,6 @@ const MOST_OF_A_KIND = 100;
 const MOST_TAGS = 24;
 
 const KIND_NAMES: Record<string, string> = {
-  missing: "Cable missing",
   routes: "Routes fail",
   adapters: "Adapters missing",
   duplicate: "Duplicate GUID",
@@ -144,9 +143,10 @@ export class VerifyView implements View {
   private readonly report = new Remembered("verify");
   private readonly rest = h(
     "div",
-    { class: "with-side" },
-    h("div", { class: "stack" }, this.map.element, this.tiers.element),
+    { class: "with-side findings" },
+    this.map.element,
     h("div", { class: "following" }, this.findings.element),
+    this.tiers.element,
   );
   readonly element = h("div", { class: "stack" }, this.verdict.element, this.rest);
 
