@@ -84,6 +84,7 @@ void JobScreen::measure_hindrance(const Frame& frame) {
     const bool seen =
         load.unbroken && known(load.utilisation) && (link.from_host || known(load.stall));
     hindrance_[id] = seen || !link.up || most >= kLeastHindrance ? most : kUnknown;
+    if (link.from_host || link.to_host) continue;
     hindrance_at_[link.from] = std::max(hindrance_at_[link.from], most);
     hindrance_at_[link.to] = std::max(hindrance_at_[link.to], most);
   }
@@ -142,10 +143,8 @@ void JobScreen::add(const Frame& frame, const ScreenedJob& job, Tally& tally) co
   if (!idle) {
     if (!tally.trunks) tally.trunks = trunks_of(job);
     for (const Trunk& trunk : *tally.trunks) visit.add(trunk.link, trunk.share * sent);
-    // Traffic with hosts outside the job, such as file servers, takes ways that are not known.
-    if (ports == 1 || std::abs(sent - received) > 0.05F * (sent + received)) {
-      visit.most = std::max(visit.most, at_its_switches);
-    }
+    // What it exchanges with hosts outside it, such as file servers, takes ways that are not known.
+    visit.most = std::max(visit.most, at_its_switches);
   }
   const auto seconds = float(seconds_in(overlap(job.period, frame.period).length()));
   if (visit.seen()) tally.seen += seconds;

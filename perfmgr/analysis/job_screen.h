@@ -64,7 +64,7 @@ class JobScreen {
   const Paths* paths_ = nullptr;
   std::vector<Tally> tallies_;
   // The most of the frame's time that traffic can have lost: by LinkId, and by NodeId on any link
-  // of the switch. The first is unknown where the link was not seen throughout.
+  // to or from another switch. The first is unknown where the link was not seen throughout.
   std::vector<float> hindrance_;
   std::vector<float> hindrance_at_;
 };

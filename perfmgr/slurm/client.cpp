@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <random>
 
 #include "base/process.h"
@@ -37,10 +38,6 @@ bool is_absent(const ProcessResult& result) {
          contains(result.errors, "Unable to process configuration file");
 }
 
-// A job's name may hold bars and line breaks, and so could pass for a record of somebody else's
-// job if its owner knew the separator.
-std::string secret_separator() { return fmt::format("|{:08x}", std::random_device()()); }
-
 std::vector<JobRecord> read_records(const ProcessResult& result, std::string_view separator) {
   if (result.output.size() >= kOutputLimit) {
     throw Error("Slurm lists too many jobs, tasks or steps to read. Ask about fewer.");
@@ -53,32 +50,71 @@ std::string sacct_time(Time time) { return format_utc(time).substr(0, 19); }
 
 }  // namespace
 
-Client::Client(Milliseconds patience, std::string cluster)
-    : patience_(patience), cluster_(std::move(cluster)) {}
+// An open page asks about congestion every few seconds, and each must not be a load on slurmdbd.
+struct Client::Answers {
+  static constexpr Milliseconds kLife = 30s;
+  static constexpr size_t kMostBytes = size_t{4} << 20;
+
+  // A job's name may hold bars and line breaks, and so could pass for a record of somebody else's
+  // job if its owner knew the separator.
+  const std::string separator = fmt::format("|{:08x}", std::random_device()());
+  const Instant made = std::chrono::steady_clock::now();
+  std::mutex mutex;
+  std::map<std::vector<std::string>, ProcessResult> by_command;
+  size_t bytes = 0;
+
+  static std::shared_ptr<Answers> recent() {
+    static std::mutex guard;
+    static std::shared_ptr<Answers> shared;
+    const std::lock_guard lock(guard);
+    if (!shared || std::chrono::steady_clock::now() - shared->made > kLife) {
+      shared = std::make_shared<Answers>();
+    }
+    return shared;
+  }
+
+  std::optional<ProcessResult> find(const std::vector<std::string>& command) {
+    const std::lock_guard lock(mutex);
+    const auto found = by_command.find(command);
+    return found == by_command.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void keep(std::vector<std::string> command, const ProcessResult& result) {
+    const std::lock_guard lock(mutex);
+    bytes += result.output.size() + result.errors.size();
+    if (bytes <= kMostBytes) by_command.emplace(std::move(command), result);
+  }
+};
+
+Client::Client(Settings settings)
+    : settings_(std::move(settings)),
+      answers_(settings_.reuse_answers ? Answers::recent() : std::make_shared<Answers>()) {}
 
 // Seconds since the epoch, and UTC, are not ambiguous in the hour that autumn repeats.
 ProcessResult Client::run(std::vector<std::string> command, Milliseconds longest) {
-  if (waited_ >= patience_) return {.timed_out = true};
+  if (auto kept = answers_->find(command)) return std::move(*kept);
+  if (waited_ >= settings_.patience) return {.timed_out = true};
   std::vector<std::string> arguments{"env"};
   for (const char* variable : kSqueueFilters) arguments.insert(arguments.end(), {"-u", variable});
   arguments.insert(arguments.end(), {"SLURM_TIME_FORMAT=%s", "TZ=UTC0"});
   arguments.insert(arguments.end(), command.begin(), command.end());
   const Instant started = std::chrono::steady_clock::now();
   ProcessResult result = run_process({.arguments = std::move(arguments),
-                                      .timeout = std::min(longest, patience_ - waited_),
+                                      .timeout = std::min(longest, settings_.patience - waited_),
                                       .output_limit = kOutputLimit});
   waited_ += std::chrono::ceil<Milliseconds>(std::chrono::steady_clock::now() - started);
+  answers_->keep(std::move(command), result);
   return result;
 }
 
 std::vector<std::string> Client::on_cluster(std::vector<std::string> command) const {
-  if (!cluster_.empty()) command.push_back("--clusters=" + cluster_);
+  if (!settings_.cluster.empty()) command.push_back("--clusters=" + settings_.cluster);
   return command;
 }
 
 std::vector<JobRecord> Client::ask(std::vector<std::string> sacct_options,
                                    std::optional<std::vector<std::string>> squeue_options) {
-  const std::string separator = secret_separator();
+  const std::string& separator = answers_->separator;
   // Without --duplicates, a job that was requeued and waits again seems never to have run.
   sacct_options.insert(sacct_options.begin(),
                        {"sacct", "--noheader", "--parsable2", "--delimiter=" + separator,
@@ -88,10 +124,11 @@ std::vector<JobRecord> Client::ask(std::vector<std::string> sacct_options,
   if (sacct.succeeded()) return read_records(sacct, separator);
   if (sacct.exit_code == kNotFound) throw Absent("sacct is not on PATH.");
   if (is_absent(sacct)) throw Absent("sacct {}.", sacct.outcome());
-  if (sacct.timed_out) throw Error("sacct gave no answer in {}.", format_duration(patience_));
+  if (sacct.timed_out)
+    throw Error("sacct gave no answer in {}.", format_duration(settings_.patience));
 
   // Another cluster's controller is found through the accounting.
-  if (squeue_options && cluster_.empty()) {
+  if (squeue_options && settings_.cluster.empty()) {
     constexpr std::array kFields{"%i", "%T", "%V", "%S", "%e", "0", "%N", "%u", "%j"};
     squeue_options->insert(squeue_options->begin(),
                            {"squeue", "--noheader", "--all", "--states=all",
@@ -110,8 +147,11 @@ std::vector<JobRecord> Client::records_of(const JobId& id) {
 }
 
 std::vector<JobRecord> Client::records_in(Period period) {
-  return ask({"--allusers", "--allocations", "--starttime=" + sacct_time(period.since),
-              "--endtime=" + sacct_time(period.until + 1s)},
+  // Rounded, so that questions about the last hour are alike for a while.
+  using Step = std::chrono::duration<int64_t, std::ratio<300>>;
+  return ask({"--allusers", "--allocations",
+              "--starttime=" + sacct_time(std::chrono::floor<Step>(period.since)),
+              "--endtime=" + sacct_time(std::chrono::ceil<Step>(period.until))},
              std::vector<std::string>());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "base/error.h"
 #include "perfmgr/slurm/records.h"
@@ -20,9 +21,15 @@ class Absent : public Error {
 // Asks Slurm's own programs, which are found on PATH and run as the user.
 class Client {
  public:
-  // `patience` is for all questions together: left alone, sacct waits for many minutes on a
-  // slurmdbd that hangs. An empty cluster is the local one.
-  explicit Client(Milliseconds patience, std::string cluster = {});
+  struct Settings {
+    // For all questions together: left alone, sacct waits for minutes on a slurmdbd that hangs.
+    Milliseconds patience;
+    std::string cluster;  // empty for the local one
+    // Whether to take what this process was told in the last half minute, failures included.
+    bool reuse_answers = false;
+  };
+
+  explicit Client(Settings settings);
 
   // These two throw Error. Where the accounting fails, they ask the controller.
   // Every run under that id, each followed by its steps if the id has one.
@@ -42,14 +49,16 @@ class Client {
   const std::map<std::string, std::string>& host_names();
 
  private:
+  struct Answers;
+
   ProcessResult run(std::vector<std::string> command, Milliseconds longest = Milliseconds::max());
   std::vector<std::string> on_cluster(std::vector<std::string> command) const;
   std::vector<JobRecord> ask(std::vector<std::string> sacct_options,
                              std::optional<std::vector<std::string>> squeue_options);
 
-  Milliseconds patience_;
+  Settings settings_;
+  std::shared_ptr<Answers> answers_;
   Milliseconds waited_{};
-  std::string cluster_;
   bool used_controller_ = false;
   std::optional<std::map<std::string, std::string>> host_names_;
 };

@@ -50,9 +50,16 @@ void add_dead_rails(const JobAnalysis& result, reports::Report& report) {
 
 void name_other_jobs(Input& input, const JobAnalysis& result, reports::Report& report) {
   const Culprits culprits = result.culprits();
+  if (culprits.adapters.empty()) return;
+  const Episode& episode = result.judgement().impacts.front().episode;
   Parties parties{.period = culprits.period};
   for (const Culprits::Adapter& adapter : culprits.adapters) {
-    parties.behind.push_back(Party::at(result.wording(), adapter.link, adapter.bytes));
+    const Party party = Party::at(result.wording(), adapter.link, adapter.bytes);
+    if (adapter.link != result.graph()[episode.root].reverse) {
+      parties.behind.push_back(party);
+    } else if (episode.kind == RootKind::SlowDrain) {
+      parties.slow_host = party;
+    }
   }
   const std::string& id = result.run().slurm_id;
   name_jobs_behind(input, parties, id.empty() ? "" : slurm::JobId::parse(id).cluster, report);

@@ -31,9 +31,9 @@ struct EffectKind {
 // The worst first.
 constexpr EffectKind kKinds[] = {
     {Verdict::Fabric, Tone::Bad, "slowed by the fabric"},
-    {std::nullopt, Tone::Warning, "possibly slowed"},
     {Verdict::SlowHost, Tone::Warning, "slowed by a host of their own"},
     {Verdict::SelfCongestion, Tone::Plain, "congested by their own traffic"},
+    {std::nullopt, Tone::Warning, "possibly slowed"},
     {Verdict::CannotTell, Tone::Plain, "that the data cannot tell of"},
     {Verdict::NotFabric, Tone::Faint, "not slowed"}};
 
@@ -43,6 +43,14 @@ const EffectKind* kind_of(const JobEffect& effect) {
 
 float lost_share(const PlacedJob& job, const JobEffect& effect) {
   return effect.lost_seconds / float(seconds_in(job.period.length()));
+}
+
+// The least is the worst. A loss that is likely, but not proven, comes next to those that are.
+auto rank(const PlacedJob& job, const JobEffect& effect) {
+  const float lost = or_zero(lost_share(job, effect));
+  const bool open = effect.verdict.value_or(Verdict::CannotTell) == Verdict::CannotTell;
+  const auto place = open && lost >= kLeastLoss ? 1 : 2 * (kind_of(effect) - kKinds);
+  return std::tuple(place, -lost, -effect.suspicion, -std::ssize(job.adapters));
 }
 
 Period chosen_period(Input& input) {
@@ -154,7 +162,7 @@ reports::Report answer(Input& input) {
   const bool running = input.arguments().has("running");
   const Period period = chosen_period(input);
   input.source().status();  // a wrong path should fail before Slurm is troubled
-  SlurmJobs listed = list_slurm_jobs(input, period, kPatience);
+  SlurmJobs listed = list_slurm_jobs(input, period, {.patience = kPatience});
   std::vector<PlacedJob>& jobs = listed.jobs;
   if (running) std::erase_if(jobs, [](const PlacedJob& job) { return !job.running; });
   std::optional<CableUse> use;
@@ -163,10 +171,7 @@ reports::Report answer(Input& input) {
 
   std::vector<size_t> order(jobs.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t i) {
-    return std::tuple(kind_of(effects[i]), -or_zero(lost_share(jobs[i], effects[i])),
-                      -effects[i].suspicion, SIZE_MAX - jobs[i].adapters.size());
-  });
+  std::ranges::stable_sort(order, {}, [&](size_t i) { return rank(jobs[i], effects[i]); });
   order.resize(std::min(order.size(), limit));
 
   reports::Report report = report_about(period);

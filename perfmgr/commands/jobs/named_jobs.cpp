@@ -76,6 +76,10 @@ Group jobs_on(std::span<const PlacedJob> jobs, std::span<const Party> parties, P
 }
 
 Group jobs_behind(std::span<const PlacedJob> jobs, const Parties& parties) {
+  if (parties.slow_host) {
+    Group own = jobs_on(jobs, {&*parties.slow_host, 1}, parties.period);
+    if (!own.parts.empty() || parties.behind.empty()) return own;
+  }
   Group group = jobs_on(jobs, parties.behind, parties.period);
   // Hosts without a job count as one, so that a bystander is not named in place of a hidden job.
   const std::set<std::string> jobless(group.jobless_hosts.begin(), group.jobless_hosts.end());
@@ -152,7 +156,7 @@ void add_rows(reports::Table& table, size_t episode, const char* role, const Gro
 
 std::optional<SlurmJobs> try_to_list(Input& input, Period period, const std::string& cluster = {}) {
   try {
-    return list_slurm_jobs(input, period, kPatience, cluster);
+    return list_slurm_jobs(input, period, {kPatience, cluster, input.environment().remote});
   } catch (const NoJobs&) {
     return {};
   } catch (const history::LimitError&) {
@@ -182,24 +186,26 @@ Parties Parties::of(const Wording& wording, const Episode& episode) {
   // Nobody is to blame for sending over a bad link, nor for a root that is only a guess.
   const bool loaded = episode.kind != RootKind::Degraded && episode.kind != RootKind::Unexplained &&
                       episode.confidence != Confidence::Low;
-  const bool by_senders = loaded && episode.kind != RootKind::SlowDrain;
   std::set<LinkId> hurt;
   for (const Victim& victim : episode.slowed.worst) {
     hurt.insert(victim.link);
     parties.hurt.push_back(Party::at(wording, victim.link, victim.stalled_seconds));
   }
   for (const Victim& sender : episode.senders.worst) {
-    if (by_senders) {
+    if (loaded) {
       parties.behind.push_back(Party::at(wording, sender.link, sender.bytes_during));
     } else if (!hurt.contains(sender.link)) {
       parties.hurt.push_back(Party::at(wording, sender.link, sender.stalled_seconds));
     }
   }
-  if (loaded && !by_senders && root.to_host) {
-    parties.behind.push_back(Party::at(wording, root.reverse, 1));
-  } else if (!loaded && (root.to_host || root.from_host)) {
-    const LinkId host = root.to_host ? root.reverse : episode.root;
-    parties.hurt.push_back(Party::at(wording, host, episode.stalled_seconds));
+  if (root.to_host || root.from_host) {
+    const Party host =
+        Party::at(wording, root.to_host ? root.reverse : episode.root, episode.stalled_seconds);
+    if (loaded && episode.kind == RootKind::SlowDrain) {
+      parties.slow_host = host;
+    } else {
+      parties.hurt.push_back(host);
+    }
   }
   return parties;
 }
@@ -208,7 +214,7 @@ void name_jobs_in_episodes(Input& input, std::span<const Parties> episodes,
                            reports::Report& report) {
   std::optional<Period> whole;
   for (const Parties& parties : episodes) {
-    if (parties.behind.empty() && parties.hurt.empty()) continue;
+    if (!parties.has_culprits() && parties.hurt.empty()) continue;
     whole = hull(whole.value_or(parties.period), parties.period);
   }
   const auto listed = whole ? try_to_list(input, *whole) : std::nullopt;
@@ -235,7 +241,7 @@ void name_jobs_in_episodes(Input& input, std::span<const Parties> episodes,
 
 void name_jobs_behind(Input& input, const Parties& culprits, const std::string& cluster,
                       reports::Report& report) {
-  if (culprits.behind.empty()) return;
+  if (!culprits.has_culprits()) return;
   const auto listed = try_to_list(input, culprits.period, cluster);
   if (!listed) return;
   const Group behind = jobs_behind(listed->jobs, culprits);

@@ -19,9 +19,12 @@ struct Party {
 
 struct Parties {
   Period period;
-  std::vector<Party> behind;  // they loaded the root, or are at its end
+  std::vector<Party> behind;  // they loaded the root
+  // It took data too slowly. If it ran a job, that job alone is behind the episode.
+  std::optional<Party> slow_host;
   std::vector<Party> hurt;
 
+  bool has_culprits() const { return !behind.empty() || slow_host; }
   static Parties of(const analysis::Wording& wording, const analysis::Episode& episode);
 };
 

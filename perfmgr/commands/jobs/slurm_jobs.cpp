@@ -7,7 +7,6 @@
 #include "naming/directory.h"
 #include "naming/host_list.h"
 #include "perfmgr/history/period_names.h"
-#include "perfmgr/slurm/client.h"
 #include "storage/reader.h"
 
 namespace perfmgr::commands {
@@ -148,15 +147,14 @@ std::string PlacedJob::title() const {
   return fmt::format("{} ({}, \"{:.{}}\")", id, user, name, kLongestNameInTitle);
 }
 
-SlurmJobs list_slurm_jobs(Input& input, Period period, Milliseconds patience,
-                          const std::string& cluster) {
+SlurmJobs list_slurm_jobs(Input& input, Period period, slurm::Client::Settings settings) {
   const Environment& environment = input.environment();
   const bool anonymous = environment.remote && !environment.serve_job_owners;
   if (const auto deadline = environment.limits.deadline) {
     const auto left = *deadline - std::chrono::steady_clock::now();
-    patience = std::min(patience, std::chrono::ceil<Milliseconds>(left));
+    settings.patience = std::min(settings.patience, std::chrono::ceil<Milliseconds>(left));
   }
-  slurm::Client client(patience, cluster);
+  slurm::Client client(std::move(settings));
   const std::vector<slurm::JobRecord> records = read_records(client, period, anonymous);
   if (anonymous && client.has_private_jobs()) {
     throw NoJobs(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "perfmgr/commands/input.h"
+#include "perfmgr/slurm/client.h"
 #include "perfmgr/slurm/jobs.h"
 
 namespace perfmgr::commands {
@@ -42,7 +43,6 @@ struct SlurmJobs {
 
 // The jobs that ran in a period, as far as the asker may know of them. Every list of jobs must come
 // from here, which is where owners are kept from HTTP. Throws NoJobs, or Error if Slurm fails.
-SlurmJobs list_slurm_jobs(Input& input, Period period, Milliseconds patience,
-                          const std::string& cluster = {});
+SlurmJobs list_slurm_jobs(Input& input, Period period, slurm::Client::Settings settings);
 
 }  // namespace perfmgr::commands
