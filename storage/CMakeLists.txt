@@ -1,4 +1,4 @@
-perfmgr_library(storage PUBLIC perfmgr_fabric PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+perfmgr_library(storage PUBLIC perfmgr_fabric PRIVATE SQLite::SQLite3 ZLIB::ZLIB PkgConfig::isal)
 
 # The loadable extension. The files that call SQLite are compiled again, to go through its host.
 add_library(perfmgr_extension MODULE extension/extension.cpp database.cpp file_checks.cpp tables/checksums.cpp

@@ -57,8 +57,9 @@ using FabricVisitor = std::function<void(Period, const FabricSums&)>;
 
 struct FabricCoverage {
   Coverage coverage;
-  // Runs of buckets that must be added up port by port: those with an edge inside a sweep, and
-  // those that are damaged or were recorded in health mode or in format 1.
+  // Runs of buckets that must be added up port by port: those with an edge inside a sweep or, on a
+  // small fabric, inside the finest rollup, and those that are damaged or were recorded in health
+  // mode or in format 1.
   std::vector<Period> unsummed;
 };
 

@@ -9,6 +9,8 @@ namespace perfmgr::storage {
 
 // A Rice code whose quotient would reach this is replaced by the value's length and bits.
 inline constexpr unsigned kRiceEscape = 8;
+// What fits in a word, wherever in a byte it starts.
+inline constexpr unsigned kBitsAtOnce = 56;
 
 constexpr uint64_t low_bits(uint64_t value, unsigned count) {
   return value & ((uint64_t{1} << count) - 1);
@@ -27,7 +29,7 @@ class BitWriter {
 
   // `value` must fit in `count` bits, which is less than 64.
   void bits(uint64_t value, unsigned count) {
-    if (count > kAtOnce) [[unlikely]] {
+    if (count > kBitsAtOnce) [[unlikely]] {
       put(low_bits(value, 32), 32);
       put(value >> 32, count - 32);
     } else {
@@ -44,13 +46,18 @@ class BitWriter {
     put(uint64_t{1} << length, length + 1);
     put(low_bits(value + 1, length), length);
   }
+  // For numbers of any size but 0.
+  void sized(uint64_t value) {
+    const unsigned length = floor_log2(value);
+    put(length, 6);
+    bits(low_bits(value, length), length);
+  }
   void rice(uint64_t value, unsigned k) {
     const uint64_t quotient = value >> k;
     if (quotient >= kRiceEscape) [[unlikely]] {
-      const unsigned length = floor_log2(value);
-      put(uint64_t{length} << kRiceEscape, kRiceEscape + 6);
-      bits(low_bits(value, length), length);
-    } else if (k > kAtOnce - kRiceEscape) [[unlikely]] {
+      put(0, kRiceEscape);
+      sized(value);
+    } else if (k > kBitsAtOnce - kRiceEscape) [[unlikely]] {
       put(uint64_t{1} << quotient, unsigned(quotient) + 1);
       bits(low_bits(value, k), k);
     } else {
@@ -60,8 +67,6 @@ class BitWriter {
   ByteView bytes() const { return {start_, next_ + (count_ != 0)}; }
 
  private:
-  static constexpr unsigned kAtOnce = 56;
-
   void put(uint64_t value, unsigned count) {
     pending_ |= value << count_;
     count_ += count;
@@ -83,7 +88,7 @@ class BitReader {
   explicit BitReader(ByteView section) : bytes_(section.data()), size_(section.size()) {}
 
   uint64_t bits(unsigned count) {
-    if (count <= kAtOnce) [[likely]]
+    if (count <= kBitsAtOnce) [[likely]]
       return take(count);
     const uint64_t low = take(32);
     return low | take(count - 32) << 32;
@@ -94,30 +99,35 @@ class BitReader {
     position_ += length + 1;
     return (uint64_t{1} << length | take(length)) - 1;
   }
+  uint64_t sized() {
+    const auto length = unsigned(take(6));
+    return uint64_t{1} << length | bits(length);
+  }
   uint64_t rice(unsigned k) {
     const uint64_t word = peek();
     const unsigned quotient = std::countr_zero(word | 1U << kRiceEscape);
     if (quotient == kRiceEscape) [[unlikely]] {
       position_ += kRiceEscape;
-      const auto length = unsigned(take(6));
-      return uint64_t{1} << length | bits(length);
+      return sized();
     }
     position_ += quotient + 1;
-    if (k > kAtOnce - kRiceEscape) [[unlikely]]
+    if (k > kBitsAtOnce - kRiceEscape) [[unlikely]]
       return uint64_t{quotient} << k | bits(k);
     position_ += k;
     return uint64_t{quotient} << k | low_bits(word >> (quotient + 1), k);
   }
 
+  // The next kBitsAtOnce bits or more.
+  uint64_t peek() const { return load_word(bytes_ + position_ / 8) >> position_ % 8; }
+  void skip(unsigned count) { position_ += count; }
+
+  size_t bytes_used() const { return (position_ + 7) / 8; }
   // Call it at least once for every BlobReader::kOverrun bytes that may have been read.
   void check() const {
     if (position_ > size_ * 8) throw DamagedBlob("a column in it is cut short");
   }
 
  private:
-  static constexpr unsigned kAtOnce = 56;
-
-  uint64_t peek() const { return load_word(bytes_ + position_ / 8) >> position_ % 8; }
   uint64_t take(unsigned count) {
     const uint64_t value = low_bits(peek(), count);
     position_ += count;

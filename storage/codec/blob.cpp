@@ -1,20 +1,19 @@
 #include "storage/codec/blob.h"
 
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include <array>
 
 namespace perfmgr::storage {
 namespace {
 
-constexpr uint8_t kVersion = 1;
+constexpr uint8_t kLatestVersion = 2;
 constexpr size_t kChecksumBytes = 4;
 
-uint32_t checksum(ByteView bytes) { return uint32_t(crc32_z(0, bytes.data(), bytes.size())); }
+// The same as zlib's, and many times quicker.
+uint32_t checksum(ByteView bytes) { return crc32_gzip_refl(0, bytes.data(), bytes.size()); }
 
 }  // namespace
-
-BlobWriter::BlobWriter() : bytes_{kVersion} {}
 
 void BlobWriter::number(uint64_t value) { append_number(bytes_, value); }
 
@@ -35,7 +34,7 @@ Bytes BlobWriter::finish() {
   return std::move(bytes_);
 }
 
-void BlobReader::open(ByteView blob) {
+uint8_t BlobReader::open(ByteView blob) {
   next_ = end_ = 0;
   if (blob.size() <= kChecksumBytes) throw DamagedBlob("it is cut short");
   bytes_.assign(blob.begin(), blob.end());
@@ -44,9 +43,11 @@ void BlobReader::open(ByteView blob) {
   if (uint32_t(load_word(&bytes_[end])) != checksum(blob.first(end))) {
     throw DamagedBlob("its checksum is wrong");
   }
-  if (blob[0] != kVersion) throw DamagedBlob("its version, {}, is unknown", blob[0]);
+  if (blob[0] < 1 || blob[0] > kLatestVersion)
+    throw DamagedBlob("its version, {}, is unknown", blob[0]);
   next_ = 1;
   end_ = end;
+  return blob[0];
 }
 
 ByteView BlobReader::take(size_t count) {

@@ -56,7 +56,7 @@ inline uint64_t take_number(ByteView& bytes) {
 
 class BlobWriter {
  public:
-  BlobWriter();
+  explicit BlobWriter(uint8_t version = 1) : bytes_{version} {}
 
   void number(uint64_t value);
   void slots(const SlotSet& slots);
@@ -74,8 +74,8 @@ class BlobReader {
   // A word may be loaded from anywhere up to this far past the end of a section.
   static constexpr size_t kOverrun = 2560;
 
-  // Takes a copy, after checking its version and checksum.
-  void open(ByteView blob);
+  // Takes a copy, after checking its version and checksum. Returns the version.
+  uint8_t open(ByteView blob);
 
   uint64_t number(uint64_t limit = UINT64_MAX);
   SlotSet slots();

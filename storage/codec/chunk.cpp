@@ -22,9 +22,9 @@ void write_times(const ChunkHeader& header, uint8_t* buffer, BlobWriter& blob) {
 
 void read_times(BlobReader& blob, ChunkHeader& header) {
   const uint64_t first = blob.number();
-  BitReader in(blob.section());
+  ColumnReader in(blob.section(), header.version);
   Values steps{};
-  decode_column(in, header.rows, {&kOnes}, steps);
+  in.column(header.rows, {&kOnes}, steps);
   header.duration = steps[0];
   steps[0] = first;
   std::partial_sum(steps.begin(), steps.end(), header.times.begin());
@@ -33,17 +33,18 @@ void read_times(BlobReader& blob, ChunkHeader& header) {
 }  // namespace
 
 Bytes encode_chunk(FrameStack& frames, const SeriesVisitor& visit) {
-  ChunkHeader header{frames.rows(), {}, frames.any_value(0, column::kDuration)};
+  ChunkHeader header{kChunkVersion, frames.rows(), {}, frames.any_value(0, column::kDuration)};
   for (size_t row = 0; row < header.rows; ++row) {
     header.times[row] = frames.any_value(row, column::kTime);
   }
   const auto buffer = std::make_unique_for_overwrite<uint8_t[]>(kMaxLinkBytes);
-  BlobWriter blob;
+  BlobWriter blob(kChunkVersion);
   blob.number(header.rows);
   blob.slots(frames.slots());
   write_times(header, buffer.get(), blob);
 
   Link link;
+  Values times = header.times;
   for (size_t first = 0; first < kBlockPorts; first += 2) {
     if (!has_link(frames.slots(), first)) continue;
     for (size_t end = 0; end < 2; ++end) {
@@ -51,7 +52,7 @@ Bytes encode_chunk(FrameStack& frames, const SeriesVisitor& visit) {
       if (frames.slots()[first + end]) visit(first + end, link[end]);
     }
     BitWriter out(buffer.get());
-    encode_link(link, header, out);
+    encode_link(link, header, times, out);
     blob.section(out.bytes());
   }
   for (const Flags& flags : std::span(header.flags).subspan(1)) {
@@ -62,7 +63,7 @@ Bytes encode_chunk(FrameStack& frames, const SeriesVisitor& visit) {
 }
 
 void ChunkReader::open(ByteView blob) {
-  blob_.open(blob);
+  header_.version = blob_.open(blob);
   header_.rows = blob_.number(kMaxRows);
   if (header_.rows == 0) throw DamagedBlob("it has no rows");
   slots_ = blob_.slots();
@@ -76,9 +77,16 @@ void ChunkReader::open(ByteView blob) {
 
 void ChunkReader::read(const SlotSet& slots, CounterSet counters, const SeriesVisitor& visit) {
   const SlotSet wanted = slots & slots_;
+  Values times = header_.times;
   for (size_t first = 0; first < kBlockPorts; first += 2) {
-    if (!has_link(wanted, first)) continue;
-    decode_link(BitReader(links_[first / 2]), header_, counters, link_);
+    if (header_.version == 1) times = header_.times;
+    if (!has_link(wanted, first)) {
+      const bool leads_on =
+          header_.version > 1 && has_link(slots_, first) && (wanted >> first).any();
+      if (leads_on) decode_link(links_[first / 2], header_, times, {}, link_);
+      continue;
+    }
+    decode_link(links_[first / 2], header_, times, counters, link_);
     for (size_t end = 0; end < 2; ++end) {
       if (wanted[first + end]) visit(first + end, link_[end]);
     }

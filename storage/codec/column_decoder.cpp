@@ -1,67 +1,71 @@
 #include "storage/codec/column_codec.h"
+#include "storage/codec/miss_code.h"
 
 namespace perfmgr::storage {
-namespace {
 
-int64_t read_ratio(BitReader& in) {
-  const bool negative = in.flag();
-  const uint64_t dropped = in.bits(6);
-  const uint64_t size = (in.bits(kRatioBits) | 1U << kRatioBits) << dropped;
+int64_t ColumnReader::ratio() {
+  const bool negative = flag();
+  const uint64_t dropped = bits(6);
+  const unsigned length = kRatioBits[version_ == 1 ? 2 : bits(2)];
+  const uint64_t size = (bits(length) | 1U << length) << dropped;
   return int64_t(negative ? -size : size);
 }
 
-ColumnModel read_prediction(BitReader& in) {
-  ColumnModel model{static_cast<Prediction>(in.bits(2))};
-  if (model.prediction == Prediction::Ratio) model.ratios.fill(read_ratio(in));
-  if (model.prediction == Prediction::TwoRatios) model.ratios = {read_ratio(in), read_ratio(in)};
-  return model;
-}
-
-void read_sparse_misses(BitReader& in, size_t rows, unsigned k, Values& misses) {
-  const uint64_t count = in.gamma();
+void ColumnReader::sparse_misses(size_t rows, unsigned k, Values& misses) {
+  const uint64_t count = gamma();
   if (count > rows) throw DamagedBlob("a column in it has too many rows");
+  const bool ones = count > 0 && new_flag();
   std::fill_n(misses.begin(), rows, 0);
   for (size_t listed = 0, next = 0; listed < count; ++listed) {
-    const uint64_t gap = in.rice(gap_parameter(rows, count));
+    const uint64_t gap = rice(gap_parameter(rows, count));
     if (gap >= rows - next) throw DamagedBlob("a column in it has too many rows");
     next += gap;
-    misses[next++] = unzigzag(in.rice(k) + 1);
+    misses[next++] = ones ? 1 : unzigzag(rice(k) + 1);
   }
 }
 
-// `parameter` gives the Rice parameter from the row and the value before it.
+// `parameter_of` gives k from the row and the value before it.
 template <typename Parameter>
-[[gnu::flatten]] void read_dense(BitReader& in, size_t rows, const ColumnModel& model,
-                                 const Values& base, Values& values, Parameter parameter) {
-  BitReader local = in;
-  uint64_t value = 0;
-  predict_rows(model, base, rows, [&](size_t row, uint64_t prediction) {
-    return values[row] = value = prediction + unzigzag(local.rice(parameter(row, value)));
-  });
-  in = local;
+[[gnu::flatten]] void ColumnReader::dense(size_t rows, const ColumnModel& model, const Values& base,
+                                          Values& values, Parameter parameter_of) {
+  BitReader in = *this;  // a local copy stays in registers
+  const auto read_with = [&](auto read_miss) {
+    uint64_t value = 0;
+    predict_rows(model, base, rows, [&](size_t row, uint64_t prediction) {
+      return values[row] = value = prediction + unzigzag(read_miss(parameter_of(row, value)));
+    });
+  };
+  if (version_ == 1) {
+    read_with([&](unsigned k) { return in.rice(k); });
+  } else {
+    const MissCode& code = kMissCodes[in.bits(kShapeBits)];
+    read_with([&](unsigned k) { return code.read(in, k); });
+  }
+  BitReader::operator=(in);
 }
 
-}  // namespace
-
-bool decode_column(BitReader& in, size_t rows, ColumnContext context, Values& values) {
-  in.check();
-  if (!in.flag()) return false;
-  const ColumnModel model = read_prediction(in);
-  const Values& base = *context.base;
-  if (in.flag()) {
-    const int bias = int(in.bits(kBiasBits)) + kLowestBias;
-    read_dense(in, rows, model, base, values, [=](size_t row, uint64_t previous) {
-      const uint64_t scale = context.scale ? (*context.scale)[row] : previous;
-      return rice_parameter(quarter_log2(scale) + bias);
+bool ColumnReader::column(size_t rows, ColumnContext context, Values& values) {
+  check();
+  if (!flag()) return false;
+  ColumnModel model{static_cast<Prediction>(bits(2))};
+  if (model.prediction == Prediction::Ratio) model.ratios.fill(ratio());
+  if (model.prediction == Prediction::Fixed) {
+    for (int64_t& each : model.ratios) each = version_ == 1 ? ratio() : kManagementRatio;
+  }
+  const Values& base = context.base ? *context.base : kNoValues;
+  if (flag()) {
+    const int bias = int(bits(kBiasBits)) + kLowestBias;
+    dense(rows, model, base, values, [=](size_t row, uint64_t previous) {
+      return parameter(quarter_log2(context.scale ? (*context.scale)[row] : previous) + bias);
     });
-  } else if (const unsigned k = rice_parameter(4 * int(in.gamma())); !in.flag()) {
-    read_dense(in, rows, model, base, values, [k](size_t, uint64_t) { return k; });
+  } else if (const unsigned k = parameter(4 * int(gamma())); !flag()) {
+    dense(rows, model, base, values, [k](size_t, uint64_t) { return k; });
   } else {
-    read_sparse_misses(in, rows, k, values);
+    sparse_misses(rows, k, values);
     predict_rows(model, base, rows,
                  [&](size_t row, uint64_t prediction) { return values[row] += prediction; });
   }
-  in.check();
+  check();
   return true;
 }
 

@@ -11,23 +11,30 @@ namespace perfmgr::storage {
 
 // The columns, decoded earlier, that a column leans on.
 struct ColumnContext {
-  const Values* base = nullptr;   // it is roughly proportional to this
+  const Values* base = nullptr;   // it is roughly proportional to this, or else near 0
   const Values* scale = nullptr;  // its misses grow with this; if null, with its previous value
 };
 
-enum class Prediction : uint8_t { Zero, Ratio, TwoRatios, LastRatio };
+// `Fixed` is two given ratios in version 1, and since then kManagementRatio.
+enum class Prediction : uint8_t { Zero, Ratio, Fixed, LastRatio };
+
+inline constexpr int64_t kManagementRatio = kManagementWords << 32;
 
 struct ColumnModel {
   Prediction prediction = Prediction::Zero;
-  // In units of 2^-32, for large and small bases: an idle link's few packets have another size.
+  // In units of 2^-32, for large and small bases. They differ only in version 1.
   std::array<int64_t, 2> ratios{};
   bool sparse = false;  // only the rows with a miss are listed
-  bool scaled = false;  // the Rice parameter follows the scale
-  int bias = 0;         // of the Rice parameter, in quarters
+  bool scaled = false;  // the parameter k follows the scale
+  int bias = 0;         // of k, in quarters
+  size_t shape = 0;     // in kMissCodes
 };
 
+inline constexpr uint8_t kChunkVersion = 2;
+
 inline constexpr uint64_t kSmallBase = 64;
-inline constexpr unsigned kRatioBits = 11;  // after the leading one
+// The bits that a ratio can have after its leading one. Version 1 always has 11.
+inline constexpr std::array<unsigned, 4> kRatioBits{3, 7, 11, 15};
 inline constexpr unsigned kBiasBits = 9;
 inline constexpr int kLowestBias = -(1 << (kBiasBits - 1));
 
@@ -40,7 +47,7 @@ constexpr int quarter_log2(uint64_t value) {
   return std::max(int(bits << 1 >> 51) - 4 * 1023, 0);
 }
 
-constexpr unsigned rice_parameter(int quarters) { return std::clamp(quarters >> 2, 0, 63); }
+constexpr unsigned parameter(int quarters) { return std::clamp(quarters >> 2, 0, 63); }
 
 constexpr unsigned gap_parameter(size_t rows, size_t misses) {
   return floor_log2((rows - misses) / misses);

@@ -2,139 +2,12 @@
 
 #include <optional>
 
+#include "storage/codec/traffic_codec.h"
+
 namespace perfmgr::storage {
 namespace {
 
-using enum Counter;
-
-// After the errors. Each leans only on those before it, and those most asked for come first.
-constexpr std::array kTrafficOrder{XmitPackets,         XmitBytes,          XmitWait,
-                                   RcvPackets,          RcvBytes,           MulticastXmitPackets,
-                                   MulticastRcvPackets, UnicastXmitPackets, UnicastRcvPackets};
-
 constexpr ColumnContext kLevel{&kOnes};
-
-void subtract(const Values& from, const Values& what, size_t rows, Values& into) {
-  for (size_t row = 0; row < rows; ++row) into[row] = from[row] - what[row];
-}
-
-bool any(const Values& values, size_t rows) {
-  return std::any_of(values.begin(), values.begin() + rows, [](uint64_t value) { return value; });
-}
-
-// The ways to code one counter of one end. A flag chooses, where there are two.
-class Choices {
- public:
-  Choices(const Link& link, size_t end, Counter counter, size_t rows) {
-    const Series& own = link[end];
-    const Series& far = link[end ^ 1];
-    plain = {&own.durations};
-    const auto follow = [&](Counter cause) {
-      if (own.nonzero.has(cause)) plain = {&own[cause], &own[cause]};
-    };
-    // The ends are read a moment apart, so all their differences have that moment in common.
-    const auto mirror = [&](Counter sent, const Series* receiver, const Series* sender) {
-      reference = &far[sent];
-      linked = {reference, reference};
-      if (!receiver) return false;
-      subtract((*receiver)[RcvPackets], (*sender)[XmitPackets], rows, scratch_);
-      if (!any(scratch_, rows)) return false;
-      linked->base = &scratch_;
-      return true;
-    };
-    const auto remainder = [&](Counter all, Counter multicast) {
-      subtract(own[all], own[multicast], rows, scratch_);
-      reference = &scratch_;
-      linked = plain;
-    };
-    switch (counter) {
-      case XmitPackets:
-        if (end == 1 && far.nonzero.has(counter)) linked = {&far[counter], &far[counter]};
-        break;
-      case XmitBytes:
-        follow(XmitPackets);
-        break;
-      case XmitWait:
-        follow(XmitBytes);
-        break;
-      case RcvPackets:
-        mirror(XmitPackets, end == 1 ? &far : nullptr, &own);
-        break;
-      case RcvBytes:
-        follow(RcvPackets);
-        if (mirror(XmitBytes, &own, &far)) linked->scale = linked->base;
-        break;
-      case MulticastRcvPackets:
-        mirror(MulticastXmitPackets, nullptr, nullptr);
-        break;
-      case UnicastXmitPackets:
-        remainder(XmitPackets, MulticastXmitPackets);
-        break;
-      case UnicastRcvPackets:
-        remainder(RcvPackets, MulticastRcvPackets);
-        break;
-      default:
-        break;
-    }
-  }
-  Choices(const Choices&) = delete;
-
-  ColumnContext plain;
-  std::optional<ColumnContext> linked;
-  const Values* reference = &kNoValues;  // subtracted first, if `linked` is chosen
-
- private:
-  Values scratch_;
-};
-
-// Whether coding the difference is so clearly better that the other way need not be tried.
-bool much_smaller(const Values& difference, const Values& values, size_t rows) {
-  uint64_t left = 0, whole = 0;
-  for (size_t row = 0; row < rows; ++row) {
-    left += magnitude(difference[row]);
-    whole += values[row];
-  }
-  return left <= whole / 256;
-}
-
-// Whether the load starts or stops, which the other direction is likely to do too.
-bool swings(const Values& values, size_t rows) {
-  const auto [least, most] = std::ranges::minmax(std::span(values.data(), rows));
-  return most / 4 > least + kSmallBase;
-}
-
-void encode_counter(const Link& link, size_t end, Counter counter, size_t rows, BitWriter& out) {
-  const Choices choices(link, end, counter, rows);
-  const Values& values = link[end][counter];
-  if (!choices.linked) return ColumnEncoder(values, rows, choices.plain).write(out);
-  if (counter == XmitPackets && !swings(values, rows)) {
-    out.flag(false);
-    return ColumnEncoder(values, rows, choices.plain).write(out);
-  }
-  Values difference;
-  subtract(values, *choices.reference, rows, difference);
-  const ColumnEncoder linked(difference, rows, *choices.linked);
-  if (much_smaller(difference, values, rows)) {
-    out.flag(true);
-    return linked.write(out);
-  }
-  const ColumnEncoder plain(values, rows, choices.plain);
-  (out.flag(linked.bits() < plain.bits()) ? linked : plain).write(out);
-}
-
-void decode_counter(BitReader& in, size_t end, Counter counter, size_t rows, Link& link) {
-  const Choices choices(link, end, counter, rows);
-  Values& values = link[end].deltas[index(counter)];
-  const bool linked = choices.linked && in.flag();
-  bool nonzero = decode_column(in, rows, linked ? *choices.linked : choices.plain, values);
-  if (linked) {
-    const Values& difference = nonzero ? values : kNoValues;
-    const Values& reference = *choices.reference;
-    for (size_t row = 0; row < rows; ++row) values[row] = difference[row] + reference[row];
-    nonzero = any(values, rows);
-  }
-  if (nonzero) link[end].nonzero.add(counter);
-}
 
 void encode_runs(const Series& series, ChunkHeader& header, BitWriter& out) {
   for (const Series::Run& run : series.runs) {
@@ -171,9 +44,8 @@ void expect_durations(const Series& series, const ChunkHeader& header, Visit vis
   });
 }
 
-// Times are coded against `expected`, which then takes them for the sake of the other end.
-void encode_clock(const Series& series, const ChunkHeader& header, Values& expected,
-                  BitWriter& out) {
+// Times are coded against `expected`, which then takes them for the sake of the next port.
+void encode_times(const Series& series, size_t rows, Values& expected, BitWriter& out) {
   Values misses{};
   series.for_each_run([&](size_t begin, size_t end, const Flags&) {
     for (size_t row = begin; row < end; ++row) {
@@ -181,20 +53,24 @@ void encode_clock(const Series& series, const ChunkHeader& header, Values& expec
       expected[row] = series.times[row];
     }
   });
-  ColumnEncoder(misses, header.rows, kLevel).write(out);
+  ColumnEncoder(misses, rows, kLevel).write(out);
+}
+
+void encode_durations(const Series& series, const ChunkHeader& header, BitWriter& out) {
+  Values misses{};
   expect_durations(series, header, [&](size_t row, uint64_t duration) {
     misses[row] = series.durations[row] - duration;
   });
   ColumnEncoder(misses, header.rows, kLevel).write(out);
 }
 
-void decode_clock(BitReader& in, const ChunkHeader& header, Values& expected, Series& series) {
+void decode_clock(ColumnReader& in, const ChunkHeader& header, Values& expected, Series& series) {
   if (series.runs.size() > 1 || !series.runs[0].flags.present) {
     series.times = series.durations = kNoValues;
   }
   Values buffer;
   const auto read_misses = [&]() -> const Values& {
-    return decode_column(in, header.rows, kLevel, buffer) ? buffer : kNoValues;
+    return in.column(header.rows, kLevel, buffer) ? buffer : kNoValues;
   };
   const Values& time_misses = read_misses();
   series.for_each_run([&](size_t begin, size_t end, const Flags&) {
@@ -209,36 +85,32 @@ void decode_clock(BitReader& in, const ChunkHeader& header, Values& expected, Se
 
 }  // namespace
 
-void encode_link(const Link& link, ChunkHeader& header, BitWriter& out) {
-  Values expected = header.times;
-  for (size_t end = 0; end < 2; ++end) {
-    encode_runs(link[end], header, out);
-    encode_clock(link[end], header, expected, out);
-    if (!out.flag(!(link[end].nonzero & kErrorCounters).empty())) continue;
+void encode_link(const Link& link, ChunkHeader& header, Values& times, BitWriter& out) {
+  for (const Series& series : link) {
+    encode_runs(series, header, out);
+    encode_times(series, header.rows, times, out);
+    encode_durations(series, header, out);
+    if (!out.flag(!(series.nonzero & kErrorCounters).empty())) continue;
     for (const Counter counter : kErrorCounters)
-      encode_counter(link, end, counter, header.rows, out);
+      ColumnEncoder(series[counter], header.rows, {&series.durations}).write(out);
   }
-  for (const Counter counter : kTrafficOrder) {
-    for (size_t end = 0; end < 2; ++end) encode_counter(link, end, counter, header.rows, out);
-  }
+  encode_traffic(link, header.rows, out);
 }
 
-void decode_link(BitReader in, const ChunkHeader& header, CounterSet counters, Link& link) {
-  Values expected = header.times;
-  for (size_t end = 0; end < 2; ++end) {
-    link[end].nonzero = {};
-    decode_runs(in, header, link[end]);
-    decode_clock(in, header, expected, link[end]);
+void decode_link(ByteView section, const ChunkHeader& header, Values& times, CounterSet counters,
+                 Link& link) {
+  ColumnReader in(section, header.version);
+  for (Series& series : link) {
+    series.nonzero = {};
+    decode_runs(in, header, series);
+    decode_clock(in, header, times, series);
     if (!in.flag()) continue;
-    for (const Counter counter : kErrorCounters)
-      decode_counter(in, end, counter, header.rows, link);
+    for (const Counter counter : kErrorCounters) {
+      if (in.column(header.rows, {&series.durations}, series.deltas[index(counter)]))
+        series.nonzero.add(counter);
+    }
   }
-  CounterSet missing = counters - kErrorCounters;
-  for (const Counter counter : kTrafficOrder) {
-    if (missing.empty()) break;
-    for (size_t end = 0; end < 2; ++end) decode_counter(in, end, counter, header.rows, link);
-    missing = missing - CounterSet{counter};
-  }
+  decode_traffic(in, header.rows, counters, link);
   in.check();
 }
 

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <utility>
 
+#include "storage/codec/tight_column.h"
+
 namespace perfmgr::storage {
 namespace {
 
@@ -30,10 +32,35 @@ void list_rows(const SlotSet& slots, std::vector<uint8_t>& rows) {
   if (!slots.all()) std::erase_if(rows, [&](uint8_t slot) { return !slots[slot]; });
 }
 
+// What follows from the meaning of a rollup's columns.
+template <typename GetColumn>
+bool predict_rollup(size_t number, GetColumn get, SheetColumn& into) {
+  using enum Counter;
+  if (number == index(XmitBytes)) {
+    std::ranges::transform(get(index(XmitPackets)), into.begin(),
+                           [](uint64_t packets) { return packets * kManagementWords; });
+  } else if (number == column::kUnknown) {
+    std::ranges::transform(get(column::kKnownAndGap), into.begin(),
+                           [](uint64_t known) { return (kSweptCounters - low_set(known)).bits(); });
+  } else if (number == column::kFirstPeak || number == column::kFirstPeak + 2) {
+    const SheetColumn& sums = get(index(number == column::kFirstPeak ? XmitBytes : XmitWait));
+    std::ranges::transform(sums, get(column::kDuration), into.begin(),
+                           [](uint64_t sum, uint64_t time) {
+                             return std::bit_cast<uint32_t>(
+                                 float(double(int64_t(sum)) * 1000 / double(int64_t(time | 1))));
+                           });
+  } else if (number < kSweptCount) {
+    into = kZeros;
+  } else {
+    return false;
+  }
+  return true;
+}
+
 // Fills `into` and returns true if other columns predict this one. Otherwise each row is predicted
 // by the row before it.
 template <typename GetColumn>
-bool predict(size_t number, GetColumn get, SheetColumn& into) {
+bool predict(size_t number, Packing packing, GetColumn get, SheetColumn& into) {
   using enum Counter;
   switch (number) {
     case index(RcvBytes):
@@ -52,17 +79,17 @@ bool predict(size_t number, GetColumn get, SheetColumn& into) {
       return true;
     }
     default:
-      return false;
+      return packing == Packing::Tight && predict_rollup(number, get, into);
   }
 }
 
 void encode_column(std::span<const uint8_t> rows, std::span<const SheetColumn> columns,
-                   size_t number, BlobWriter& blob) {
+                   size_t number, Packing packing, BlobWriter& blob) {
   const SheetColumn& values = columns[number];
   SheetColumn predictions;
   uint64_t seed = 0;
   if (!predict(
-          number, [&](size_t other) -> auto& { return columns[other]; }, predictions)) {
+          number, packing, [&](size_t other) -> auto& { return columns[other]; }, predictions)) {
     uint64_t previous = seed = values[rows[0]];
     for (const uint8_t slot : rows) predictions[slot] = std::exchange(previous, values[slot]);
   }
@@ -70,6 +97,7 @@ void encode_column(std::span<const uint8_t> rows, std::span<const SheetColumn> c
   uint64_t misses = 0;
   for (const uint8_t slot : rows) misses |= values[slot] ^ predictions[slot];
   if (!misses) return blob.section({});
+  if (packing == Packing::Tight) return encode_tight(rows, values, predictions, blob);
 
   std::array<uint8_t, kBlockPorts * 9> bytes;
   size_t end = (rows.size() + 1) / 2;
@@ -107,22 +135,23 @@ size_t decode_rows(std::span<const uint8_t> rows, const uint8_t* bytes, uint64_t
 
 }  // namespace
 
-Bytes encode_sheet(const SlotSet& slots, std::span<const SheetColumn> columns) {
+Bytes encode_sheet(const SlotSet& slots, std::span<const SheetColumn> columns, Packing packing) {
   std::vector<uint8_t> rows;
   list_rows(slots, rows);
   uint64_t stored = 0;
   for (size_t number = 0; number < columns.size(); ++number) {
     stored |= uint64_t{columns[number] != kZeros} << number;
   }
-  BlobWriter blob;
+  BlobWriter blob{uint8_t(packing)};
   blob.slots(slots);
   blob.number(stored);
-  for (; stored; stored &= stored - 1) encode_column(rows, columns, std::countr_zero(stored), blob);
+  for (; stored; stored &= stored - 1)
+    encode_column(rows, columns, std::countr_zero(stored), packing, blob);
   return blob.finish();
 }
 
 void SheetReader::open(ByteView blob) {
-  blob_.open(blob);
+  packing_ = Packing{blob_.open(blob)};
   slots_ = blob_.slots();
   list_rows(slots_, rows_);
   stored_ = blob_.number((uint64_t{1} << column::kLimit) - 1);
@@ -141,19 +170,21 @@ void SheetReader::decode(size_t number) {
   if (rows_.size() < kBlockPorts) values = kZeros;
   SheetColumn predictions;
   const bool by_others = predict(
-      number, [this](size_t other) -> auto& { return column(other); }, predictions);
+      number, packing_, [this](size_t other) -> auto& { return column(other); }, predictions);
   const ByteView section = sections_[number];
   const uint64_t seed = seeds_[number];
+  const auto decode_with = [&](auto prediction) {
+    return packing_ == Packing::Tight
+               ? decode_tight(rows_, section, seed, prediction, values)
+               : decode_rows(rows_, section.data(), seed, prediction, values);
+  };
   size_t used = 0;
   if (section.empty()) {
     for (const uint8_t slot : rows_) values[slot] = by_others ? predictions[slot] : seed;
   } else if (by_others) {
-    used = decode_rows(
-        rows_, section.data(), seed, [&](size_t slot, uint64_t) { return predictions[slot]; },
-        values);
+    used = decode_with([&](size_t slot, uint64_t) { return predictions[slot]; });
   } else {
-    used = decode_rows(
-        rows_, section.data(), seed, [](size_t, uint64_t previous) { return previous; }, values);
+    used = decode_with([](size_t, uint64_t previous) { return previous; });
   }
   if (used != section.size()) throw DamagedBlob("a column in it has the wrong length");
   ready_[number] = &values;

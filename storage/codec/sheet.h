@@ -7,8 +7,7 @@
 #include "storage/codec/blob.h"
 
 // A sheet has a row for some of a block's ports, and columns of 64-bit values that can be read one
-// without another. Frames, rollups and checkpoints are sheets. It is made for speed rather than
-// size.
+// without decoding them all. Frames, rollups and checkpoints are sheets.
 namespace perfmgr::storage {
 
 // By slot, with 0 where there is no row.
@@ -35,7 +34,14 @@ constexpr CounterSet low_set(uint64_t packed) { return CounterSet::from_bits(uin
 constexpr CounterSet high_set(uint64_t packed) { return low_set(packed >> kSweptCount); }
 inline constexpr uint64_t kGapBit = uint64_t{1} << kSweptCount;
 
-Bytes encode_sheet(const SlotSet& slots, std::span<const SheetColumn> columns);
+// An idle link carries only management packets, which are all this long.
+inline constexpr uint64_t kManagementWords = 72;
+
+// This is the sheet's version. Frames are soon replaced, whereas rollups are kept for years.
+enum class Packing : uint8_t { Quick = 1, Tight = 2 };
+
+Bytes encode_sheet(const SlotSet& slots, std::span<const SheetColumn> columns,
+                   Packing packing = Packing::Quick);
 
 // Can be opened again and again. Throws DamagedBlob.
 class SheetReader {
@@ -54,6 +60,7 @@ class SheetReader {
   void decode(size_t number);
 
   BlobReader blob_;
+  Packing packing_ = Packing::Quick;
   SlotSet slots_;
   std::vector<uint8_t> rows_;
   uint64_t stored_ = 0;

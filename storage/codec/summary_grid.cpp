@@ -145,7 +145,7 @@ Bytes SummaryGrid::encode() const {
     std::copy_n(field(number), kBlockPorts, columns[number].data());
   SlotSet slots;
   for (size_t slot = 0; slot < kBlockPorts; ++slot) slots[slot] = !empty(slot);
-  return encode_sheet(slots, columns);
+  return encode_sheet(slots, columns, Packing::Tight);
 }
 
 std::span<const Target> same_slots() {

@@ -97,7 +97,7 @@ class SweepWriter {
     std::vector<BlockId> blocks;
     if (sheets.empty()) return blocks;
     write_fabric_sums(
-        database_, times,
+        database_, times, finest_sums(directory_.entries().size(), run.interval),
         run.mode == Mode::Profile ? std::optional(adder.add_up(record_)) : std::nullopt);
     const int64_t frame = add_frame(database_, times, run);
     for (const auto& [block, sheet] : sheets) {

@@ -94,7 +94,8 @@ class RowWriter {
   }
   void finish() {
     if (std::exchange(bytes_, 0) == 0) return;
-    database_.run("INSERT INTO slow_readings (data) VALUES (?)", std::exchange(blob_, {}).finish());
+    database_.run("INSERT INTO slow_readings (data) VALUES (?)",
+                  std::exchange(blob_, BlobWriter()).finish());
   }
 
  private:

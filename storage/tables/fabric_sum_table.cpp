@@ -15,8 +15,10 @@ using namespace std::chrono_literals;
 constexpr std::string_view kTable = "fabric_sums";
 constexpr std::string_view kSince = "fabric_sums_since";
 constexpr int kTimeBits = 56;
-// By level. A sweep's own row is at the time of its first sample.
+// By level. A row of level 0 is at the time of its first sample.
 constexpr std::array<Milliseconds, kLevels.size()> kWidths{1ms, 5min, 1h};
+// With fewer, a row for each sweep takes over 3% of the file, and saves little decoding.
+constexpr size_t kFewestPortsForSweepRows = 2048;
 
 int64_t id_of(size_t level, Time time) {
   return int64_t(level) << kTimeBits | round_down(time, kWidths[level]).time_since_epoch().count();
@@ -121,6 +123,17 @@ class SumTable {
     table_.write(id, encode(sum));
   }
 
+  // A sweep joins the row before if that is in its bucket, or reaches past it because the clock was
+  // set back: a row inside another would hide that one from cuts_sweep().
+  int64_t first_level_id(Time time, Milliseconds width) {
+    std::optional<int64_t> before;
+    table_.attempt(id_of(0, time),
+                   [&] { before = last_id(0, round_down(time, kWidths[1]), time + 1ms); });
+    const bool joins =
+        before && (*before >= id_of(0, round_down(time, width)) || read(*before).until > time);
+    return joins ? *before : id_of(0, time);
+  }
+
   // From the widest rows that fit.
   SumRow sum_of(Period bucket, Edges edges) {
     SumRow sum;
@@ -162,15 +175,18 @@ class SumTable {
     add_rows({whole.until, period.until}, level - 1, sum);
   }
 
+  std::optional<int64_t> last_id(size_t level, Time since, Time until) {
+    return database_.integer("SELECT max(id) FROM fabric_sums WHERE id >= ? AND id < ?",
+                             id_of(level, since), id_of(level, until));
+  }
+
   // Also true where damage hides the answer. Of the rows that end then, the widest lasts longest.
   bool cuts_sweep(Time time) {
     size_t level = kWidths.size() - 1;
     while (round_down(time, kWidths[level]) != time) --level;
     std::optional<int64_t> before;
-    const bool sound = table_.attempt(id_of(level, time), [&] {
-      before = database_.integer("SELECT max(id) FROM fabric_sums WHERE id >= ? AND id < ?",
-                                 id_of(level, Time()), id_of(level, time));
-    });
+    const bool sound =
+        table_.attempt(id_of(level, time), [&] { before = last_id(level, Time(), time); });
     if (!before) return !sound;
     const Time until = read(*before).until;
     return until > time || until == Time();
@@ -198,7 +214,12 @@ Time fabric_sums_since(Database& database) {
   return Time(Milliseconds(read_state(database, kSince)));
 }
 
-void write_fabric_sums(Database& database, Period times, const std::optional<FabricSums>& sums) {
+Milliseconds finest_sums(size_t ports, Milliseconds interval) {
+  return ports >= kFewestPortsForSweepRows ? kWidths[0] : finest_rollup(interval);
+}
+
+void write_fabric_sums(Database& database, Period times, Milliseconds finest,
+                       const std::optional<FabricSums>& sums) {
   if (!Period::everything().contains(times.since)) return;
   if (read_state(database, kSince) == 0) {
     const Time since = std::max({Time(1ms), read_horizon(database, Level::Samples),
@@ -208,7 +229,8 @@ void write_fabric_sums(Database& database, Period times, const std::optional<Fab
   ReadObserver observer;  // a damaged row stays marked as incomplete
   SumTable table(database, observer);
   const SumRow row{times.until, sums.has_value(), sums.value_or(FabricSums())};
-  for (size_t level = 0; level < kWidths.size(); ++level) {
+  table.add_to(table.first_level_id(times.since, finest), row);
+  for (size_t level = 1; level < kWidths.size(); ++level) {
     table.add_to(id_of(level, times.since), row);
   }
 }

@@ -54,6 +54,18 @@ void read_as_sheets(ByteView input) {
   if (before != after) std::abort();
 }
 
+void read_as_rollup(ByteView blob) {
+  SheetReader stored, again;
+  stored.open(blob);
+  std::vector<SheetColumn> columns;
+  for (size_t number = 0; number < column::kLimit; ++number)
+    columns.push_back(stored.column(number));
+  again.open(encode_sheet(stored.slots(), columns, Packing::Tight));
+  for (size_t number = 0; number < column::kLimit; ++number) {
+    if (again.column(number) != columns[number]) std::abort();
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -63,6 +75,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   try {
     read_as_sheets({data, size});
+  } catch (const DamagedBlob&) {
+  }
+  try {
+    read_as_rollup(with_checksum({data, size}));
   } catch (const DamagedBlob&) {
   }
   return 0;

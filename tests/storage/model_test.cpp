@@ -144,8 +144,10 @@ class Trial {
     Period period = query.period;
     period.since = std::max(period.since, kMidnight - 48h);
     period.until = std::clamp(period.until, period.since, kMidnight + 240h);
+    // Over a short period, steps that cut through the rows of sums.
+    const Milliseconds step = period.length() < 1h ? Milliseconds(50s) : 10min;
     std::vector<Period> answered;
-    const auto result = reader.fabric_sums(period, 10min, [&](Period bucket, const auto& sums) {
+    const auto result = reader.fabric_sums(period, step, [&](Period bucket, const auto& sums) {
       compare(bucket, sums);
       answered.push_back(bucket);
     });
