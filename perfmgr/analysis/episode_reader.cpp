@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 constexpr Milliseconds kLeastReach = 3h;
 constexpr int kStepsBefore = 8;
 constexpr int kStepsAfter = 4;
-constexpr int kMostReadings = 12;  // of one episode
+constexpr int kSamplesToPlan = 60;  // of each port, roughly: rollups lag behind the newest samples
+constexpr int kMostReadings = 12;   // of one episode
 
 // The part of the fabric that can have to do with a root, grown from it a tier at a time, so that
 // the rest is never read.
@@ -166,11 +167,11 @@ class Examiner {
       Candidate next{
           {std::move(match), paths.mode()}, candidate.bounds, window.step, candidate.least_step};
       next.readings = candidate.readings + 1;
-      Period& extent = next.found.episode.extent;
-      if (next.readings < kMostReadings) widen(extent, next.bounds, window.period);
-      next.settled = (extent == episode.extent && next.episode().root == episode.root &&
-                      next.bounds == candidate.bounds) ||
-                     next.readings == kMostReadings;
+      if (next.readings < kMostReadings) widen(next, window.period);
+      next.settled =
+          (next.episode().extent == episode.extent && next.episode().root == episode.root &&
+           next.bounds == candidate.bounds && next.step == candidate.step) ||
+          next.readings == kMostReadings;
       if (next.settled && window.due_step > window.step && next.readings < kMostReadings) {
         next.least_step = window.due_step;
         next.settled = false;
@@ -217,17 +218,22 @@ class Examiner {
     const size_t ports = subgraph.links.size();
     const Milliseconds step =
         std::max(episode_step(ports, length * 3 / 4, resolution), candidate.least_step);
-    const Period period = overlap(
-        outwards({extent.since - kStepsBefore * step, extent.until + kStepsAfter * step}, step),
-        candidate.bounds);
-    samples_read_ += double(subgraph.links.size()) * double(period.length() / step);
+    // Longer steps may have hidden its edges.
+    const Milliseconds doubt = candidate.step > step ? std::min(candidate.step, 60 * step) : 0ms;
+    const Period padded{extent.since - kStepsBefore * step - doubt,
+                        extent.until + kStepsAfter * step + doubt};
+    const Period period = overlap(outwards(padded, step), candidate.bounds);
+    samples_read_ += double(ports) * double(kSamplesToPlan + period.length() / step);
     return {period, step, episode_step(ports, length, resolution), std::move(subgraph),
             std::move(means)};
   }
 
   // An episode that reaches an edge of its window may go on beyond it.
-  void widen(Period& extent, Period& bounds, Period window) const {
-    const Milliseconds further = std::max<Milliseconds>(3 * extent.length(), 10min);
+  void widen(Candidate& candidate, Period window) const {
+    Period& extent = candidate.found.episode.extent;
+    Period& bounds = candidate.bounds;
+    const Milliseconds further = std::max<Milliseconds>(
+        candidate.readings * extent.length() / 2, 5min * candidate.readings * candidate.readings);
     if (extent.since <= reach_.since) bounds.since = asked_.since;
     if (extent.until >= reach_.until) bounds.until = asked_.until;
     if (extent.since <= window.since) extent.since -= further;

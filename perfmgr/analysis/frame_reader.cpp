@@ -177,12 +177,14 @@ bool FrameReader::edges_are_costly() const {
 
 void FrameReader::zoom_in_on_stalls() {
   const Milliseconds fine = rollup_step(resolution_);
-  if (!profiled_ || step_ <= 2 * fine) return;
+  if (step_ < fine || step_ <= resolution_.interval) return;
   std::map<Time, float> heat;
-  source_.reader().switch_wait(*profiled_, fine, [&](Period bucket, double wait) {
-    float& most = heat[storage::round_down(bucket.since, step_)];
-    most = std::max(most, float(wait));
-  });
+  if (step_ > 2 * fine) {
+    source_.reader().switch_wait(*profiled_, fine, [&](Period bucket, double wait) {
+      float& most = heat[storage::round_down(bucket.since, step_)];
+      most = std::max(most, float(wait));
+    });
+  }
   for (const auto& [start, stall] : heat) {
     if (stall > 0) hot_.push_back(start);
   }
