@@ -18,6 +18,50 @@ PropertyContent value_in(const Statement& row) {
   return row.integer(2) ? PropertyContent(row.text(3)) : PropertyContent(row.real(3));
 }
 
+// Visits the subjects' rows that were held in the period, or else their present ones. The last
+// column is `until`.
+void visit_rows(Database& database, std::span<const PortKey> subjects,
+                std::span<const Property> properties, std::optional<Period> period,
+                const std::function<void(size_t position, Property, const Statement&)>& visit) {
+  const Transaction reading(database, Access::Read);
+  std::vector<std::pair<PortId, uint32_t>> positions;  // by number
+  for (const BlockChoice& block : choose_ports(database, subjects)) {
+    for (const Target& target : block.targets) {
+      positions.emplace_back(port_at(block.block, target.slot), target.cell);
+    }
+  }
+  const Period held = period.value_or(Period::everything());
+  const auto read = [&](Property property, PortId first, PortId last) {
+    for (const char* rest :
+         {"NULL FROM properties WHERE", "until FROM former_properties WHERE until > ?4 AND"}) {
+      Statement rows = database.query(
+          fmt::format("SELECT {}, {} property = ?1 AND port_id BETWEEN ?2 AND ?3 AND since < ?5 "
+                      "ORDER BY port_id",
+                      kColumns, rest),
+          info(property).name, first, last, held.since, held.until);
+      auto next = std::ranges::lower_bound(positions, std::pair(first, uint32_t{0}));
+      while (rows.step()) {
+        const auto port = PortId(rows.integer(0));
+        while (next != positions.end() && next->first < port) ++next;
+        for (auto same = next; same != positions.end() && same->first == port; ++same) {
+          visit(same->second, property, rows);
+        }
+      }
+      if (!period) break;
+    }
+  };
+  for (const Property property : properties) {
+    if (positions.size() > kMostLookups) {
+      read(property, 0, UINT32_MAX);
+      continue;
+    }
+    for (size_t i = 0; i < positions.size(); ++i) {
+      const PortId port = positions[i].first;
+      if (i == 0 || positions[i - 1].first != port) read(property, port, port);
+    }
+  }
+}
+
 }  // namespace
 
 void write_property(Database& database, PortId port, Time time, const PropertyValue& property) {
@@ -52,44 +96,45 @@ void write_property(Database& database, PortId port, Time time, const PropertyVa
 std::vector<PropertySpan> read_properties(Database& database, Property property,
                                           const PropertyFilter& filter) {
   const Transaction reading(database, Access::Read);
-  // The ports that are wanted, by number.
-  const bool few = !filter.subjects.empty() && filter.subjects.size() <= kMostLookups;
-  std::unordered_map<PortId, PortKey> subjects;
-  for (const BlockChoice& block : choose_ports(database, filter.subjects)) {
-    for (const Target& target : block.targets) {
-      subjects[port_at(block.block, target.slot)] = filter.subjects[target.cell];
+  std::vector<PortKey> subjects = filter.subjects;
+  if (subjects.empty()) {
+    for (Statement rows = database.query("SELECT node_guid, port FROM ports"); rows.step();) {
+      subjects.push_back(rows.port(0));
     }
   }
-  if (filter.subjects.empty()) {
-    for (Statement rows = database.query("SELECT node_guid, port, id FROM ports"); rows.step();) {
-      subjects[PortId(rows.integer(2))] = rows.port(0);
-    }
-  }
-
-  const std::string where = "WHERE property = ?1 AND port_id BETWEEN ?2 AND ?3";
-  std::string sql = fmt::format("SELECT {}, NULL FROM properties {}", kColumns, where);
-  if (filter.period) {
-    sql += fmt::format(" UNION ALL SELECT {}, until FROM former_properties {}", kColumns, where);
-  }
-  const Period period = filter.period.value_or(Period::everything());
+  std::ranges::sort(subjects);
+  subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
   std::vector<PropertySpan> spans;
-  const auto add = [&](PortId first, PortId last) {
-    for (Statement rows = database.query(sql, info(property).name, first, last); rows.step();) {
-      const auto subject = subjects.find(PortId(rows.integer(0)));
-      if (subject == subjects.end()) continue;
-      PropertySpan span{subject->second, property, value_in(rows), rows.time(1)};
-      if (!rows.is_null(4)) span.until = rows.time(4);
-      if (span.since >= period.until || (span.until && *span.until <= period.since)) continue;
-      if (!filter.value || span.value == *filter.value) spans.push_back(std::move(span));
-    }
-  };
-  if (few) {
-    for (const auto& [port, key] : subjects) add(port, port);
-  } else {
-    add(0, UINT32_MAX);
-  }
+  visit_rows(database, subjects, {&property, 1}, filter.period,
+             [&](size_t position, Property, const Statement& row) {
+               PropertySpan span{subjects[position], property, value_in(row), row.time(1)};
+               if (!row.is_null(4)) span.until = row.time(4);
+               if (!filter.value || span.value == *filter.value) spans.push_back(std::move(span));
+             });
   std::ranges::sort(spans, {},
                     [](const PropertySpan& span) { return std::pair(span.subject, span.since); });
+  return spans;
+}
+
+void visit_properties(Database& database, std::span<const PortKey> subjects,
+                      std::span<const Property> properties, Time until,
+                      const PropertyVisitor& visit) {
+  visit_rows(database, subjects, properties, Period{until - Milliseconds(1), until},
+             [&](size_t position, Property property, const Statement& row) {
+               visit(position, property, value_in(row));
+             });
+}
+
+std::vector<PropertySpan> former_values(Database& database, Property property) {
+  Statement rows = database.query(
+      fmt::format("SELECT {}, until, node_guid, port FROM former_properties "
+                  "JOIN ports ON id = port_id WHERE property = ? ORDER BY until DESC",
+                  kColumns),
+      info(property).name);
+  std::vector<PropertySpan> spans;
+  while (rows.step()) {
+    spans.push_back({rows.port(5), property, value_in(rows), rows.time(1), rows.time(4)});
+  }
   return spans;
 }
 
