@@ -38,12 +38,36 @@ struct EventFilter {
   size_t limit = SIZE_MAX;       // the latest are kept
 };
 
-// The nodes that have this text in a name, description or rack, whatever its case, or this GUID
-// or LID, and perhaps a few more.
+// The nodes with a name, description or rack that starts with this text, whatever its case, or
+// with this GUID or LID, and perhaps a few more.
 struct Mention {
   std::string text;
   std::optional<Guid> node;  // or one of its ports
   std::optional<Lid> lid;
+};
+
+struct NodeFilter {
+  std::optional<Mention> mention = {};
+  // Without these, a node may have only its last addresses, which are far quicker to read.
+  bool former_addresses = true;
+};
+
+// What must be set against a link's rate, of some of a port's samples.
+struct LoadSum {
+  Milliseconds covered{};
+  uint64_t wait_ticks = 0;
+  std::array<float, 2> peaks{};  // words a second, sent and received
+
+  static LoadSum of(const Summary& summary) {
+    static_assert(kPeakCounters[0] == Counter::XmitBytes && kPeakCounters[1] == Counter::RcvBytes);
+    return {summary.covered, summary.sums[Counter::XmitWait], {summary.peaks[0], summary.peaks[1]}};
+  }
+  void add(const LoadSum& other) {
+    covered += other.covered;
+    wait_ticks += other.wait_ticks;
+    peaks = {std::max(peaks[0], other.peaks[0]), std::max(peaks[1], other.peaks[1])};
+  }
+  bool operator==(const LoadSum&) const = default;
 };
 
 struct RateChange {
@@ -51,6 +75,8 @@ struct RateChange {
   PortKey port;
   LinkRate before;
   LinkRate after;
+  // Since the port's change before. It is stored if that slowed it down, less than a day earlier.
+  std::optional<LoadSum> load = {};
 
   bool operator==(const RateChange&) const = default;
 };
@@ -65,6 +91,8 @@ struct ReadObserver {
 // `position` indexes the query's ports.
 using SampleVisitor = std::function<void(size_t position, const Sample&)>;
 using DetailVisitor = std::function<void(size_t position, const DetailSample&)>;
+using RateVisitor = std::function<void(const RateChange&)>;
+using EventTest = std::function<bool(const Event&)>;
 using BucketVisitor = std::function<void(Period, std::span<const Summary>)>;
 
 }  // namespace perfmgr::storage

@@ -15,6 +15,7 @@
 #include "storage/tables/fabric_sum_table.h"
 #include "storage/tables/horizon.h"
 #include "storage/tables/names_table.h"
+#include "storage/tables/rate_table.h"
 #include "storage/tables/registry.h"
 #include "storage/tables/sweep_table.h"
 #include "storage/tables/topology_table.h"
@@ -110,8 +111,8 @@ std::vector<Recording> Reader::recordings(Period period) {
 }
 Names Reader::names() { return read_names(database_); }
 Names Reader::names(std::span<const Guid> nodes) { return read_names(database_, nodes); }
-std::vector<NodeListing> Reader::nodes(Period period, const std::optional<Mention>& mention) {
-  return read_nodes(database_, period, mention);
+std::vector<NodeListing> Reader::nodes(Period period, const NodeFilter& filter) {
+  return read_nodes(database_, period, filter);
 }
 Topology Reader::topology(Time at) { return read_topology(database_, at); }
 
@@ -120,11 +121,21 @@ Topology Reader::topology(Time at, std::span<const Guid> nodes) {
 }
 
 std::vector<RateChange> Reader::rate_changes(Period period) {
-  return read_rate_changes(database_, period);
+  std::vector<RateChange> changes;
+  rate_changes(period, {}, [&](const RateChange& change) { changes.push_back(change); });
+  return changes;
+}
+
+void Reader::rate_changes(Period period, std::span<const Guid> nodes, const RateVisitor& visit) {
+  read_rate_changes(database_, period, nodes, visit);
 }
 
 std::vector<Event> Reader::events(Period period, const EventFilter& filter) {
   return read_events(database_, period, filter);
+}
+
+std::vector<Event> Reader::first_events(Period period, Milliseconds step, const EventTest& counts) {
+  return read_first_events(database_, period, step, counts);
 }
 
 Ledger Reader::ledger() {

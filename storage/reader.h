@@ -36,13 +36,18 @@ class Reader {
   Names names();
   Names names(std::span<const Guid> nodes);
   // Every node ever recorded, with the addresses that it had in the period.
-  std::vector<NodeListing> nodes(Period period, const std::optional<Mention>& mention = {});
+  std::vector<NodeListing> nodes(Period period, const NodeFilter& filter = {});
   // In merged form. Before the first record, it is the first topology.
   Topology topology(Time at);
   Topology topology(Time at, std::span<const Guid> nodes);
-  // Both oldest first.
+  // Oldest first.
   std::vector<RateChange> rate_changes(Period period);
+  // Each port's oldest first. With `nodes`, it may leave out the changes of all others.
+  void rate_changes(Period period, std::span<const Guid> nodes, const RateVisitor& visit);
+  // Oldest first.
   std::vector<Event> events(Period period, const EventFilter& filter = {});
+  // Of those that count, the first of each kind in each multiple of `step`, without its detail.
+  std::vector<Event> first_events(Period period, Milliseconds step, const EventTest& counts);
 
   // As of the last commit. It replays up to two minutes of sweeps, so ask for few ports if you can.
   Ledger ledger();

@@ -180,6 +180,11 @@ void migrate(Database& database) {
   Transaction transaction(database, Access::Write);
   if (format == 0) database.execute(kFormat1);
   add_new_tables(database, "main");
+  for (const TableInfo& table : all_tables()) {
+    for (const std::string_view index : table.added_indexes) {
+      database.execute(fmt::format("CREATE INDEX {}", index));
+    }
+  }
   for (const std::string_view table : retired_tables()) {
     database.execute(fmt::format("DROP TABLE {}", table));
   }

@@ -18,6 +18,7 @@
 #include "storage/tables/manager_table.h"
 #include "storage/tables/names_table.h"
 #include "storage/tables/purger.h"
+#include "storage/tables/rate_table.h"
 #include "storage/tables/sweep_table.h"
 #include "storage/tables/topology_table.h"
 
@@ -116,9 +117,11 @@ class Store::Writer {
     const size_t known_ports = directory.entries().size();
     std::vector<BlockId> written;
     LastReadings::Changes readings;
+    RateWriter rates = rates_;
     try {
       Transaction transaction(database, Access::Write);
       write_context(record);
+      rates.write(database, *topology, record, settings_.run.mode);
       written = write_counts(database, record, settings_.run, ledger, directory, adder_);
       readings = write_slow_readings(database, record, directory, last_readings_);
       if (also) also(database);
@@ -130,6 +133,7 @@ class Store::Writer {
     for (const Baseline& baseline : record.baselines) ledger.apply(baseline);
     for (const Sample& sample : record.samples) ledger.apply(sample);
     last_readings_.apply(readings);
+    rates_ = std::move(rates);
     behind_.insert(written.begin(), written.end());
     topology = record.topology;
     names = record.names;
@@ -292,6 +296,7 @@ class Store::Writer {
   size_t stored_clock_settings_ = clock.settings().size();
   Instant next_checkpoint_;
   SweepAdder adder_;
+  RateWriter rates_;
   std::vector<Guid> silent_;
   std::set<BlockId> behind_;  // their checkpoints may be
   ReadObserver recovery_;     // damage that the first commit is to report

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "perfmgr/history/rate_splitter.h"
 #include "perfmgr/history/unrecorded.h"
 #include "storage/reader.h"
 
@@ -11,14 +12,16 @@ Meter::Meter(const Groups& groups, std::span<const size_t> chosen, CounterSet co
     : scope_(groups.scope()),
       counters_(counters),
       no_usage_(groups.per() == Per::Link ? Usage::of_link() : Usage()) {
+  const bool scaled = !(counters & kLoadCounters).empty();
   for (uint32_t line = 0; line < chosen.size(); ++line) {
     const std::span<const uint32_t> members = groups.members(chosen[line]);
     for (size_t i = 0; i < members.size(); ++i) {
       const auto add = [&](uint32_t position) {
-        const bool plain = scope_.rate_changes(position).empty() &&
+        const bool plain = (!scaled || scope_.rates(position).empty()) &&
                            scope_.tenure(position) == Periods::everything();
         ports_.push_back({position, line, groups.counters_of(i, counters), position != members[i],
-                          plain ? std::optional(scope_.scale(position, Time())) : std::nullopt});
+                          plain ? std::optional(scope_.scale(position, scope_.port(position).rate))
+                                : std::nullopt});
       };
       std::ranges::for_each(scope_.predecessors(members[i]), add);
       add(members[i]);
@@ -65,63 +68,41 @@ void Meter::add_up(Period period, std::optional<Milliseconds> interval,
                    const std::function<void(size_t, const Usage&)>& visit) const {
   // A sample belongs to the period in which it ends, so either edge can be short of one.
   const Milliseconds expected = interval ? period.length() - 2 * *interval : Milliseconds();
+  RateSplitter splitter(scope_, counters_);
+  std::vector<uint32_t> owners;  // of what the splitter has, as indexes of ports_
+  for (uint32_t i = 0; i < ports_.size(); ++i) {
+    if (ports_[i].scale || summaries[i].covered == Milliseconds()) continue;
+    for (const Period part : scope_.tenure(ports_[i].position).within(period)) {
+      splitter.add(ports_[i].position, part, part == period ? &summaries[i] : nullptr);
+      owners.push_back(i);
+    }
+  }
+  splitter.read();
+
   Usage usage = no_usage_;
-  Pieces pieces;
-  for (size_t i = 0; i < ports_.size(); ++i) {
+  std::vector<Stretch> stretches;  // of a member and its predecessors
+  for (size_t i = 0, split = 0; i < ports_.size(); ++i) {
     const ReadPort& port = ports_[i];
-    if (summaries[i].covered > Milliseconds()) {
-      if (port.scale) {
-        pieces.stretches.push_back({summaries[i], *port.scale});
-      } else {
-        for (const Period part : scope_.tenure(port.position).within(period)) {
-          split(port, part == period ? &summaries[i] : nullptr, part, pieces);
-        }
-      }
+    if (port.scale && summaries[i].covered > Milliseconds()) {
+      stretches.push_back({summaries[i], *port.scale});
+    }
+    for (; split < owners.size() && owners[split] == i; ++split) {
+      const auto [stretch, blurred] = splitter.result(split);
+      if (stretch.summary.covered > Milliseconds()) stretches.push_back(stretch);
+      if (blurred) usage.blur();
     }
     if (port.predecessor) continue;
-    if (!pieces.stretches.empty()) {
-      usage.add(pieces.stretches, port.counters, expected);
+    if (!stretches.empty()) {
+      usage.add(stretches, port.counters, expected);
     } else if (interval && scope_.port(port.position).up() &&
                !scope_.tenure(port.position).within(period).empty()) {
       usage.add_silent_port();
     }
-    if (std::exchange(pieces.blurred, false)) usage.blur();
-    pieces.stretches.clear();
-    pieces.summaries.clear();
+    stretches.clear();
     if (i + 1 < ports_.size() && ports_[i + 1].line == port.line) continue;
     visit(port.line, usage);
     usage = no_usage_;
   }
-}
-
-void Meter::split(const ReadPort& port, const Summary* known, Period part, Pieces& pieces) const {
-  std::vector<Time> edges{part.since};
-  for (const Time change : scope_.rate_changes(port.position)) {
-    if (change > part.since && change < part.until) edges.push_back(change);
-  }
-  edges.push_back(part.until);
-  const auto keep = [&](const Summary& kept, Time time) {
-    if (kept.covered == Milliseconds()) return;
-    pieces.stretches.push_back({kept, scope_.scale(port.position, time)});
-  };
-  const auto read = [&](Period piece) -> const Summary& {
-    const storage::SampleQuery query{{scope_.keys()[port.position]}, piece, counters_};
-    return pieces.summaries.emplace_back(scope_.source().reader().totals(query).ports[0]);
-  };
-  const Summary& whole = known ? *known : read(part);
-  if (edges.size() == 2) return keep(whole, part.since);
-
-  std::vector<const Summary*> parts;
-  Milliseconds covered{};
-  for (size_t i = 1; i < edges.size(); ++i) {
-    parts.push_back(&read({edges[i - 1], edges[i]}));
-    covered += parts.back()->covered;
-  }
-  if (covered != whole.covered) {  // only rollups are left, and one of them spans a change
-    pieces.blurred = true;
-    return keep(whole, part.since + part.length() / 2);
-  }
-  for (size_t i = 0; i < parts.size(); ++i) keep(*parts[i], edges[i]);
 }
 
 void measure(const Groups& groups, std::span<const size_t> chosen, CounterSet counters,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "perfmgr/history/groups.h"
 #include "perfmgr/history/slow_history.h"
 #include "perfmgr/history/usage.h"
@@ -33,19 +31,11 @@ class Meter {
     bool predecessor;
     std::optional<LinkScale> scale;  // none if its rate changed, or its tenure is limited
   };
-  // What a member and its predecessors have in one period.
-  struct Pieces {
-    std::vector<Stretch> stretches;
-    std::deque<Summary> summaries;  // that had to be read apart
-    bool blurred = false;
-  };
 
   std::vector<PortKey> keys() const;
   void add_up(Period period, std::optional<Milliseconds> interval,
               std::span<const Summary> summaries,
               const std::function<void(size_t line, const Usage&)>& visit) const;
-  // `known` is the summary of the part, if it has been read.
-  void split(const ReadPort& port, const Summary* known, Period part, Pieces& pieces) const;
 
   const Scope& scope_;
   CounterSet counters_;

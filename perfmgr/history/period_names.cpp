@@ -12,7 +12,11 @@ PeriodNames::PeriodNames(Source& source)
 PeriodNames::PeriodNames(Source& source, Period period)
     : stored_(source.stored_names()), period_(period) {
   const auto former = storage::read_former_names(source.reader().database(), period.since);
-  if (!former.empty()) moves_ = naming::tenures_of(former, stored_->all());
+  Names present;
+  for (const FormerName& each : former) {
+    if (const NodeName* name = stored_->find(each.node)) present.emplace(each.node, *name);
+  }
+  moves_ = naming::tenures_of(former, present);
 }
 
 PeriodNames PeriodNames::with_picked(std::unordered_map<Guid, naming::Picked> picked) const {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "naming/selector.h"
+#include "naming/tenure.h"
 #include "storage/reader.h"
 
 namespace perfmgr::history {
 
 // Resolves the usual selector, one word, GUID or LID, without reading every name. The store only
 // narrows the nodes down to those that mention the word; naming::select decides among them. Empty
-// if the selector is of another kind, or does not resolve.
+// if the selector is of another kind, does not resolve, or may mean a name in `moves`.
 std::vector<naming::Selection> quick_select(storage::Reader& reader, std::string_view selector,
-                                            Period period);
+                                            Period period, const naming::Tenures& moves = {});
 
 }  // namespace perfmgr::history

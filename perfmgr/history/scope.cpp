@@ -73,7 +73,6 @@ Scope::Scope(Source& source, Selected selected, const Question& question)
     throw UsageError("{} has had no cable in port {}. 'perfmgr-query ports' lists those that have.",
                      name, first.port.value_or(1));
   }
-  load_earlier_rates(period);
   find_heirs(period);
 }
 
@@ -142,10 +141,25 @@ void Scope::add(const Node& node, const std::function<bool(PortKey)>& wanted) {
   }
 }
 
-void Scope::load_earlier_rates(Period period) {
-  for (const storage::RateChange& change : source_.reader().rate_changes(period)) {
-    if (find(change.port)) earlier_rates_[change.port].push_back({change.time, change.before});
+void Scope::load_rates() const {
+  std::vector<Guid> nodes;
+  if (has_selectors_) {
+    for (const Node& node : topology_->nodes()) nodes.push_back(node.guid);
   }
+  rates_.emplace();
+  source_.reader().rate_changes(names_.period(), nodes, [&](const storage::RateChange& change) {
+    const std::optional<size_t> position = find(change.port);
+    if (!position) return;
+    rates_->resize(size());
+    std::vector<RateSpan>& spans = (*rates_)[*position];
+    // The load of the first is from before the period too.
+    if (spans.empty()) {
+      spans.push_back({change.time, change.before});
+    } else {
+      spans.back() = {change.time, change.before, change.load};
+    }
+    spans.push_back({Time::max(), change.after});
+  });
 }
 
 std::optional<size_t> Scope::find(PortKey key) const {
@@ -163,21 +177,15 @@ std::optional<size_t> Scope::far_end(size_t position) const {
   return found && !superseded(*found) ? found : std::nullopt;
 }
 
-LinkScale Scope::scale(size_t position, Time time) const {
-  Port then = port(position);
-  if (const auto found = earlier_rates_.find(keys_[position]); found != earlier_rates_.end()) {
-    const auto earlier = std::ranges::upper_bound(found->second, time, {}, &EarlierRate::until);
-    if (earlier != found->second.end()) then.rate = earlier->rate;
-  }
-  return link_scale(node(position), then);
+std::span<const RateSpan> Scope::rates(size_t position) const {
+  if (!rates_) load_rates();
+  return rates_->empty() ? std::span<const RateSpan>() : (*rates_)[position];
 }
 
-std::vector<Time> Scope::rate_changes(size_t position) const {
-  std::vector<Time> times;
-  if (const auto found = earlier_rates_.find(keys_[position]); found != earlier_rates_.end()) {
-    for (const EarlierRate& earlier : found->second) times.push_back(earlier.until);
-  }
-  return times;
+LinkScale Scope::scale(size_t position, LinkRate rate) const {
+  Port then = port(position);
+  then.rate = rate;
+  return link_scale(node(position), then);
 }
 
 std::vector<End> ends_of(const Scope& scope, bool far_ends) {

@@ -4,8 +4,16 @@
 #include "fabric/load.h"
 #include "perfmgr/history/question.h"
 #include "perfmgr/history/selection.h"
+#include "storage/query.h"
 
 namespace perfmgr::history {
+
+// A time in which a port's link kept one rate. It starts where the one before it ends.
+struct RateSpan {
+  Time until;
+  LinkRate rate;
+  std::optional<storage::LoadSum> load = {};  // if it is stored
+};
 
 // The ports that a question is about, as they were at the end of its period.
 class Scope {
@@ -42,10 +50,9 @@ class Scope {
 
   const Topology& topology() const { return *topology_; }
 
-  // By the link's rate at that time in the period.
-  LinkScale scale(size_t position, Time time) const;
-  // When, within the period, the link took another rate. Nearly always empty.
-  std::vector<Time> rate_changes(size_t position) const;
+  // Empty if the link kept its rate throughout the period. Otherwise they cover all of time.
+  std::span<const RateSpan> rates(size_t position) const;
+  LinkScale scale(size_t position, LinkRate rate) const;
 
  private:
   struct Place {
@@ -53,15 +60,11 @@ class Scope {
     const Port* port;
     bool superseded = false;
   };
-  struct EarlierRate {
-    Time until;
-    LinkRate rate;
-  };
 
   void load_topology(std::span<const naming::Selection> selections, Period period);
   void find_heirs(Period period);
   void add(const Node& node, const std::function<bool(PortKey)>& wanted);
-  void load_earlier_rates(Period period);
+  void load_rates() const;
 
   Source& source_;
   PeriodNames names_;
@@ -70,7 +73,8 @@ class Scope {
   std::vector<PortKey> keys_;
   std::vector<Place> places_;
   std::vector<uint32_t> first_positions_;  // for each of the topology's nodes
-  std::unordered_map<PortKey, std::vector<EarlierRate>> earlier_rates_;
+  // By position, or empty if no rate changed. They are read on first use.
+  mutable std::optional<std::vector<std::vector<RateSpan>>> rates_;
   std::unordered_map<Guid, Guid> heirs_;
   std::unordered_map<uint32_t, std::vector<uint32_t>> predecessors_;
 };

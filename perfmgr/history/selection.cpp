@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "naming/host_list.h"
 #include "perfmgr/history/quick_select.h"
@@ -13,15 +14,26 @@
 namespace perfmgr::history {
 namespace {
 
+// It errs towards yes.
+bool may_have_address(std::string_view selector) {
+  return std::ranges::any_of(naming::split_list(selector, ",\n"), [](std::string_view item) {
+    const std::string text = lower_case(item);
+    return text.starts_with("0x") || text.starts_with("lid:") ||
+           text.find_first_not_of("0123456789abcdef:[]-, ") == text.npos;
+  });
+}
+
 Selected resolve(Source& source, naming::Matcher matcher, std::string_view selector,
                  Period period) {
   const PeriodNames names(source, period);
-  if (!source.stored_names()->has_map() && names.moves().empty()) {
-    if (auto found = quick_select(source.reader(), selector, period); !found.empty())
-      return {found, {}, names};
+  if (!source.stored_names()->has_map()) {
+    auto found = quick_select(source.reader(), selector, period, names.moves());
+    if (!found.empty()) return {std::move(found), {}, names};
   }
   naming::DatedMatches dated = naming::match_as_of(
-      period, matcher, selector, source.reader().nodes(period), names.all(), names.moves());
+      period, matcher, selector,
+      source.reader().nodes(period, {.former_addresses = may_have_address(selector)}), names.all(),
+      names.moves());
   return {std::move(dated.matches.found), std::move(dated.matches.missed),
           names.with_picked(std::move(dated.in_part))};
 }

@@ -11,6 +11,24 @@ namespace perfmgr::history {
 using reports::Cell;
 using reports::Marks;
 
+namespace {
+
+// Visits the load at each rate. The fastest is given the peaks of the whole: if they were reached
+// at a slower rate, they count for more there.
+void for_each_rate(std::span<const Stretch> stretches, const auto& visit) {
+  for (const Stretch& stretch : stretches) {
+    auto rest = storage::LoadSum::of(stretch.summary);
+    for (const ScaledLoad& part : stretch.slower) {
+      visit(part.load, part.scale);
+      rest.covered -= part.load.covered;
+      rest.wait_ticks -= part.load.wait_ticks;
+    }
+    if (stretch.slower.empty() || rest.covered > Milliseconds()) visit(rest, stretch.scale);
+  }
+}
+
+}  // namespace
+
 void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected) {
   Milliseconds covered{};
   for (const Stretch& stretch : stretches) covered += stretch.summary.covered;
@@ -71,28 +89,24 @@ void Usage::add(const storage::FabricSum& sum, CounterSet counters, Milliseconds
 }
 
 void Usage::add_load(std::span<const Stretch> stretches, double seconds) {
-  for (const Stretch& stretch : stretches) {
-    const double capacity = stretch.scale.bytes_per_second;
-    unknown_rate_ |= capacity == 0;
-    if (capacity == 0) continue;
-    capacity_ += capacity * seconds_in(stretch.summary.covered) / seconds;
-    for (const Counter counter : kByteCounters) {
-      const double peak = stretch.summary.peak_rate(counter).value_or(0);
-      peak_utilisation_ = std::max(peak_utilisation_, stretch.scale.utilisation(peak));
-    }
-  }
+  for_each_rate(stretches, [&](const storage::LoadSum& load, const LinkScale& scale) {
+    unknown_rate_ |= !scale.known();
+    if (!scale.known()) return;
+    capacity_ += scale.bytes_per_second * seconds_in(load.covered) / seconds;
+    peak_utilisation_ =
+        std::max(peak_utilisation_, scale.utilisation(std::max(load.peaks[0], load.peaks[1])));
+  });
 }
 
 void Usage::add_stall(std::span<const Stretch> stretches, double seconds) {
   double stalled = 0;
-  for (const Stretch& stretch : stretches) {
-    const LinkScale& scale = stretch.scale;
-    const auto ticks = double(stretch.summary.sums[Counter::XmitWait]);
+  for_each_rate(stretches, [&](const storage::LoadSum& load, const LinkScale& scale) {
+    const auto ticks = double(load.wait_ticks);
     unknown_rate_ |= scale.stall.seconds == 0;
     stall_estimated_ |= scale.stall.estimate && ticks > 0;
     stalled += scale.stalled_seconds(ticks);
     lost_bytes_per_second_ += scale.lost_bytes(ticks) / seconds;
-  }
+  });
   ++stall_ports_;
   stalled_seconds_ += stalled;
   stall_sum_ += stalled / seconds;

@@ -2,6 +2,7 @@
 
 #include "fabric/summary.h"
 #include "perfmgr/history/scope.h"
+#include "storage/query.h"
 
 namespace perfmgr::storage {
 struct FabricSum;
@@ -10,16 +11,25 @@ struct FabricSum;
 namespace perfmgr::history {
 
 inline constexpr CounterSet kByteCounters{Counter::XmitBytes, Counter::RcvBytes};
+// Those that are set against a link's rate.
+inline constexpr CounterSet kLoadCounters = kByteCounters | CounterSet{Counter::XmitWait};
 
 // In bytes, if the hardware counts words.
 inline reports::Integer shown_count(Counter counter, uint64_t count) {
   return reports::Integer{count} * (kByteCounters.has(counter) ? kBytesPerWord : 1);
 }
 
-// A time in which a port's link kept one rate.
+struct ScaledLoad {
+  storage::LoadSum load;
+  LinkScale scale;
+};
+
+// One port's samples over some time.
 struct Stretch {
   const Summary& summary;
-  LinkScale scale;
+  LinkScale scale;  // of the fastest rate that its link had
+  // The parts of the summary in which it had other rates.
+  std::span<const ScaledLoad> slower = {};
 };
 
 // What one port, or several together, did in a period. Every cell carries its marks.

@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 // A slice ends with the segment or bucket that takes it past this.
 constexpr int64_t kBlobsPerSlice = 400;
 constexpr uint64_t kBytesReleasedPerSlice = 16 << 20;
-// With its index, for a usual length of text.
-constexpr uint64_t kEventBytes = 128;
+// With its indexes, for a usual length of text.
+constexpr uint64_t kEventBytes = 200;
 
 constexpr Key kEvents{"events", "time"};
 

@@ -5,6 +5,7 @@
 #include "storage/tables/forwarding_table.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
+#include "storage/tables/rate_table.h"
 #include "storage/tables/route_coverage_table.h"
 #include "storage/tables/topology_table.h"
 
@@ -40,16 +41,24 @@ const std::vector<TableInfo>& all_tables() {
       {.name = "silent_nodes"},
       // An excerpt also says since when the links that were down at its start had been so.
       {.name = "events",
+       .added_indexes =
+           {"events_by_kind ON events (kind, time)",
+            "events_by_node ON events (node_guid, time) WHERE node_guid IS NOT NULL",
+            "events_by_other ON events (other_guid, time) WHERE other_guid IS NOT NULL"},
        .times = {{Keep::Events, "time"}},
        .excerpt = "time >= ?1 AND time < ?2 OR kind = 'link_down' AND id IN (SELECT max(id) FROM "
                   "events WHERE time < ?1 AND kind IN ('link_down', 'link_up') GROUP BY node_guid, "
                   "port)"},
       manager_table(),
 
-      {.name = "names"},
+      {.name = "names",
+       .added_indexes = {"names_by_automatic ON names (automatic COLLATE NOCASE)",
+                         "names_by_mapped ON names (mapped COLLATE NOCASE)",
+                         "names_by_host ON names (host COLLATE NOCASE)"}},
       {.name = "places",
        .definition = "(guid INTEGER PRIMARY KEY, rack TEXT NOT NULL, height TEXT NOT NULL, "
-                     "labels TEXT NOT NULL)"},
+                     "labels TEXT NOT NULL)",
+       .indexes = {"rack COLLATE NOCASE"}},
       {.name = "former_names"},
       {.name = "imports",
        .definition = "(time INTEGER PRIMARY KEY, source TEXT NOT NULL, data BLOB NOT NULL)",
@@ -60,8 +69,19 @@ const std::vector<TableInfo>& all_tables() {
        .definition = "(host TEXT NOT NULL, problem TEXT NOT NULL)",
        .excerpt = kNoRows},
       {.name = "topologies", .purge = {Keep::Topologies, purge_topologies}, .excerpt = "time < ?2"},
-      {.name = "nodes"},  // these two are purged with their topologies
-      {.name = "links"},
+      // These two are purged with their topologies.
+      {.name = "nodes",
+       .added_indexes =
+           {"present_nodes ON nodes (removed, guid, type, present, description, addresses, "
+            "position, system_guid, vendor_id, device_id, port_count, wait_tick) "
+            "WHERE removed IS NULL",
+            "nodes_by_description ON nodes "
+            "(ltrim(description, char(9, 10, 11, 12, 13, 32)) COLLATE NOCASE)"}},
+      {.name = "links",
+       .added_indexes =
+           {"present_links ON links (removed, node_guid, port, state, lid, port_guid, lanes, "
+            "speed, rate_choices, far_guid, far_port) WHERE removed IS NULL"}},
+      rate_table(),
       {.name = "forwarding",
        .definition = "(node_guid INTEGER, since INTEGER, base INTEGER, data BLOB NOT NULL, "
                      "PRIMARY KEY (node_guid, since))",

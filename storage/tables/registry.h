@@ -39,6 +39,9 @@ struct TableInfo {
   std::string_view definition = {};
   // The columns of each index, such as "time".
   std::vector<std::string_view> indexes = {};
+  // For a table of format 1, the indexes that it has gained since: what follows "CREATE INDEX". A
+  // file of that format is read without them, so no query may depend on one.
+  std::vector<std::string_view> added_indexes = {};
   // Fills the new table from those of format 1, and may write no other. It also runs each time that
   // a file of format 1 is opened for reading, on a temporary table, so it should be quick.
   void (*fill)(Database&) = nullptr;

@@ -8,17 +8,24 @@
 namespace perfmgr::storage {
 namespace {
 
-// ?1 is the topology's number; ?2 and ?3 are the lowest and highest GUID, as signed numbers.
-constexpr std::string_view kNodes =
+// The rows in force are found from the present ones, which have indexes of their own, and from
+// there by one look-up if they are too new. So the changes in between cost nothing.
+const std::string kNodes =
     "SELECT guid, system_guid, type, vendor_id, device_id, port_count, present, wait_tick, "
-    "description, position, addresses FROM nodes "
-    "WHERE guid BETWEEN ?2 AND ?3 AND added <= ?1 AND (removed IS NULL OR removed > ?1) ORDER BY "
-    "guid";
-constexpr std::string_view kLinks =
+    "description, position, addresses, added FROM nodes WHERE ";
+const std::string kPresentNodes = kNodes + "removed IS NULL AND guid BETWEEN ? AND ? ORDER BY guid";
+const std::string kEarlierNodes = kNodes + "guid = ? AND added <= ? ORDER BY added DESC";
+constexpr int kNodeAdded = 11;
+
+const std::string kLinks =
     "SELECT node_guid, port | (state << 8) | (lanes << 16) | (speed << 24) | (lid << 32) | "
-    "(coalesce(far_port | 256, 0) << 48), port_guid, rate_choices, far_guid FROM links "
-    "WHERE node_guid BETWEEN ?2 AND ?3 AND added <= ?1 AND (removed IS NULL OR removed > ?1) "
-    "ORDER BY node_guid, port";
+    "(coalesce(far_port | 256, 0) << 48) | ((added > ?1) << 57), port_guid, rate_choices, far_guid "
+    "FROM links WHERE ";
+const std::string kPresentLinks =
+    kLinks + "removed IS NULL AND node_guid BETWEEN ?2 AND ?3 ORDER BY node_guid, port";
+const std::string kEarlierLinks =
+    kLinks + "node_guid = ?2 AND port = ?3 AND added <= ?1 ORDER BY added DESC";
+constexpr int64_t kHasFarEnd = int64_t{1} << 56, kTooNew = int64_t{1} << 57;
 
 using PlacedNode = std::pair<int64_t, Node>;
 
@@ -44,15 +51,14 @@ Node node_in(const Statement& row) {
           row.text(8)};
 }
 
-Port port_in(const Statement& row) {
-  const int64_t small = row.integer(1);
+Port port_in(const Statement& row, int64_t small) {
   Port port{.number = uint8_t(small),
             .state = static_cast<PortState>(uint8_t(small >> 8)),
             .lid = static_cast<Lid>(uint16_t(small >> 32)),
             .guid = row.guid(2),
             .rate = {uint8_t(small >> 16), static_cast<Speed>(uint8_t(small >> 24))}};
   unpack_rate_choices(row.integer(3), port);
-  if (small >> 56) port.far_end = {row.guid(4), uint8_t(small >> 48)};
+  if (small & kHasFarEnd) port.far_end = {row.guid(4), uint8_t(small >> 48)};
   return port;
 }
 
@@ -65,19 +71,33 @@ void set_lmcs(Node& node, std::span<const PortAddress> addresses) {
   }
 }
 
+// `lowest` and `highest` are GUIDs, as signed numbers.
 void add_nodes(Database& database, int64_t version, int64_t lowest, int64_t highest,
                std::vector<PlacedNode>& nodes) {
-  Statement ports = database.query(kLinks, version, lowest, highest);
+  Statement earlier_node(database, kEarlierNodes), earlier_port(database, kEarlierLinks);
+  Statement ports = database.query(kPresentLinks, version, lowest, highest);
   bool more_ports = ports.step();
   std::vector<PortAddress> addresses;
-  for (Statement rows = database.query(kNodes, version, lowest, highest); rows.step();) {
-    Node& node = nodes.emplace_back(rows.integer(9), node_in(rows)).second;
+  for (Statement rows = database.query(kPresentNodes, lowest, highest); rows.step();) {
+    const Guid guid = rows.guid(0);
+    const bool too_new = rows.integer(kNodeAdded) > version;
+    if (too_new && !earlier_node.bind(guid, version).step()) {
+      while (more_ports && ports.guid(0) == guid) more_ports = ports.step();
+      continue;
+    }
+    const Statement& row = too_new ? earlier_node : rows;
+    Node& node = nodes.emplace_back(row.integer(9), node_in(row)).second;
     node.ports.reserve(node.port_count);
-    for (; more_ports && ports.guid(0) == node.guid; more_ports = ports.step()) {
-      node.ports.push_back(port_in(ports));
+    for (; more_ports && ports.guid(0) == guid; more_ports = ports.step()) {
+      const int64_t small = ports.integer(1);
+      if (!(small & kTooNew)) {
+        node.ports.push_back(port_in(ports, small));
+      } else if (earlier_port.bind(version, guid, uint8_t(small)).step()) {
+        node.ports.push_back(port_in(earlier_port, earlier_port.integer(1)));
+      }
     }
     addresses.clear();
-    unpack_addresses(rows.blob(10), addresses);
+    unpack_addresses(row.blob(10), addresses);
     set_lmcs(node, addresses);
   }
 }
@@ -88,6 +108,59 @@ Bytes address_in(const Mention& mention) {
       std::vector<PortAddress>{{0, mention.lid.value_or(Lid{}), mention.node.value_or(Guid{})}});
   const auto lid = packed.begin() + sizeof(Guid);
   return mention.lid ? Bytes(lid, lid + sizeof(Lid)) : Bytes(packed.begin(), lid);
+}
+
+std::vector<Guid> find_mentioned(Database& database, const Mention& mention) {
+  std::vector<Guid> found;
+  const auto add = [&](Statement rows) {
+    while (rows.step()) found.push_back(rows.guid(0));
+  };
+  // These are the expressions of indexes.
+  for (const char* where :
+       {"names WHERE automatic", "names WHERE mapped", "names WHERE host", "places WHERE rack",
+        "nodes WHERE ltrim(description, char(9, 10, 11, 12, 13, 32))"}) {
+    add(database.query(
+        fmt::format("SELECT guid FROM {} COLLATE NOCASE BETWEEN ?1 AND ?1 || x'FF'", where),
+        std::string_view(mention.text)));
+  }
+  if (mention.node && database.integer("SELECT 1 FROM nodes WHERE guid = ?", mention.node)) {
+    found.push_back(*mention.node);
+  } else if (mention.node || mention.lid) {
+    const Bytes address = address_in(mention);
+    add(database.query("SELECT guid FROM nodes WHERE instr(addresses, ?)", ByteView(address)));
+  }
+  std::ranges::sort(found, {}, [](Guid guid) { return int64_t(raw(guid)); });
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+// The node of a present row, as it was in the topologies from `first` to `last`.
+NodeListing listing_of(Database& database, const Statement& present, int64_t first, int64_t last,
+                       bool former_addresses) {
+  NodeListing listing{.guid = present.guid(0), .present = false};
+  const auto describe = [&](const Statement& row) {
+    listing.type = static_cast<NodeType>(row.integer(2));
+    listing.description = row.text(8);
+  };
+  // Returns whether the rows before it have nothing to add.
+  const auto take = [&](const Statement& row) {
+    listing.present |= row.integer(6) != 0;
+    unpack_addresses(row.blob(10), listing.addresses);
+    return row.integer(kNodeAdded) <= first || (listing.present && !former_addresses);
+  };
+  if (present.integer(kNodeAdded) <= last) {
+    describe(present);
+    if (take(present)) return listing;
+  }
+  Statement rows = database.query(kEarlierNodes, listing.guid, last);
+  if (rows.step()) {
+    describe(rows);
+    while (!take(rows) && rows.step()) continue;
+  } else if (Statement oldest = database.query(kNodes + "guid = ? ORDER BY added", listing.guid);
+             oldest.step()) {
+    describe(oldest);
+  }
+  return listing;
 }
 
 Topology assemble(Database& database, int64_t version, std::vector<PlacedNode> nodes) {
@@ -124,59 +197,25 @@ Topology read_topology(Database& database, Time at, std::span<const Guid> guids)
   return assemble(database, version, std::move(nodes));
 }
 
-std::vector<NodeListing> read_nodes(Database& database, Period period,
-                                    const std::optional<Mention>& mention) {
+std::vector<NodeListing> read_nodes(Database& database, Period period, const NodeFilter& filter) {
   const Transaction reading(database, Access::Read);
   Statement span = database.query(
       "SELECT min(id), max(id) FROM topologies WHERE id = ? OR (time >= ? AND time < ?)",
       topology_at(database, period.since), period.since, period.until);
   span.step();
-  const std::string all =
-      "SELECT guid, type, description, present, addresses, added <= ?2, "
-      "removed IS NULL OR removed > ?1 FROM nodes ";
-  // A '%' or '_' in the text only finds more.
-  const std::string mentioned =
-      "WHERE guid IN (SELECT ?4 UNION ALL "
-      "SELECT guid FROM names WHERE automatic LIKE ?3 OR mapped LIKE ?3 OR host LIKE ?3 UNION ALL "
-      "SELECT guid FROM nodes WHERE CAST(description AS TEXT) LIKE ?3 OR instr(addresses, ?5) "
-      "UNION ALL "
-      "SELECT guid FROM places WHERE rack LIKE ?3) ";
-  const std::string order = "ORDER BY guid, added";
-  const Bytes address = mention ? address_in(*mention) : Bytes();
-  Statement rows = mention
-                       ? database.query(all + mentioned + order, span.integer(0), span.integer(1),
-                                        '%' + mention->text + '%', mention->node, ByteView(address))
-                       : database.query(all + order, span.integer(0), span.integer(1));
+  const int64_t first = span.integer(0), last = span.integer(1);
   std::vector<NodeListing> listings;
-  while (rows.step()) {
-    const bool first = listings.empty() || listings.back().guid != rows.guid(0);
-    if (first) listings.push_back({.guid = rows.guid(0), .present = false});
-    const bool begun = rows.integer(5);
-    if (!first && !begun) continue;
-    NodeListing& listing = listings.back();
-    listing.type = static_cast<NodeType>(rows.integer(1));
-    listing.description = rows.text(2);
-    if (!begun || !rows.integer(6)) continue;
-    listing.present |= rows.integer(3) != 0;
-    unpack_addresses(rows.blob(4), listing.addresses);
+  const auto add = [&](auto lowest, auto highest) {
+    for (Statement rows = database.query(kPresentNodes, lowest, highest); rows.step();) {
+      listings.push_back(listing_of(database, rows, first, last, filter.former_addresses));
+    }
+  };
+  if (filter.mention) {
+    for (const Guid node : find_mentioned(database, *filter.mention)) add(node, node);
+  } else {
+    add(INT64_MIN, INT64_MAX);
   }
   return listings;
-}
-
-std::vector<RateChange> read_rate_changes(Database& database, Period period) {
-  Statement rows = database.query(
-      "SELECT time, old.node_guid, old.port, old.lanes, old.speed, new.lanes, new.speed "
-      "FROM topologies CROSS JOIN links AS old ON old.removed = id CROSS JOIN links AS new "
-      "ON (new.node_guid, new.port, new.added) = (old.node_guid, old.port, id) "
-      "WHERE time >= ? AND time < ? AND (old.lanes, old.speed) != (new.lanes, new.speed) "
-      "ORDER BY time, id",
-      period.since, period.until);
-  const auto rate = [&](int column) {
-    return LinkRate{uint8_t(rows.integer(column)), static_cast<Speed>(rows.integer(column + 1))};
-  };
-  std::vector<RateChange> changes;
-  while (rows.step()) changes.push_back({rows.time(0), rows.port(1), rate(3), rate(5)});
-  return changes;
 }
 
 }  // namespace perfmgr::storage

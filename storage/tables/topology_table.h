@@ -8,14 +8,13 @@
 // last from one number to another, so that a clock that steps cannot confuse their order.
 namespace perfmgr::storage {
 
-// To be called in every sweep, with the same object twice if nothing has changed.
+// To be called in every sweep, with the same object twice if nothing has changed. Topologies are
+// in merged form, so `after` has every node and port of `before`.
 void write_topology(Database& database, Time now, const Topology& before, const Topology& after);
 
 Topology read_topology(Database& database, Time at);
 Topology read_topology(Database& database, Time at, std::span<const Guid> nodes);
-std::vector<NodeListing> read_nodes(Database& database, Period period,
-                                    const std::optional<Mention>& mention);
-std::vector<RateChange> read_rate_changes(Database& database, Period period);
+std::vector<NodeListing> read_nodes(Database& database, Period period, const NodeFilter& filter);
 
 void purge_topologies(Database& database, Time before);
 

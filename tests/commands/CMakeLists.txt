@@ -1,1 +1,1 @@
-perfmgr_test(commands perfmgr_commands perfmgr_discovery nlohmann_json::nlohmann_json)
+perfmgr_test(commands lived_in perfmgr_commands perfmgr_discovery nlohmann_json::nlohmann_json)

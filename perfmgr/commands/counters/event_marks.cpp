@@ -23,17 +23,25 @@ EventMarks::EventMarks(const Groups& groups, const Question& question, Milliseco
                                                      ClockStepped, RecordingResumed}});
   }
   // A row shows each kind once, so a flood is thinned as it is read.
-  const bool all_in_one = groups.per() == Per::All && !scope_.has_selectors() && !question.type;
-  std::set<std::tuple<EventKind, std::optional<PortKey>, std::optional<PortKey>>> seen;
-  int64_t seen_in = 0;
-  for (const Period day : days_with_events(source, period)) {
-    for (const Event& found : source.reader().events(day, filter)) {
-      Event event{found.time, found.kind, found.subject, found.other};
-      if (all_in_one) event.subject = event.other = std::nullopt;
-      if (const int64_t row = event.time.time_since_epoch() / step;
-          std::exchange(seen_in, row) != row)
-        seen.clear();
-      if (seen.emplace(event.kind, event.subject, event.other).second) all_.push_back(event);
+  if (groups.per() == Per::All && !scope_.has_selectors()) {
+    const auto in_scope = [&](const std::optional<PortKey>& end) {
+      const Node* node = end ? scope_.topology().node(end->node) : nullptr;
+      return node && node->type == question.type && (end->number == 0 || scope_.find(*end));
+    };
+    all_ = source.reader().first_events(period, step, [&](const Event& event) {
+      return !question.type || !event.subject || in_scope(event.subject) || in_scope(event.other);
+    });
+    for (Event& event : all_) event.subject = event.other = std::nullopt;
+  } else {
+    std::set<std::tuple<EventKind, std::optional<PortKey>, std::optional<PortKey>>> seen;
+    int64_t seen_in = 0;
+    for (const Period day : days_with_events(source, period)) {
+      for (const Event& event : source.reader().events(day, filter)) {
+        const int64_t row = event.time.time_since_epoch() / step;
+        if (std::exchange(seen_in, row) != row) seen.clear();
+        if (!seen.emplace(event.kind, event.subject, event.other).second) continue;
+        all_.push_back({event.time, event.kind, event.subject, event.other});
+      }
     }
   }
   std::ranges::stable_sort(all_, {}, &Event::time);
