@@ -31,6 +31,7 @@ export const dBm = (level: number) => `${tenths(level)} dBm`;
 
 /** In its two largest units: "1h 5m". */
 export function duration(milliseconds: number): string {
+  if (milliseconds === 0) return "0s";
   if (milliseconds < SECOND) return `${Math.round(milliseconds)}ms`;
   let rest = Math.round(milliseconds / SECOND) * SECOND;
   const parts = Object.entries(UNITS).map(([unit, length]) => {
@@ -158,8 +159,9 @@ export function ruleName(rule: string): string {
   return RULE_NAMES[rule] ?? sentence(words(rule));
 }
 
+/** A first word that looks like a node's name is left as it is. */
 export function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.replace(/^[a-z](?=[a-z']*(?:[,:;.]?(?: |$)))/, (first) => first.toUpperCase());
 }
 
 export function portName(name: string | null, port: number | null): string {

@@ -105,7 +105,7 @@ check("claims no traffic and no health of a snapshot", dumped, async ({ page, op
     );
     assert.doesNotMatch(
       await page.locator("main").innerText(),
-      /Healthy|\bOK\b|Fit for|No incidents|0%/,
+      /Healthy|\bOK\b|Fit for|No incidents|No error count|0%/,
       route,
     );
   }

@@ -82,6 +82,11 @@ it("a message loses its advice on options, and keeps a whole command", () => {
   assert.deepEqual(texts.map(messageText), ["The worst 5 of 9.", "Some are stuck.", command]);
 });
 
+it("a message keeps the case of a name that it starts with", () => {
+  const texts = ["leaf07:3 has no LID.", "gpu-a is unknown.", "that names no cable."];
+  assert.deepEqual(texts.map(messageText), [texts[0], texts[1], "That names no cable."]);
+});
+
 it("a dragonfly falls into its groups", () => {
   const together = (a: number, b: number) => Math.floor(a / 6) === Math.floor(b / 6);
   const plan = planOf(fabric(Array(24).fill(1), 2, (a, b) => together(a, b) || b - a === 7));

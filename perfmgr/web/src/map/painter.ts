@@ -50,15 +50,21 @@ export class Painter {
     for (const band of layout.rails) this.band(band);
     // Cables come first, so that they pass behind every name.
     if (layout.wired || (layout.oneRow && this.palette.plain)) this.quietWires();
-    if (spotlight) this.litWires(spotlight);
-    else this.hotWires();
+    if (!spotlight) this.hotWires();
     for (const [link, cell] of layout.cells) {
       this.box(cell, link.reading, !spotlight || spotlight.links.has(link));
       if (isDown(link)) this.cross(cell);
     }
-    for (const [one, tile] of layout.tiles) {
-      this.tile(one, tile, !spotlight || spotlight.switches.has(one));
-    }
+    const tiles = (named: boolean) => {
+      for (const [one, tile] of layout.tiles) {
+        if (Boolean(tile.label) === named)
+          this.tile(one, tile, !spotlight || spotlight.switches.has(one));
+      }
+    };
+    tiles(false);
+    // Behind other pods' cells a lit cable would look dashed, like one that is down.
+    if (spotlight) this.litWires(spotlight);
+    tiles(true);
     for (const card of layout.cards) this.title(card);
     for (const pattern of layout.patterns) this.caption([pattern.text], pattern, this.ink.card);
     for (const band of layout.rails) this.railCaption(band);

@@ -73,9 +73,9 @@ export const RATE_COLUMNS: Column<ErrorRates>[] = [
 
 export function portTable(ports: Port[]): Child {
   const columns: Column<Port>[] = [
+    { heading: "State", cell: portState },
     ...END_COLUMNS,
     { heading: "Rate", cell: rateOf },
-    { heading: "State", cell: portState },
     { heading: "LID", cell: (port) => ifKnown(port.lid, String), numeric: true },
   ];
   return sparseTable(ports, columns, "No ports.");
@@ -103,9 +103,9 @@ function shareOfLimit(share: number): string {
 
 export function cableTable(cables: Cable[], sortedBy?: string): Child {
   const columns: Column<Cable>[] = [
+    { heading: "State", by: "state", cell: cableState },
     ...END_COLUMNS,
     { heading: "Rate", cell: (row) => row.link },
-    { heading: "State", by: "state", cell: cableState },
     {
       heading: "Of BER limit",
       by: "ber",
@@ -136,7 +136,6 @@ export function deviceTable(devices: Device[], sortedBy?: string): Child {
     devices.some(has) ? columns : [];
   const columns: Column<Device>[] = [
     { heading: "Name", by: "name", cell: (row) => h("a", { href: nodeUrl(row) }, row.name) },
-    { heading: "GUID", cell: (row) => row.node_guid },
     // Only switches are judged.
     ...any((row) => row.state, {
       heading: "State",
@@ -167,6 +166,7 @@ export function deviceTable(devices: Device[], sortedBy?: string): Child {
       },
       { heading: "Fans", cell: fans, numeric: true },
     ),
+    { heading: "GUID", cell: (row) => row.node_guid },
   ];
   return sparseTable(devices, columns, "No devices.", sortedBy);
 }

@@ -1,7 +1,7 @@
 // Lists that several views show.
 import type { Params, Report } from "../api";
 import { count, eventDetail, eventName, localTimes, moment, ruleName, sentence } from "../format";
-import { HOUR, isOneSnapshot, type Period, pinned, spanOf } from "../period";
+import { HOUR, isOneSnapshot, lacksTraffic, type Period, pinned, spanOf } from "../period";
 import { readingOf } from "../reading";
 import type { ErrorCount, FabricEvent, Incident } from "../reports";
 import { portKey, viewUrl } from "../route";
@@ -105,6 +105,8 @@ export function loadOwnIncidents(panel: Panel, { period, signal }: Request, sele
 }
 
 export function loadErrors(panel: Panel, { period, status, signal }: Request, about: Params) {
+  // A dump of the cabling has no counters at all.
+  panel.element.hidden = lacksTraffic(status) && !status.ports_read;
   const draw = ({ summary, errors, details }: Report<"errors">) => {
     // A snapshot's counts are not those of the period.
     panel.caption = status.imported ? localTimes(summary) : "";
