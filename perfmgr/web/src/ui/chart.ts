@@ -36,8 +36,11 @@ function line(index: number): uPlot.Series {
 function axes(format: ChartData["format"]): uPlot.Axis[] {
   const grid = { stroke: themed("grid"), width: 1 };
   const common = { stroke: themed("faint"), font: font(11), grid, ticks: { show: false } };
-  const times: uPlot.Axis.Values = (_plot, ticks, _axis, _space, step) =>
-    ticks.map((time) => tickText(time, step));
+  const times: uPlot.Axis.Values = (plot, ticks, _axis, space, step) => {
+    // The text of a tick at the very end would be cut off.
+    const last = (plot.scales.x?.max ?? 0) - (10 * step) / space;
+    return ticks.map((time) => (time > last ? "" : tickText(time, step)));
+  };
   return [
     { ...common, size: 24, space: 90, values: times },
     { ...common, size: 76, space: 20, values: (_plot, ticks) => ticks.map(format) },
