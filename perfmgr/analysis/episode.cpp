@@ -32,12 +32,15 @@ void observe_peers(const LinkGraph& graph, const Frame& frame, LinkId root,
 float imbalance(const LinkGraph& graph, const Frame& frame, NodeId node) {
   float in = 0;
   float out = 0;
+  bool active = false;
   for (const LinkId id : graph.leaving(node)) {
     if (!graph[id].up) continue;
     in += frame[graph[id].reverse].bytes;
     out += frame[id].bytes;
+    active |= frame[id].active() || frame[graph[id].reverse].active();
   }
-  return in + out > 0 ? std::abs(in - out) / std::max(in, out) : 0;
+  // Management packets start and end at switches, so on an idle one they never add up.
+  return active && in + out > 0 ? std::abs(in - out) / std::max(in, out) : 0;
 }
 
 float unseen(const LinkGraph& graph, const Frame& frame, NodeId node) {

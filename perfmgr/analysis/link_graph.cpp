@@ -9,15 +9,6 @@
 namespace perfmgr::analysis {
 namespace {
 
-void set_rate(Link& link, const Node& node, const Port& port) {
-  link.rate = port.rate;
-  if (slower(link.expected, port.rate)) link.expected = port.rate;
-  link.scale = link_scale(node, port);
-  link.capacity = float(link.scale.bytes_per_second);
-  const double share = port.rate.data_bytes_per_second() / link.expected.data_bytes_per_second();
-  link.shortfall = port.rate.known() ? float(1 - share) : 0;
-}
-
 // Both ends of each cable that runs below the rate that it should, with that rate.
 std::unordered_map<PortKey, LinkRate> expected_rates(const Topology& topology) {
   std::unordered_map<PortKey, LinkRate> rates;
@@ -63,7 +54,7 @@ LinkGraph::LinkGraph(const Topology& topology) {
         links_.back().expected = found->second;
       }
       far_numbers.push_back(far->port->number);
-      set_rate(links_.back(), node, port);
+      set_rate(LinkId(links_.size() - 1), node, port);
     }
   }
   first_link_.push_back(LinkId(links_.size()));
@@ -87,11 +78,14 @@ std::optional<LinkId> LinkGraph::find(PortKey port) const {
   return {};
 }
 
-void LinkGraph::update(const Node& node, const Port& port) {
-  const auto id = find({node.guid, port.number});
-  if (!id) return;
-  links_[*id].up = port.up();
-  set_rate(links_[*id], node, port);
+void LinkGraph::set_rate(LinkId id, const Node& node, const Port& port) {
+  Link& link = links_[id];
+  link.rate = port.rate;
+  if (slower(link.expected, port.rate)) link.expected = port.rate;
+  link.scale = link_scale(node, port);
+  link.capacity = float(link.scale.bytes_per_second);
+  const double share = port.rate.data_bytes_per_second() / link.expected.data_bytes_per_second();
+  link.shortfall = port.rate.known() ? float(1 - share) : 0;
 }
 
 Subgraph::Subgraph(const LinkGraph& graph)

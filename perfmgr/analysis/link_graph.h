@@ -65,8 +65,9 @@ class LinkGraph {
   std::optional<LinkId> find(PortKey port) const;
   PortKey far_end(LinkId id) const { return links_[links_[id].reverse].port; }
 
-  // Takes the state and rate of the node's port from another moment.
-  void update(const Node& node, const Port& port);
+  // For another moment.
+  void set_up(LinkId id, bool up) { links_[id].up = up; }
+  void set_rate(LinkId id, const Node& node, const Port& port);
 
  private:
   std::vector<Link> links_;

@@ -1,6 +1,7 @@
 #include "perfmgr/analysis/link_history.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/periods.h"
 #include "storage/reader.h"
@@ -24,9 +25,7 @@ LinkHistory::LinkHistory(history::Source& source, Period period)
 
 std::vector<LinkId> LinkHistory::changed_links() const {
   std::vector<LinkId> links;
-  for (const Change& change : changes_) {
-    if (const auto id = graph_.find(change.port)) links.push_back(*id);
-  }
+  for (const Change& change : changes_) links.push_back(change.link);
   return links;
 }
 
@@ -51,8 +50,9 @@ std::vector<LinkHistory::Change> LinkHistory::read_changes(Period period) {
   std::vector<Change> changes;
   storage::Reader& reader = source_.reader();
   for (const storage::RateChange& change : reader.rate_changes(period)) {
-    if (!change.before.known() || !change.after.known()) continue;
-    changes.push_back({change.time, change.port, change.before, change.after});
+    const auto link = graph_.find(change.port);
+    if (!link || !change.before.known() || !change.after.known()) continue;
+    changes.push_back({change.time, *link, change.before, change.after});
   }
   const storage::EventFilter filter{
       .kinds = {EventKind::LinkUp, EventKind::LinkDown, EventKind::Recabled, EventKind::Replaced},
@@ -66,9 +66,10 @@ std::vector<LinkHistory::Change> LinkHistory::read_changes(Period period) {
       continue;
     }
     for (const auto& port : {event.subject, event.other}) {
-      if (!port) continue;
+      const auto link = port ? graph_.find(*port) : std::nullopt;
+      if (!link) continue;
       changes.push_back(
-          {.time = event.time, .port = *port, .went_down = event.kind == EventKind::LinkDown});
+          {.time = event.time, .link = *link, .went_down = event.kind == EventKind::LinkDown});
     }
   }
   std::ranges::stable_sort(changes, {}, &Change::time);
@@ -76,14 +77,30 @@ std::vector<LinkHistory::Change> LinkHistory::read_changes(Period period) {
 }
 
 void LinkHistory::apply(const Change& change, bool forwards) {
-  Port* port = topology_.port(change.port);
-  if (!port) return;
-  if (change.after.known()) {
-    port->rate = forwards ? change.after : change.before;
-  } else {
-    port->state = change.went_down == forwards ? PortState::Down : PortState::Active;
+  if (!change.after.known()) return graph_.set_up(change.link, change.went_down != forwards);
+  const Node& node = *topology_.node(graph_[change.link].port.node);
+  Port port = *node.port(graph_[change.link].port.number);
+  port.rate = forwards ? change.after : change.before;
+  graph_.set_rate(change.link, node, port);
+}
+
+// What a link carried before it became slow must not pass for a slow link that is full.
+void LinkHistory::use_mean_capacities(const Subgraph& subgraph, Frame& frame) const {
+  std::map<LinkId, double> capacities;
+  for (size_t i = applied_; i > 0 && changes_[i - 1].time > frame.period.since; --i) {
+    const Change& change = changes_[i - 1];
+    if (!change.after.known() || !std::ranges::binary_search(subgraph.links, change.link)) continue;
+    const double lost =
+        change.before.data_bytes_per_second() - change.after.data_bytes_per_second();
+    const double part = seconds_in(change.time - frame.period.since) / frame.seconds();
+    capacities.try_emplace(change.link, graph_[change.link].capacity).first->second += lost * part;
   }
-  graph_.update(*topology_.node(change.port.node), *port);
+  for (const auto& [link, capacity] : capacities) {
+    Load& load = frame.loads[link];
+    if (capacity <= graph_[link].capacity || !known(load.bytes)) continue;
+    load.utilisation = std::min(float(load.bytes / capacity), 1.0F);
+    load.peak = kUnknown;
+  }
 }
 
 storage::Coverage LinkHistory::read(const Subgraph& subgraph, SteppedPeriod stretch, Frame& frame,
@@ -92,6 +109,7 @@ storage::Coverage LinkHistory::read(const Subgraph& subgraph, SteppedPeriod stre
     source_.check();
     move_to(bucket.until);
     measure(graph_, subgraph, bucket, summaries, frame);
+    use_mean_capacities(subgraph, frame);
     if (std::ranges::any_of(subgraph.cables, [&](LinkId id) { return frame[id].sampled; })) {
       visit(frame);
     } else {

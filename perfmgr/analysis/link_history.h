@@ -29,7 +29,7 @@ class LinkHistory {
  private:
   struct Change {
     Time time;
-    PortKey port;
+    LinkId link;
     LinkRate before;  // both unknown if it went up or down
     LinkRate after;
     bool went_down = false;
@@ -37,6 +37,7 @@ class LinkHistory {
 
   std::vector<Change> read_changes(Period period);
   void apply(const Change& change, bool forwards);
+  void use_mean_capacities(const Subgraph& subgraph, Frame& frame) const;
 
   history::Source& source_;
   Period period_;

@@ -95,8 +95,8 @@ std::string Wording::root_evidence(const Episode& episode) const {
   text += '.';
   if (root.peers_down >= 0.5F) text += fmt::format(" {:.0f} of those were down.", root.peers_down);
   if (root.errors > 0) {
-    text += fmt::format(" Its cable counted {} errors a minute.",
-                        reports::cell_text(std::ceil(60.0 * root.errors), reports::Unit::Count));
+    text += fmt::format(" Its cable counted {} a minute.",
+                        count_of(uint64_t(std::ceil(60.0 * root.errors)), "error"));
   }
   return text;
 }

@@ -50,6 +50,59 @@ TEST_CASE("a bystander that shares a stalled link is held up, not a sender") {
   CHECK(episodes[0].senders.count == 3);
 }
 
+TEST_CASE("a host that only shares a queue is no sender if its route to the root is clear") {
+  SmallFabric fabric{.adapters_stuck = false};
+  fabric.with_tables = GENERATE(true, false);
+  // The tables reach host 0 by spine 0. Host 12 is held up on its way to host 1, by spine 1.
+  const auto episodes = fabric.episodes(5, [](int, Picture& picture) {
+    picture.flow(4, 0, 0.1);
+    picture.flow(12, 1, 0.1, 1);
+    picture.stall({to_host(0), downlink(0, 0), uplink(1, 0), from_host(4)}, 0.8);
+    picture.stall({downlink(1, 0), uplink(3, 1), from_host(12)}, 0.3);
+  });
+  REQUIRE(!episodes.empty());
+  CHECK(fabric.port(episodes[0].root) == to_host(0));
+  CHECK(
+      fabric.ports(episodes[0].senders) ==
+      (fabric.with_tables ? std::vector{from_host(4)} : std::vector{from_host(4), from_host(12)}));
+}
+
+TEST_CASE("a host that starts to send as another becomes slow is not named as the cause") {
+  const SmallFabric fabric;
+  const auto episodes = fabric.episodes(20, [](int frame, Picture& picture) {
+    if (frame < 10) return picture.flow(9, 12, 0.5, 1);
+    slow_drain(picture);
+    picture.flow(8, 10, 0.3);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(!episodes[0].senders_rose);
+  CHECK(fabric.ports(episodes[0].slowed) == std::vector{from_host(9)});
+}
+
+TEST_CASE("a neighbour whose traffic changes at another time is neither sender nor held up") {
+  SmallFabric fabric;
+  fabric.narrow(uplink(1, 0));
+  const auto episodes = fabric.episodes(60, [](int frame, Picture& picture) {
+    if (between(frame, 10, 50)) picture.flow(4, 0, 0.245);
+    picture.flow(5, 6, frame < 20 ? 0.6 : 0.1);
+    if (frame >= 10) picture.flow(7, 6, 0.2);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(fabric.ports(episodes[0].senders) == std::vector{from_host(4)});
+  CHECK(fabric.ports(episodes[0].slowed) == std::vector{from_host(4)});
+  CHECK(episodes[0].ports.count == 2);
+}
+
+TEST_CASE("the housekeeping of an idle switch is not an imbalance") {
+  const auto episodes = SmallFabric().episodes(5, [](int, Picture& picture) {
+    picture.sent[downlink(0, 0)] = 2e-7;
+    picture.stall({to_host(0), downlink(0, 0)}, 1);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(episodes[0].evidence.imbalance == 0);
+  CHECK(episodes[0].confidence == Confidence::High);
+}
+
 TEST_CASE("an incast whose routes merge upstream is still laid on its host") {
   const SmallFabric fabric;
   const auto episodes = fabric.episodes(5, [](int, Picture& picture) {

@@ -65,6 +65,22 @@ TEST_CASE_METHOD(Routed, "paths end at a loop in the tables") {
   CHECK(looping.pairs(hosts({0, 5}))[id(downlink(1, 1))] == 0);
 }
 
+TEST_CASE_METHOD(Routed, "paths give the ports by which a link's traffic goes on") {
+  const auto ports = paths.onward_ports(id(uplink(0, 1)));
+  CHECK(ports.count() == 3);
+  CHECK(!ports[downlink(1, 0).number]);
+  paths.assume(RoutingMode::Adaptive);
+  CHECK(paths.onward_ports(id(uplink(0, 1))).all());
+}
+
+TEST_CASE_METHOD(Routed, "paths are told to be adaptive from one leaf's ports alone") {
+  fabric.recorded = [](PortKey port) { return port.node == to_host(5).node; };
+  CHECK(detect([](int, Picture& p) {
+          for (const int spine : {0, 1}) p.flow(0, 5, 0.2, spine);
+        }) == RoutingMode::Adaptive);
+  CHECK(detect([](int, Picture& p) { p.flow(5, 0, 0.4); }) == RoutingMode::Static);
+}
+
 TEST_CASE_METHOD(Routed, "paths name the users of a link") {
   const auto job = hosts({0, 4, 5, 8});
   LinkUsers users = paths.users(id(downlink(1, 1)), job, job);

@@ -113,7 +113,8 @@ Frame SmallFabric::frame(const LinkGraph& graph, int number, const Film& film) c
 std::vector<Episode> SmallFabric::episodes(int frames, const Film& film) const {
   const LinkGraph graph(topology);
   const Subgraph whole(graph);
-  EpisodeFinder finder(graph, whole);
+  const Paths paths(graph, small_routing());
+  EpisodeFinder finder(graph, whole, {}, with_tables ? &paths : nullptr);
   for (int number = 0; number < frames; ++number) finder.add(frame(graph, number, film));
   return std::move(finder).finish().worst;
 }

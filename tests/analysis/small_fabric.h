@@ -39,6 +39,7 @@ struct SmallFabric {
   Topology topology = small_topology();
   bool adapters_stuck = true;
   bool traffic_stuck = false;
+  bool with_tables = false;  // for episodes()
   std::function<bool(PortKey)> recorded = [](PortKey) { return true; };
 
   void narrow(PortKey port, uint8_t lanes = 1);

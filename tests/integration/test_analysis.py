@@ -7,6 +7,7 @@ from datetime import datetime
 import harness
 
 from tests.scenario import scoring
+from tests.scenes import fabrics
 
 
 def seconds(text):
@@ -32,6 +33,34 @@ class Scenarios(harness.TestCase):
         self.assertLess(sum(score.most_wait_is_root for score in planted), len(planted) / 2)
         self.assertEqual([score for score in scores if score.innocent and score.blames_fabric], [])
         self.assertGreaterEqual(sum(score.verdict_right for score in scores), 17)
+
+
+class Rails(harness.TestCase):
+    def test_an_episode_has_the_same_senders_and_victims_whatever_the_period(self):
+        dump = self.work.write("rails.topo", fabrics.shape_text("rails:4:32"))
+        log = self.work.record("--simulate", dump, "--backfill", "6h", "--sweeps", 1).stderr
+        hosts, since, until = re.search(
+            r"job on (\S+):.* slow run from (\S+) to (\S+)", log
+        ).groups()
+        periods = [("6h", "now"), (since, until), (after(since, 3000), after(since, 3300))]
+        lists = []
+        for start, end in periods:
+            report = self.work.query_json("congestion", "--since", start, "--until", end)
+            episode = next(row for row in report["episodes"] if row["kind"] == "degraded_link")
+            self.assertEqual(episode["routing"], "static")
+            self.assertGreaterEqual(seconds(episode["since"]), seconds(report["since"]))
+            self.assertLessEqual(seconds(episode["until"]), seconds(report["until"]))
+            rows = report["senders"], report["victims"]
+            own = [
+                [row["name"] for row in some if row["episode"] == episode["episode"]]
+                for some in rows
+            ]
+            lists.append((*own, episode["held_up"]))
+        self.assertEqual(lists, lists[:1] * len(periods))
+        first, last = map(int, re.findall(r"\d+", hosts))
+        named = re.findall(r"\d{5}", " ".join(lists[0][0]) + lists[0][2])
+        self.assertTrue(named)
+        self.assertEqual([number for number in named if not first <= int(number) <= last], [])
 
 
 class Story(harness.TestCase):
