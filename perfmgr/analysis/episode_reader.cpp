@@ -178,8 +178,11 @@ class Examiner {
       }
       results.push_back(std::move(next));
     }
+    // Stalls that were measured stay on record. What was only inferred from means is withdrawn if
+    // finer steps do not bear it out.
     candidate.settled = true;
-    if (results.empty()) return {std::move(candidate)};
+    const bool withdrawn = episode.measured_seconds <= 0 && window.step < candidate.step;
+    if (results.empty() && !withdrawn) return {std::move(candidate)};
     std::erase_if(results,
                   [](const Candidate& next) { return next.episode().stalled_seconds <= 0; });
     return results;
@@ -302,6 +305,7 @@ WorstEpisodes examine_worst(history::Source& source, FrameReader& frames, Episod
     }
   }
 
+  if (shown.empty()) return {};
   std::ranges::stable_sort(shown, std::greater(), severity);
   WorstEpisodes episodes;
   episodes.kept = shown.size() + waiting.size();

@@ -78,7 +78,10 @@ TEST_CASE_METHOD(Routed, "paths are told to be adaptive from one leaf's ports al
   CHECK(detect([](int, Picture& p) {
           for (const int spine : {0, 1}) p.flow(0, 5, 0.2, spine);
         }) == RoutingMode::Adaptive);
-  CHECK(detect([](int, Picture& p) { p.flow(5, 0, 0.4); }) == RoutingMode::Static);
+  CHECK(detect([](int, Picture& p) {
+          p.flow(5, 0, 0.4);
+          p.flow(0, 5, 0.4, 1);
+        }) == RoutingMode::Static);
 }
 
 TEST_CASE_METHOD(Routed, "paths name the users of a link") {

@@ -37,12 +37,12 @@ class Scenarios(harness.TestCase):
 
 class Rails(harness.TestCase):
     def test_an_episode_has_the_same_senders_and_victims_whatever_the_period(self):
-        dump = self.work.write("rails.topo", fabrics.shape_text("rails:4:32"))
-        log = self.work.record("--simulate", dump, "--backfill", "6h", "--sweeps", 1).stderr
+        dump = self.work.write("rails.topo", fabrics.shape_text("rails:2:72"))
+        log = self.work.record("--simulate", dump, "--backfill", "3h", "--sweeps", 1).stderr
         hosts, since, until = re.search(
             r"job on (\S+):.* slow run from (\S+) to (\S+)", log
         ).groups()
-        periods = [("6h", "now"), (since, until), (after(since, 3000), after(since, 3300))]
+        periods = [("6h", "now"), (since, until), (after(since, 1500), after(since, 1800))]
         lists = []
         for start, end in periods:
             report = self.work.query_json("congestion", "--since", start, "--until", end)
