@@ -78,7 +78,8 @@ examples.
 *congestion* [*--limit* _N_]
 	Follows stalls downstream to the links where they started, and groups them
 	into episodes: when, the root, its kind, who sent, who was held up, and the
-	evidence.
+	evidence. It uses the forwarding tables, and says whether it took routing to
+	be static or adaptive.
 
 *job* *--hosts* _LIST_ | *--slurm* _JOBID_
 	A verdict on whether the fabric slowed a job, then its traffic, the hosts
