@@ -5,11 +5,12 @@
 namespace perfmgr::storage {
 
 Routing read_routing(Database& database, Time at) {
-  return Routing([&database, at](Guid node) -> std::optional<ForwardingTable> {
-    auto stored = read_forwarding(database, node, at);
-    if (!stored) return {};
-    return std::move(stored->table);
-  });
+  return Routing(
+      [codec = ForwardingCodec(database), at](Guid node) mutable -> std::optional<ForwardingTable> {
+        auto stored = codec.read(node, at);
+        if (!stored) return {};
+        return std::move(stored->table);
+      });
 }
 
 }  // namespace perfmgr::storage

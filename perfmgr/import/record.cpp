@@ -69,6 +69,7 @@ void record(recorder::Settings settings, Time time, Snapshot snapshot) {
   if (recorder.store().last_sweep() >= time) return;
   storage::Database& database = recorder.store().database();
   storage::Transaction transaction(database, storage::Access::Write);
+  if (!snapshot.routes.empty()) storage::write_lid_order(database, snapshot.topology);
   for (const auto& [node, table] : std::exchange(snapshot.routes, {})) {
     storage::write_forwarding(database, node, time, table);
   }

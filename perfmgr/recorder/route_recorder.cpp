@@ -16,27 +16,21 @@ using reports::count_of;
 constexpr size_t kEntriesPerSlice = 500'000;
 constexpr Milliseconds kBetweenCheckedTimes = std::chrono::minutes(1);
 
-std::optional<ForwardingTable> stored_table(storage::Database& database, Guid node) {
-  try {
-    auto stored = storage::read_forwarding(database, node, Period::everything().until);
-    if (stored) return std::move(stored->table);
-  } catch (const storage::DamagedBlob&) {
-    // It is written afresh.
-  }
-  return {};
-}
-
 }  // namespace
 
 RouteRecorder::RouteRecorder(storage::Database& database)
     : database_(database),
+      codec_(database),
       coverage_(storage::read_route_coverage(database, Period::everything().until)),
       progress_(storage::read_route_progress(database)) {}
 
 bool RouteRecorder::work() {
   if (!state_) return false;
   const auto is_new = [&] { return state_->settled && state_->settled != stored_.lock(); };
-  if (!batch_ && is_new()) batch_ = Batch{state_->settled, state_->since, state_->checked};
+  if (!batch_ && is_new()) {
+    storage::write_lid_order(database_, *state_->settled->topology);
+    batch_ = Batch{state_->settled, state_->since, state_->checked};
+  }
   if (batch_) {
     if (compare_slice(*batch_)) return true;
     store(*batch_);
@@ -62,7 +56,7 @@ bool RouteRecorder::compare_slice(Batch& batch) {
 }
 
 void RouteRecorder::compare(Batch& batch, Guid node, const ForwardingTable* table) {
-  const std::optional<ForwardingTable> before = stored_table(database_, node);
+  const std::optional<ForwardingTable> before = codec_.latest(node);
   bool differs = before.has_value() != (table != nullptr);
   size_t changed = 0, lost = 0;
   if (before && table && *before != *table) {
@@ -79,7 +73,7 @@ void RouteRecorder::compare(Batch& batch, Guid node, const ForwardingTable* tabl
     }
   }
   if (!differs) return;
-  batch.rows.push_back(storage::pack_forwarding(database_, node, table));
+  batch.rows.push_back(codec_.pack(node, table));
   batch.rerouted_switches += changed > 0;
   batch.changed_routes += changed;
   batch.lost_routes += lost;

@@ -33,6 +33,7 @@ class RouteRecorder {
   void store_progress();
 
   storage::Database& database_;
+  storage::ForwardingCodec codec_;
   std::optional<RouteState> state_;
   std::optional<Batch> batch_;
   std::weak_ptr<const SettledRoutes> stored_;

@@ -82,11 +82,8 @@ const std::vector<TableInfo>& all_tables() {
            {"present_links ON links (removed, node_guid, port, state, lid, port_guid, lanes, "
             "speed, rate_choices, far_guid, far_port) WHERE removed IS NULL"}},
       rate_table(),
-      {.name = "forwarding",
-       .definition = "(node_guid INTEGER, since INTEGER, base INTEGER, data BLOB NOT NULL, "
-                     "PRIMARY KEY (node_guid, since))",
-       .purge = {Keep::Topologies, purge_forwarding},
-       .excerpt = "since < ?2"},
+      forwarding_table(),
+      lid_order_table(),
       route_coverage_table(),
 
       // Segments and rollups are purged first, and the rest of each age follows them.

@@ -21,7 +21,7 @@ TableInfo route_coverage_table() {
           .definition =
               "(since INTEGER PRIMARY KEY, checked INTEGER NOT NULL, outdated INTEGER, "
               "switches INTEGER NOT NULL, known INTEGER NOT NULL)",
-          .purge = {Keep::Topologies, purge_coverage},
+          .purge = {Keep::Hours, purge_coverage},
           .excerpt = "since < ?2"};
 }
 

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.rig.fabric import Fabric, Model
-from tests.rig.topologies import LinkedPort, linked_ports
+from tests.rig.topologies import LinkedPort, fat_tree, linked_ports
 from tools.benchmarks import common
 
 DAY_S = 86400
@@ -70,35 +71,50 @@ def reroute(fabric: Fabric, engine: str, snapshot: Path, when: float) -> None:
         os.utime(snapshot / name, (when, when))
 
 
+def shuffled(fabric: str, dice: random.Random) -> str:
+    """A site's LIDs follow its history and not its cabling, so its tables pack far worse."""
+    text = fat_tree(*map(int, fabric.split(":")[1:]))
+    lids = sorted(set(re.findall(r"lid (\d+)", text)))
+    new = dict(zip(lids, dice.sample(lids, len(lids))))
+    return re.sub(r"lid (\d+)", lambda found: f"lid {new[found[1]]}", text)
+
+
+def places(ports: list[LinkedPort]) -> list[tuple[str, list[str]]]:
+    """What may fail, as ibsim's console names it. The management node is left alone."""
+    hosts = sorted((port for port in ports if port.kind == "C"), key=lambda port: port.guid)
+    leaves = {port.far_guid for port in hosts}
+    upper = [port for port in ports if port.kind == "S" and port.guid not in leaves]
+    return [
+        ("a link", [f"{port.node_id}[{port.port}]" for port in upper if port.far_guid in leaves]),
+        ("a switch", [port.node_id for port in upper]),
+        ("a host", [port.node_id for port in hosts[1:]]),
+    ]
+
+
 def size(options: argparse.Namespace) -> None:
-    """Each day another link or switch fails, by turns, and that of the day before is mended."""
+    """Each day something else fails, and what failed the day before is mended."""
     dice, rows, sizes = random.Random(1), [], []
-    with (
-        common.scratch_folder() as folder,
-        Fabric(options.fabric, folder / "fabric", routed=False) as fabric,
-    ):
-        database, first_day = folder / "size.db", time.time() - (options.days + 1) * DAY_S
-        failed: list[str] = []
-        trunks: list[LinkedPort] = []
-        for day in range(options.days + 1):
-            what = "a link fails" if day % 2 else "a switch fails" if day else "the start"
-            common.progress(f"Day {day}: {what}")
-            if day:
-                fabric.console(*(f"ReLink {place}" for place in failed))
-                port = dice.choice(trunks)
-                failed = [f"{port.node_id}[{port.port}]" if day % 2 else port.node_id]
-                fabric.console(f"Unlink {failed[0]}")
-            snapshot = (options.keep or folder) / f"day-{day}"
-            reroute(fabric, options.engine, snapshot, first_day + day * DAY_S)
-            if not day:
-                ports = linked_ports((snapshot / "topology").read_text())
-                leaves = {port.far_guid for port in ports if port.kind == "C"}
-                trunks = [port for port in ports if port.kind == "S" and port.guid not in leaves]
-            common.time_once([common.program("perfmgr-ctl"), "--db", database, "import", snapshot])
-            if not options.keep:
-                shutil.rmtree(snapshot)
-            sizes.append(table_bytes(database))
-            rows.append((f"Day {day}: {what}", f"{sizes[-1] / 1e6:.1f} MB"))
+    with common.scratch_folder() as folder:
+        net, database = folder / "fabric.net", folder / "size.db"
+        net.write_text(shuffled(options.fabric, dice))
+        kinds, failed = places(linked_ports(net.read_text())), ""
+        with Fabric(net, folder / "fabric", routed=False) as fabric:
+            for day in range(options.days + 1):
+                title = "The start"
+                if day:
+                    what, choices = kinds[(day - 1) % len(kinds)]
+                    title, mended, failed = f"Day {day}: {what} fails", failed, dice.choice(choices)
+                    fabric.console(f"ReLink {mended}" if mended else "", f"Unlink {failed}")
+                common.progress(title)
+                snapshot = (options.keep or folder) / f"day-{day}"
+                age_s = (options.days + 1 - day) * DAY_S
+                reroute(fabric, options.engine, snapshot, time.time() - age_s)
+                ctl = common.program("perfmgr-ctl")
+                common.time_once([ctl, "--db", database, "import", snapshot])
+                if not options.keep:
+                    shutil.rmtree(snapshot)
+                sizes.append(table_bytes(database))
+                rows.append((title, f"{sizes[-1] / 1e6:.2f} MB"))
     month = sizes[0] + (sizes[-1] - sizes[0]) * 30 / options.days
     rows.append(("30 days at that rate", f"{month / 1e6:.1f} MB"))
     common.print_table((f"{options.fabric} under {options.engine}", "Tables and their index"), rows)
@@ -109,7 +125,7 @@ def main() -> None:
     parser.add_argument("--fabric", default="fattree:36:31")
     parser.add_argument("--parts", nargs="+", default=["start", "size"])
     parser.add_argument("--engine", default="minhop", help="OpenSM's, for the size")
-    parser.add_argument("--days", type=int, default=4, help="of reroutes, for the size")
+    parser.add_argument("--days", type=int, default=3, help="of reroutes, for the size")
     parser.add_argument("--keep", type=Path, help="a folder for each day's dumps")
     options = parser.parse_args()
     if "start" in options.parts:
