@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -53,6 +54,7 @@ struct Finding {
   Milliseconds quiet{};          // it expires this long after that, unless it is confirmed again
   std::string evidence;          // a clause for people, whose subject is `port` if there is one
   std::vector<PortKey> related;  // ports that echo it, or switches lost with it (as port 0)
+  bool recovering = false;       // the last sweep found its state gone, so it is about to expire
 
   bool operator==(const Finding&) const = default;
 };
@@ -74,6 +76,7 @@ struct Incident {
   Rule rule() const { return findings.front().rule; }
   Severity severity() const { return findings.front().severity; }
   SubjectKind scope() const { return subject_kind_of(rule()); }
+  bool recovering() const { return std::ranges::all_of(findings, &Finding::recovering); }
   bool silenced(Time now) const { return silenced_until && now < *silenced_until; }
   bool operator==(const Incident&) const = default;
 };

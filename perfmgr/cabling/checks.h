@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <unordered_set>
 
 #include "fabric/ledger.h"
 #include "fabric/subnet_manager.h"
+#include "fabric/summary.h"
 #include "perfmgr/cabling/defect.h"
 #include "perfmgr/cabling/layout.h"
 
@@ -62,9 +64,12 @@ struct Firmware {
 
 void check_firmware(const Layout& layout, const std::unordered_map<Guid, Firmware>& firmware,
                     Inspection& inspection);
-// `managers` is null if they were never recorded.
+// Also the links that they have left in Init. `managers` is null if they were never recorded.
 void check_managers(const Layout& layout, const SubnetManagers* managers, Inspection& inspection);
+// What has been recorded of each of the ports.
+using ReadGrowth = std::function<std::vector<Summary>(const std::vector<PortKey>&)>;
 // Errors that a cable's counters hold, however old.
-void check_old_errors(const Layout& layout, const Ledger& ledger, Inspection& inspection);
+void check_errors(const Layout& layout, const Ledger& ledger, const ReadGrowth& read_growth,
+                  Inspection& inspection);
 
 }  // namespace perfmgr::cabling

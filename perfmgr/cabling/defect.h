@@ -40,6 +40,7 @@ struct Defect {
   std::string advice;           // likewise
   std::string host;             // if it concerns one
   bool has_been_up = false;     // a missing cable that was once seen in its place
+  bool growing = false;         // errors that are not only old; it is listed first of its kind
 };
 
 struct Inspection {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "fabric/load.h"
 #include "naming/description.h"
 #include "naming/host_list.h"
@@ -48,6 +49,68 @@ bool is_many(Counter counter, uint64_t count, bool faces_host) {
     default:
       return count >= 1;
   }
+}
+
+CounterSet many_at(const Cable& cable, CableEnd end, const Ledger& ledger) {
+  const Tally* tally = ledger.find(end.key());
+  const bool faces_host = end.node->is_switch() && !cable.between_switches();
+  CounterSet many;
+  for (const Counter counter : tally ? tally->present& kPhysicalErrors : CounterSet()) {
+    if (is_many(counter, tally->values[counter], faces_host)) many.add(counter);
+  }
+  return many;
+}
+
+// `growth` is of the near end and the far one.
+Defect errors_on(const Cable& cable, const Layout& layout, const Ledger& ledger,
+                 std::span<const Summary> growth) {
+  std::vector<std::string> ends;
+  uint64_t grown = 0;
+  bool all_watched = true;
+  Milliseconds watched{};
+  for (const size_t side : {0, 1}) {
+    const CableEnd end = side == 0 ? cable.near : *cable.far;
+    std::vector<std::string> counts;
+    for (const Counter counter : many_at(cable, end, ledger)) {
+      const Tally& tally = *ledger.find(end.key());
+      const bool stuck = tally.stuck().has(counter);
+      counts.push_back(fmt::format("{} {}{}", info(counter).name, tally.values[counter],
+                                   stuck ? " (stuck)" : ""));
+      grown += growth[side].sums[counter];
+      all_watched &= !stuck && growth[side].covered.count() > 0;
+      watched = std::max(watched, growth[side].covered);
+    }
+    if (counts.empty()) continue;
+    ends.push_back(fmt::format("{} shows {}", layout.name(end.key()), fmt::join(counts, ", ")));
+  }
+  const std::string age =
+      grown > 0 ? fmt::format("they grew by {} in the {} recorded", grown, format_duration(watched))
+      : all_watched ? fmt::format("none came in the {} recorded", format_duration(watched))
+                    : "since when is unknown";
+  return {.kind = DefectKind::Errors,
+          .port = cable.near.key(),
+          .far = cable.far->key(),
+          .problem = fmt::format("{}; {}", fmt::join(ends, ", and "), age),
+          .advice = fmt::format("{}clean or replace the cable between {} and {}",
+                                grown > 0 ? "" : "if they grow under load, ",
+                                layout.place(cable.near.key()), layout.place(cable.far->key())),
+          .host = std::string(layout.host_name(*cable.far->node)),
+          .growing = grown > 0};
+}
+
+void check_links_in_init(const Layout& layout, Inspection& inspection) {
+  const auto in_init = [](const Cable& cable) {
+    return std::min(cable.near.port->state, cable.far->port->state) != PortState::Active;
+  };
+  const auto first = std::ranges::find_if(layout.cables, in_init);
+  if (first == layout.cables.end()) return;
+  const PortKey near = first->near.key(), far = first->far->key();
+  const size_t count = std::ranges::count_if(layout.cables, in_init);
+  inspection.defects.push_back(
+      {DefectKind::Manager, near, far,
+       fmt::format("no data can pass on {} left in Init{} {} <-> {}", count_of(count, "link"),
+                   count == 1 ? ":" : ", such as", layout.name(near), layout.name(far)),
+       "start a subnet manager, or if one runs, look in its log"});
 }
 
 }  // namespace
@@ -137,20 +200,32 @@ void check_firmware(const Layout& layout, const std::unordered_map<Guid, Firmwar
 }
 
 void check_managers(const Layout& layout, const SubnetManagers* managers, Inspection& inspection) {
-  const auto count = [&](ManagerState state) {
-    return std::ranges::count(*managers, state, &SubnetManager::state);
+  check_links_in_init(layout, inspection);
+  const auto ports_in = [&](ManagerState state) {
+    std::vector<PortKey> ports;
+    for (const SubnetManager& manager : *managers) {
+      if (manager.state == state) ports.push_back(manager.port);
+    }
+    return ports;
   };
-  if (!managers || count(ManagerState::Unknown) > 0) {
+  if (!managers || !ports_in(ManagerState::Unknown).empty()) {
     inspection.unchecked.emplace_back("Not checked: the subnet managers, which are not known.");
     return;
   }
   Defect defect{.kind = DefectKind::Manager};
-  if (const auto masters = count(ManagerState::Master); masters != 1) {
-    defect.problem = masters == 0 ? "no master subnet manager answers"
-                                  : fmt::format("{} subnet managers are master", masters);
-    defect.advice = "check them with sminfo";
-  } else if (count(ManagerState::Standby) == 0) {
-    defect.port = std::ranges::find(*managers, ManagerState::Master, &SubnetManager::state)->port;
+  if (const auto masters = ports_in(ManagerState::Master); masters.empty()) {
+    defect.problem = "no master subnet manager answers";
+    const auto silent = ports_in(ManagerState::Silent);
+    if (!silent.empty() && silent[0] != PortKey{}) {
+      defect.problem += "; the last was on " + layout.name(silent[0]);
+    }
+    defect.advice = "start one";
+  } else if (masters.size() > 1) {
+    defect.problem = fmt::format("{} subnet managers are master, such as those on {} and {}",
+                                 masters.size(), layout.name(masters[0]), layout.name(masters[1]));
+    defect.advice = "stop all but one, and check that they have the same SM_Key";
+  } else if (ports_in(ManagerState::Standby).empty()) {
+    defect.port = masters[0];
     defect.problem =
         fmt::format("the subnet manager on {} has no standby", layout.name(*defect.port));
     defect.advice = "start a second one on another host or switch";
@@ -160,33 +235,27 @@ void check_managers(const Layout& layout, const SubnetManagers* managers, Inspec
   inspection.defects.push_back(std::move(defect));
 }
 
-void check_old_errors(const Layout& layout, const Ledger& ledger, Inspection& inspection) {
+void check_errors(const Layout& layout, const Ledger& ledger, const ReadGrowth& read_growth,
+                  Inspection& inspection) {
   size_t unread = 0;
+  std::vector<const Cable*> faulty;
+  std::vector<PortKey> ends;
   for (const Cable& cable : layout.cables) {
-    std::vector<std::string> ends;
-    bool both_read = true;
-    for (const CableEnd end : {cable.near, *cable.far}) {
+    const auto was_read = [&](CableEnd end) {
       const Tally* tally = ledger.find(end.key());
-      const CounterSet read = tally ? tally->present & kPhysicalErrors : CounterSet();
-      both_read &= !read.empty();
-      std::vector<std::string> counts;
-      for (const Counter counter : read) {
-        const bool faces_host = end.node->is_switch() && !cable.between_switches();
-        if (!is_many(counter, tally->values[counter], faces_host)) continue;
-        counts.push_back(fmt::format("{} {}{}", info(counter).name, tally->values[counter],
-                                     tally->stuck().has(counter) ? " (stuck)" : ""));
-      }
-      if (counts.empty()) continue;
-      ends.push_back(fmt::format("{} shows {}", layout.name(end.key()), fmt::join(counts, ", ")));
+      return tally && !(tally->present & kPhysicalErrors).empty();
+    };
+    unread += !was_read(cable.near) || !was_read(*cable.far);
+    if (many_at(cable, cable.near, ledger).empty() && many_at(cable, *cable.far, ledger).empty()) {
+      continue;
     }
-    unread += !both_read;
-    if (ends.empty()) continue;
+    faulty.push_back(&cable);
+    ends.insert(ends.end(), {cable.near.key(), cable.far->key()});
+  }
+  const std::vector<Summary> growth = ends.empty() ? std::vector<Summary>() : read_growth(ends);
+  for (size_t i = 0; i < faulty.size(); ++i) {
     inspection.defects.push_back(
-        {DefectKind::Errors, cable.near.key(), cable.far->key(),
-         fmt::format("{}; since when is unknown", fmt::join(ends, ", and ")),
-         fmt::format("if they grow under load, clean or replace the cable at {}",
-                     layout.place(cable.near.key())),
-         std::string(layout.host_name(*cable.far->node))});
+        errors_on(*faulty[i], layout, ledger, std::span(growth).subspan(2 * i, 2)));
   }
   if (unread > 0) {
     inspection.unchecked.push_back(fmt::format(

@@ -257,14 +257,18 @@ class Comparison {
     const bool has_been_up = last && std::ranges::count(row.far.located.ports, last->key());
     std::string problem = fmt::format("{} <-> {} is {}", name(row.near), name(row.far),
                                       has_been_up ? "down" : "in the plan, but has no link");
+    std::string advice = fmt::format("plug in or reseat the cable between {} and {}",
+                                     place(row.near), place(row.far));
     for (const End* end : {&row.near, &row.far}) {
-      if (!end->located.node)
+      if (!end->located.node) {
         problem += fmt::format("; the fabric has no {}", end->planned->device);
+      } else if (end->on_switch() && !end->located.node->present) {
+        const PortKey gone{end->located.node->guid, 0};
+        problem += fmt::format("; the switch {} is gone", layout_.name(gone));
+        advice = fmt::format("check the power of {}", layout_.place(gone));
+      }
     }
-    add(Missing, row, near, far, std::move(problem),
-        fmt::format("plug in or reseat the cable between {} and {}", place(row.near),
-                    place(row.far)))
-        .has_been_up = has_been_up;
+    add(Missing, row, near, far, std::move(problem), std::move(advice)).has_been_up = has_been_up;
   }
 
   // A plan may be of a part of the fabric, and says nothing about the rest.

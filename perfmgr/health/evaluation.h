@@ -36,6 +36,7 @@ struct RecorderState {
   std::string failing_routes;        // a clause for people; empty if none is failing
   std::string remote_write_problem;  // likewise
   RouteState routes;
+  std::vector<Guid> ignoring_smps;  // while the rest of the fabric answers them
 };
 
 // One sweep being judged: what the rules read, and where they write.

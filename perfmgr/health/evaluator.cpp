@@ -35,6 +35,11 @@ void forget_returned_switches(Memories& memories) {
   }
 }
 
+// Whether a good minute is enough. Counts, and states that come and go, take longer.
+bool ends_soon(const Evaluation& evaluation, const Finding& finding) {
+  return !has_thresholds(finding.rule) && finding.quiet <= evaluation.recovery_time();
+}
+
 }  // namespace
 
 Evaluator::Evaluator(Settings settings, OpenIncidents incidents, Memories memories,
@@ -95,24 +100,27 @@ void Evaluator::judge_fabric(Evaluation& evaluation, const RouteState& routes) {
   stuck_.judge(evaluation, eventful);
 }
 
-bool Evaluator::has_expired(const Evaluation& evaluation, const Incident& incident,
-                            const Finding& finding) const {
+bool Evaluator::is_unconfirmed(const Evaluation& evaluation, const Incident& incident,
+                               const Finding& finding) const {
   const Subject subject = Subject::of(incident);
   const SubjectKind scope = subject_kind_of(finding.rule);
-  if (!rules_.allows(finding, subject)) return true;
   if (finding.confirmed == evaluation.now) return false;
-  // A finding does not expire while its subject cannot be observed.
   if (finding.rule == Rule::RecordingFailing && commit_failed_) return false;
   if (evaluation.record.stats.local_port_down && scope != SubjectKind::Monitor) return false;
   if (scope == SubjectKind::Cable && evaluation.at_gone_switch(subject)) return false;
-  if (has_thresholds(finding.rule) && evaluation.at_lost_switch(subject)) return false;
+  return !has_thresholds(finding.rule) || !evaluation.at_lost_switch(subject);
+}
 
+bool Evaluator::has_expired(const Evaluation& evaluation, const Incident& incident,
+                            const Finding& finding) const {
+  if (!rules_.allows(finding, Subject::of(incident))) return true;
+  if (!is_unconfirmed(evaluation, incident, finding)) return false;
   const Milliseconds age = abs(evaluation.now - finding.confirmed);
   const bool leaves_silence = incident.silenced_until && !incident.announced &&
                               !incidents_.silenced_until(incident, evaluation.now);
   if (has_thresholds(finding.rule)) return age >= (leaves_silence ? kStillGoingOn : finding.quiet);
-  const bool recovering = finding.quiet <= evaluation.recovery_time();
-  return age >= finding.quiet || leaves_silence || (recovering && evaluation.from_cron);
+  return age >= finding.quiet || leaves_silence ||
+         (ends_soon(evaluation, finding) && evaluation.from_cron);
 }
 
 EvaluationResult Evaluator::judge(const SweepRecord& record, const RecorderState& recorder) {
@@ -126,6 +134,9 @@ EvaluationResult Evaluator::judge(const SweepRecord& record, const RecorderState
         return has_expired(evaluation, incident, finding);
       });
   for (const auto& [key, finding] : expired) memories_.forget(key, finding);
+  incidents_.mark_recovering([&](const auto& incident, const auto& finding) {
+    return ends_soon(evaluation, finding) && is_unconfirmed(evaluation, incident, finding);
+  });
   incidents_.announce(evaluation.now);
   memories_.end_sweep(evaluation.now, record.stats.local_port_down);
   forget_returned_switches(memories_);

@@ -37,6 +37,9 @@ class Evaluator {
   Evaluation start_evaluation(const SweepRecord& record, const RecorderState& recorder);
   std::vector<std::string> follow_fabric(Evaluation& evaluation, const Topology& before);
   void judge_fabric(Evaluation& evaluation, const RouteState& routes);
+  // Whether this sweep could have confirmed the finding, and did not.
+  bool is_unconfirmed(const Evaluation& evaluation, const Incident& incident,
+                      const Finding& finding) const;
   bool has_expired(const Evaluation& evaluation, const Incident& incident,
                    const Finding& finding) const;
 

@@ -84,6 +84,7 @@ void OpenIncidents::confirm(const Subject& subject, Finding finding) {
   } else {
     finding.since = known->since;
     if (subject_kind_of(finding.rule) == SubjectKind::Cable) finding.related = known->related;
+    finding.recovering = known->recovering;  // so that mark_recovering() sees the change
     if (worth_storing(*known, finding)) refreshed_.add(subject.key);
   }
   insert_by_rank(incident.findings, std::move(finding));
@@ -127,6 +128,16 @@ std::vector<std::pair<PortKey, Finding>> OpenIncidents::expire(
   return expired;
 }
 
+void OpenIncidents::mark_recovering(
+    const std::function<bool(const Incident&, const Finding&)>& is_recovering) {
+  for (auto& [key, incident] : open_) {
+    for (Finding& finding : incident.findings) {
+      const bool recovering = is_recovering(incident, finding);
+      if (std::exchange(finding.recovering, recovering) != recovering) altered_.add(key);
+    }
+  }
+}
+
 void OpenIncidents::close(PortKey key, Time now, std::string_view resolution) {
   archive(std::move(open_.extract(key).mapped()), now, resolution);
 }
@@ -139,6 +150,7 @@ std::optional<Time> OpenIncidents::last_cleared(PortKey key) const {
 void OpenIncidents::archive(Incident incident, Time now, std::string_view resolution) {
   for (Finding& finding : incident.findings) insert_by_rank(incident.lapsed, std::move(finding));
   incident.findings = std::exchange(incident.lapsed, {});
+  for (Finding& finding : incident.findings) finding.recovering = false;
   incident.opened = std::min(incident.opened, now);
   incident.since = std::min(incident.since, now);
   incident.closed = now;
@@ -170,12 +182,15 @@ void OpenIncidents::extend_silences(const Names& names) {
 }
 
 void OpenIncidents::mark_silenced(Time now) {
+  std::vector<PortKey> over;
   for (auto& [key, incident] : open_) {
     const std::optional<Time> until = silenced_until(incident, now);
     if (!until && !incident.silenced(now)) continue;
     incident.silenced_until = until.value_or(now);
     altered_.add(key);
+    if (!until && !incident.announced && incident.recovering()) over.push_back(key);
   }
+  for (const PortKey key : over) close(key, now, "cleared");
 }
 
 void OpenIncidents::announce(Time now) {

@@ -32,6 +32,8 @@ class OpenIncidents {
   // each that was the last of its rule at its port.
   std::vector<std::pair<PortKey, Finding>> expire(
       Time now, const std::function<bool(const Incident&, const Finding&)>& has_expired);
+  // Sets each finding's `recovering`.
+  void mark_recovering(const std::function<bool(const Incident&, const Finding&)>& is_recovering);
   // Closes the subject's incident, which must be open.
   void close(PortKey key, Time now, std::string_view resolution);
   // When the subject's last incident cleared, if that was since this object was made.
@@ -45,7 +47,8 @@ class OpenIncidents {
   std::optional<Time> silenced_until(const Incident& incident, Time now) const;
   // Makes the silences on a device cover the one that has taken its place.
   void extend_silences(const Names& names);
-  // Marks the incidents that are silenced now. Alerts for the others wait for the next sweep.
+  // Marks the incidents that are silenced now. Alerts for the others wait for the next sweep, and
+  // one that came and went within its silence is closed.
   void mark_silenced(Time now);
   // Applies the silences, and gives notice of what is new or worse.
   void announce(Time now);

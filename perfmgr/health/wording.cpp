@@ -31,8 +31,12 @@ std::string listed(std::span<const PortKey> places, const Names& names) {
 // Commands in advice get pasted into a shell, and a host's root chooses its name.
 std::string selector_for(const Incident& incident, const Names& names) {
   const std::string name = subject_name(names, *incident.subject);
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789_-.:/";
-  if (name.front() != '-' && lower_case(name).find_first_not_of(kPlain) == name.npos) return name;
+  const auto has_only = [&](const std::string& more) {
+    const std::string allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-.:/" + more;
+    return name.front() != '-' && lower_case(name).find_first_not_of(allowed) == name.npos;
+  };
+  if (has_only("")) return name;
+  if (has_only("[], ")) return "'" + name + "'";
   return subject_name({}, *incident.subject);
 }
 
@@ -70,9 +74,10 @@ std::string evidence(const Incident& incident, const Finding& finding, const Nam
   std::string text = finding.evidence + ".";
   if (const auto speaker = of_switch ? incident.subject : finding.port) {
     text = subject_name(names, *speaker) + " " + text;
-  } else if (text[0] >= 'a' && text[0] <= 'z') {
+  } else if (!finding.recovering && text[0] >= 'a' && text[0] <= 'z') {
     text[0] = char(text[0] - 'a' + 'A');
   }
+  if (finding.recovering) return "No longer so: " + text;
   if (finding.related.empty()) return text;
   const std::string others = listed(finding.related, names);
   if (!incident.subject) return fmt::format("{} Among them: {}.", text, others);
@@ -94,6 +99,10 @@ std::string evidence(const Incident& incident, const Names& names) {
 }
 
 std::string advice(const Incident& incident, const Names& names) {
+  if (incident.recovering()) return "Nothing: if all stays well, it closes within a minute.";
+  if (incident.findings.front().evidence.starts_with(kBackInInit)) {
+    return "Leave the cable as it is. Start a subnet manager, or if one runs, look in its log.";
+  }
   const std::string_view pattern = rule_info(incident.rule()).advice;
   if (!incident.subject) return std::string(pattern);
   const PortKey near = incident.findings.front().port.value_or(*incident.subject);

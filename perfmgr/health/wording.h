@@ -6,6 +6,11 @@
 // Incidents in words, with the names that their nodes have now.
 namespace perfmgr::health {
 
+// The evidence of a link that was down, and whose cable is no longer at fault.
+inline constexpr std::string_view kBackInInit =
+    "the link is back only as far as Init, and carries no data until the subnet manager makes it "
+    "active";
+
 // The nodes whose names the words need.
 std::vector<Guid> nodes_in(const Incident& incident);
 

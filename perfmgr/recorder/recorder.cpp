@@ -89,6 +89,8 @@ Recorder::Recorder(Settings settings)
 
 void Recorder::reconfigure(Settings settings) {
   places_changed_ |= settings.racks != settings_.racks;
+  racks_checked_ &= settings.racks == settings_.racks;
+  exclude_checked_ &= settings.exclude == settings_.exclude;
   settings_ = with_retention_reviewed(std::move(settings));
   update_scope();
   monitor_.reconfigure(settings_.run, settings_.health);
@@ -114,7 +116,7 @@ void Recorder::update_names(const std::shared_ptr<const Topology>& topology, Tim
   const std::shared_ptr<const Topology> earlier = named_ ? named_ : store_.topology();
   naming::Naming naming = naming::assign_names(*topology, *names_, map_.map(), now, earlier.get());
   const auto unmatched = naming::assign_places(*topology, labels_, settings_.racks, naming.names);
-  if (!unmatched.empty() && !named_) {
+  if (!std::exchange(racks_checked_, true) && !unmatched.empty()) {
     log::warning("racks: '{}' matches nothing in the fabric{}", printable(unmatched[0]),
                  unmatched.size() > 1 ? fmt::format(", nor do {} more", unmatched.size() - 1) : "");
   }
@@ -146,11 +148,12 @@ void Recorder::update_scope() {
   const std::vector<NodeListing> nodes = list_nodes(*named_);
   for (const std::string& selector : settings_.exclude) {
     const naming::Matches matches = naming::match(selector, nodes, *names_);
-    if (matches.found.empty() && last_committed_ == 0) {
+    if (matches.found.empty() && !exclude_checked_) {
       log::warning("exclude: '{}' matches nothing in the fabric", selector);
     }
     for (const auto& [node, port] : matches.found) scope->excluded.insert({node, port.value_or(0)});
   }
+  exclude_checked_ = true;
 }
 
 SweepRecord Recorder::make_record(const sweep::Result& result) {
@@ -209,6 +212,7 @@ void Recorder::follow_clock(const sweep::Result& result) {
 std::optional<SweepStats> Recorder::record(const sweep::Result& result) {
   if (result.boot) follow_clock(result);
   monitor_.follow_routes(result.routes);
+  monitor_.set_ignoring_smps(result.ignoring_smps);
   take_labels(result.details);
   update_names(result.topology, result.stats.started);
   sweep::append_bounded(events_, result.events);

@@ -64,6 +64,8 @@ class Recorder {
   std::shared_ptr<const Names> names_;
   naming::PortLabels labels_;
   bool places_changed_ = false;  // since names_ was made
+  // Selectors that match nothing are told of once, after the start and after a reload changes them.
+  bool racks_checked_ = false, exclude_checked_ = false;
   std::shared_ptr<const sweep::PortFilter> scope_;
 
   std::optional<SubnetManagers> managers_;  // as last stored

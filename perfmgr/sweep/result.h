@@ -16,8 +16,9 @@ struct Result {
   std::vector<Event> events;
   std::vector<Guid> silent;
   std::optional<SubnetManagers> managers;  // none until they have been looked for
-  bool smps_ignored = false;
-  std::optional<Boot> boot;  // none unless the times are from this machine's clock
+  bool smps_ignored = false;               // by the whole fabric
+  std::vector<Guid> ignoring_smps;         // single nodes that do
+  std::optional<Boot> boot;                // none unless the times are from this machine's clock
   RouteState routes;
 };
 

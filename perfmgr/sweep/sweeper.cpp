@@ -14,6 +14,8 @@ constexpr Milliseconds kLastAnswers{30};
 // How long a sweep that has its readings waits to learn what the links are doing. A check
 // that is routed through a dead switch first has to time out.
 constexpr Milliseconds kLastChecks{2000};
+// Offsets in a directed SMP.
+constexpr size_t kHopCount = 7, kInitialPath = 128;
 
 // Whether silence is an answer of its own, and so nothing to worry an operator with: many devices
 // ignore an attribute that they lack, and a missing subnet manager or table is reported as such.
@@ -22,6 +24,26 @@ bool may_go_unanswered(const RequestTag& tag) {
          tag.owner == RequestTag::Owner::Routes ||
          tag.question.mad_class == mad::MadClass::SubnetAdministration ||
          (mad::is_smp(tag.question.mad_class) && tag.question.attribute == uint16_t(mad::kSmInfo));
+}
+
+// The node that an SMP is for. By LID, only the blocked ones are looked at. 0 if it is not found.
+Guid addressee(const mad::Request& request, const Topology& topology, const SmpGuard& guard) {
+  if (mad::question_of(request.mad).mad_class == mad::MadClass::LidRoutedSmp) {
+    for (const Guid guid : guard.blocked_nodes()) {
+      const Node* node = topology.node(guid);
+      if (node && node->present && std::ranges::count(node->ports, request.to.lid, &Port::lid)) {
+        return guid;
+      }
+    }
+    return {};
+  }
+  Guid node = topology.origin.node;
+  for (size_t hop = 1; hop <= request.mad[kHopCount]; ++hop) {
+    const Port* port = topology.port({node, request.mad[kInitialPath + hop]});
+    if (!port || !port->far_end) return {};
+    node = port->far_end->node;
+  }
+  return node;
 }
 
 Time time_of(Instant instant, Time epoch) {
@@ -176,13 +198,13 @@ bool Sweeper::next_in_lanes(mad::Request& request, RequestTag& tag, Instant now)
 }
 
 bool Sweeper::may_send(const mad::Request& request, Instant now) {
-  if (!guard_.blocks()) return true;
+  const mad::Question question = mad::question_of(request.mad);
+  if (!mad::is_smp(question.mad_class) || !guard_.blocks_any()) return true;
   constexpr mad::Question kProbe{mad::MadClass::LidRoutedSmp,
                                  uint16_t(mad::SmpAttribute::NodeInfo)};
-  const mad::Question question = mad::question_of(request.mad);
   const Port* own = view_.topology()->port(view_.topology()->origin);
-  return !mad::is_smp(question.mad_class) ||
-         guard_.admits(question == kProbe && !(own && own->lid == request.to.lid), now);
+  const Guid node = guard_.blocks_all() ? Guid{} : addressee(request, *view_.topology(), guard_);
+  return guard_.admits(node, question == kProbe && !(own && own->lid == request.to.lid), now);
 }
 
 void Sweeper::handle(const mad::Incoming& incoming, Instant now) {
@@ -215,7 +237,6 @@ void Sweeper::dispatch(const RequestTag& tag, mad::Result result, const mad::Mad
     case RequestTag::Owner::Routes:
       return routes_.handle(tag, result, reply, now);
     case RequestTag::Owner::Smps: {
-      constexpr size_t kHopCount = 7;
       if (result == mad::Result::Good && tag.question.mad_class == mad::MadClass::DirectedSmp &&
           reply[kHopCount] > 0) {
         guard_.answered();
@@ -252,7 +273,7 @@ Instant Sweeper::wake_at(Instant now) const {
 }
 
 bool Sweeper::note_progress(Instant now) {
-  const bool unblocked = std::exchange(was_blocked_, guard_.blocks()) && !guard_.blocks();
+  const bool unblocked = std::exchange(was_blocked_, guard_.blocks_all()) && !guard_.blocks_all();
   if (managers_.take_change() || unblocked) {
     for (DeviceIndex index = 0; index < targets_.devices.size(); ++index)
       verifier_.require_confirmation(index, now);
@@ -361,10 +382,15 @@ void Sweeper::collect_readings(Result& result, Time epoch) {
 }
 
 void Sweeper::collect_answers(Result& result, Time epoch) {
-  result.smps_ignored = guard_.blocks();
+  result.smps_ignored = guard_.blocks_all();
   result.managers = managers_.managers();
-  if (result.managers && (result.smps_ignored || result.stats.local_port_down)) {
-    for (SubnetManager& manager : *result.managers) manager.state = ManagerState::Unknown;
+  result.ignoring_smps = guard_.blocked_nodes();
+  if (result.managers) {
+    for (SubnetManager& manager : *result.managers) {
+      if (result.stats.local_port_down || guard_.blocks(manager.port.node)) {
+        manager.state = ManagerState::Unknown;
+      }
+    }
   }
   const size_t earlier_ticks = ticks_.size();
   for (Answer& answer : background_.take_answers()) {

@@ -27,7 +27,7 @@ class Sweeper final : CounterPoll::Listener {
   size_t planned_ports() const { return targets_.planned_ports(); }
   FabricView& view() { return view_; }
   // Whether devices ignore our SMPs, so that a scan would only make them send traps.
-  bool smps_ignored() const { return guard_.blocks(); }
+  bool smps_ignored() const { return guard_.blocks_all(); }
 
   // The sweep should close by `due`; ports that are not read by then fall into the next.
   void begin(Instant now, Instant due);

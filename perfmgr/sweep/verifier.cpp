@@ -219,6 +219,15 @@ void Verifier::require_confirmation(DeviceIndex index, Instant now) {
 
 void Verifier::confirm_next_devices() {
   constexpr size_t kDevicesPerSweep = 2;
+  // The guard lets one of these through when it is time for a probe.
+  for (const Guid guid : guard_.blocked_nodes()) {
+    const Node* node = view_.topology()->node(guid);
+    const auto port = std::ranges::find_if(node->ports, &Port::up);
+    if (port == node->ports.end()) continue;
+    const DeviceIndex index =
+        targets_.find_device({guid, node->is_switch() ? uint8_t{} : port->number});
+    if (index != kNone && targets_.devices[index].capabilities) confirm(index);
+  }
   for (size_t i = 0; i < std::min(kDevicesPerSweep, targets_.devices.size()); ++i) {
     if (confirming_ >= settings_.max_smps) return;  // readings are waiting for theirs
     confirm_cursor_ = (confirm_cursor_ + 1) % targets_.devices.size();
@@ -275,10 +284,10 @@ void Verifier::take_identity(DeviceIndex index, const SmpQueue::Answer& answer) 
   const PortKey expected = device.key;
   if (!answer.good()) {
     if (answer.result == mad::Result::TimedOut && device.capabilities && device.misses == 0) {
-      guard_.ignored(answer.asked);
+      guard_.ignored(expected.node, answer.asked);
     }
     const auto is_anomalous = [&](PortIndex port) { return anomalies_.contains(port); };
-    if (guard_.blocks() && std::ranges::none_of(device.ports, is_anomalous)) {
+    if (guard_.blocks(expected.node) && std::ranges::none_of(device.ports, is_anomalous)) {
       return release_held(index, answer.asked);
     }
     drop_held(index, answer.asked);
@@ -286,7 +295,7 @@ void Verifier::take_identity(DeviceIndex index, const SmpQueue::Answer& answer) 
   }
   const Node node = discovery::decode_node_info(answer.data());
   const PortKey found{node.guid, discovery::decode_local_port(answer.data())};
-  if (found.node != view_.topology()->origin.node) guard_.answered();
+  if (found.node != view_.topology()->origin.node) guard_.answered(found.node);
   // A query may reach a multi-plane adapter by any of its planes.
   const bool same_port = expected.number == 0 || found.number == expected.number ||
                          discovery::decode_port_guid(answer.data()) == device.port_guid;

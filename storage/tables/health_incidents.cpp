@@ -10,6 +10,9 @@ const std::string kSelect =
     "SELECT id, node_guid, port, far_node_guid, far_port, since, opened, closed, resolution,"
     " announced, silenced_until FROM incidents ";
 
+// The values of the column `lapsed`.
+constexpr int kHolds = 0, kLapsed = 1, kRecovering = 2;
+
 std::optional<Time> time_if_any(const Statement& row, int column) {
   return row.is_null(column) ? std::nullopt : std::optional(row.time(column));
 }
@@ -22,9 +25,10 @@ void read_findings(Database& database, Incident& incident) {
   while (row.step()) {
     const std::optional<Rule> rule = find_rule(row.text(1));
     if (!rule) continue;
-    (row.integer(0) ? incident.lapsed : incident.findings)
+    (row.integer(0) == kLapsed ? incident.lapsed : incident.findings)
         .push_back({*rule, severity_named(row.text(2)), row.optional_port(3), row.time(5),
-                    row.time(6), Milliseconds(row.integer(7)), row.text(8), ports_in(row.text(9))});
+                    row.time(6), Milliseconds(row.integer(7)), row.text(8), ports_in(row.text(9)),
+                    row.integer(0) == kRecovering});
   }
 }
 
@@ -79,8 +83,9 @@ void save_incident(Database& database, const Incident& incident) {
   int position = 0;
   for (const bool lapsed : {false, true}) {
     for (const Finding& finding : lapsed ? incident.lapsed : incident.findings) {
+      const int stage = lapsed ? kLapsed : finding.recovering ? kRecovering : kHolds;
       database.run("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", incident.id,
-                   position++, lapsed, to_string(finding.rule), to_string(finding.severity),
+                   position++, stage, to_string(finding.rule), to_string(finding.severity),
                    guid_column(finding.port), number_column(finding.port), finding.since,
                    finding.confirmed, finding.quiet, finding.evidence, ports_text(finding.related));
     }

@@ -266,6 +266,42 @@ TEST_CASE("closed incidents are listed for a period, until they are purged") {
   CHECK(bench.database().integer("SELECT count(*) FROM findings") == 0);
 }
 
+TEST_CASE("in its good minute, an incident does not say that the fault is still there") {
+  Bench bench;
+  bench.sweep();
+  bench.set_link(bench.uplink(4), false);
+  bench.sweeps(1min, 10s);
+  CHECK_FALSE(bench.only().recovering());
+  bench.set_link(bench.uplink(4), true);
+  bench.sweep();
+  bench.restart();
+  CHECK(evidence(bench.only(), {}) == "No longer so: the link is down.");
+  CHECK_THAT(advice(bench.only(), {}), mentions("Nothing"));
+  CHECK_THAT(ask(bench).summary, mentions("recovering"));
+  bench.set_link(bench.uplink(4), false);
+  bench.sweep();
+  CHECK(evidence(bench.only(), {}) == "The link is down.");
+  bench.set_link(bench.uplink(4), true);
+  bench.sweeps(2min, 10s);
+  CHECK(evidence(bench.closed().at(0), {}) == "The link is down.");
+}
+
+TEST_CASE("a switch that is back from maintenance is no alarm when its silence is ended") {
+  Bench bench;
+  bench.sweep();
+  const Guid spine = bench.far(bench.uplink(4)).node;
+  const Silence silence = bench.silence({spine, 0}, 4h);
+  bench.set_power(spine, false);
+  bench.sweeps(10min);
+  const bool back = GENERATE(false, true);
+  if (back) bench.set_power(spine, true);
+  bench.sweep();
+  end_silences(bench.database(), {&silence, 1}, bench.now);
+  CHECK(ask(bench).exit_code == (back ? 0 : 2));
+  bench.sweep();
+  CHECK(bench.notices().empty() == back);
+}
+
 TEST_CASE("a command in advice never holds a name that a shell would act on") {
   const PortKey port{Guid{0xA1}, 7};
   const Incident incident{.subject = port, .findings = {{.rule = Rule::LinkDown}}};
@@ -273,6 +309,8 @@ TEST_CASE("a command in advice never holds a name that a shell would act on") {
     return advice(incident, {{port.node, {.automatic = name}}});
   };
   CHECK(advice_with("leaf07").ends_with("accept leaf07:7"));
+  CHECK(advice_with("leaf-n[01-04,07]").ends_with("accept 'leaf-n[01-04,07]:7'"));
+  CHECK(advice_with("a' reboot '").ends_with("accept 0x00000000000000a1:7"));
   CHECK(advice_with("$(reboot)").ends_with("accept 0x00000000000000a1:7"));
 }
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -52,6 +53,18 @@ class Import(harness.TestCase):
             self.assertNotIn("No congestion", self.work.query(command))
         self.assertIn("before the first snapshot", self.work.query("top", "--by", "errors"))
         self.assertNotIn("none is getting worse", self.work.query("report", check=False))
+
+    def test_the_report_is_about_the_snapshots_however_old(self):
+        self.take(self.day(1), self.day(2, symbols=500_000))
+        report = self.work.query_json("report")
+        self.assertRegex(report["summary"], "From 2026-11-0[12] .* 1 incident opened")
+
+    def test_the_report_tells_of_hosts_that_are_cut_off(self):
+        fabric = self.work.ibsim("fattree:4:1")
+        self.take(self.work.write("net.topo", fabric.run("ibnetdiscover")))
+        tables = re.sub(r"(?m)^0x0003 .*\n", "", fabric.run("dump_fts"))
+        self.take(self.work.write("tables.txt", re.sub(r"(?m)^\d+ valid", "0 valid", tables)))
+        self.assertIn("3 pairs cannot reach each other", self.work.query("report"))
 
     def test_a_fresh_snapshot_does_not_clear_a_host_for_a_job(self):
         self.take(self.day(1), "--at", "now")

@@ -1,6 +1,7 @@
 """The morning page, top within a tier, and compare of two plain periods."""
 
 import math
+import shlex
 import time
 
 import harness
@@ -23,6 +24,20 @@ class Report(harness.TestCase):
         self.assertIn(f"{worst['name']}:{worst['port']}", report["incidents"][0]["where"])
         self.assertIn("rate_changed", [change["kind"] for change in report["changes"]])
         self.assertEqual(len(report["episodes"]), 1)
+        self.assertIn("Changed: 1 link at another rate.", report["text"])
+        self.assertIn("Of 48 cables, 1 is in trouble and getting worse.", report["text"])
+
+    def test_the_port_in_advice_can_be_pasted(self):
+        incident = self.story.query_json("health", check=False)["incidents"][0]
+        selector = shlex.split(incident["advice"].partition("perfmgr-ctl accept")[2])
+        self.assertEqual(selector, [f"{incident['name']}:{incident['port']}"])
+        ports = self.story.query_csv("ports", *selector)
+        self.assertEqual([row["node_guid"] for row in ports], [incident["node_guid"]])
+
+    def test_routes_over_some_of_the_links_are_not_those_over_all(self):
+        report = self.story.query_json("routes", "spine-01", "--limit", 2)
+        self.assertIn("the first 2 of 4 links", report["summary"])
+        self.assertFalse(report["complete"])
 
     def test_uplink_load_is_the_95th_percentile_of_the_exported_counts(self):
         end = int(time.time()) // 3600 * 3600 - 3600

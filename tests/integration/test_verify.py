@@ -207,6 +207,9 @@ class Pattern(Case):
         )
         kinds = {row["kind"] for row in self.verify()["findings"]}
         self.assertLessEqual({"errors", "manager", "marginal"}, kinds)
+        errors = [row for row in self.verify()["findings"] if row["kind"] == "errors"]
+        self.assertRegex(errors[0]["problem"], "they grew by [0-9]+ in the [78]h.* recorded")
+        self.assertRegex(errors[-1]["problem"], "none came in the [78]h.* recorded")
 
     def test_firmware_is_compared_among_devices_of_one_psid(self):
         folder = ibdiagnet.write_folder(self.work.folder / "ibdiagnet", "2026-01-05 08:00:00")
@@ -328,6 +331,28 @@ class Plans(Case):
         right = self.work.write("right.topo", rails(hosts=4, count=2).dump())
         self.work.record("--simulate", right, "--sweeps", 1, "--plan", plan)
         self.assertEqual(self.exit_code("check", "gpu[1-4]"), 0)
+        ended = self.work.query_json("health", "--since", "1h", check=False)["incidents"]
+        self.assertEqual({row["state"] for row in ended if row["rule"] == "miswired"}, {"cleared"})
+        details = {row["detail"] for row in self.work.query_csv("events", "--kind", "recabled")}
+        self.assertIn("was cabled to gpu2 mlx5_0:1", details)
+
+    def test_a_lost_switch_is_one_finding_and_links_in_init_are_found(self):
+        fabric = self.work.ibsim(self.work.write("net.topo", rails(hosts=4, count=2).dump()))
+        self.work.record("--sweeps", 1, fabric=fabric)
+        plan = self.work.write("plan.csv", self.work.query("topology", "--format", "plan"))
+        guid = self.work.query_csv("ports", "spine2")[0]["node_guid"]
+        fabric.console(f'Unlink "S-{guid[2:]}"')
+        self.work.record("--sweeps", 1, fabric=fabric)
+        text = " ".join(self.work.query("verify", "--plan", plan, check=False).split())
+        self.assertIn("4 missing", text)
+        self.assertEqual(text.count("problem"), 1)
+        self.assertIn("the switch spine2 is gone, with 3 more cables", text)
+
+        fabric.console(f'ReLink "S-{guid[2:]}"')
+        self.work.record("--sweeps", 1, fabric=fabric)
+        findings = str(self.verify()["findings"])
+        self.assertIn("4 links left in Init", findings)
+        self.assertNotIn("sminfo", findings)
 
 
 @unittest.skipUnless(shutil.which("slurmctld") and shutil.which("munged"), "Slurm is not installed")

@@ -1,3 +1,4 @@
+#include "perfmgr/health/wording.h"
 #include "storage/tables/health_incidents.h"
 #include "storage/tables/manager_table.h"
 #include "tests/support/catch.h"
@@ -118,6 +119,7 @@ TEST_CASE("a link that returns only as far as Init is not up, and keeps its inci
   site.record(30);
   CHECK(site.only().id == id);
   CHECK_THAT(site.only().findings[0].evidence, mentions("Init"));
+  CHECK_THAT(health::advice(site.only(), {}), mentions("Leave the cable"));
   CHECK(site.events(EventKind::LinkUp).empty());
   site.fabric.set_neglected(site.uplink(), false);
   site.record(9);
@@ -161,6 +163,32 @@ TEST_CASE("under an M_Key that we lack, SMPs stop but for a rare probe, and coun
   site.record(70);
   CHECK(site.open().empty());
   CHECK(site.states().at(site.host(0)) == Master);
+}
+
+TEST_CASE("one device with an M_Key that we lack is named, spared SMPs and still counted") {
+  Site site;
+  site.settings.run.mode = GENERATE(Mode::Profile, Mode::Health);
+  const PortKey port = GENERATE(false, true) ? site.far_end(site.host(9)) : site.host(9);
+  site.fabric.stop_manager(site.host(0));
+  site.fabric.start_manager(site.host(9));
+  site.record(3);
+  site.fabric.set_faults(port.node, sim::ReplyFaults{.needs_m_key = true});
+  site.record(40);
+  const auto smps = [&] {
+    const sim::RequestCounts& counts = site.fabric.requests(port.node);
+    return counts.lid_routed_smps + counts.directed_smps;
+  };
+  const uint64_t before = smps();
+  site.fabric.add(port, Counter::SymbolErrors, 2);
+  site.record(180);
+  CHECK(smps() - before <= 8);
+  CHECK(site.stored(port, Counter::SymbolErrors) == 2);
+  CHECK(site.only().rule() == Rule::SmpsIgnored);
+  CHECK(site.only().findings[0].related == std::vector{PortKey{port.node, 0}});
+
+  site.fabric.set_faults(port.node, std::nullopt);
+  site.record(70);
+  CHECK(site.open().empty());
 }
 
 TEST_CASE("every query goes on its path's service level, which a few paths show to be the same") {

@@ -25,7 +25,7 @@ int import_files(const Arguments& arguments) {
   log::set_level(log::Level::Warning);
   const imports::Outcome outcome = imports::import_files(settings, arguments.all("path"), at);
   for (const std::string& line : outcome.lines) fmt::print("{}\n", line);
-  fmt::print("Next: perfmgr-query --db {} errors\n", printable(settings.database));
+  fmt::print("Next: perfmgr-query --db {} verify\n", printable(settings.database));
   std::fflush(stdout);
   for (const std::string& note : outcome.notes) fmt::print(stderr, "Note: {}\n", note);
   return 0;

@@ -40,6 +40,7 @@ class RailChecker {
         incidents_(storage::open_incidents(source.reader().database())),
         silent_(source.status().silent.begin(), source.status().silent.end()) {
     for (const Incident& incident : incidents_) {
+      if (incident.recovering()) continue;
       if (incident.rule() == Rule::Unroutable) {
         for (const PortKey port : incident.findings.front().related) cut_off_[port] = &incident;
       }

@@ -108,7 +108,7 @@ Report check(Input& input) {
   keep_chosen(incidents, chosen, switches);
   std::ranges::stable_sort(incidents, {}, [&](const Incident& incident) {
     return std::tuple(incident.silenced(now), incident.severity() != Severity::Critical,
-                      incident.rule());
+                      incident.recovering(), incident.rule());
   });
   const size_t limit = input.limit(kDefaultLimit);
   const HealthStatus verdict = health_status(input, incidents, names);

@@ -158,6 +158,7 @@ HealthStatus health_status(Input& input, std::span<const Incident> open,
     verdict.code = static_cast<int>(open.front().severity());
     verdict.text = fmt::format("{}; {} on {}", tally_text(verdict), to_string(open.front().rule()),
                                where(open.front(), names.all()));
+    if (open.front().recovering()) verdict.text += ", recovering";
   }
   return verdict;
 }

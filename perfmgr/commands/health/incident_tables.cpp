@@ -28,6 +28,7 @@ Cell headline(const Incident& incident, Time now) {
   } else if (incident.silenced(now)) {
     text += ", silenced until " + format_local(*incident.silenced_until);
   }
+  if (incident.recovering()) text += ", recovering";
   const Tone loud = incident.severity() == Severity::Critical ? Tone::Bad : Tone::Warning;
   return Cell(text).with(state_of(incident, now) == "open" ? loud : Tone::Faint);
 }
@@ -49,7 +50,8 @@ Table incidents_table(std::span<const Incident> incidents, const Names& names, T
                           {"silenced_until"},
                           {"where"},
                           {"evidence"},
-                          {"advice"}},
+                          {"advice"},
+                          {"recovering"}},
               .audience = Audience::Programs};
   for (const Incident& incident : incidents) {
     table.rows.push_back(
@@ -57,7 +59,7 @@ Table incidents_table(std::span<const Incident> incidents, const Names& names, T
          to_string(incident.scope()), to_string(incident.rule()), named(names, incident.subject),
          named(names, incident.other), incident.since, incident.opened, incident.closed,
          incident.silenced(now) ? incident.silenced_until : std::nullopt, where(incident, names),
-         evidence(incident, names), advice(incident, names)});
+         evidence(incident, names), advice(incident, names), incident.recovering()});
   }
   return table;
 }

@@ -9,6 +9,7 @@
 #include "perfmgr/commands/catalogue.h"
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/report/uplink_load.h"
+#include "perfmgr/commands/tables/event_rows.h"
 #include "perfmgr/commands/topology/net_changes.h"
 #include "perfmgr/health/wording.h"
 #include "perfmgr/history/events.h"
@@ -28,6 +29,27 @@ std::string are(size_t count) {
   return count == 0 ? "none is" : cell_text(count) + (count == 1 ? " is" : " are");
 }
 
+// "2 links down"
+std::string changes_text(EventKind kind, size_t count) {
+  using enum EventKind;
+  static const std::map<EventKind, std::pair<std::string_view, std::string_view>> kWords{
+      {LinkUp, {"link", " up"}},
+      {LinkDown, {"link", " down"}},
+      {Recabled, {"link", " recabled"}},
+      {RateChanged, {"link", " at another rate"}},
+      {DescriptionChanged, {"node", " with another description"}},
+      {NodeAppeared, {"node", " new or back"}},
+      {NodeGone, {"node", " gone"}},
+      {Replaced, {"node", " replaced"}},
+      {CableReplaced, {"cable", " replaced"}},
+      {CableMoved, {"cable", " moved"}},
+      {Rebooted, {"reboot", ""}},
+      {ManagerChanged, {"change", " of a subnet manager"}}};
+  const auto found = kWords.find(kind);
+  if (found == kWords.end()) return count_of(count, fmt::format("{} event", to_string(kind)));
+  return fmt::format("{}{}", count_of(count, found->second.first), found->second.second);
+}
+
 // A part of the page has a sentence, and tables that people see only if there is something in them.
 class Page {
  public:
@@ -44,6 +66,7 @@ class Page {
     report_.summary = fmt::format("From {}: {}.", period_text(period_), incidents);
     add_health();
     if (watched) add_changes();
+    add_cut_off_hosts();
     add_cables();
     add_congestion();
     add_uplinks();
@@ -146,8 +169,7 @@ class Page {
     std::map<EventKind, size_t> counts;
     for (const Event& change : changes) ++counts[change.kind];
     std::vector<std::string> parts;
-    for (const auto& [kind, count] : counts)
-      parts.push_back(fmt::format("{} {}", cell_text(count), to_string(kind)));
+    for (const auto& [kind, count] : counts) parts.push_back(changes_text(kind, count));
     report_.text.push_back(changes.empty() ? "Nothing changed in the fabric."
                                            : fmt::format("Changed: {}.", fmt::join(parts, ", ")));
     // The rare kinds go first, so that a thousand reboots do not hide one replaced switch.
@@ -162,9 +184,17 @@ class Page {
                 .title = "Changes"};
     for (const Event& change : changes) {
       table.rows.push_back({to_string(change.kind), names_.named(change.subject),
-                            names_.named(change.other), change.detail});
+                            names_.named(change.other), detail_of(change, names_)});
     }
     add_table(std::move(table));
+  }
+
+  // A daemon raises an incident for these, once they have lasted. A snapshot cannot wait.
+  void add_cut_off_hosts() {
+    if (!input_.source().status().run.imported) return;
+    const Report routes = ask(routes_command(), {{"until", format_utc(period_.until)}});
+    if (std::ranges::find(routes.tables, "faults", &Table::key)->rows.empty()) return;
+    report_.text.push_back(routes.summary + ". See 'perfmgr-query routes'.");
   }
 
   void add_cables() {
@@ -178,9 +208,17 @@ class Page {
       unknown += cable.up && !cable.share_of_limit();
       if (cable.worsening) worsening.push_back(cable);
     }
+    // One that is getting worse is in trouble too.
     std::string text =
-        fmt::format("Of {}, {} in trouble and {} getting worse", count_of(cables.size(), "cable"),
-                    are(ill), are(worsening.size()));
+        fmt::format("Of {}, {} in trouble", count_of(cables.size(), "cable"), are(ill));
+    if (worsening.empty()) {
+      text += " and none is getting worse";
+    } else if (worsening.size() == ill) {
+      text += " and getting worse";
+    } else {
+      text += fmt::format(", and {} of those {} getting worse", cell_text(worsening.size()),
+                          worsening.size() == 1 ? "is" : "are");
+    }
     if (unknown > 0)
       text += fmt::format(", but the error rates of {} are unknown", cell_text(unknown));
     if (ill == 0 && worsening.empty() && unknown > 0 && unknown == cables.size()) {
@@ -190,6 +228,10 @@ class Page {
     report_.text.push_back(text + ".");
 
     rank_cables(cables, CableOrder::State, limit_);
+    // Those of which nothing is known would only fill the table up.
+    std::erase_if(cables, [](const CableRecord& cable) {
+      return cable.state == CableState::Unknown && !cable.share_of_limit();
+    });
     Table worst = cables_table(cables, names_);
     worst.title = "The worst cables";
     hide_unknown_columns(worst, 2);
@@ -211,6 +253,11 @@ class Page {
     Report congestion = ask(congestion_command(), {{"since", format_utc(period_.since)},
                                                    {"until", format_utc(period_.until)},
                                                    {"limit", "1"}});
+    // By itself on this page, that sentence would not say what it is about.
+    constexpr std::string_view kCannotTell = "The data cannot tell";
+    if (congestion.summary.starts_with(kCannotTell)) {
+      congestion.summary.insert(kCannotTell.size(), " whether there was congestion");
+    }
     report_.text.push_back(std::move(congestion.summary));
     Table& episodes = congestion.tables.front();
     // These say how far "no congestion" can be trusted.
@@ -242,7 +289,8 @@ class Page {
 
 Report answer(Input& input) {
   const Period period =
-      input.arguments().has("since")
+      input.arguments().has("since") ||
+              (input.source().status().run.imported && !input.arguments().has("until"))
           ? input.period()
           : Period{input.moment().since - std::chrono::hours(24), input.moment().since};
   return Page(input, period).write();

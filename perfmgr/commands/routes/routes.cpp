@@ -76,7 +76,8 @@ Row users_row(const Fabric& fabric, CableEnd near, std::optional<CableEnd> far,
 Report link_report(Input& input, const Fabric& fabric) {
   std::vector<Cable> cables = selected_cables(input, fabric);
   Report report;
-  if (const size_t limit = input.limit(kDefaultLimit); cables.size() > limit) {
+  const size_t selected = cables.size();
+  if (const size_t limit = input.limit(kDefaultLimit); selected > limit) {
     report.notes.push_back(fmt::format("This is about the first {} of {}. --limit 0 takes all.",
                                        limit, count_of(cables.size(), "link")));
     cables.resize(limit);
@@ -117,9 +118,11 @@ Report link_report(Input& input, const Fabric& fabric) {
   }
 
   const NameList hosts = hosts_of(fabric.names, std::vector(ports.begin(), ports.end()));
-  const std::string subject = cables.size() == 1
-                                  ? "the link of " + port_text(fabric.names, cables[0].near.key())
-                                  : count_of(cables.size(), "link");
+  const bool cut = cables.size() < selected;
+  std::string subject = selected == 1
+                            ? "the link of " + port_text(fabric.names, cables[0].near.key())
+                            : count_of(selected, "link");
+  if (cut) subject = fmt::format("the first {} of {}", cables.size(), subject);
   if (pairs == 0) {
     report.summary = partial ? fmt::format("Who is routed over {} is not known", subject)
                              : fmt::format("No host is routed over {}", subject);
@@ -127,12 +130,12 @@ Report link_report(Input& input, const Fabric& fabric) {
     // A pair may cross several of the links, so their counts do not add up.
     report.summary = fmt::format(
         "{}{} routed over {}{}", partial ? "At least " : "", count_of(hosts.count, "host"), subject,
-        cables.size() == 1 ? ", in " + count_of(pairs, "pair") + " of ports" : "");
+        selected == 1 ? ", in " + count_of(pairs, "pair") + " of ports" : "");
   }
   if (partial)
     report.notes.push_back("Some switches' tables are not known, so others may use it too.");
   report.add_fact(for_programs("hosts"), pairs == 0 && partial ? Cell() : Cell(hosts.text));
-  report.add_fact(for_programs("complete"), !partial);
+  report.add_fact(for_programs("complete"), !partial && !cut);
   report.tables.push_back(std::move(table));
   return report;
 }

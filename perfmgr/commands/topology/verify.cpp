@@ -132,7 +132,10 @@ void check_condition(const history::Scope& scope, const Layout& layout, Inspecti
   check_firmware(layout, read_firmware(reader), inspection);
   const auto latest = storage::latest_managers(reader.database());
   check_managers(layout, latest ? &latest->managers : nullptr, inspection);
-  check_old_errors(layout, reader.ledger(), inspection);
+  const auto growth = [&](const std::vector<PortKey>& ports) {
+    return reader.totals({ports, Period::everything(), kPhysicalErrors}).ports;
+  };
+  check_errors(layout, reader.ledger(), growth, inspection);
   check_error_rates(scope, layout, inspection);
   check_routes(scope.source(), scope.topology(), inspection);
 }
@@ -208,22 +211,36 @@ Table findings_of(std::span<const Defect> defects, const Names& names) {
   return table;
 }
 
-// The two cables of an exchange share a block.
+// For people, the two cables of an exchange are one finding, as are all those of a lost switch.
+std::vector<Defect> joined(std::span<const Defect> defects) {
+  std::vector<Defect> found;
+  std::unordered_map<std::string_view, size_t> positions;
+  std::map<size_t, size_t> more;
+  for (const Defect& defect : defects) {
+    const bool exchange = defect.advice.starts_with("exchange");
+    const bool shared = exchange || defect.advice.starts_with("check the power");
+    const size_t position =
+        shared ? positions.try_emplace(defect.advice, found.size()).first->second : found.size();
+    if (position == found.size()) {
+      found.push_back(defect);
+    } else if (exchange) {
+      found[position].problem += "; " + defect.problem;
+    } else {
+      ++more[position];
+    }
+  }
+  for (const auto& [position, count] : more) {
+    found[position].problem += fmt::format(", with {} of the plan", count_of(count, "more cable"));
+  }
+  return found;
+}
+
 Table blocks_of(std::span<const Defect> defects) {
   Table table{.key = "descriptions",
               .columns = {{"kind"}, {"problem"}, {"try"}},
               .audience = Audience::People,
               .as_blocks = true};
-  std::unordered_map<std::string_view, size_t> exchanges;
   for (const Defect& defect : defects) {
-    if (defect.advice.starts_with("exchange")) {
-      const auto [first, added] = exchanges.try_emplace(defect.advice, table.rows.size());
-      if (!added) {
-        std::get<std::string>(table.rows[first->second][1].value) +=
-            "; " + without_pipes(defect.problem);
-        continue;
-      }
-    }
     const Tone tone = is_critical(defect.kind) ? Tone::Bad : Tone::Warning;
     table.rows.push_back({Cell(to_string(defect.kind)).with(tone), without_pipes(defect.problem),
                           without_pipes(defect.advice)});
@@ -299,7 +316,8 @@ Report verify(Input& input) {
   check_pattern(layout, match ? &*match : nullptr, plan_alone, inspection);
   if (!plan_alone) check_condition(scope, layout, inspection);
   std::ranges::stable_sort(inspection.defects, [](const Defect& a, const Defect& b) {
-    return a.kind != b.kind ? a.kind < b.kind : naming::natural_less(a.problem, b.problem);
+    if (a.kind != b.kind) return a.kind < b.kind;
+    return a.growing != b.growing ? a.growing : naming::natural_less(a.problem, b.problem);
   });
 
   Report report = verdict_on(input, inspection, match ? &*match : nullptr, sweep->started);
@@ -309,11 +327,13 @@ Report verify(Input& input) {
   report.text.push_back(shape_text(layout, tiers));
   report.tables.push_back(findings_of(first_of_each_kind(inspection.defects, limit), names));
   report.tables.push_back(tiers_table(std::span(tiers).first(layout.tree ? tiers.size() : 0)));
-  const std::vector<Defect> listed = first_of_each_kind(inspection.defects, shown);
+  const std::vector<Defect> all = joined(inspection.defects);
+  const std::vector<Defect> listed = first_of_each_kind(all, shown);
   if (!listed.empty()) report.tables.push_back(blocks_of(listed));
   const bool for_people =
       !input.environment().remote && input.arguments().get_or("format", "table") == "table";
-  if (listed.size() < inspection.defects.size() && (for_people || limit == shown)) {
+  if (for_people ? listed.size() < all.size()
+                 : report.tables.front().rows.size() < inspection.defects.size()) {
     report.notes.push_back(
         fmt::format("The list stops at {} of a kind; --limit 0 lists all.", shown));
   }

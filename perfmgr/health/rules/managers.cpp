@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "perfmgr/health/rules/rules.h"
+#include "perfmgr/health/wording.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::health {
@@ -45,9 +46,7 @@ bool stays_down(Evaluation& evaluation, const Cable& cable) {
   bool found = false;
   for (const Rule rule : {Rule::LinkDown, Rule::RailDown}) {
     if (!evaluation.incidents.find(subject.key, rule)) continue;
-    evaluation.observe(subject, rule,
-                       "the link is back only as far as Init, and carries no data until the subnet "
-                       "manager makes it active");
+    evaluation.observe(subject, rule, std::string(kBackInInit));
     found = true;
   }
   return found;

@@ -4,6 +4,26 @@
 #include "perfmgr/health/rules/rules.h"
 
 namespace perfmgr::health {
+namespace {
+
+void judge_ignored_smps(Evaluation& evaluation, std::span<const Guid> nodes) {
+  std::vector<PortKey> named;
+  for (const Guid guid : evaluation.record.smps_ignored ? nodes.first(0) : nodes) {
+    const Node* node = evaluation.topology.node(guid);
+    if (node && node->present) named.push_back({guid, 0});
+  }
+  if (named.empty() && !evaluation.record.smps_ignored) return;
+  const Subject subject = Subject::of(Rule::SmpsIgnored);
+  evaluation.observe(
+      subject, Rule::SmpsIgnored,
+      fmt::format("{}devices answer counter queries but ignore SMPs, as they do without the right "
+                  "M_Key; each would send a trap, so only a rare probe is sent",
+                  named.empty() ? "" : "some "));
+  evaluation.incidents.amend(subject.key, Rule::SmpsIgnored,
+                             [&](Finding& finding) { finding.related = named; });
+}
+
+}  // namespace
 
 void judge_monitor(Evaluation& evaluation, const RecorderState& recorder) {
   const SweepStats& stats = evaluation.record.stats;
@@ -13,11 +33,7 @@ void judge_monitor(Evaluation& evaluation, const RecorderState& recorder) {
   if (stats.local_port_down) {
     observe(Rule::LocalPortDown, "the local port is down, so the fabric is not being watched");
   }
-  if (evaluation.record.smps_ignored) {
-    observe(Rule::SmpsIgnored,
-            "devices answer counter queries but ignore SMPs, as they do without the right M_Key; "
-            "each would send a trap, so only a rare probe is sent");
-  }
+  judge_ignored_smps(evaluation, recorder.ignoring_smps);
   if (stats.sweeps_dropped > 0) {
     observe(Rule::SweepsLate, "sweeps are being left out, because the disk cannot keep up");
   } else if (stats.late && !recorder.first_sweep) {

@@ -28,7 +28,9 @@ void close_replaced(Evaluation& evaluation, std::span<const Guid> gone_switches)
     if (is_replaced(incident, evaluation.topology, gone_switches)) replaced.push_back(key);
   }
   for (const PortKey key : replaced) {
-    evaluation.incidents.close(key, evaluation.now, "replaced");
+    // To move a cable that was in the wrong port is to mend it.
+    const bool mended = evaluation.incidents.open().at(key).rule() == Rule::Miswired;
+    evaluation.incidents.close(key, evaluation.now, mended ? "cleared" : "replaced");
     evaluation.memories.edit(key).forget_errors();
   }
 }

@@ -204,7 +204,8 @@ RecorderState Monitor::recorder_state() const {
           .overgrown_log_bytes = store_.overgrown_log_bytes(),
           .failing_routes = failing_routes_,
           .remote_write_problem = remote_write_problem_,
-          .routes = routes_};
+          .routes = routes_,
+          .ignoring_smps = ignoring_smps_};
 }
 
 void Monitor::judge(const SweepRecord& record) {

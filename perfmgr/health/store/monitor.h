@@ -39,6 +39,8 @@ class Monitor {
   // The routes are judged with the next sweep. Some entries may then need to be read again.
   void follow_routes(const RouteState& routes) { routes_ = routes; }
   const std::vector<RouteEntry>& suspect_routes() const;
+  // So are the single nodes that ignore SMPs.
+  void set_ignoring_smps(std::vector<Guid> nodes) { ignoring_smps_ = std::move(nodes); }
 
   // Throws Error if the database does.
   void judge_and_save(storage::Database& database, const SweepRecord& record);
@@ -72,6 +74,7 @@ class Monitor {
   std::shared_ptr<const std::vector<cabling::Defect>> saved_plan_defects_;
   std::string failing_routes_;
   RouteState routes_;
+  std::vector<Guid> ignoring_smps_;
   uint64_t sweeps_judged_ = 0;
   bool judged_ = false;  // the sweep that is being committed
 
