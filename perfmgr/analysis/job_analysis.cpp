@@ -58,7 +58,8 @@ void JobAnalysis::examine(const std::function<void(const Frame&)>& also) {
   };
   route_until(run_.period.since);
   JobWaiting waiting(graph(), share_);
-  EpisodeFinder finder(graph(), frames_.subgraph(), std::bind_front(&JobWaiting::add, &waiting));
+  EpisodeFinder finder(graph(), frames_.subgraph(), std::bind_front(&JobWaiting::add, &waiting),
+                       &frames_.paths());
   frames_.read([&](const Frame& frame) {
     route_until(frame.period.since);
     share_.update(frame);

@@ -9,7 +9,9 @@ namespace {
 
 // A job can lose this many times what it waited on its worst link: its transfers wait at different
 // times.
-constexpr float kLeverage = 2;
+constexpr float kLeverage = 2.5F;
+// One that sends small messages feels the delay in the queues too, which no counter shows.
+constexpr float kMostLeverage = 6;
 // A job that computes between its exchanges waits in one stretch, not many.
 constexpr size_t kLongestPause = 3;
 constexpr size_t kNear = 12;
@@ -50,45 +52,58 @@ class Estimator {
   }
 
  private:
-  // The mean over the steps in the first stretch and not in the second.
-  template <typename Value>
-  Estimate mean(size_t first, size_t past, size_t gap, size_t gap_past, Value value) const {
-    Estimate sum;
+  // The means of some steps.
+  struct Level {
+    float throughput = 0;
+    float waiting = 0;  // at most
+    Estimate lost;
+  };
+
+  // Of the steps in the stretch, or of those next to it.
+  Level level(size_t first, size_t last, bool inside) const {
+    Level sum;
     float count = 0;
-    for (size_t i = first; i < std::min(past, steps_.size()); ++i) {
-      if (!known(throughput_[i]) || (i >= gap && i < gap_past)) continue;
-      sum += value(i);
+    for (size_t i = first - std::min(first, kNear); i < std::min(last + 1 + kNear, steps_.size());
+         ++i) {
+      if (!known(throughput_[i]) || inside != (i >= first && i <= last)) continue;
+      sum.throughput += throughput_[i];
+      sum.waiting += steps_[i].waiting.most;
+      sum.lost += lost_[i];
       ++count;
     }
-    return sum * (1 / count);
+    return {sum.throughput / count, sum.waiting / count, sum.lost * (1 / count)};
   }
 
   void weigh(size_t first, size_t last) {
     const auto dip = find_dip(throughput_, uint32_t(first), uint32_t(last));
     // A job that sends more while it waits is in another phase, and not to be compared.
     if (!dip || dip->depth < -0.1F - 2 * dip->noise) return;
-    const auto around = [&](auto value) {
-      return mean(first - std::min(first, kNear), last + 1 + kNear, first, last + 1, value);
-    };
-    const auto waiting = [&](size_t i) { return steps_[i].waiting; };
-    const float usual = around(waiting).most;
-    const float rise = mean(first, last + 1, 0, 0, waiting).most - usual;
-    if (!(rise > usual)) return;
+    const Level inside = level(first, last, true);
+    const Level outside = level(first, last, false);
+    const float rise = inside.waiting - outside.waiting;
+    if (!(rise > outside.waiting)) return;
 
+    // What it lost just outside, it lost inside as well.
+    const float fall =
+        std::clamp(1 - inside.throughput / outside.throughput, 0.0F, std::max(dip->depth, 0.0F));
+    Estimate measured = outside.lost * (1 - fall);
+    measured += {fall, fall, std::max(dip->depth + dip->noise, 0.0F)};
     // A fall of a step or two can coincide by chance.
-    const bool explained =
-        dip->clear() && dip->depth <= kLeverage * rise && (last - first >= 2 || rise > 0.25F);
-    Estimate measured = around([&](size_t i) { return lost_[i]; });
-    const float fall = std::max(dip->depth, 0.0F);
-    if (explained) measured = measured * (1 - fall);
-    measured += {fall, fall, std::max(dip->depth + 2 * dip->noise, 0.0F)};
+    const bool fell = dip->clear() && (last - first >= 2 || rise > 0.25F);
     for (size_t i = first; i <= last; ++i) {
       if (!known(throughput_[i])) continue;
       Estimate& lost = lost_[i];
-      if (explained) {
-        shown_[i] = std::max(shown_[i], fall);
-        lost = measured;
-      } else if (shown_[i] == 0) {
+      if (fell && fall <= kLeverage * rise) {
+        const float weight = std::min(steps_[i].waiting.most / inside.waiting, 1 / measured.most);
+        shown_[i] = fall * weight;
+        lost = measured * weight;
+      } else if (shown_[i] > 0) {
+        continue;
+      } else if (fell) {
+        // Something else slowed it, and may have hidden the waiting; or a little waiting went far.
+        lost = {0, std::min(lost.likely, fall),
+                fall <= kMostLeverage * rise ? measured.most : lost.most};
+      } else {
         lost = {std::min(lost.least, measured.least), std::min(lost.likely, measured.likely),
                 std::min(lost.most, measured.most)};
       }

@@ -5,6 +5,15 @@
 namespace perfmgr::analysis {
 namespace {
 
+// A job's traffic on a link does not keep exact step with its total.
+constexpr float kSwing = 1.2F;
+
+// Ports are read at different moments, so what enters and leaves a switch differs by this much.
+constexpr float kSkew = 0.03F;
+
+// A link that has carried less than this part of a job's traffic is not one of its ways.
+constexpr float kUnused = 1e-5F;
+
 float part(float some, float all) { return all > 0 ? std::clamp(some / all, 0.0F, 1.0F) : 0; }
 
 // The job's part of the links on one side of a switch, given its part of those on the other side.
@@ -96,7 +105,9 @@ float JobShare::room(LinkId id, float bytes) const {
   // What the job exchanges with hosts outside it, such as storage, can be on any link.
   const float outside = part(std::abs(inflow()), traffic);
   if (!routed_[id]) return outside;
-  return known(quietest_[id]) ? std::min(part(quietest_[id] * traffic, bytes) + outside, 1.0F) : 1;
+  return known(quietest_[id])
+             ? std::min(part(kSwing * quietest_[id] * traffic, bytes) + outside, 1.0F)
+             : 1;
 }
 
 // Shares out the links by which traffic rises from the switch, or those by which it descends to it.
@@ -106,7 +117,8 @@ void JobShare::mix(NodeId node, bool rising, const Frame& frame) {
   float below = 0;
   Estimate own;
   float excess = 0;
-  float suspect = 0;  // in excess, or on a congested link
+  float held = 0;
+  bool avoidable = false;
   for (const LinkId id : graph_.leaving(node)) {
     const bool down = graph_[id].heading == Heading::Down;
     const LinkId link = down ? graph_[upper(id)].reverse : upper(id);
@@ -115,20 +127,26 @@ void JobShare::mix(NodeId node, bool rising, const Frame& frame) {
       below += bytes;
       own += shares_[link] * bytes;
     } else {
-      const float beyond = bytes * (1 - room(link, bytes));
-      excess += beyond;
-      suspect += congested(link) ? bytes : beyond;
+      excess += bytes * (1 - room(link, bytes));
+      if (congested(link)) held += bytes;
+      avoidable |= graph_[link].up && !congested(link);
     }
   }
   const Mixture likely(below, own.likely, excess);
-  const Mixture least(below, own.least, suspect);
+  // With no free way, the job cannot have kept off the congested ones.
+  const Mixture least(below, own.least - kSkew * below, avoidable ? held : 0);
   for (const LinkId id : graph_.leaving(node)) {
     const LinkId link = upper(id);
     const float bytes = frame[link].bytes;
     if (graph_[id].heading == Heading::Down || !known(bytes)) continue;
+    if (frame[link].stalled() && !frame[link].active()) {
+      // Nothing gets through, so the bytes do not show who is waiting.
+      if (routed_[link] && !(quietest_[link] < kUnused)) shares_[link] = {0, 0, 1};
+      continue;
+    }
     const float fits = room(link, bytes);
     const float most = std::min(fits + (1 - fits) * likely.share(0), part(own.most, bytes));
-    const Estimate share{std::min(least.share(congested(link) ? 0 : fits), most),
+    const Estimate share{least.share(avoidable && congested(link) ? 0 : 1),
                          std::min(likely.share(fits), most), most};
     if (graph_[id].heading == Heading::Across) {
       // Each end has its say, and the job may be passing through from elsewhere in the tier.

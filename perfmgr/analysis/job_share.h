@@ -53,7 +53,7 @@ class JobShare {
   Estimate of(LinkId id) const { return shares_[id]; }
   // The bytes a second that the job received beyond what it sent; negative if it sent more.
   float inflow() const { return received_ - sent_; }
-  // The bytes a second that its mean port sent.
+  // The bytes a second that its mean port sent, of those that were in use.
   float port_rate() const { return port_rate_; }
 
  private:

@@ -10,7 +10,7 @@ namespace {
 // Less than this part of the time is not worth remembering.
 constexpr float kTrifle = 0.002F;
 
-// What becomes of a packet that was damaged: at worst, its sender waits for a timeout.
+// The sender of a damaged packet may wait for a timeout before it sends again.
 constexpr float kMostSecondsForError = 0.05F;
 
 constexpr Estimate kCertainly{1, 1, 1};
@@ -29,6 +29,19 @@ void raise(Estimate& worst, Estimate other) {
            std::max(worst.most, other.most)};
 }
 
+// Whether another link that rises from the same switch, or descends to it, was free.
+bool has_way_round(const LinkGraph& graph, const Frame& frame, LinkId id) {
+  const bool down = graph[id].heading == Heading::Down;
+  const Link& rising = graph[down ? graph[id].reverse : id];
+  for (const LinkId other : graph.leaving(rising.from)) {
+    const Link& link = graph[other];
+    if (!link.up || link.heading != rising.heading) continue;
+    const Load& load = frame[down ? link.reverse : other];
+    if (!load.stalled() && !load.full()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 // A link that has data is either sending or out of credit, so each byte takes its part of both. And
@@ -41,7 +54,7 @@ float waiting_on(const Load& load, float share, float rivals) {
 }
 
 // How many inputs of its switch may have had data for the link at once, beside the job's.
-float JobWaiting::rivals(const Frame& frame, LinkId id) const {
+float JobWaiting::count_rivals(const Frame& frame, LinkId id) const {
   float count = 0;
   for (const LinkId back : graph_.leaving(graph_[id].from)) {
     const LinkId input = graph_[back].reverse;
@@ -57,22 +70,25 @@ Estimate JobWaiting::waiting(const Frame& frame, LinkId id) const {
   const Load& load = frame[id];
   const Estimate share = job_.of(id);
   if (share.most <= 0) return {};
-  const auto slowness = [&](float part) {
-    return part * or_zero(load.utilisation) * link.shortfall;
+  const float utilisation = or_zero(load.utilisation);
+  const auto waits = [&](float part, float rivals) {
+    return waiting_on(load, part, rivals) + part * utilisation * link.shortfall;
   };
-  const auto surely = [&](float part) {
-    // A host that has other transfers to make loses nothing while one of them waits.
-    const float spare =
-        or_zero(job_.port_rate() * (1 - link.shortfall) / link.capacity - part * load.utilisation);
-    return std::max(waiting_on(load, part) + slowness(part) - std::max(spare, 0.0F), 0.0F);
-  };
-  // A greater share leaves less to the others, so it need not wait for longer.
-  const float count = rivals(frame, id);
-  const float worst = std::clamp(1 / (1 + count), share.likely, share.most);
-  const float most = std::max(waiting_on(load, share.most, count), waiting_on(load, worst, count)) +
-                     slowness(share.most) + share.most * load.errors * kMostSecondsForError;
-  const float likely = surely(share.likely);
-  return {std::min(surely(share.least), likely), likely, std::min(std::max(most, likely), 1.0F)};
+  const float likely = waits(share.likely, 1);
+
+  // While a host has other data to send by other links, this one need not delay it.
+  const float fewest = std::min(share.least, share.likely);
+  const bool overlaps = link.shortfall > 0 || has_way_round(graph_, frame, id);
+  const float sending = or_zero(job_.port_rate() * (1 - link.shortfall) / link.capacity);
+  const float on_link = fewest * utilisation + waiting_on(load, fewest);
+  const float least = std::clamp(on_link - (overlaps ? sending : 0), 0.0F, waits(fewest, 1));
+
+  // A greater share leaves less to the rivals, so it need not wait for longer.
+  const float rivals = count_rivals(frame, id);
+  const float fair = std::clamp(1 / (1 + rivals), share.likely, share.most);
+  const float most = std::max({likely, waits(fair, rivals), waits(share.most, rivals)}) +
+                     share.most * load.errors * kMostSecondsForError;
+  return {std::min(least, likely), likely, std::min(most, 1.0F)};
 }
 
 // If most of its hosts take data as slowly, that is how fast these hosts are.
@@ -132,7 +148,9 @@ std::map<RootKey, float> JobWaiting::add(const Frame& frame, const Trace& trace)
   };
   for (const RootLink& root : trace.roots) {
     if (frame[root.link].stalled()) continue;
-    charge(waiting(frame, root.link), {Cause{root.root, 1}}, false);
+    // Traffic that is paced evenly can share a link without a queue.
+    const Estimate queued = root.faulty || root.blame > 0 ? kCertainly : kPerhaps;
+    charge(waiting(frame, root.link) * queued, {Cause{root.root, 1}}, false);
     if (root.faulty && job_.of(root.link).likely > 0.05F) step.roots.try_emplace(root.root);
   }
   for (const HeldLink& held : trace.held) {
@@ -147,7 +165,8 @@ std::map<RootKey, float> JobWaiting::add(const Frame& frame, const Trace& trace)
   std::map<RootKey, float> interest;
   for (auto& [key, root] : step.roots) {
     root.share = job_.of(leads.at(key)->link).likely;
-    interest[key] = kTrifle + root.waits[0].most + root.waits[1].most + root.waits[2].likely;
+    const auto& [fabric, host, own] = root.waits;
+    interest[key] = kTrifle + fabric.most + host.most + own.likely;
   }
   return interest;
 }

@@ -46,7 +46,7 @@ class JobWaiting {
   Waits blame(const Frame& frame, const RootLink& root) const;
   bool drains_like_peers(const Frame& frame, LinkId to_host) const;
   Estimate waiting(const Frame& frame, LinkId id) const;
-  float rivals(const Frame& frame, LinkId id) const;
+  float count_rivals(const Frame& frame, LinkId id) const;
 
   const LinkGraph& graph_;
   const JobShare& job_;

@@ -146,6 +146,7 @@ const Trace& Tracer::trace(const Frame& frame) {
   }
   for (const NodeId node : subgraph_.switches) infer_hidden_stalls(node);
   add_faulty_links();
+  add_crowded_links();
   return trace_;
 }
 
@@ -372,6 +373,16 @@ void Tracer::add_faulty_links() {
     if (lost >= kStalled && !load.stalled()) {
       trace_.held.push_back({id, lost, false, {Cause{root, 1}}});
     }
+  }
+}
+
+// Buffers can hold the queue for a link that is nearly full, so that it too stalls no port.
+void Tracer::add_crowded_links() {
+  constexpr float kCrowded = 0.7F;
+  for (const LinkId id : subgraph_.links) {
+    const Load& load = (*frame_)[id];
+    const bool between_switches = !graph_[id].from_host && !graph_[id].to_host;
+    if (between_switches && load.utilisation >= kCrowded && !load.stalled()) blame(id, 0);
   }
 }
 

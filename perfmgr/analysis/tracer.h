@@ -124,6 +124,7 @@ class Tracer {
   RootKey blame(LinkId id, float stall);
   void infer_hidden_stalls(NodeId node);
   void add_faulty_links();
+  void add_crowded_links();
 
   const LinkGraph& graph_;
   const Subgraph& subgraph_;

@@ -5,9 +5,10 @@
 namespace perfmgr::analysis {
 namespace {
 
-// Parts of a job's time. A loss that no fall in throughput bears out must be sure to reach the
-// first to be blamed, and a cause is cleared only if it cannot have cost the second.
+// These are parts of a job's time. Waiting that is sure to reach this is blamed, or, if the job ran
+// as fast without it, at least not cleared.
 constexpr float kSureLoss = 0.05F;
+// A cause is cleared only if it cannot have cost this much.
 constexpr float kPlainLoss = 0.08F;
 constexpr size_t kFewestFrames = 3;
 
@@ -39,8 +40,8 @@ Effect overall_effect(const Cost& cost, float seconds) {
   if (cost.shown >= kLeastLoss * seconds || cost.lost.least >= kSureLoss * seconds) {
     return Effect::Slowed;
   }
-  return std::max(cost.lost.most, cost.waited) >= kPlainLoss * seconds ? Effect::Possible
-                                                                       : Effect::Slight;
+  const bool open = cost.lost.most >= kPlainLoss * seconds || cost.waited >= kSureLoss * seconds;
+  return open ? Effect::Possible : Effect::Slight;
 }
 
 // Gives an episode its part of each frame's loss, by how long the job waited for its root.
@@ -82,13 +83,17 @@ Effect effect_of(const Impact& impact, Effect overall, float job_seconds) {
   const auto seconds = float(seconds_in(impact.episode.period.length()));
   if (!known(impact.share)) return Effect::InReach;
   if (impact.blame == Blame::Own) {
-    return impact.waited.likely >= kPlainLoss * job_seconds ? Effect::Own : Effect::Harmless;
+    const bool seen = impact.episode.confidence > Confidence::Low;
+    return seen && impact.waited.likely >= kPlainLoss * job_seconds ? Effect::Own
+                                                                    : Effect::Harmless;
   }
   if (impact.lost.likely >= kLeastLoss * seconds) {
-    const bool sound = !(impact.episode.evidence.imbalance > kMostImbalance);
+    const bool sound = (impact.dip && impact.dip->clear()) ||
+                       !(impact.episode.evidence.imbalance > kMostImbalance);
     return sound ? overall : std::max(overall, Effect::Possible);
   }
-  const bool open = overall != Effect::Slight && impact.lost.most >= kLeastLoss * seconds;
+  const bool open = overall != Effect::Slight &&
+                    std::max(impact.lost.most, impact.waited.least) >= kLeastLoss * seconds;
   return open ? Effect::Possible : Effect::Harmless;
 }
 
@@ -153,13 +158,15 @@ Judgement judge(const JobTraffic& traffic, const JobWaiting& waiting, std::vecto
   } else if (lost_link || blind) {
     judgement.outcome = lost_link ? Outcome::OwnLinkDown : *blind;
     judgement.lost = Estimate::exactly(kUnknown);
+  } else if (overall(Blame::Fabric) != Effect::Slight) {
+    judgement.outcome = Outcome::Ambiguous;
+    std::stable_partition(impacts.begin(), impacts.end(), [](const Impact& impact) {
+      return impact.effect == Effect::Possible && impact.blame == Blame::Fabric;
+    });
   } else if (traffic.idle()) {
     judgement.outcome = Outcome::Idle;
-  } else if (gravest == Effect::Own && overall(Blame::Fabric) != Effect::Slowed) {
-    judgement.outcome = Outcome::SelfCongested;
   } else {
-    const bool cleared = overall(Blame::Fabric) == Effect::Slight;
-    judgement.outcome = cleared ? Outcome::Unhindered : Outcome::Ambiguous;
+    judgement.outcome = gravest == Effect::Own ? Outcome::SelfCongested : Outcome::Unhindered;
   }
   return judgement;
 }

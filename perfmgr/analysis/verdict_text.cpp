@@ -15,11 +15,11 @@ std::string timing(const Impact& impact) {
   const auto& dip = impact.dip;
   if (!dip) return "There is no better stretch of the job to compare with.";
   if (dip->clear()) {
+    const double explained = 2 * impact.lost.likely / seconds_in(impact.episode.period.length());
+    const bool adds_up = impact.blame == Blame::Own || dip->depth <= explained;
     return fmt::format("The job's throughput was {} lower during it than just outside it{}.",
                        percent(dip->depth),
-                       impact.effect >= Effect::Harmless && impact.blame != Blame::Own
-                           ? ", which so little waiting does not explain"
-                           : "");
+                       adds_up ? "" : ", which is more than that waiting explains");
   }
   return dip->suggestive()
              ? "The job's throughput was lower during it, but swings too much for that to count."
@@ -209,10 +209,10 @@ VerdictText explain_outcome(const JobAnalysis& result) {
 VerdictText explain_verdict(const JobAnalysis& result) {
   VerdictText text = explain_outcome(result);
   text.verdict = verdict_of(result.judgement().outcome);
-  const bool matters = text.verdict == Verdict::Fabric || text.verdict == Verdict::CannotTell ||
-                       result.judgement().lost.likely >= 0.01F * result.traffic().seen_seconds();
-  if (matters && known(result.judgement().lost.likely))
-    text.paragraphs[0].insert(0, cost(result) + " ");
+  const Estimate lost = result.judgement().lost;
+  const float slight = 0.01F * result.traffic().seen_seconds();
+  const bool matters = (text.verdict == Verdict::CannotTell ? lost.most : lost.likely) > slight;
+  if (matters) text.paragraphs[0].insert(0, cost(result) + " ");
   if (!result.dead_rails().empty()) text.paragraphs.push_back(dead_rails_text(result));
   constexpr size_t kMostTroubles = 3;
   const std::span troubles = result.manager_troubles();

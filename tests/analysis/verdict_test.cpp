@@ -167,6 +167,105 @@ TEST_CASE("what was not seen does not acquit the fabric") {
   CHECK(fabric.judge_job(kJob, 10, steady).outcome == Outcome::StallsUnseen);
 }
 
+TEST_CASE("the time lost is the fall in throughput, for as long as it lasted") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
+    exchange(picture, middle(frame) ? 0.2 : 0.5);
+    if (middle(frame)) outside_incast(picture);
+  });
+  CHECK(judgement.lost.likely == Approx(60).margin(1));
+  CHECK(judgement.impacts.at(0).lost.likely == Approx(60).margin(1));
+}
+
+TEST_CASE("slight stalls do not explain a deep fall") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
+    exchange(picture, middle(frame) ? 0.2 : 0.5);
+    if (!middle(frame)) return;
+    picture.flow(1, 0, 0.49);
+    picture.flow(8, 0, 0.47);
+    picture.flow(4, 0, 0.02);
+    picture.stall({downlink(0, 0), uplink(2, 0)}, 0.5);
+    picture.stall({uplink(1, 0)}, 0.025);
+  });
+  CHECK(judgement.outcome == Outcome::Unhindered);
+  CHECK(judgement.lost.likely < 3);
+}
+
+TEST_CASE("a job that computes for longer is not held up by a link that it never used") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
+    exchange(picture, middle(frame) ? 0.2 : 0.5, 1);
+    picture.flow(6, 9, 0.15, 1);  // so the counts of one frame do not show who took which uplink
+    if (middle(frame)) outside_incast(picture);
+  });
+  CHECK(judgement.outcome == Outcome::Unhindered);
+}
+
+TEST_CASE("stalls on every way to the job's host are blamed, although they never let up") {
+  // Routing is adaptive, and the job has a host beside the one that others gather on.
+  const Judgement judgement = SmallFabric().judge_job({2, 13}, 30, [](int, Picture& picture) {
+    for (const int spine : {0, 1}) {
+      picture.flow(2, 13, 0.06, spine);
+      picture.flow(13, 2, 0.06, spine);
+      for (const int sender : {4, 8}) picture.flow(sender, 0, 0.08, spine);
+      picture.stall({downlink(spine, 0), uplink(1, spine), uplink(2, spine)}, 0.75);
+    }
+    for (const int sender : {1, 3}) picture.flow(sender, 0, 0.33);
+  });
+  CHECK(judgement.outcome == Outcome::Root);
+}
+
+TEST_CASE("stalled links that others' traffic accounts for are neither blamed nor cleared") {
+  const Judgement judgement = SmallFabric().judge_job({2, 13}, 30, [](int, Picture& picture) {
+    picture.flow(2, 13, 0.3, 1);
+    picture.flow(13, 2, 0.3, 1);
+    outside_incast(picture);
+    picture.flow(9, 3, 0.3, 1);
+  });
+  CHECK(judgement.outcome == Outcome::Ambiguous);
+}
+
+TEST_CASE("a path that was stalled is not cleared, even if the job ran on as before") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
+    exchange(picture, 0.2);
+    if (middle(frame)) outside_incast(picture);
+    if (middle(frame)) picture.stall({from_host(5), uplink(1, 1)}, 0.5);
+  });
+  CHECK(judgement.outcome == Outcome::Ambiguous);
+  CHECK(judgement.impacts.at(0).effect == Effect::Possible);
+}
+
+TEST_CASE("a job that is stopped dead is not taken to be idle") {
+  const bool throughout = GENERATE(false, true);
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [&](int frame, Picture& picture) {
+    if (!throughout && !middle(frame)) return exchange(picture, 0.5);
+    picture.stall({to_host(0), downlink(0, 0), uplink(1, 0)}, 1);
+  });
+  CHECK(judgement.outcome == (throughout ? Outcome::Ambiguous : Outcome::Root));
+}
+
+TEST_CASE("a shared link that is nearly full is blamed for a fall, although nothing stalls") {
+  const bool fell = GENERATE(true, false);
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [&](int frame, Picture& picture) {
+    exchange(picture, fell && middle(frame) ? 0.3 : 0.4);
+    if (middle(frame)) picture.flow(4, 8, 0.45);
+  });
+  CHECK(judgement.outcome == (fell ? Outcome::Root : Outcome::Unhindered));
+}
+
+TEST_CASE("many errors on the job's own cable are not cleared, but a few are") {
+  const uint64_t errors = GENERATE(1, 400);
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [&](int, Picture& picture) {
+    exchange(picture, 0.2);
+    picture.errors[from_host(5)] = errors;
+  });
+  CHECK(judgement.outcome == (errors > 1 ? Outcome::Ambiguous : Outcome::Unhindered));
+}
+
+TEST_CASE("what was not seen has no cost that is known") {
+  const Film steady = [](int, Picture& picture) { exchange(picture, 0.5); };
+  CHECK(SmallFabric().judge_job(kJob, 10, steady).lost.most == 0);
+  CHECK(!known(SmallFabric{.traffic_stuck = true}.judge_job(kJob, 10, steady).lost.likely));
+}
+
 TEST_CASE("a job on one leaf cannot use its uplinks") {
   const LinkGraph graph(small_topology());
   const auto reaches_uplink = [&](int other_host) {
