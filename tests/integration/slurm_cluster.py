@@ -50,6 +50,15 @@ class Cluster:
         """What one of Slurm's programs prints."""
         return self.work.run(*command, env=self.env, check=False, **options).stdout
 
+    def cancel_all(self):
+        """A job would outlive its slurmd."""
+        self.run("scancel", "--partition=all")
+        self.controller.wait_until(lambda: not self.run("squeue", "-h"))
+
+    def sql(self, statement):
+        socket_file = f"--socket={self.work.folder}/sql.socket"
+        self.work.run("mariadb", "--no-defaults", socket_file, "slurm_acct_db", "-e", statement)
+
     def _start_munge(self):
         folder = self.work.folder
         self.work.write("key", "k" * 64).chmod(0o600)
