@@ -6,11 +6,7 @@ namespace perfmgr::storage {
 
 Routing read_routing(Database& database, Time at) {
   return Routing(
-      [codec = ForwardingCodec(database), at](Guid node) mutable -> std::optional<ForwardingTable> {
-        auto stored = codec.read(node, at);
-        if (!stored) return {};
-        return std::move(stored->table);
-      });
+      [codec = ForwardingCodec(database), at](Guid node) mutable { return codec.read(node, at); });
 }
 
 }  // namespace perfmgr::storage

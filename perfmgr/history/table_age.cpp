@@ -35,13 +35,17 @@ std::string why_none(Source& source, Time at) {
   return "The tables have not been read. 'perfmgr-query status' says why.";
 }
 
+enum class Changes { All, NewPorts };
+
 // The last of the events that make a subnet manager reroute.
-std::optional<std::string> last_change(Source& source, const PeriodNames& names, Period period) {
-  const std::vector<Event> changes = source.reader().events(
-      period,
-      {.kinds = {EventKind::LinkUp, EventKind::LinkDown, EventKind::Recabled, EventKind::LidChanged,
-                 EventKind::NodeAppeared, EventKind::NodeGone, EventKind::ManagerChanged},
-       .limit = 1});
+std::optional<std::string> last_change(Source& source, const PeriodNames& names, Period period,
+                                       Changes which = Changes::All) {
+  using enum EventKind;
+  storage::EventFilter filter{.kinds = {LinkUp, Recabled, LidChanged, NodeAppeared}, .limit = 1};
+  if (which == Changes::All) {
+    for (const EventKind kind : {LinkDown, NodeGone, ManagerChanged}) filter.kinds.push_back(kind);
+  }
+  const std::vector<Event> changes = source.reader().events(period, filter);
   if (changes.empty()) return {};
   const Event& change = changes.back();
   return fmt::format(
@@ -58,15 +62,15 @@ std::optional<std::string> doubt_about(Source& source, const PeriodNames& names,
                        format_local(*coverage.outdated));
   }
   if (coverage.checked >= at) return {};
-  const std::optional<Period> recorded = source.recorded();
-  if (recorded &&
-      at - recorded->until > std::max<Milliseconds>(1h, 2 * source.status().run.interval)) {
-    return fmt::format("the recording ended at {}", format_local(recorded->until));
+  if (at - coverage.checked > std::max<Milliseconds>(1h, 3 * source.status().run.interval)) {
+    return "nothing has checked them since";
   }
-  // A daemon that follows the routes knows best which changes matter.
-  if (storage::read_route_progress(source.reader().database()).activity >= RouteActivity::Waiting)
-    return {};
-  return last_change(source, names, {coverage.checked + 1ms, at + 1ms});
+  // A daemon that is checking the routes marks them as outdated itself, except while it reads
+  // those to a host that has just come.
+  const bool is_checking =
+      storage::read_route_progress(source.reader().database()).activity == RouteActivity::Checking;
+  return last_change(source, names, {coverage.checked + 1ms, at + 1ms},
+                     is_checking ? Changes::NewPorts : Changes::All);
 }
 
 }  // namespace

@@ -91,10 +91,10 @@ void LinkChecker::check_device(PortKey device) {
 
 void LinkChecker::check_link(PortKey key) {
   const Port* port = view_.topology()->port(key);
-  if (!port) return;
+  const std::optional<PortKey> far = port ? port->far_end : std::nullopt;
   // This end is preferred, since it is known to be alive. One check serves both ends.
-  if (port->far_end && waiting_full_.contains(*port->far_end)) return;
-  add(view_.can_be_asked(key) || !port->far_end ? key : *port->far_end, Depth::Full);
+  if (far && waiting_full_.contains(*far)) return;
+  add(view_.can_be_asked(key) || !far ? key : *far, Depth::Full);
   start_checks();
 }
 

@@ -152,14 +152,19 @@ void RouteWatcher::set_blocked(bool blocked, Instant now) {
   if (std::exchange(blocked_, blocked) != blocked) expect_reroute(now);
 }
 
-void RouteWatcher::set_suspects(std::span<const RouteEntry> entries) {
-  for (auto& [node, state] : switches_) state.suspect_blocks.clear();
+std::vector<PortKey> RouteWatcher::set_suspects(std::span<const RouteEntry> entries) {
+  std::vector<PortKey> exits;
+  if (std::ranges::equal(entries, suspects_)) return exits;
+  suspects_.assign(entries.begin(), entries.end());
   for (const RouteEntry& entry : entries) {
     const auto found = switches_.find(entry.node);
-    if (found == switches_.end()) continue;
-    std::vector<uint16_t>& blocks = found->second.suspect_blocks;
-    if (blocks.size() < kMostSuspectBlocks) blocks.push_back(raw(entry.lid) / kLidsPerBlock);
+    if (found == switches_.end() || !found->second.table) continue;
+    const uint8_t port = found->second.table->port_to(entry.lid).value_or(0);
+    if (port > 0 && port <= topology_->node(entry.node)->port_count) {
+      exits.push_back({entry.node, port});
+    }
   }
+  return exits;
 }
 
 void RouteWatcher::finish(Instant now) {
@@ -221,7 +226,11 @@ void RouteWatcher::visit(Guid node, Switch& state, size_t position) {
     // Each switch is at another block, so that a round samples all LIDs as well as all switches.
     const size_t sample = (rounds_ + position) % (state.top / kLidsPerBlock + 1);
     std::vector<uint16_t>& blocks = query.blocks.emplace(round_blocks_);
-    blocks.insert(blocks.end(), state.suspect_blocks.begin(), state.suspect_blocks.end());
+    for (const RouteEntry& entry : suspects_) {
+      if (entry.node == node && blocks.size() < round_blocks_.size() + kMostSuspectBlocks) {
+        blocks.push_back(raw(entry.lid) / kLidsPerBlock);
+      }
+    }
     blocks.push_back(sample);
     std::ranges::sort(blocks);
     query.reads_top = sample == 0 || blocks.size() > 1;

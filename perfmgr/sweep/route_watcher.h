@@ -30,8 +30,9 @@ class RouteWatcher {
   void expect_reroute(Instant now);
   // While SMPs cannot get through, no switch counts as unreadable for that.
   void set_blocked(bool blocked, Instant now);
-  // Entries that every round is to read, because they are wrong.
-  void set_suspects(std::span<const RouteEntry> entries);
+  // Entries that every round is to read, because routes that follow them fail. If they are new,
+  // this returns the ports that they name, since it may be the topology that is wrong.
+  std::vector<PortKey> set_suspects(std::span<const RouteEntry> entries);
 
   // No sweep follows. If the fabric is small enough, this reads the rest at full speed.
   void finish(Instant now);
@@ -52,7 +53,6 @@ class RouteWatcher {
     bool confirmed = false;  // read whole and found the same, since the last difference anywhere
     bool by_lid = true;
     Backoff backoff;
-    std::vector<uint16_t> suspect_blocks;
   };
 
   bool is_enabled() const;
@@ -88,6 +88,8 @@ class RouteWatcher {
   std::map<size_t, Instant> changed_lids_;    // lately, and when
   std::map<size_t, Instant> withdrawn_lids_;  // whose ports seemed to be up, and when
   std::set<uint16_t> wanted_blocks_;          // of every switch, in the next round
+
+  std::vector<RouteEntry> suspects_;
 
   std::vector<Guid> round_;  // those still to be visited, the next one last
   std::vector<uint16_t> round_blocks_;

@@ -343,6 +343,11 @@ Result Sweeper::close(Instant now, Time epoch) {
   return result;
 }
 
+// The subnet manager may route over a new cable minutes before a scan finds it.
+void Sweeper::set_suspect_routes(std::span<const RouteEntry> entries) {
+  for (const PortKey exit : routes_.set_suspects(entries)) link_checker_.check_link(exit);
+}
+
 void Sweeper::follow_routes(const Result& result, Instant now) {
   routes_.follow(scope_, now);
   routes_.set_blocked(result.stats.local_port_down || result.smps_ignored, now);

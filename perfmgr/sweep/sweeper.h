@@ -23,7 +23,7 @@ class Sweeper final : CounterPoll::Listener {
   const Settings& settings() const { return settings_; }
   void reconfigure(const Settings& settings) { settings_ = settings; }
   void set_scope(std::shared_ptr<const PortFilter> scope);
-  void set_suspect_routes(std::span<const RouteEntry> entries) { routes_.set_suspects(entries); }
+  void set_suspect_routes(std::span<const RouteEntry> entries);
   size_t planned_ports() const { return targets_.planned_ports(); }
   FabricView& view() { return view_; }
   // Whether devices ignore our SMPs, so that a scan would only make them send traps.

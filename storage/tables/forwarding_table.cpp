@@ -105,7 +105,11 @@ TableInfo forwarding_table() {
               "data BLOB NOT NULL, PRIMARY KEY (node_guid, since))",
           .indexes = {"since"},
           .purge = {Keep::Hours, purge_forwarding},
-          .excerpt = "since < ?2"};
+          // From the base of the row that was in force at the start.
+          .excerpt =
+              "since < ?2 AND since >= coalesce((SELECT coalesce(base, since) FROM forwarding AS "
+              "kept WHERE kept.node_guid = forwarding.node_guid AND kept.since <= ?1 ORDER BY "
+              "kept.since DESC LIMIT 1), 0)"};
 }
 
 TableInfo lid_order_table() {
@@ -113,7 +117,6 @@ TableInfo lid_order_table() {
 }
 
 struct ForwardingCodec::Version {
-  Time since;
   Time base_time;  // its own, if it is whole
   Bytes base;
   Bytes ports;
@@ -136,28 +139,18 @@ std::optional<ForwardingCodec::Version> ForwardingCodec::read_version(Guid node,
     const auto id = row.is_null(column + 1) ? std::nullopt : std::optional(row.integer(column + 1));
     return unpacked(row.blob(column), order(id));
   };
-  const Bytes own = unpack(2);
-  if (row.is_null(1)) return Version{row.time(0), row.time(0), own, own};
-  const Bytes base = unpack(4);
-  return Version{row.time(0), row.time(1), base, difference(own, base)};
-}
-
-std::optional<ForwardingCodec::Version> ForwardingCodec::latest_version(Guid node) {
   try {
-    return read_version(node, Period::everything().until);
+    const Bytes own = unpack(2);
+    if (row.is_null(1)) return Version{row.time(0), own, own};
+    const Bytes base = unpack(4);
+    return Version{row.time(1), base, difference(own, base)};
   } catch (const DamagedBlob&) {
-    return {};  // a whole table then starts afresh
+    return {};
   }
 }
 
-std::optional<StoredForwarding> ForwardingCodec::read(Guid node, Time at) {
+std::optional<ForwardingTable> ForwardingCodec::read(Guid node, Time at) {
   auto version = read_version(node, at);
-  if (!version) return {};
-  return StoredForwarding{{std::move(version->ports)}, version->since};
-}
-
-std::optional<ForwardingTable> ForwardingCodec::latest(Guid node) {
-  auto version = latest_version(node);
   if (!version) return {};
   return ForwardingTable{std::move(version->ports)};
 }
@@ -166,7 +159,7 @@ ForwardingRow ForwardingCodec::pack(Guid node, const ForwardingTable* table) {
   if (!table) return {node};
   ForwardingRow row{.node = node, .order = latest_order(database_)};
   row.data = packed(table->ports, order(row.order));
-  if (const auto last = latest_version(node)) {
+  if (const auto last = read_version(node, Period::everything().until)) {
     // Differences grow as they get further from their base, so a small gain is not worth having.
     Bytes changes = packed(difference(table->ports, last->base), order(row.order));
     if (3 * changes.size() < 2 * row.data.size()) {

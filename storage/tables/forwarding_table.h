@@ -16,11 +16,6 @@ namespace perfmgr::storage {
 TableInfo forwarding_table();
 TableInfo lid_order_table();
 
-struct StoredForwarding {
-  ForwardingTable table;
-  Time since;  // when it was first read
-};
-
 // A table, packed to follow the switch's latest. No other may be written in between.
 struct ForwardingRow {
   Guid node{};
@@ -34,10 +29,12 @@ class ForwardingCodec {
  public:
   explicit ForwardingCodec(Database& database) : database_(database) {}
 
-  // The last that was read at or before that time. Throws DamagedBlob.
-  std::optional<StoredForwarding> read(Guid node, Time at);
-  // None if it is damaged.
-  std::optional<ForwardingTable> latest(Guid node);
+  // The last that was read at or before that time. None if it is damaged: the switch's next table
+  // is then written whole.
+  std::optional<ForwardingTable> read(Guid node, Time at);
+  std::optional<ForwardingTable> latest(Guid node) {
+    return read(node, Period::everything().until);
+  }
 
   // A null table says that the switch's routes are no longer known.
   ForwardingRow pack(Guid node, const ForwardingTable* table);
@@ -45,7 +42,6 @@ class ForwardingCodec {
  private:
   struct Version;
   std::optional<Version> read_version(Guid node, Time at);
-  std::optional<Version> latest_version(Guid node);
   const std::vector<uint16_t>& order(std::optional<int64_t> id);
 
   Database& database_;

@@ -22,7 +22,9 @@ TableInfo route_coverage_table() {
               "(since INTEGER PRIMARY KEY, checked INTEGER NOT NULL, outdated INTEGER, "
               "switches INTEGER NOT NULL, known INTEGER NOT NULL)",
           .purge = {Keep::Hours, purge_coverage},
-          .excerpt = "since < ?2"};
+          .excerpt =
+              "since < ?2 AND since >= coalesce((SELECT max(since) FROM route_coverage WHERE since "
+              "<= ?1), 0)"};
 }
 
 std::optional<RouteCoverage> read_route_coverage(Database& database, Time at) {

@@ -19,19 +19,32 @@ class UnderOpenSm(harness.TestCase):
         self.hosts = {port.lid: port for port in self.fabric.ports if port.kind == "C"}
         self.dump = self.fabric.folder / "opensm-lfts.dump"
 
-    def start(self, *routing):
+    def start(self, *routing, settings=""):
         options = self.work.write("opensm.conf", "sweep_interval 0\n")
         log = self.work.folder / "opensm.log"
         command = ("opensm", "-F", options, "-f", log, "-D", "0x43", *routing)
         self.manager = self.work.start(*command, fabric=self.fabric)
         self.addCleanup(self.manager.process.kill)
         self.manager.wait_until(lambda: "SUBNET UP" in log.read_text() or self.dump.exists())
-        config = self.work.write("perfmgr.yaml", QUICK)
+        config = self.work.write("perfmgr.yaml", QUICK + settings)
         self.daemon = self.work.start_daemon(
             "--config", config, "--interval", "200ms", "--mode", "health", fabric=self.fabric
         )
         self.work.wait_for_sweeps(1)
         self.daemon.wait_until(lambda: self.status()["route_tables"] == 12, "the tables")
+
+    def start_from_file(self, settings=""):
+        self.fabric.run("opensm", "-o", "-F", "/dev/null", "-f", "log", "-D", "0x43")
+        self.good = self.dump.read_text()
+        self.routes = self.work.write("routes", self.good)
+        self.start("-R", "file", "-U", self.routes, settings=settings)
+
+    def misroute(self, lid):
+        """Our own leaf sends what is for that host to host 2, so it answers us no more either."""
+        table = self.good.index(f"guid 0x{self.hosts[1].far_guid:016x}")
+        wrong = re.sub(rf"\n({lid:#06x}) \d+", r"\n\1 002", self.good[table:], count=1)
+        self.routes.write_text(self.good[:table] + wrong)
+        self.manager.signal(signal.SIGHUP)
 
     def status(self):
         return self.work.query_json("status")
@@ -108,15 +121,8 @@ class UnderOpenSm(harness.TestCase):
         self.assertEqual(len(self.reroutes()), 1)
 
     def test_a_black_hole_that_no_link_announces_opens_and_closes_an_incident(self):
-        self.fabric.run("opensm", "-o", "-F", "/dev/null", "-f", "log", "-D", "0x43")
-        good = self.dump.read_text()
-        routes = self.work.write("routes", good)
-        self.start("-R", "file", "-U", routes)
-
-        # Our own leaf sends what is for host 7 to host 2, so that it answers us no more either.
-        table = good.index(f"guid 0x{self.hosts[1].far_guid:016x}")
-        routes.write_text(good[:table] + re.sub(r"\n0x0007 \d+", "\n0x0007 002", good[table:], 1))
-        self.manager.signal(signal.SIGHUP)
+        self.start_from_file()
+        self.misroute(7)
         self.daemon.wait_until(self.rules, "an incident")
         self.assertEqual(self.rules(), {"unroutable"})
         self.assertRegex(
@@ -126,11 +132,22 @@ class UnderOpenSm(harness.TestCase):
         self.assertIn("broken routes", self.work.query("check", "node00007", check=False))
         self.assertIn("OK", self.work.query("check", "node00008"))
 
-        routes.write_text(good)
+        self.routes.write_text(self.good)
         self.manager.signal(signal.SIGHUP)
         self.daemon.wait_until(lambda: "unroutable" not in self.rules(), "the mend")
         self.assertEqual(self.stored(), self.dumped())
         self.assertEqual(len(self.reroutes()), 2)
+
+    def test_the_first_shard_fails_a_host_that_is_cut_off_in_another(self):
+        self.start_from_file("shard: 1/2\n")
+
+        def check(lid):
+            return self.work.query("check", f"node{lid:05}", check=False)
+
+        lid = next(lid for lid in range(3, 9) if "another shard" in check(lid))
+        self.misroute(lid)
+        self.daemon.wait_until(lambda: "unroutable" in self.rules(), "an incident")
+        self.assertRegex(check(lid), "^CRITICAL.*broken routes")
 
 
 if __name__ == "__main__":

@@ -40,14 +40,14 @@ TEST_CASE("a switch's routes are read back as of any time, and only changes take
   for (int purged = 0; purged < 30; ++purged) {
     purge_forwarding(database, day(purged));
     for (int i = purged; i < 30; ++i) {
-      CHECK(codec.read(kLeaf, day(i) + std::chrono::hours(2))->table == written[i]);
+      CHECK(codec.read(kLeaf, day(i) + std::chrono::hours(2)) == written[i]);
     }
   }
   CHECK(read_forwarding_times(database, kLeaf, Period::everything()).size() <= 2);
   CHECK(codec.read(kOther, day(40)));
 
   CHECK(write_forwarding(database, kLeaf, day(2), {{kNoRoute, 4}}));
-  const ForwardingTable latest = codec.read(kLeaf, day(40))->table;
+  const ForwardingTable latest = *codec.read(kLeaf, day(40));
   CHECK(latest.port_to(Lid{1}) == 4);
   CHECK(!latest.port_to(Lid{0}));
   CHECK(!latest.port_to(Lid{2}));
@@ -86,13 +86,13 @@ TEST_CASE("tables pack small however the LIDs were dealt, and outlive a change o
   CHECK(database.integer("SELECT max(length(data)) FROM forwarding") < 200);
   for (int i = 0; i < 3; ++i) {
     purge_forwarding(database, day(i));
-    CHECK(ForwardingCodec(database).read(Guid{1}, day(i))->table == written[i]);
+    CHECK(ForwardingCodec(database).read(Guid{1}, day(i)) == written[i]);
   }
   CHECK(database.integer("SELECT count(*) FROM lid_orders") == 2);
   CHECK(ForwardingCodec(database).latest(Guid{2}) == ForwardingTable{{kNoRoute, 1, 2, 3}});
 
   database.run("UPDATE lid_orders SET data = substr(data, 1, 100)");
-  CHECK_THROWS_AS(ForwardingCodec(database).read(Guid{1}, day(2)), DamagedBlob);
+  CHECK(!ForwardingCodec(database).read(Guid{1}, day(2)));
 }
 
 }  // namespace perfmgr::storage

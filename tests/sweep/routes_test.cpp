@@ -211,6 +211,39 @@ TEST_CASE("routes over a dead link are an incident of their own only under a liv
         std::vector{Rule::LinkDown, has_manager ? Rule::Unroutable : Rule::NoManager});
 }
 
+TEST_CASE("routes over a cable that no scan has seen yet are no incident") {
+  RoutedLab lab;
+  const PortKey uplink = lab.uplink(8);
+  lab.fabric.link_down(uplink);
+  lab.pass(20s);
+  lab.fabric.link_up(uplink);
+  lab.pass(4min);
+  CHECK(lab.rules_ever().empty());
+  CHECK(lab.knows_routes());
+}
+
+TEST_CASE("an incident names all the hosts that are cut off, and not those that only miss them") {
+  RoutedLab lab(sim::fat_tree(16, 16));
+  std::set<PortKey> cut_off;
+  const auto leaf_of = [&](size_t host) { return lab.far_end(lab.host(host)).node; };
+  const auto withdraw = [&](size_t host) {
+    lab.fabric.set_route(leaf_of(host), lab.host(host), kNoRoute);
+    cut_off.insert(lab.host(host));
+  };
+  const bool of_leaf = GENERATE(false, true);
+  if (of_leaf) {
+    for (size_t n = 0; n < 1024; ++n) lab.fabric.set_route(leaf_of(64), lab.host(n), kNoRoute);
+    for (size_t n = 64; n < 72; ++n) cut_off.insert(lab.host(n));
+    withdraw(500);
+  } else {
+    for (size_t n = 100; n < 1000; n += 3) withdraw(n);
+  }
+  lab.pass(3min);
+  REQUIRE(lab.incidents().size() == 1);
+  const std::vector<PortKey> named = lab.incidents()[0].findings[0].related;
+  CHECK(std::set(named.begin(), named.end()) == cut_off);
+}
+
 TEST_CASE("the routes that are withdrawn from a hung host or switch are no incident") {
   RoutedLab lab;
   lab.pass(20s);

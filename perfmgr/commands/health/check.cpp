@@ -62,8 +62,9 @@ class RailChecker {
       if (!cable.up() && memory.accepted_absence && host.rails_up() > 0) continue;
       ++expected;
       const bool read = is_read(cable);
-      // Its own shard knows better whether it is up, and whether it was taken out on purpose.
-      auto problem = read || !sharded() ? problem_of(rail, cable, memory) : std::nullopt;
+      // Its own shard knows better whether it is up, and whether it was taken out on purpose. But
+      // only the first shard knows the routes.
+      auto problem = read || !sharded() ? problem_of(rail, cable, memory) : broken_routes(rail);
       unread += !read && !problem;
       if (!problem) continue;
       const std::string far = rail.port->far_end ? " at " + name(*rail.port->far_end) : "";
@@ -100,6 +101,13 @@ class RailChecker {
     return has_reading(cable.near.key()) || (cable.far && has_reading(cable.far->key()));
   }
 
+  std::optional<Problem> broken_routes(CableEnd rail) const {
+    const auto found = cut_off_.find(rail.key());
+    if (found == cut_off_.end()) return {};
+    return Problem{int(found->second->severity()),
+                   fmt::format("has broken routes; see incident {}", found->second->id)};
+  }
+
   std::optional<Problem> problem_of(CableEnd rail, const Cable& cable,
                                     const health::Memory& memory) const {
     const Node& owner = *cable.near.node;
@@ -109,10 +117,7 @@ class RailChecker {
     if (state != PortState::Active) {
       return Problem{.text = fmt::format("is in {}, not active", to_string(state))};
     }
-    if (const auto found = cut_off_.find(rail.key()); found != cut_off_.end()) {
-      return Problem{int(found->second->severity()),
-                     fmt::format("has broken routes; see incident {}", found->second->id)};
-    }
+    if (auto problem = broken_routes(rail)) return problem;
     if (silent_.contains(rail.node->guid)) return Problem{.text = "is up, but does not answer"};
     if (memory.states.contains(Rule::Degraded)) {
       return Problem{.text = "runs at only " + to_string(rail.port->rate)};

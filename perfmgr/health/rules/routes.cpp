@@ -12,7 +12,6 @@ namespace {
 using reports::count_of;
 
 constexpr size_t kMostFollowed = 64;  // faults, and destinations
-constexpr size_t kMostNamed = 256;
 
 std::string_view what_happens(RouteEnd cause) {
   switch (cause) {
@@ -33,6 +32,33 @@ std::vector<PortKey> in_any(const std::vector<PortKey>& endpoints,
   std::vector<bool> flags(endpoints.size());
   for (const RouteFault* fault : faults) {
     for (size_t i = 0; i < flags.size(); ++i) flags[i] = flags[i] || (fault->pairs.*side)[i];
+  }
+  return flagged(endpoints, flags);
+}
+
+// Both ends of a failing route miss each other, but it has happened to the fewer: the sources, the
+// destinations, or the hosts of a leaf that passes nothing in or out.
+std::vector<PortKey> fewest_of_each(const Topology& topology, const std::vector<PortKey>& endpoints,
+                                    std::span<const RouteFault* const> faults) {
+  std::unordered_map<Guid, std::vector<size_t>> by_leaf;
+  for (size_t i = 0; i < endpoints.size(); ++i) {
+    by_leaf[topology.port(endpoints[i])->far_end->node].push_back(i);
+  }
+  std::vector<bool> flags(endpoints.size());
+  for (const RouteFault* fault : faults) {
+    const std::vector<bool>& sources = fault->pairs.sources;
+    const std::vector<bool>& destinations = fault->pairs.destinations;
+    const auto source_count = std::ranges::count(sources, true);
+    const auto destination_count = std::ranges::count(destinations, true);
+    std::vector<size_t> local = by_leaf[fault->place.node];
+    std::erase_if(local, [&](size_t i) { return !sources[i] && !destinations[i]; });
+    if (std::ranges::any_of(local, [&](size_t i) { return sources[i] && destinations[i]; }) &&
+        std::ssize(local) < std::min(source_count, destination_count)) {
+      for (const size_t i : local) flags[i] = true;
+      continue;
+    }
+    const std::vector<bool>& fewer = source_count < destination_count ? sources : destinations;
+    for (size_t i = 0; i < flags.size(); ++i) flags[i] = flags[i] || fewer[i];
   }
   return flagged(endpoints, flags);
 }
@@ -93,19 +119,21 @@ Finding BrokenRoutes::describe(const Topology& topology,
   if (faults.size() > 1) {
     finding.evidence += ", and routes fail at " + count_of(faults.size() - 1, "more place");
   }
-  // The fewer are those to whom it has happened; the others only miss them.
   const std::vector<PortKey> sources = in_any(endpoints_, faults, &PairSet::sources);
-  const bool of_sources = sources.size() < destinations_.size();
-  finding.related = of_sources ? sources : destinations_;
-  finding.evidence += fmt::format(
-      "; {} cannot {} {}{}", count_of(finding.related.size(), "host port"),
-      of_sources ? "reach" : "be reached from", finding.related.size() > 1 ? "up to " : "",
-      count_of(std::max(sources.size(), destinations_.size()), "other"));
-  std::stable_partition(finding.related.begin(), finding.related.end(), [&](PortKey key) {
-    const Port* port = topology.port(key);
-    return port && port->far_end && port->far_end->node == worst.place.node;
-  });
-  finding.related.resize(std::min(finding.related.size(), kMostNamed));
+  finding.related = fewest_of_each(topology, endpoints_, faults);
+  std::string_view verb = "reach, or be reached from,";
+  // Hosts that every leaf has lost may outnumber one leaf's, but not those of all.
+  for (const auto& [side, its_verb] :
+       {std::pair(&sources, "reach"), {&destinations_, "be reached from"}}) {
+    if (side->size() > finding.related.size()) continue;
+    finding.related = *side;
+    verb = its_verb;
+  }
+  const size_t others =
+      std::min(std::max(sources.size(), destinations_.size()), endpoints_.size() - 1);
+  finding.evidence +=
+      fmt::format("; {} cannot {} {}{}", count_of(finding.related.size(), "host port"), verb,
+                  finding.related.size() > 1 ? "up to " : "", count_of(others, "other"));
   return finding;
 }
 
