@@ -136,7 +136,7 @@ std::vector<std::string> describe(std::span<const Candidate> chosen, size_t left
 
 }  // namespace
 
-SlurmJob choose_run(std::span<const JobRecord> records, const JobId& id, Period wanted, Time now) {
+ChosenRun choose_run(std::span<const JobRecord> records, const JobId& id, Period wanted, Time now) {
   std::vector<Candidate> candidates = find_candidates(records, id, now);
   if (candidates.empty()) refuse(records, id);
   const size_t runs = candidates.size();
@@ -145,7 +145,7 @@ SlurmJob choose_run(std::span<const JobRecord> records, const JobId& id, Period 
   if (!std::ranges::all_of(candidates, unwanted)) std::erase_if(candidates, unwanted);
   const std::vector<Candidate> chosen = last_run_of_each_part(candidates);
 
-  SlurmJob job{.notes = describe(chosen, runs - records_of_one_run, id.text())};
+  ChosenRun job{.notes = describe(chosen, runs - records_of_one_run, id.text())};
   for (const Candidate& each : chosen) job.allocations.push_back({each.record->hosts, each.period});
   const JobRecord& latest = records.back();
   if (!latest.start && latest.id == id.job) {

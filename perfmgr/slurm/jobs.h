@@ -9,14 +9,14 @@ namespace perfmgr::slurm {
 
 using naming::Allocation;
 
-struct SlurmJob {
+struct ChosenRun {
   std::vector<Allocation> allocations;  // at least one
   std::vector<std::string> notes;
 };
 
 // One id can stand for several runs, as jobs are requeued and ids are used again. This takes the
 // last that had hosts, among those in the wanted period if there are any. Throws Error if none had.
-SlurmJob choose_run(std::span<const JobRecord> records, const JobId& id, Period wanted, Time now);
+ChosenRun choose_run(std::span<const JobRecord> records, const JobId& id, Period wanted, Time now);
 
 // One run of a job, or of a task of an array.
 struct Job {

@@ -11,12 +11,12 @@ using Allocations = std::vector<Allocation>;
 
 Time at(long seconds) { return Time(std::chrono::seconds(1'798'888'000 + seconds)); }
 
-SlurmJob run_of(std::string_view output, std::string_view id,
-                Period wanted = Period::everything()) {
+ChosenRun run_of(std::string_view output, std::string_view id,
+                 Period wanted = Period::everything()) {
   return choose_run(parse_records(output), JobId::parse(id), wanted, at(900));
 }
 
-bool notes(const SlurmJob& job, std::string_view words) {
+bool notes(const ChosenRun& job, std::string_view words) {
   return job.notes.size() == 1 && job.notes[0].find(words) != std::string::npos;
 }
 
@@ -42,7 +42,7 @@ constexpr std::string_view kFirstRun =
 }  // namespace
 
 TEST_CASE("a job is its allocation, without its steps") {
-  const SlurmJob job = run_of(kJobWithSteps, "1");
+  const ChosenRun job = run_of(kJobWithSteps, "1");
   CHECK(job.allocations == Allocations{{"r1n[1-2],r2n[1-2]", {at(713), at(720)}}});
   CHECK(job.notes.empty());
 }
@@ -59,7 +59,7 @@ TEST_CASE("a heterogeneous step is all of its parts, or the one that is named") 
 }
 
 TEST_CASE("a heterogeneous job is all of its parts") {
-  const SlurmJob job = run_of(
+  const ChosenRun job = run_of(
       "9+0|COMPLETED|1798888713|1798888713|1798888719|00:00:00|node17\n"
       "9+1|COMPLETED|1798888713|1798888713|1798888719|00:00:00|node[18-19]\n",
       "9");
@@ -68,7 +68,7 @@ TEST_CASE("a heterogeneous job is all of its parts") {
 }
 
 TEST_CASE("an array gives the tasks that have started, and a running one ends now") {
-  const SlurmJob job = run_of(
+  const ChosenRun job = run_of(
       "11_0|COMPLETED|1798888713|1798888713|1798888717|00:00:00|node20\n"
       "11_2|RUNNING|1798888713|1798888719|Unknown|00:00:00|node17\n"
       "11_[4-5%2]|PENDING|1798888713|Unknown|Unknown|00:00:00|None assigned\n",
@@ -90,14 +90,14 @@ TEST_CASE("a requeued job that has not started again is the run that it had") {
   for (const char* latest :
        {"7|PENDING|1798888723|Unknown|Unknown|00:00:00|None assigned\n",
         "7|CANCELLED by 0|1798888723|None|1798888803|00:00:00|None assigned\n"}) {
-    const SlurmJob job = run_of(std::string(kFirstRun) + latest, "7");
+    const ChosenRun job = run_of(std::string(kFirstRun) + latest, "7");
     CHECK(job.allocations == Allocations{{"node19", {at(713), at(723)}}});
     CHECK(notes(job, "this is the run before"));
   }
 }
 
 TEST_CASE("an id that was used again is not mixed with the older job") {
-  const SlurmJob job = run_of(
+  const ChosenRun job = run_of(
       "12_0|COMPLETED|1798000000|1798000000|1798000004|00:00:00|node20\n"
       "12_1|COMPLETED|1798000000|1798000000|1798000004|00:00:00|node20\n"
       "12|COMPLETED|1798888713|1798888713|1798888717|00:00:00|node17\n",
@@ -106,7 +106,7 @@ TEST_CASE("an id that was used again is not mixed with the older job") {
 }
 
 TEST_CASE("a job that shrank is one run, in which some hosts left early") {
-  const SlurmJob job = run_of(
+  const ChosenRun job = run_of(
       "22|RESIZING|1798888789|1798888789|1798888797|00:00:00|node[17-19]\n"
       "22|COMPLETED|1798888797|1798888789|1798888812|00:00:00|node[17-18]\n",
       "22");

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/history/cable_life.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/granularity.h"

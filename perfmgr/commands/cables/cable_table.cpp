@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::commands {
@@ -94,8 +95,6 @@ Cell property_cell(const PropertyContent& value) {
   const double* number = std::get_if<double>(&value);
   return number ? Cell(*number) : Cell();
 }
-
-Cell text_cell(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
 
 void hide_unknown_columns(Table& table, size_t first) {
   for (size_t i = table.columns.size(); i-- > first;) {

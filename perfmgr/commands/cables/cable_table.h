@@ -23,8 +23,6 @@ void add_rate_columns(std::vector<reports::Column>& columns);
 void add_rates(const BitErrors& errors, reports::Row& row);
 
 reports::Cell property_cell(const PropertyContent& value);
-// Unknown if it is empty.
-reports::Cell text_cell(std::string_view text);
 
 // Hides from people the columns in which nothing is known, from that one on.
 void hide_unknown_columns(reports::Table& table, size_t first);

@@ -6,6 +6,7 @@
 #include "naming/host_list.h"
 #include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/granularity.h"
 
@@ -68,10 +69,7 @@ Report answer(Input& input) {
   report.summary = fmt::format("{}, {}{}{}", count_of(cables.size(), "cable"), period_text(period),
                                counts.empty() ? "" : ": ", fmt::join(counts, ", "));
   report.add_fact(for_programs("matched"), cables.size());
-  if (cables.size() > limit) {
-    input.source().note(fmt::format("These are the first {} of {}. --limit 0 lists all.", limit,
-                                    count_of(cables.size(), "cable")));
-  }
+  note_if_cut(input.source(), limit, cables.size(), "cable");
   if (unknown > 0) {
     input.source().note(fmt::format(
         "No error rate is known of {}. Rates take two readings of NVIDIA's registers, which older "

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "fabric/host.h"
 #include "naming/host_list.h"
 #include "perfmgr/commands/cables/cable_table.h"
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/history/groups.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/last_values.h"
@@ -83,7 +83,7 @@ Row row_of(Device& device, const PeriodNames& names) {
           fmt::format("{:#06x}", device.node->device_id),
           name ? text_cell(name->place.rack) : Cell(),
           name ? text_cell(name->place.height) : Cell(),
-          in_host(device.node->type) ? Cell(host_of(name, device.node->guid)) : Cell()};
+          host_cell(device.node->type, name, device.node->guid)};
 }
 
 // The least comes first. It is none if that is not known of the device.
@@ -136,10 +136,7 @@ Report answer(Input& input) {
   const size_t matched = devices.size(), limit = input.limit(0);
   const std::string by = input.arguments().get_or("by", "name");
   if (by == "name") subjects.resize(std::min(matched, limit));
-  if (matched > limit) {
-    input.source().note(
-        fmt::format("These are the first {} of {}.", limit, count_of(matched, "device")));
-  }
+  note_if_cut(input.source(), limit, matched, "device");
   input.source().check_rows(subjects.size());
 
   storage::visit_properties(input.source().reader().database(), subjects, kShown, period.until,

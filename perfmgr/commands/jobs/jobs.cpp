@@ -2,9 +2,10 @@
 #include <numeric>
 
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/jobs/cable_use.h"
 #include "perfmgr/commands/jobs/cells.h"
 #include "perfmgr/commands/jobs/job_effects.h"
-#include "perfmgr/commands/jobs/job_routes.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::commands {
@@ -131,8 +132,8 @@ reports::Table empty_table(bool with_share) {
 reports::Row row_of(const PlacedJob& job, const JobEffect& effect) {
   const Cell word = effect.verdict ? to_string(*effect.verdict) : "possible";
   return {job.id,
-          text_or_unknown(job.user),
-          text_or_unknown(job.name),
+          text_cell(job.user),
+          text_cell(job.name),
           job.state,
           job.hosts(),
           job.host_count > 0 ? Cell(job.host_count) : Cell(),

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "naming/host_list.h"
 #include "perfmgr/commands/jobs/slurm_jobs.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/reports/cell_text.h"
 
 namespace perfmgr::commands {
@@ -147,10 +148,10 @@ reports::Table jobs_table() {
 void add_rows(reports::Table& table, size_t episode, const char* role, const Group& group) {
   for (const JobPart& part : group.parts) {
     const PlacedJob& job = *part.job;
-    table.rows.push_back(
-        {episode, role, job.id, text_or_unknown(job.user), text_or_unknown(job.name), job.hosts(),
-         job.period.since, job.period.until,
-         naming::compress_host_list({part.hosts.begin(), part.hosts.end()}), part.shared});
+    table.rows.push_back({episode, role, job.id, text_cell(job.user), text_cell(job.name),
+                          job.hosts(), job.period.since, job.period.until,
+                          naming::compress_host_list({part.hosts.begin(), part.hosts.end()}),
+                          part.shared});
   }
 }
 
@@ -229,9 +230,8 @@ void name_jobs_in_episodes(Input& input, std::span<const Parties> episodes,
   for (size_t i = 0; i < episodes.size(); ++i) {
     const Group behind = jobs_behind(listed->jobs, episodes[i]);
     const Group hurt = jobs_hurt(listed->jobs, episodes[i], behind);
-    table.rows[i].insert(
-        table.rows[i].begin() + column,
-        {text_or_unknown(describe(behind, *listed)), text_or_unknown(describe(hurt, *listed))});
+    table.rows[i].insert(table.rows[i].begin() + column, {text_cell(describe(behind, *listed)),
+                                                          text_cell(describe(hurt, *listed))});
     add_rows(jobs, i + 1, "behind", behind);
     add_rows(jobs, i + 1, "hurt", hurt);
     note_limits(input, *listed, behind);

@@ -102,7 +102,7 @@ Run on_hosts(const Input& input, const SideOptions& side, const SideOptions& oth
 Run slurm_run(Input& input, std::string_view id, Period wanted) {
   const auto parsed = slurm::JobId::parse(trim(id));
   slurm::Client client({std::chrono::seconds(30), parsed.cluster});
-  slurm::SlurmJob job =
+  slurm::ChosenRun job =
       slurm::choose_run(records_of(client, parsed), parsed, wanted, input.environment().now);
   Period whole = job.allocations.front().period;
   for (const Allocation& allocation : job.allocations) whole = hull(whole, allocation.period);

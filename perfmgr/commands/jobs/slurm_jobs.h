@@ -30,11 +30,6 @@ struct PlacedJob : slurm::Job {
   std::string title() const;
 };
 
-// For a user or a name that is withheld.
-inline reports::Cell text_or_unknown(std::string text) {
-  return text.empty() ? reports::Cell() : reports::Cell(std::move(text));
-}
-
 struct SlurmJobs {
   std::vector<PlacedJob> jobs;  // the earliest first
   // A sentence on why Slurm may have had more jobs; empty if it lists them all.

@@ -10,6 +10,7 @@
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/report/uplink_load.h"
 #include "perfmgr/commands/tables/event_rows.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/commands/topology/net_changes.h"
 #include "perfmgr/health/wording.h"
 #include "perfmgr/history/events.h"

@@ -28,9 +28,9 @@ struct Path {
 };
 
 // Traces routes, and reads only the nodes and tables that they come to.
-class Tracer {
+class PathReader {
  public:
-  Tracer(storage::Reader& reader, Time at)
+  PathReader(storage::Reader& reader, Time at)
       : reader_(reader), at_(at), routing_(storage::read_routing(reader.database(), at)) {}
 
   Path trace(const RouteEndpoint& from, const RouteEndpoint& to) {
@@ -199,11 +199,11 @@ Report answer(Input& input) {
   const PeriodNames names(source, moment);
   const auto from = find_endpoints(source, *input.arguments().get("from"), moment);
   const auto to = find_endpoints(source, *input.arguments().get("to"), moment);
-  Tracer tracer(source.reader(), moment.since);
+  PathReader reader(source.reader(), moment.since);
   std::vector<Path> paths;
   for (const auto& [start, end] : pair_rails(from, to)) {
     if (is_unicast(end.lid)) {
-      paths.push_back(tracer.trace(start, end));
+      paths.push_back(reader.trace(start, end));
     } else {
       source.note(fmt::format("{} has no LID, so nothing reaches it.", port_text(names, end.port)));
     }
@@ -222,10 +222,10 @@ Report answer(Input& input) {
     if (paths.size() > 1) report.text.push_back(fmt::format("Path {}: {}", i + 1, text));
     note_verdict_for_csv(input, text);
   }
-  report.tables = {hop_table(source, names, tracer.topology(), paths, period),
+  report.tables = {hop_table(source, names, reader.topology(), paths, period),
                    path_table(names, paths)};
   report.tables[0].title = "Load and errors of " + period_text(period);
-  const TableAge age = table_age(source, names, tracer.topology());
+  const TableAge age = table_age(source, names, reader.topology());
   add_table_age(source, names, age, report);
   if (age.read) report.notes.emplace_back(kStaticOnly);
   if (from.size() > 1 || to.size() > 1) {

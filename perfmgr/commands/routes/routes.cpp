@@ -20,8 +20,8 @@ using namespace reports;
 constexpr size_t kDefaultLimit = 10;
 
 // The whole fabric at one moment.
-struct Fabric {
-  Fabric(Source& source, Period moment)
+struct RoutedFabric {
+  RoutedFabric(Source& source, Period moment)
       : names(source, moment),
         topology(source.reader().topology(moment.since)),
         routing(storage::read_routing(source.reader().database(), moment.since)) {
@@ -34,7 +34,7 @@ struct Fabric {
   TableAge age;
 };
 
-std::vector<Cable> selected_cables(Input& input, const Fabric& fabric) {
+std::vector<Cable> selected_cables(Input& input, const RoutedFabric& fabric) {
   const Scope scope = input.scope(fabric.names.period());
   std::vector<Cable> cables;
   std::set<PortKey> seen;
@@ -49,7 +49,7 @@ std::vector<Cable> selected_cables(Input& input, const Fabric& fabric) {
 }
 
 // One direction of a cable.
-Row users_row(const Fabric& fabric, CableEnd near, std::optional<CableEnd> far,
+Row users_row(const RoutedFabric& fabric, CableEnd near, std::optional<CableEnd> far,
               const PortUsers& users) {
   const bool partial = users.unknown_pairs > 0;
   const auto if_known = [&](Cell cell) {
@@ -73,7 +73,7 @@ Row users_row(const Fabric& fabric, CableEnd near, std::optional<CableEnd> far,
           if_known(to.shortened("host"))};
 }
 
-Report link_report(Input& input, const Fabric& fabric) {
+Report link_report(Input& input, const RoutedFabric& fabric) {
   std::vector<Cable> cables = selected_cables(input, fabric);
   Report report;
   const size_t selected = cables.size();
@@ -140,7 +140,7 @@ Report link_report(Input& input, const Fabric& fabric) {
   return report;
 }
 
-Table balance_table(const Fabric& fabric, std::span<const analysis::EqualLinks> groups) {
+Table balance_table(const RoutedFabric& fabric, std::span<const analysis::EqualLinks> groups) {
   Table table{.key = "balance",
               .columns = {{"", Unit::Port, "busiest"},
                           {"among"},
@@ -165,7 +165,8 @@ Table balance_table(const Fabric& fabric, std::span<const analysis::EqualLinks> 
   return table;
 }
 
-void add_faults(const Fabric& fabric, const RouteSurvey& survey, size_t limit, Report& report) {
+void add_faults(const RoutedFabric& fabric, const RouteSurvey& survey, size_t limit,
+                Report& report) {
   Table table{.key = "faults",
               .columns = {{"", Unit::Port},
                           {"cause"},
@@ -208,7 +209,7 @@ std::string reach_text(const RouteSurvey& survey, bool stale) {
   return fmt::format("All {} reach each other{}", pairs, doubt);
 }
 
-void note_what_is_left_out(const Fabric& fabric, const RouteSurvey& survey, Report& report) {
+void note_what_is_left_out(const RoutedFabric& fabric, const RouteSurvey& survey, Report& report) {
   std::set<std::string> switches;
   for (const Guid node : survey.without_table) switches.insert(fabric.names.text(node));
   if (!switches.empty() && switches.size() < survey.switches) {
@@ -231,7 +232,7 @@ void note_what_is_left_out(const Fabric& fabric, const RouteSurvey& survey, Repo
                                     hosts_of(fabric.names, inactive).shortened("host")));
 }
 
-Report fabric_report(Input& input, const Fabric& fabric) {
+Report fabric_report(Input& input, const RoutedFabric& fabric) {
   const size_t limit = input.limit(kDefaultLimit);
   const RouteSurvey survey = survey_routes(fabric.topology, fabric.routing);
   std::vector<analysis::EqualLinks> groups = analysis::route_balance(fabric.topology, survey);
@@ -262,7 +263,7 @@ Report fabric_report(Input& input, const Fabric& fabric) {
 }
 
 // By the traffic of the last sweeps, which are few so that a large fabric is quick to read.
-analysis::RoutingMode routing_mode(Source& source, const Fabric& fabric) {
+analysis::RoutingMode routing_mode(Source& source, const RoutedFabric& fabric) {
   if (!fabric.age.read) return analysis::RoutingMode::NoTables;
   const std::optional<Period> recorded = source.recorded();
   if (!recorded || source.status().run.imported) return analysis::RoutingMode::Unclear;
@@ -274,7 +275,7 @@ analysis::RoutingMode routing_mode(Source& source, const Fabric& fabric) {
 
 Report answer(Input& input) {
   const Time end = input.moment().until;
-  const Fabric fabric(input.source(), {end - Milliseconds(1), end});
+  const RoutedFabric fabric(input.source(), {end - Milliseconds(1), end});
   Report report =
       input.arguments().has("selector") ? link_report(input, fabric) : fabric_report(input, fabric);
   note_verdict_for_csv(input, report.summary + ".");

@@ -1,5 +1,5 @@
-#include "fabric/host.h"
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/history/groups.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
@@ -9,8 +9,6 @@ namespace {
 
 using namespace history;
 using namespace reports;
-
-Cell if_given(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
 
 const Place& place_in(const PeriodNames& names, Guid node) {
   static const Place kUnknown;
@@ -36,11 +34,11 @@ Row row_of(const PeriodNames& names, const Node& node, const Port& port) {
           if_known(uint64_t(port.rate.data_bytes_per_second())),
           port.guid,
           node.description,
-          if_given(place.label(port.number)),
-          far ? if_given(place_in(names, far->node).label(far->number)) : Cell(),
-          if_given(place.rack),
-          if_given(place.height),
-          in_host(node.type) ? Cell(host_of(names.find(node.guid), node.guid)) : Cell()};
+          text_cell(place.label(port.number)),
+          far ? text_cell(place_in(names, far->node).label(far->number)) : Cell(),
+          text_cell(place.rack),
+          text_cell(place.height),
+          host_cell(node.type, names.find(node.guid), node.guid)};
 }
 
 Report answer(Input& input) {
@@ -53,11 +51,8 @@ Report answer(Input& input) {
     std::erase_if(positions, [&](size_t i) { return to_string(scope->port(i).state) != *state; });
   }
   const size_t matched = positions.size();
-  if (matched > limit) {
-    positions.resize(limit);
-    input.source().note(
-        fmt::format("These are the first {} of {}.", limit, count_of(matched, "port")));
-  }
+  positions.resize(std::min(matched, limit));
+  note_if_cut(input.source(), limit, matched, "port");
   input.source().check_rows(positions.size());
   // People see these columns only where there is something in them.
   const auto shown_if = [&](std::string key, const auto& is_known) {

@@ -6,6 +6,7 @@
 #include "fabric/properties.h"
 #include "naming/host_list.h"
 #include "perfmgr/commands/command.h"
+#include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
 
@@ -80,10 +81,7 @@ Table cables_with(Input& input, const std::string& text, const PeriodNames& name
     if (table.rows.size() < limit)
       table.rows.push_back({serial, names.named(span.subject), span.until});
   }
-  if (cables.size() > limit) {
-    input.source().note(
-        fmt::format("These are the first {} of {}.", limit, count_of(cables.size(), "cable")));
-  }
+  note_if_cut(input.source(), limit, cables.size(), "cable");
   return table;
 }
 
@@ -125,10 +123,9 @@ Report answer(Input& input) {
           {{"name"}, {"node_guid"}, {"type"}, {"present"}, {"description"}, for_programs("host")},
       .when_empty = "No node's name, GUID, serial number or description holds that."};
   for (const Found& one : std::span(found).first(shown)) {
-    table.rows.push_back(
-        {one.name, one.node->guid, to_string(one.node->type), one.node->present,
-         one.node->description,
-         in_host(one.node->type) ? Cell(host_of(names.all(), one.node->guid)) : Cell()});
+    table.rows.push_back({one.name, one.node->guid, to_string(one.node->type), one.node->present,
+                          one.node->description,
+                          host_cell(one.node->type, names.find(one.node->guid), one.node->guid)});
   }
   Report report{.facts = {{for_programs("matched"), matched}}, .tables = {std::move(table)}};
   report.tables.push_back(cables_with(input, text, names, report));
