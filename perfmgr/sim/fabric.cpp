@@ -103,7 +103,7 @@ LinkRate Fabric::rate(PortKey port) const {
 const RequestCounts& Fabric::requests() const { return state_->wire.requests; }
 
 const RequestCounts& Fabric::requests(Guid node) const {
-  return state_->wire.stations[state_->network.device_of(node)].requests;
+  return state_->wire.device_states[state_->network.device_of(node)].requests;
 }
 
 uint64_t Fabric::requests(PmaAttribute attribute) const {

@@ -202,7 +202,7 @@ void Fabric::set_faults(const ReplyFaults& faults) { present().wire.faults = fau
 
 void Fabric::set_faults(Guid node, const std::optional<ReplyFaults>& faults) {
   State& state = present();
-  state.wire.stations[state.network.device_of(node)].faults =
+  state.wire.device_states[state.network.device_of(node)].faults =
       faults ? std::make_unique<ReplyFaults>(*faults) : nullptr;
 }
 

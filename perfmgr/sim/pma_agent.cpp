@@ -109,7 +109,7 @@ CounterSet wide_counters(Hardware hardware) {
 }
 
 bool PmaAgent::answer(const mad::Mad& request, const mad::Address& to, Index arrival,
-                      const ReplyFaults& faults, mad::Mad& reply, Witness& witness) const {
+                      const ReplyFaults& faults, mad::Mad& reply, TrueCounts& truth) const {
   const bool usual = to.qp == kGsiQueuePair && to.q_key == kGsiKey;
   const bool redirected =
       faults.redirect != Redirect::None && to.qp == kRedirectQueuePair && to.q_key == kRedirectKey;
@@ -125,7 +125,7 @@ bool PmaAgent::answer(const mad::Mad& request, const mad::Address& to, Index arr
   } else if (faults.lacks_optional && is_optional(attribute)) {
     status = Status::BadAttribute;
   } else if (status == Status::Good) {
-    status = get(attribute, request[kAttributeOffset + 1], arrival, data, witness);
+    status = get(attribute, request[kAttributeOffset + 1], arrival, data, truth);
     if (faults.glitch && attribute == PmaAttribute::PortCountersExtended) {
       put<8>(data + 96, -uint64_t{40});
     }
@@ -135,7 +135,7 @@ bool PmaAgent::answer(const mad::Mad& request, const mad::Address& to, Index arr
 }
 
 Status PmaAgent::get(PmaAttribute attribute, uint8_t port_select, Index arrival, uint8_t* data,
-                     Witness& witness) const {
+                     TrueCounts& truth) const {
   const Device& device = network_.owner(arrival);
   if (attribute == PmaAttribute::ClassPortInfo) {
     put_class_port_info(device, data);
@@ -143,8 +143,8 @@ Status PmaAgent::get(PmaAttribute attribute, uint8_t port_select, Index arrival,
   }
   // The driver looks at neither PortSelect nor, but for one, the attribute.
   if (device.hardware == Hardware::HostDriver) {
-    put_counters(attribute, arrival, data, witness);
-    if (is_optional(attribute)) witness.socket = kNone;
+    put_counters(attribute, arrival, data, truth);
+    if (is_optional(attribute)) truth.socket = kNone;
     return Status::Good;
   }
   if (attribute == PmaAttribute::PortCountersExtended && device.hardware == Hardware::Legacy) {
@@ -158,23 +158,23 @@ Status PmaAgent::get(PmaAttribute attribute, uint8_t port_select, Index arrival,
   }
   if (attribute != PmaAttribute::PortSamplesControl) data[1] = port_select;
   if (is_optional(attribute)) return put_optional(attribute, socket, data);
-  put_counters(attribute, socket, data, witness);
+  put_counters(attribute, socket, data, truth);
   return Status::Good;
 }
 
 void PmaAgent::put_counters(PmaAttribute attribute, Index socket, uint8_t* data,
-                            Witness& witness) const {
+                            TrueCounts& truth) const {
   const Hardware hardware = network_.owner(socket).hardware;
   const bool wide = attribute == PmaAttribute::PortCountersExtended;
-  witness.socket = socket;
-  witness.audit.present = wide ? wide_counters(hardware) : narrow_counters(hardware);
-  witness.audit.totals = bank_.totals(socket);
-  const Counts shown = bank_.since_cleared(socket, witness.audit.totals);
+  truth.socket = socket;
+  truth.audit.present = wide ? wide_counters(hardware) : narrow_counters(hardware);
+  truth.audit.totals = bank_.totals(socket);
+  const Counts shown = bank_.since_cleared(socket, truth.audit.totals);
   CounterSet dead;
   if (network_.owner(socket).dead_wide_errors) dead = {SymbolErrors, LinkDowned};
-  if (wide) witness.audit.present = witness.audit.present - dead;
-  (wide ? put_wide : put_narrow)(shown, witness.audit.present, data);
-  if (!wide) witness.audit.present = witness.audit.present - (wide_counters(hardware) - dead);
+  if (wide) truth.audit.present = truth.audit.present - dead;
+  (wide ? put_wide : put_narrow)(shown, truth.audit.present, data);
+  if (!wide) truth.audit.present = truth.audit.present - (wide_counters(hardware) - dead);
 }
 
 template <size_t Bytes>

@@ -7,7 +7,7 @@
 namespace perfmgr::sim {
 
 // The true totals behind the swept counters that a reply carries.
-struct Witness {
+struct TrueCounts {
   Index socket = kNone;
   Audit audit;
 };
@@ -22,12 +22,12 @@ class PmaAgent {
 
   // Answers a request that came in by the socket `arrival`. False if the agent stays silent.
   bool answer(const mad::Mad& request, const mad::Address& to, Index arrival,
-              const ReplyFaults& faults, mad::Mad& reply, Witness& witness) const;
+              const ReplyFaults& faults, mad::Mad& reply, TrueCounts& truth) const;
 
  private:
   Status get(PmaAttribute attribute, uint8_t port_select, Index arrival, uint8_t* data,
-             Witness& witness) const;
-  void put_counters(PmaAttribute attribute, Index socket, uint8_t* data, Witness& witness) const;
+             TrueCounts& truth) const;
+  void put_counters(PmaAttribute attribute, Index socket, uint8_t* data, TrueCounts& truth) const;
   Status put_optional(PmaAttribute attribute, Index socket, uint8_t* data) const;
   void put_fec(Index socket, uint8_t* data) const;
   template <size_t Bytes>

@@ -38,7 +38,7 @@ Wire::Wire(const Network& network, const CounterBank& bank, Traffic& traffic, Ve
 }
 
 void Wire::grow() {
-  stations.resize(network_.devices.size());
+  device_states.resize(network_.devices.size());
   if (settings_.audit) reads.resize(network_.sockets.size());
 }
 
@@ -50,27 +50,27 @@ Index Wire::find_arrival(const mad::Mad& request, const mad::Address& to) const 
 void Wire::send(const mad::Mad& mad, const mad::Address& to, Milliseconds timeout, Instant now) {
   const Index arrival = find_arrival(mad, to);
   const Index device = arrival == kNone ? kNone : network_.sockets[arrival].device;
-  const ReplyFaults* own = device == kNone ? nullptr : stations[device].faults.get();
+  const ReplyFaults* own = device == kNone ? nullptr : device_states[device].faults.get();
   const Request request{mad, to, arrival, device, own ? *own : faults, now, now + timeout};
   count(request);
-  if (random_.chance(request.faults.never_completes)) return post_timeout(request, false);
-  if (arrival == kNone || !admits(request)) return post_timeout(request, true);
+  if (random_.chance(request.faults.never_completes)) return enqueue_timeout(request, false);
+  if (arrival == kNone || !admits(request)) return enqueue_timeout(request, true);
 
   const double stalled = congestion(request);
   if (random_.chance(request.faults.loss + request.faults.congestion_loss * stalled)) {
-    return post_timeout(request, true);
+    return enqueue_timeout(request, true);
   }
-  const uint32_t letter = new_letter(device);
+  const uint32_t completion = new_completion(device);
   const Instant due =
-      answer(request, letters_[letter]) ? reply_time(request, stalled) : Instant::max();
-  if (due <= request.expiry) return post_reply(request, letter, due);
-  spare_letters_.push_back(letter);
-  post_timeout(request, true);
+      answer(request, completions_[completion]) ? reply_time(request, stalled) : Instant::max();
+  if (due <= request.expiry) return enqueue_reply(request, completion, due);
+  spare_completions_.push_back(completion);
+  enqueue_timeout(request, true);
 }
 
 void Wire::count(const Request& request) {
   begin_request(requests, request.mad);
-  if (request.device != kNone) begin_request(stations[request.device].requests, request.mad);
+  if (request.device != kNone) begin_request(device_states[request.device].requests, request.mad);
   const uint16_t attribute = attribute_of(request.mad);
   if (class_of(request.mad) == kPerfMgtClass && attribute < requests_by_attribute.size()) {
     ++requests_by_attribute[attribute];
@@ -97,8 +97,8 @@ double Wire::congestion(const Request& request) const {
   return worst;
 }
 
-bool Wire::answer(const Request& request, Letter& letter) {
-  mad::Mad& reply = letter.incoming.mad;
+bool Wire::answer(const Request& request, Completion& completion) {
+  mad::Mad& reply = completion.incoming.mad;
   if (class_of(request.mad) == kAdministrationClass) {
     return answer_administration(network_, settings_.service_levels, request.mad, request.arrival,
                                  reply);
@@ -107,112 +107,114 @@ bool Wire::answer(const Request& request, Letter& letter) {
                             ? vendor_.answer(request.mad, request.arrival, request.faults, reply)
                         : class_of(request.mad) == kPerfMgtClass
                             ? pma_.answer(request.mad, request.to, request.arrival, request.faults,
-                                          reply, letter.witness)
+                                          reply, completion.truth)
                             : answer_smp(network_, traffic_.router(), settings_.m_key, request.mad,
                                          request.arrival, reply);
   if (answered && random_.chance(request.faults.busy)) {
     begin_reply(request.mad, reply);
     set_status(reply, Status::Busy);
-    letter.witness.socket = kNone;
+    completion.truth.socket = kNone;
   }
   return answered;
 }
 
 Instant Wire::reply_time(const Request& request, double congestion) {
-  Instant& free_at = stations[request.device].free_at;
+  Instant& free_at = device_states[request.device].free_at;
   free_at = std::max(free_at, request.sent) + settings_.service_time;
   if (request.faults.delay.count() == 0 && congestion == 0) return free_at + kRoundTrip;
   const auto longest = request.faults.delay + share_of(request.faults.congestion_delay, congestion);
   return free_at + kRoundTrip + share_of(longest, random_.unit());
 }
 
-void Wire::post_reply(const Request& request, uint32_t letter, Instant due) {
+void Wire::enqueue_reply(const Request& request, uint32_t completion, Instant due) {
   const bool late = random_.chance(request.faults.late);
-  const bool recognisable = spoil(request, letters_[letter]);
+  const bool recognisable = spoil(request, completions_[completion]);
   if (late || !recognisable) {
-    letters_[letter].ends_request = false;
-    letters_[letter].witness.socket = kNone;
-    post_timeout(request, true);
+    completions_[completion].ends_request = false;
+    completions_[completion].truth.socket = kNone;
+    enqueue_timeout(request, true);
   }
   if (late) due = request.expiry + share_of(request.expiry - request.sent, 4 * random_.unit());
-  post(letter, due);
+  enqueue(completion, due);
   if (random_.chance(request.faults.duplicate)) {
-    const uint32_t copy = new_letter(request.device);
-    letters_[copy].incoming = letters_[letter].incoming;
-    letters_[copy].ends_request = false;
-    post(copy, due + kDuplicateLag + share_of(request.expiry - request.sent, random_.unit()));
+    const uint32_t copy = new_completion(request.device);
+    completions_[copy].incoming = completions_[completion].incoming;
+    completions_[copy].ends_request = false;
+    enqueue(copy, due + kDuplicateLag + share_of(request.expiry - request.sent, random_.unit()));
   }
 }
 
 // False if the reply no longer shows which request it answers.
-bool Wire::spoil(const Request& request, Letter& letter) {
-  mad::Mad& reply = letter.incoming.mad;
+bool Wire::spoil(const Request& request, Completion& completion) {
+  mad::Mad& reply = completion.incoming.mad;
   size_t spoilt_from = 0;
   if (random_.chance(request.faults.truncated)) {
     spoilt_from = kHeaderBytes + random_.below(kShortestWholeReply - kHeaderBytes);
-    letter.incoming.length = spoilt_from;
-  } else if (random_.chance(request.faults.nonsense) && letter.witness.socket != kNone) {
+    completion.incoming.length = spoilt_from;
+  } else if (random_.chance(request.faults.nonsense) && completion.truth.socket != kNone) {
     spoilt_from = kAttributeOffset + 4;
   } else if (!random_.chance(request.faults.garbage)) {
     return true;
   }
-  letter.witness.socket = kNone;
+  completion.truth.socket = kNone;
   for (size_t i = spoilt_from; i < reply.size(); ++i) reply[i] = uint8_t(random_.bits());
   if (spoilt_from == 0 && random_.chance(0.5)) return false;
   std::copy_n(&request.mad[kTransactionIdOffset], 8, &reply[kTransactionIdOffset]);
   return true;
 }
 
-void Wire::post_timeout(const Request& request, bool reported) {
-  const uint32_t letter = new_letter(request.device);
+void Wire::enqueue_timeout(const Request& request, bool reported) {
+  const uint32_t completion = new_completion(request.device);
   const bool instant = reported && request.faults.instant_timeouts;
-  mad::Incoming& incoming = letters_[letter].incoming;
+  mad::Incoming& incoming = completions_[completion].incoming;
   incoming.timed_out = true;
   incoming.length = instant ? incoming.mad.size() : reported ? kHeaderBytes : 0;
   incoming.mad.fill(0xA5);
   std::copy_n(request.mad.begin(), incoming.length, incoming.mad.begin());
-  post(letter, instant ? request.sent + kRoundTrip : request.expiry);
+  enqueue(completion, instant ? request.sent + kRoundTrip : request.expiry);
 }
 
-uint32_t Wire::new_letter(Index device) {
-  if (spare_letters_.empty()) {
-    spare_letters_.push_back(letters_.size());
-    letters_.emplace_back();
+uint32_t Wire::new_completion(Index device) {
+  if (spare_completions_.empty()) {
+    spare_completions_.push_back(completions_.size());
+    completions_.emplace_back();
   }
-  const uint32_t index = spare_letters_.back();
-  spare_letters_.pop_back();
-  Letter& letter = letters_[index];
-  letter.incoming.length = letter.incoming.mad.size();
-  letter.incoming.timed_out = false;
-  letter.device = device;
-  letter.ends_request = true;
-  letter.witness.socket = kNone;
+  const uint32_t index = spare_completions_.back();
+  spare_completions_.pop_back();
+  Completion& completion = completions_[index];
+  completion.incoming.length = completion.incoming.mad.size();
+  completion.incoming.timed_out = false;
+  completion.device = device;
+  completion.ends_request = true;
+  completion.truth.socket = kNone;
   return index;
 }
 
-void Wire::post(uint32_t letter, Instant due) { queue_.push({due, posted_++, letter}); }
+void Wire::enqueue(uint32_t completion, Instant due) {
+  queue_.push({due, enqueued_++, completion});
+}
 
 bool Wire::deliver(mad::Incoming& into, Instant now) {
   while (!queue_.empty() && queue_.top().due <= now) {
-    const Letter& letter = letters_[queue_.top().letter];
-    spare_letters_.push_back(queue_.top().letter);
+    const Completion& completion = completions_[queue_.top().completion];
+    spare_completions_.push_back(queue_.top().completion);
     queue_.pop();
-    book(letter);
-    if (letter.incoming.length == 0) continue;
-    into = letter.incoming;
+    count_completion(completion);
+    if (completion.incoming.length == 0) continue;
+    into = completion.incoming;
     return true;
   }
   return false;
 }
 
-void Wire::book(const Letter& letter) {
-  if (letter.ends_request) {
+void Wire::count_completion(const Completion& completion) {
+  if (completion.ends_request) {
     --requests.in_flight;
-    if (letter.device != kNone) --stations[letter.device].requests.in_flight;
+    if (completion.device != kNone) --device_states[completion.device].requests.in_flight;
   }
-  if (!settings_.audit || letter.witness.socket == kNone) return;
-  const Audit& carried = letter.witness.audit;
-  Reads& read = reads[letter.witness.socket];
+  if (!settings_.audit || completion.truth.socket == kNone) return;
+  const Audit& carried = completion.truth.audit;
+  Reads& read = reads[completion.truth.socket];
   for (const Counter counter : carried.present - read.first.present) {
     read.first.totals[counter] = carried.totals[counter];
   }
@@ -222,10 +224,10 @@ void Wire::book(const Letter& letter) {
 
 void Wire::drop_everything() {
   for (; !queue_.empty(); queue_.pop()) {
-    Letter& letter = letters_[queue_.top().letter];
-    letter.witness.socket = kNone;
-    book(letter);
-    spare_letters_.push_back(queue_.top().letter);
+    Completion& completion = completions_[queue_.top().completion];
+    completion.truth.socket = kNone;
+    count_completion(completion);
+    spare_completions_.push_back(queue_.top().completion);
   }
 }
 

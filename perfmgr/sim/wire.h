@@ -14,7 +14,7 @@ namespace perfmgr::sim {
 class Wire {
  public:
   // What is kept about each device's agents.
-  struct Station {
+  struct DeviceState {
     Instant free_at;
     RequestCounts requests;
     std::unique_ptr<ReplyFaults> faults;
@@ -30,8 +30,8 @@ class Wire {
   ReplyFaults faults;
   RequestCounts requests;
   std::array<uint64_t, 256> requests_by_attribute{};
-  std::vector<Station> stations;  // for each device
-  std::vector<Reads> reads;       // for each socket, with Settings::audit
+  std::vector<DeviceState> device_states;  // for each device
+  std::vector<Reads> reads;                // for each socket, with Settings::audit
 
   // To be called when the network has gained devices.
   void grow();
@@ -43,18 +43,19 @@ class Wire {
   void drop_everything();
 
  private:
-  struct Letter {
+  // A reply or a timeout on its way to the sender.
+  struct Completion {
     mad::Incoming incoming;  // of length 0 for a request that just fades away
     Index device = kNone;
     bool ends_request = false;
-    Witness witness;
+    TrueCounts truth;
   };
-  struct Posting {
+  struct Queued {
     Instant due;
     uint32_t order;
-    uint32_t letter;
+    uint32_t completion;
 
-    bool operator>(const Posting& other) const {
+    bool operator>(const Queued& other) const {
       return due != other.due ? due > other.due : order > other.order;
     }
   };
@@ -72,14 +73,14 @@ class Wire {
   void count(const Request& request);
   static bool admits(const Request& request);
   double congestion(const Request& request) const;
-  bool answer(const Request& request, Letter& letter);
+  bool answer(const Request& request, Completion& completion);
   Instant reply_time(const Request& request, double congestion);
-  void post_reply(const Request& request, uint32_t letter, Instant due);
-  bool spoil(const Request& request, Letter& letter);
-  void post_timeout(const Request& request, bool reported);
-  uint32_t new_letter(Index device);
-  void post(uint32_t letter, Instant due);
-  void book(const Letter& letter);
+  void enqueue_reply(const Request& request, uint32_t completion, Instant due);
+  bool spoil(const Request& request, Completion& completion);
+  void enqueue_timeout(const Request& request, bool reported);
+  uint32_t new_completion(Index device);
+  void enqueue(uint32_t completion, Instant due);
+  void count_completion(const Completion& completion);
 
   const Network& network_;
   Traffic& traffic_;
@@ -87,10 +88,10 @@ class Wire {
   PmaAgent pma_;
   VendorAgent& vendor_;
   Random random_;
-  std::vector<Letter> letters_;
-  std::vector<uint32_t> spare_letters_;
-  std::priority_queue<Posting, std::vector<Posting>, std::greater<>> queue_;
-  uint32_t posted_ = 0;
+  std::vector<Completion> completions_;
+  std::vector<uint32_t> spare_completions_;
+  std::priority_queue<Queued, std::vector<Queued>, std::greater<>> queue_;
+  uint32_t enqueued_ = 0;
 };
 
 }  // namespace perfmgr::sim
