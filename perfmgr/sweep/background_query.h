@@ -46,7 +46,6 @@ struct Subject {
   const Reading& counters;  // the last that the sweep verified
   DeviceFacts& facts;
   const Settings& settings;
-  Instant::duration since_change;  // of the cabling or the subnet manager
 };
 
 struct BackgroundQuery;

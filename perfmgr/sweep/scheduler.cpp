@@ -61,7 +61,7 @@ DeviceIndex Scheduler::device_of(const Row& row, uint32_t subject) const {
   return row.query->per == Per::Port ? targets_.ports[subject].device : subject;
 }
 
-Subject Scheduler::describe(const Row& row, uint32_t subject, Instant now) {
+Subject Scheduler::describe(const Row& row, uint32_t subject) {
   const DeviceIndex index = device_of(row, subject);
   const Device& device = targets_.devices[index];
   const auto is_wanted = [&](PortIndex port) { return targets_.ports[port].wanted; };
@@ -70,14 +70,8 @@ Subject Scheduler::describe(const Row& row, uint32_t subject, Instant now) {
   const Reading& last = targets_.ports[port].last;
   const Topology& topology = *view_.topology();
   const Node& node = *topology.node(device.key.node);
-  return {topology,
-          node,
-          *node.port(last.port.number),
-          device,
-          last,
-          devices_[index].facts,
-          settings_,
-          changed_ ? now - *changed_ : Instant::duration::max()};
+  return {topology, node, *node.port(last.port.number), device, last, devices_[index].facts,
+          settings_};
 }
 
 void Scheduler::notice(PortIndex index) {

@@ -110,7 +110,7 @@ class Scheduler {
   void grow();
   bool is_enabled(const Row& row) const;
   DeviceIndex device_of(const Row& row, uint32_t subject) const;
-  Subject describe(const Row& row, uint32_t subject, Instant now);
+  Subject describe(const Row& row, uint32_t subject);
   void want(uint16_t row, uint32_t subject, Cause cause);
   void release_triggered(Row& row, Instant now);
   void hand_to_device(Tasks& from, bool first);

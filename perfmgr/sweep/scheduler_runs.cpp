@@ -144,7 +144,7 @@ bool Scheduler::find_task(DeviceIndex index, Instant now) {
       ++tasks_;
     } else if (!task.run && !can_be_read(row, task.subject, now)) {
       drop_first(waiting);
-    } else if (row.query->needless && row.query->needless(describe(row, task.subject, now))) {
+    } else if (row.query->needless && row.query->needless(describe(row, task.subject))) {
       row.subjects[task.subject].read = true;
       drop_first(waiting);
     } else if (now < row.next_send) {
@@ -188,7 +188,7 @@ bool Scheduler::can_be_read(const Row& row, uint32_t subject, Instant now) {
   if (row.after && !rows_[*row.after].subjects[device].read) {
     return can_be_read(rows_[*row.after], device, now);
   }
-  return !row.query->applies || row.query->applies(describe(row, subject, now));
+  return !row.query->applies || row.query->applies(describe(row, subject));
 }
 
 void Scheduler::send(DeviceIndex index, mad::Request& request, RequestTag& tag, Instant now) {
@@ -198,7 +198,7 @@ void Scheduler::send(DeviceIndex index, mad::Request& request, RequestTag& tag, 
   Row& row = rows_[task.row];
   const BackgroundQuery& query = *row.query;
   Device& device = targets_.devices[index];
-  const Subject subject = describe(row, task.subject, now);
+  const Subject subject = describe(row, task.subject);
   const uint8_t port = query.per == Per::Port ? subject.port.number : 0;
   SubjectState& flags = row.subjects[task.subject];
   // From here on a trigger needs a new run, since this one may be too early to see its cause.
@@ -278,7 +278,7 @@ bool Scheduler::take_step(Task& task, const mad::Mad* reply, Instant now) {
       }
     }
     row.backoffs[device_of(row, task.subject)].answered();
-    row.query->decode(run, describe(row, task.subject, now), *reply);
+    row.query->decode(run, describe(row, task.subject), *reply);
   }
   if (++run.step < run.steps) return true;
   row.subjects[task.subject].read = true;
