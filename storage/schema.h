@@ -4,7 +4,7 @@
 
 #include "storage/database.h"
 
-// docs/format.md describes the tables.
+// docs/internals/format.md describes the tables.
 namespace perfmgr::storage {
 
 // The format that this release writes.

@@ -38,7 +38,7 @@ std::string as_line(const Message& message);
 
 inline constexpr const char* kJsonType = "Content-Type: application/json";
 
-// What commands and webhooks get. docs/alerts.md describes it.
+// What commands and webhooks get. docs/reference/alerts.md describes it.
 std::string as_json(const Message& message, const Labels& labels);
 
 // To an Alertmanager an alert is its labels, so they hold only the severity and what stays the same

@@ -33,7 +33,7 @@ struct Snapshot {
 // The node that each node GUID and port GUID stands for.
 std::unordered_map<Guid, Guid> nodes_by_address(const Topology& topology);
 
-// The form in which a database keeps it; docs/format.md has the layout. Equal snapshots give equal
+// The form in which a database keeps it, which `code()` defines. Equal snapshots give equal
 // bytes. Decoding throws Error for damage.
 std::vector<uint8_t> encode(const Snapshot& snapshot);
 Snapshot decode(std::span<const uint8_t> bytes);

@@ -3,7 +3,7 @@
 #include "storage/codec/frame.h"
 #include "storage/codec/link_codec.h"
 
-// A chunk is one block's samples in one segment, sealed. docs/format.md specifies its bytes.
+// A chunk is one block's samples in one segment, sealed. docs/internals/format.md has its bytes.
 namespace perfmgr::storage {
 
 // `visit` sees each port's series on the way. There must be at least one row.

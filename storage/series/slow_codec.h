@@ -5,7 +5,7 @@
 #include "fabric/slow_series.h"
 #include "storage/codec/blob.h"
 
-// The blobs of slow series. docs/format.md specifies them.
+// The blobs of slow series. docs/internals/format.md specifies them.
 namespace perfmgr::storage {
 
 struct SlowRow {

@@ -4,7 +4,7 @@
 
 namespace perfmgr::storage {
 
-// Adds the tables `samples`, `sums_5m` and `sums_1h` of docs/sql.md to a connection.
+// Adds the tables `samples`, `sums_5m` and `sums_1h` of docs/reference/sql.md to a connection.
 void register_sql_tables(Database& database);
 
 }  // namespace perfmgr::storage

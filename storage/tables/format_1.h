@@ -2,7 +2,7 @@
 
 namespace perfmgr::storage {
 
-// Once released, a format's script never changes. docs/format.md explains the columns.
+// Once released, a format's script never changes. docs/internals/format.md explains it.
 inline constexpr const char* kFormat1 = R"sql(
 CREATE TABLE state (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE recordings (
