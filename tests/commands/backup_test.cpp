@@ -64,6 +64,17 @@ std::vector<std::pair<Command, Given>> questions(const std::string& since,
             {"bad-until", until}}}};
 }
 
+// `congestion` then reads the rest of the episode too, which a copy of the period lacks.
+bool has_cut_episode(const Json& report) {
+  return report["notes"].dump().find("reaches outside the period") != std::string::npos;
+}
+
+// What a sender sent before its episode may be from before the period.
+Json without_rates_before(Json report) {
+  for (Json& sender : report["senders"]) sender.erase("bytes_per_second_before");
+  return report;
+}
+
 TEST_CASE("every report on a backup of a period equals that on its source, at every age") {
   // Catch2's --rng-seed tries others.
   std::mt19937_64 random(Catch::rngSeed());
@@ -82,9 +93,11 @@ TEST_CASE("every report on a backup of a period equals that on its source, at ev
     for (const auto& question : questions(since, Recording::at(first + length / 2), until)) {
       const auto answer = [&](const std::string& database) {
         recording.environment.database = database;
-        return recording.json(question.first, question.second);
+        return without_rates_before(recording.json(question.first, question.second));
       };
-      const Json difference = Json::diff(answer(source), answer(copy));
+      const Json whole = answer(source);
+      if (has_cut_episode(whole)) continue;
+      const Json difference = Json::diff(whole, answer(copy));
       INFO(question.first.spec.name << " from " << first << " s for " << length
                                     << " s: " << difference.dump().substr(0, 400));
       CHECK(difference.empty());
