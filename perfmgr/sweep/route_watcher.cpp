@@ -313,29 +313,44 @@ void RouteWatcher::end_round() {
   if (visits_ == 0) end_checks();
 }
 
-// A manager withdraws the routes to an adapter that hangs with its link up, or whose switch does.
-// That is no fault of the routes. So one that its own switch has no route to is asked for its GUID.
+// A manager withdraws the routes to an adapter that hangs with its link up, or whose switch does,
+// or whose link another shard has seen go down. That is no fault of the routes. So one that its own
+// switch has no route to is asked for its GUID.
 void RouteWatcher::find_dropped_adapters() {
-  constexpr unsigned kMostAsked = 128;
   dropped_.clear();
+  std::vector<PortKey> unrouted;
   for (const auto& [node, state] : switches_) {
     for (const Port& port : topology_->node(node)->ports) {
       const auto far = far_end_of(*topology_, CableEnd{topology_->node(node), &port});
       if (!far || far->node->is_switch() || far->port->state != PortState::Active) continue;
       if (state.table && state.table->port_to(far->port->lid)) continue;
-      const PortKey key = far->key();
-      const auto path = view_.routes().to(key);
-      if (!state.table || !path) {
-        dropped_.push_back(key);
-      } else if (visits_ < kMostAsked) {
-        ++visits_;
-        smps_.ask(path->hops, mad::SmpAttribute::NodeInfo, 0,
-                  [this, key](const SmpQueue::Answer& answer) {
-                    if (!answer.good()) dropped_.push_back(key);
-                    if (--visits_ == 0) end_checks();
-                  });
-      }
+      (state.table && view_.routes().to(far->key()) ? unrouted : dropped_).push_back(far->key());
     }
+  }
+  // Each silence takes several timeouts. So of many, a sample is asked, and speaks for the rest.
+  constexpr size_t kMostAsked = 128;
+  struct Poll {
+    std::vector<PortKey> unasked;
+    int silent_less_answering = 0;
+  };
+  const auto poll = std::make_shared<Poll>();
+  for (size_t i = 0; i < unrouted.size(); ++i) {
+    const PortKey key = unrouted[i];
+    if (i % (unrouted.size() / kMostAsked + 1) != 0) {
+      poll->unasked.push_back(key);
+      continue;
+    }
+    ++visits_;
+    smps_.ask(view_.routes().to(key)->hops, mad::SmpAttribute::NodeInfo, 0,
+              [this, key, poll](const SmpQueue::Answer& answer) {
+                if (!answer.good()) dropped_.push_back(key);
+                poll->silent_less_answering += answer.good() ? -1 : 1;
+                if (--visits_ > 0) return;
+                if (poll->silent_less_answering > 0) {
+                  dropped_.insert(dropped_.end(), poll->unasked.begin(), poll->unasked.end());
+                }
+                end_checks();
+              });
   }
 }
 

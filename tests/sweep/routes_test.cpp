@@ -256,6 +256,16 @@ TEST_CASE("the routes that are withdrawn from a hung host or switch are no incid
   if (!of_switch) CHECK(lab.events(EventKind::Rerouted).empty());
 }
 
+TEST_CASE("hundreds of hosts that go off unseen, in another shard, are no fault of the routes") {
+  RoutedLab lab(sim::fat_tree(16, 16));
+  lab.settings.run.shard = {1, 2};
+  lab.pass(40s);
+  for (size_t n = 300; n < 1000; ++n) lab.fabric.power_off(lab.host(n).node);
+  lab.pass(4min);
+  CHECK(std::ranges::count(lab.rules_ever(), Rule::Unroutable) == 0);
+  CHECK(!lab.coverage()->outdated);
+}
+
 TEST_CASE("runs from cron read a small fabric's routes, and the second finds a fault lasting") {
   RoutedLab lab;
   lab.settings.run.one_shot = true;
