@@ -111,7 +111,7 @@ function answered(present: Present): void {
 function lost(error: unknown): void {
   const { present } = poller;
   [lostAt, restUntil] = [performance.now(), 0];
-  const age = present && ` What is shown is as of ${moment(Date.parse(present.status.now))}.`;
+  const age = present && ` What is shown is as of ${moment(present.status.now)}.`;
   fill(alarm, failure(error, age));
   if (present) showPresent(present);
   else main.replaceChildren();

@@ -55,8 +55,8 @@ export function dateTime(time: number): string {
 }
 
 /** Without the date if that is today's. */
-export function moment(time: number): string {
-  const text = dateTime(time);
+export function moment(time: number | string): string {
+  const text = dateTime(new Date(time).getTime());
   return text.slice(0, 10) === dateTime(Date.now()).slice(0, 10) ? text.slice(11) : text;
 }
 

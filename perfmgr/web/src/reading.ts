@@ -12,7 +12,9 @@ export const UNKNOWN: Reading = { value: null, mark: "unknown" };
 export const DOWN: Reading = { value: null, mark: "down" };
 const STUCK: Reading = { value: null, mark: "stuck" };
 
-type FigureKey<Row> = { [Key in keyof Row]: Row[Key] extends Figure ? Key : never }[keyof Row];
+export type FigureKey<Row> = {
+  [Key in keyof Row]: Row[Key] extends Figure ? Key : never;
+}[keyof Row];
 
 /** One column of a report's row, with what its flags say about it. */
 export function readingOf<Row extends Flagged>(row: Row, key: FigureKey<Row> & string): Reading {

@@ -34,9 +34,7 @@ function nodeOptions(text: string, nodes: FoundNode[]): HTMLElement[] {
 
 function cableOption({ serial, node_guid, port, name, removed }: FoundCable): HTMLElement {
   const place = portName(name, port);
-  const detail = removed
-    ? `cable, at ${place} until ${moment(Date.parse(removed))}`
-    : `cable at ${place}`;
+  const detail = removed ? `cable, at ${place} until ${moment(removed)}` : `cable at ${place}`;
   return option(viewUrl("link", { port: portKey(node_guid, port) }), serial, detail);
 }
 

@@ -16,10 +16,15 @@ export function outdatePanels(within: HTMLElement): void {
 }
 
 /** The file is named after the view and the title, which no two panels share. */
-export function csvLink(title: string, name: string, params: Params): HTMLElement {
+function csvLink(title: string, name: string, params: Params): HTMLElement {
   const words = `perfmgr ${currentRoute().view} ${title}`.toLowerCase().match(/[a-z\d]+/g) ?? [];
   const href = csvUrl(name, params, `${words.join("-")}.csv`);
   return h("a", { class: "csv", href, download: true, "aria-label": `${title} as CSV` }, "CSV");
+}
+
+/** Stands above one of several tables in a panel, and offers all its rows. */
+export function tableHeading(title: string, name: string, params: Params, remark?: Child): Child {
+  return h("h3", { class: "line" }, title, remark, csvLink(title, name, { ...params, limit: 0 }));
 }
 
 /** A titled box that shows a report, or that it is loading, or why it failed. */

@@ -8,6 +8,10 @@ export function badge(tone: Tone, text: string): HTMLElement {
   return h("span", { class: `badge ${tone}` }, text);
 }
 
+export function verdictLine(tone: Tone, text: string): HTMLElement {
+  return h("p", { class: "verdict" }, badge(tone, text));
+}
+
 export function recorderState({ status, current }: Present): { tone: Tone; label: string } {
   if (!current) return { tone: "unknown", label: "Recorder unknown" };
   if (status.imported) return { tone: "plain", label: "Imported" };

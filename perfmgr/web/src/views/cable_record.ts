@@ -4,16 +4,17 @@ import { iso } from "../period";
 import { readingOf } from "../reading";
 import type { CableEnd, CableStep, Drop, Figure, Stay } from "../reports";
 import { portKey } from "../route";
+import { numberColumn, portColumn, readingColumn } from "../ui/columns";
 import { type Child, h } from "../ui/dom";
-import { csvLink, Panel } from "../ui/panel";
+import { Panel, tableHeading } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
-import { type Column, comparison, figure, ifKnown, portLink, sparseTable } from "../ui/table";
+import { type Column, comparison, ifKnown, portLink, sparseTable } from "../ui/table";
 import { badge } from "../ui/tones";
 import type { Request } from "../view";
-import { RATE_COLUMNS, stateBadge } from "./equipment";
+import { dropCount, RATE_COLUMNS, stateBadge } from "./equipment";
 
-const at = (time: string | null) => time && h("time", {}, moment(Date.parse(time)));
+const at = (time: string | null) => time && h("time", {}, moment(time));
 const joined = (...parts: (string | null)[]) => parts.filter(Boolean).join(" ") || null;
 
 /** Each lane's level, marked if it is outside the module's own limits. */
@@ -54,13 +55,7 @@ const END_FACTS: Column<CableEnd>[] = [
   { heading: "Module firmware", cell: (end) => end.firmware },
   { heading: "FEC", cell: (end) => end.fec_mode },
   ...RATE_COLUMNS,
-  {
-    heading: "Drops since cleared",
-    cell: (end) => {
-      const reading = readingOf(end, "drops_since_clear");
-      return reading.mark === "unknown" ? null : figure(reading, count);
-    },
-  },
+  { heading: "Drops since cleared", cell: (end) => dropCount(readingOf(end, "drops_since_clear")) },
   {
     heading: "Temperature",
     cell: (end) => levels([end.temperature], end.temperature_low, end.temperature_high, "°C"),
@@ -96,12 +91,12 @@ const STEP_COLUMNS: Column<CableStep>[] = [
   { heading: "From", cell: (step) => at(step.time) },
   { heading: "At", cell: (step) => portName(step.name, step.port) },
   ...RATE_COLUMNS,
-  { heading: "Hottest", cell: (step) => ifKnown(step.temperature, celsius), numeric: true },
-  { heading: "Least light", cell: (step) => ifKnown(step.rx_power, dBm), numeric: true },
+  numberColumn("Hottest", "temperature", celsius),
+  numberColumn("Least light", "rx_power", dBm),
 ];
 
 const STAY_COLUMNS: Column<Stay>[] = [
-  { heading: "Port", cell: (stay) => portLink(stay.node_guid, stay.port, stay.name) },
+  portColumn("Port"),
   { heading: "Serial", cell: (stay) => stay.serial },
   { heading: "From", cell: (stay) => at(stay.since) ?? "the start" },
   { heading: "To", cell: (stay) => at(stay.until) ?? "now" },
@@ -113,7 +108,7 @@ const STAY_COLUMNS: Column<Stay>[] = [
     },
     numeric: true,
   },
-  { heading: "Drops", cell: (stay) => figure(readingOf(stay, "drops"), count), numeric: true },
+  readingColumn("Drops", "drops", count),
 ];
 
 /** The end that `first` names stands on the left, as in the picture of the link. */
@@ -140,7 +135,7 @@ function noDrops(dropped: boolean | null): string {
 function life(report: Report<"cable">, about: Params): Child {
   const { drops, history, moves, earlier_cables } = report;
   const section = (title: string, name: string, content: Child) => [
-    h("h3", { class: "line" }, title, csvLink(title, "cable", { ...about, table: name, limit: 0 })),
+    tableHeading(title, "cable", { ...about, table: name }),
     h("div", { class: "long" }, content),
   ];
   const stays = (title: string, name: string, rows: Stay[]) =>
@@ -180,7 +175,7 @@ export class CableRecord {
     if (signal.aborted) return;
     if (!report) return this.life.show(placeholder("Unknown."));
     this.ends.caption = `as last read by ${moment(period.until)}; error rates are those of a day`;
-    this.life.caption = `since ${moment(Date.parse(report.since))}, whatever the period`;
+    this.life.caption = `since ${moment(report.since)}, whatever the period`;
     this.ends.show(ends(report, selector), report.notes);
     this.life.show(life(report, about));
   }

@@ -5,7 +5,7 @@ import { readingOf, readingText } from "../reading";
 import type { Episode, NamedJob, Victim } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { type Child, h } from "../ui/dom";
-import { prose } from "../ui/prose";
+import { prose, withCommas } from "../ui/prose";
 import { placeholder } from "../ui/states";
 import { facts, figure, portLink, table } from "../ui/table";
 import { jobLink } from "./jobs";
@@ -73,7 +73,7 @@ function victimTable(victims: Victim[], all: number): Child {
 
 function jobsOf(episode: Episode, role: NamedJob["role"], jobs: NamedJob[] = []): Child {
   const own = jobs.filter((job) => job.episode === episode.episode && job.role === role);
-  return own.length > 0 && own.map((job, index) => [index > 0 && ", ", jobLink(job)]);
+  return own.length > 0 && withCommas(own.map(jobLink));
 }
 
 export function episodeFacts(

@@ -1,9 +1,11 @@
 // Tables of ports, cables and devices, which several views show.
+
 import { bitErrorRate, celsius, count, dBm, percent, ruleName, seconds, sentence } from "../format";
 import { type Period, spanOf, UNITS } from "../period";
-import { readingOf } from "../reading";
+import { type Reading, readingOf } from "../reading";
 import type { Cable, Device, ErrorRates, FarEnd, NamedPort, Port } from "../reports";
 import { viewUrl } from "../route";
+import { numberColumn } from "../ui/columns";
 import { type Child, h } from "../ui/dom";
 import { type Column, figure, ifKnown, portLink, sparseTable } from "../ui/table";
 import { badge, type Tone } from "../ui/tones";
@@ -62,13 +64,9 @@ export const END_COLUMNS: Column<Labelled>[] = [
 ];
 
 export const RATE_COLUMNS: Column<ErrorRates>[] = [
-  { heading: "Raw BER", cell: (row) => ifKnown(row.raw_ber, bitErrorRate), numeric: true },
-  {
-    heading: "Effective BER",
-    cell: (row) => ifKnown(row.effective_ber, bitErrorRate),
-    numeric: true,
-  },
-  { heading: "Symbol BER", cell: (row) => ifKnown(row.symbol_ber, bitErrorRate), numeric: true },
+  numberColumn("Raw BER", "raw_ber", bitErrorRate),
+  numberColumn("Effective BER", "effective_ber", bitErrorRate),
+  numberColumn("Symbol BER", "symbol_ber", bitErrorRate),
 ];
 
 export function portTable(ports: Port[]): Child {
@@ -76,7 +74,7 @@ export function portTable(ports: Port[]): Child {
     { heading: "State", cell: portState },
     ...END_COLUMNS,
     { heading: "Rate", cell: rateOf },
-    { heading: "LID", cell: (port) => ifKnown(port.lid, String), numeric: true },
+    numberColumn("LID", "lid", String),
   ];
   return sparseTable(ports, columns, "No ports.");
 }
@@ -92,8 +90,8 @@ function cableState({ state, incident, evidence }: Cable): Child {
   return shown;
 }
 
-function drops(cable: Cable): Child {
-  const reading = readingOf(cable, "drops");
+/** Null, unlike a stuck count, is left to a table's line of unknown columns. */
+export function dropCount(reading: Reading): Child {
   return reading.mark === "unknown" ? null : figure(reading, count);
 }
 
@@ -106,21 +104,16 @@ export function cableTable(cables: Cable[], sortedBy?: string): Child {
     { heading: "State", by: "state", cell: cableState },
     ...END_COLUMNS,
     { heading: "Rate", cell: (row) => row.link },
-    {
-      heading: "Of BER limit",
-      by: "ber",
-      cell: (row) => ifKnown(row.share_of_limit, shareOfLimit),
-      numeric: true,
-    },
+    { ...numberColumn("Of BER limit", "share_of_limit", shareOfLimit), by: "ber" },
     ...RATE_COLUMNS,
-    { heading: "Drops", by: "drops", cell: drops, numeric: true },
     {
-      heading: "Temperature",
-      by: "temperature",
-      cell: (row) => ifKnown(row.temperature, celsius),
+      heading: "Drops",
+      by: "drops",
+      cell: (row) => dropCount(readingOf(row, "drops")),
       numeric: true,
     },
-    { heading: "Light", by: "light", cell: (row) => ifKnown(row.light, dBm), numeric: true },
+    { ...numberColumn("Temperature", "temperature", celsius), by: "temperature" },
+    { ...numberColumn("Light", "light", dBm), by: "light" },
     { heading: "Serial", cell: serials },
   ];
   return sparseTable(cables, columns, "No cables.", sortedBy);
@@ -150,20 +143,10 @@ export function deviceTable(devices: Device[], sortedBy?: string): Child {
       heading: "Rack",
       cell: (row) => row.rack && [row.rack, row.height].filter(Boolean).join(", "),
     },
-    {
-      heading: "Uptime",
-      by: "uptime",
-      cell: (row) => ifKnown(row.uptime_seconds, seconds),
-      numeric: true,
-    },
+    { ...numberColumn("Uptime", "uptime_seconds", seconds), by: "uptime" },
     ...any(
       (row) => row.type === "switch",
-      {
-        heading: "Temperature",
-        by: "temperature",
-        cell: (row) => ifKnown(row.temperature, celsius),
-        numeric: true,
-      },
+      { ...numberColumn("Temperature", "temperature", celsius), by: "temperature" },
       { heading: "Fans", cell: fans, numeric: true },
     ),
     { heading: "GUID", cell: (row) => row.node_guid },

@@ -7,7 +7,7 @@ import { entry, Field } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
 import { placeholder } from "../ui/states";
-import { badge } from "../ui/tones";
+import { verdictLine } from "../ui/tones";
 import type { Present, Request, View } from "../view";
 import { cableSpan, cableTable, deviceTable, portTable } from "./equipment";
 import { HostTraffic } from "./host_traffic";
@@ -29,7 +29,7 @@ function fitness({
 }: Pick<Report<"check">, "status" | "reason" | "problems">): Child {
   const lines = problems.length > 0 ? problems.map(({ problem }) => problem) : [reason];
   return [
-    h("p", { class: "verdict" }, badge(status, FITNESS[status])),
+    verdictLine(status, FITNESS[status]),
     lines.map((line) =>
       h("p", {}, localTimes(line).replace(/(?<=has incident \d+, )\w+$/, ruleName)),
     ),
@@ -91,6 +91,8 @@ export class HostView implements View {
   /** The one host that is shown, as a selector. */
   private host?: string;
   private present?: Present;
+  /** The host's fitness is asked for once after each poll. */
+  private checked?: Present;
 
   showPresent(present: Present): void {
     this.present = present;
@@ -149,6 +151,7 @@ export class HostView implements View {
     this.rest.hidden = !host;
     fill(this.links, host && h("a", { href: viewUrl("route", { from: host }) }, "Route from it"));
     if (host) return;
+    this.checked = undefined;
     this.fitness.hidden = true;
     this.rails.caption = "";
     this.rails.withdrawCsv();
@@ -156,14 +159,15 @@ export class HostView implements View {
   }
 
   private async check(): Promise<void> {
-    const { host } = this;
-    if (!host || this.fitness.hidden) return;
+    const { host, present } = this;
+    if (!host || !present || present === this.checked || this.fitness.hidden) return;
+    this.checked = present;
     const content = await ask("check", { selector: host, format: "json" }).then(
       fitness,
       (error: Error) => unknown(messageText(error.message)),
     );
     if (host !== this.host || !this.present?.current) return;
-    const swept = moment(Date.parse(this.present.status.last_sweep ?? ""));
+    const swept = moment(present.status.last_sweep ?? present.status.now);
     fill(this.fitness, content, h("small", {}, `By the sweep of ${swept}, whatever the period`));
   }
 }

@@ -4,13 +4,14 @@ import { type Period, spanOf } from "../period";
 import { readingOf } from "../reading";
 import type { Job, Peer } from "../reports";
 import { changedUrl, portKey, viewUrl } from "../route";
+import { portColumn, readingColumn } from "../ui/columns";
 import { entry, Field } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
-import { csvLink, Panel } from "../ui/panel";
+import { Panel, tableHeading } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
-import { type Column, figure, portLink, Tile, table } from "../ui/table";
-import { badge } from "../ui/tones";
+import { type Column, figure, Tile, table } from "../ui/table";
+import { verdictLine } from "../ui/tones";
 import type { Request, View } from "../view";
 import { episodeFacts, episodeLink } from "./episodes";
 import { HostTraffic, MOST_PORTS } from "./host_traffic";
@@ -27,21 +28,9 @@ const ROUTINGS: Record<string, string> = {
 };
 
 const PEER_COLUMNS: Column<Peer>[] = [
-  {
-    heading: "Sent",
-    cell: (row) => figure(readingOf(row, "xmit_bytes_per_second"), byteRate),
-    numeric: true,
-  },
-  {
-    heading: "Received",
-    cell: (row) => figure(readingOf(row, "rcv_bytes_per_second"), byteRate),
-    numeric: true,
-  },
-  {
-    heading: "Stall in",
-    cell: (row) => figure(readingOf(row, "inbound_stall"), percent),
-    numeric: true,
-  },
+  readingColumn("Sent", "xmit_bytes_per_second", byteRate),
+  readingColumn("Received", "rcv_bytes_per_second", byteRate),
+  readingColumn("Stall in", "inbound_stall", percent),
   { heading: "Remark", cell: (row) => row.remark },
 ];
 
@@ -52,7 +41,7 @@ function verdict(job: Job): Child {
     job.most_lost_seconds !== null && `at most ${seconds(job.most_lost_seconds)}`,
   ];
   return [
-    h("p", { class: "verdict" }, badge(...VERDICTS[job.verdict])),
+    verdictLine(...VERDICTS[job.verdict]),
     h("p", {}, h("b", {}, prose(job.summary))),
     job.text?.map((paragraph) => h("p", {}, prose(paragraph))),
     h(
@@ -76,21 +65,13 @@ function verdict(job: Job): Child {
 
 function evidence(job: Report<"job">, about: Params, period: Period): Child {
   const section = (title: string, name: string, rows: unknown[], content: Child) => {
-    const csv = csvLink(name, "job", { ...about, table: name, limit: 0 });
     const cut = rows.length === MOST_ROWS && h("small", {}, `the first ${MOST_ROWS}`);
-    return rows.length > 0 && [h("h3", { class: "line" }, title, cut, csv), content];
+    return rows.length > 0 && [tableHeading(title, "job", { ...about, table: name }, cut), content];
   };
   const episodes = job.episodes.map((one) =>
     h("li", {}, episodeLink(one, period), episodeFacts(one, { victims: job.victims })),
   );
-  const outliers = table(
-    job.outliers,
-    [
-      { heading: "Port", cell: (row) => portLink(row.node_guid, row.port, row.name) },
-      ...PEER_COLUMNS,
-    ],
-    "",
-  );
+  const outliers = table(job.outliers, [portColumn("Port"), ...PEER_COLUMNS], "");
   const rails = table(
     job.rails,
     [{ heading: "Rail", cell: (row) => row.rail }, ...PEER_COLUMNS],

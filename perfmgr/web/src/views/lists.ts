@@ -1,15 +1,16 @@
 // Lists that several views show.
+
 import type { Params, Report } from "../api";
 import { count, eventDetail, eventName, localTimes, moment, ruleName, sentence } from "../format";
 import { HOUR, isOneSnapshot, lacksTraffic, type Period, pinned, spanOf } from "../period";
-import { readingOf } from "../reading";
 import type { ErrorCount, FabricEvent, Incident } from "../reports";
 import { portKey, viewUrl } from "../route";
+import { portColumn, readingColumn } from "../ui/columns";
 import { type Child, h } from "../ui/dom";
 import type { Panel } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
-import { figure, portLink, table } from "../ui/table";
+import { portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
 import type { Request } from "../view";
 
@@ -30,7 +31,7 @@ export function incidentList(incidents: Incident[], period: Period): Child {
   if (incidents.length === 0) return placeholder("No incidents in this period.");
   const item = (incident: Incident) => {
     const open = incident.state === "open";
-    const ended = incident.closed ? ` to ${moment(Date.parse(incident.closed))}` : "";
+    const ended = incident.closed ? ` to ${moment(incident.closed)}` : "";
     const href = incidentUrl(incident, period);
     return h(
       "li",
@@ -44,7 +45,7 @@ export function incidentList(incidents: Incident[], period: Period): Child {
         ),
         h("b", {}, ruleName(incident.rule)),
         h(href ? "a" : "span", { href }, incident.where),
-        h("small", {}, `${ended ? "" : "since "}${moment(Date.parse(incident.since))}${ended}`),
+        h("small", {}, `${ended ? "" : "since "}${moment(incident.since)}${ended}`),
       ),
       h("p", { class: "faint" }, prose(incident.evidence)),
       !incident.closed && h("p", {}, prose(incident.advice)),
@@ -57,7 +58,7 @@ export function eventTable(events: FabricEvent[]): HTMLElement {
   return table(
     [...events].reverse(),
     [
-      { heading: "Time", cell: (event) => h("time", {}, moment(Date.parse(event.time))) },
+      { heading: "Time", cell: (event) => h("time", {}, moment(event.time)) },
       {
         heading: "Event",
         cell: (event) => h("span", { class: "whole" }, eventName(event.kind)),
@@ -81,9 +82,9 @@ export function errorTable(errors: ErrorCount[]): HTMLElement {
   return table(
     [...errors].sort(byPort),
     [
-      { heading: "Counted at", cell: (row) => portLink(row.node_guid, row.port, row.name) },
+      portColumn("Counted at"),
       { heading: "Counter", cell: (row) => h("code", {}, row.counter) },
-      { heading: "Count", cell: (row) => figure(readingOf(row, "count"), count), numeric: true },
+      readingColumn("Count", "count", count),
     ],
     "No error count is known to have grown.",
   );

@@ -20,6 +20,7 @@ import { Chart } from "../ui/chart";
 import { type Child, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
 import { fabricHistory, MEAN_STALL_AXIS, stepText, TRAFFIC_AXIS } from "../ui/plots";
+import { withCommas } from "../ui/prose";
 import { seriesOf } from "../ui/series";
 import { placeholder } from "../ui/states";
 import { figure, portLink, Tile } from "../ui/table";
@@ -68,7 +69,7 @@ type Content = [Child, Child];
 function recorderContent(present: Present): Content {
   const { status } = present;
   const { tone, label } = recorderState(present);
-  const last = moment(Date.parse(status.last_sweep ?? status.now));
+  const last = moment(status.last_sweep ?? status.now);
   if (status.imported && present.current) {
     return [badge(tone, label), `${countOf(status.sweeps, "snapshot")}, the last from ${last}`];
   }
@@ -109,7 +110,7 @@ function managerContent(present: Present): Content {
   const having = (state: string) => managers.filter((one) => one.state === state);
   const [masters, standbys, silent] = [having("master"), having("standby"), having("silent")];
   const links = (some: Manager[]) =>
-    some.map((one, index) => [index > 0 && ", ", portLink(one.node_guid, one.port, one.name)]);
+    withCommas(some.map((one) => portLink(one.node_guid, one.port, one.name)));
   const detail = [
     masters.length > 0 && [links(masters), " · "],
     silent.length > 0 && ["No answer from ", links(silent), " · "],
@@ -129,7 +130,7 @@ function trafficContent(last: Point | undefined): Content {
   return [
     figure(readingOf(last, "xmit_bytes_per_second"), byteRate),
     [
-      `At ${moment(Date.parse(last.until))}`,
+      `At ${moment(last.until)}`,
       last.xmit_utilisation !== null && `, ${share} of the hosts’ link capacity`,
     ],
   ];

@@ -16,12 +16,13 @@ import { iso, lacksTraffic, periodOf, spanOf } from "../period";
 import { readingOf, readingText } from "../reading";
 import type { Balance, Direction, Hop, Path, RouteFault } from "../reports";
 import { changedUrl, portKey, viewUrl } from "../route";
+import { numberColumn, portColumn, readingColumn } from "../ui/columns";
 import { entry, Field } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
-import { csvLink, Panel } from "../ui/panel";
+import { Panel, tableHeading } from "../ui/panel";
 import { prose } from "../ui/prose";
 import { placeholder } from "../ui/states";
-import { type Column, facts, figure, portLink, table } from "../ui/table";
+import { type Column, facts, portLink, table } from "../ui/table";
 import { badge } from "../ui/tones";
 import type { Request, View } from "../view";
 
@@ -34,26 +35,18 @@ function pathState({ end }: Path, stale: boolean | null): HTMLElement {
   return stale ? badge("unknown", "May be out of date") : badge("ok", "Arrives");
 }
 
-function measure(
-  heading: string,
-  key: "xmit_bytes_per_second" | "xmit_utilisation" | "peak_utilisation" | "stall" | "errors",
-  format: (value: number) => string,
-): Column<Hop> {
-  return { heading, cell: (hop) => figure(readingOf(hop, key), format), numeric: true };
-}
-
 const HOP_COLUMNS: Column<Hop>[] = [
   { heading: "Hop", cell: (hop) => `${hop.hop}` },
-  { heading: "Leaves by", cell: (hop) => portLink(hop.node_guid, hop.port, hop.name) },
+  portColumn("Leaves by"),
   { heading: "For", cell: (hop) => portName(hop.far_name, hop.far_port) },
   { heading: "Rate", cell: (hop) => hop.rate ?? "unknown" },
 ];
-const LOAD_COLUMNS = [
-  measure("Sent", "xmit_bytes_per_second", byteRate),
-  measure("Utilisation", "xmit_utilisation", percent),
-  measure("Peak", "peak_utilisation", percent),
-  measure("Stall", "stall", percent),
-  measure("Errors", "errors", count),
+const LOAD_COLUMNS: Column<Hop>[] = [
+  readingColumn("Sent", "xmit_bytes_per_second", byteRate),
+  readingColumn("Utilisation", "xmit_utilisation", percent),
+  readingColumn("Peak", "peak_utilisation", percent),
+  readingColumn("Stall", "stall", percent),
+  readingColumn("Errors", "errors", count),
 ];
 
 function pathList(report: Report<"route">, shown: Path, traffic: boolean): Child {
@@ -110,7 +103,7 @@ function hostList(hosts: string | null): Child {
 }
 
 const FAULT_COLUMNS: Column<RouteFault>[] = [
-  { heading: "At", cell: (row) => portLink(row.node_guid, row.port, row.name) },
+  portColumn("At"),
   { heading: "Cause", cell: (row) => h("span", { class: "whole" }, sentence(words(row.cause))) },
   { heading: "From", cell: (row) => hostList(row.sources) },
   { heading: "To", cell: (row) => hostList(row.destinations) },
@@ -126,15 +119,15 @@ const FAULT_COLUMNS: Column<RouteFault>[] = [
 ];
 
 const BALANCE_COLUMNS: Column<Balance>[] = [
-  { heading: "Busiest", cell: (row) => portLink(row.node_guid, row.port, row.name) },
+  portColumn("Busiest"),
   { heading: "Among", cell: (row) => `${row.links} ${row.among}` },
-  { heading: "Paths", cell: (row) => count(row.paths), numeric: true },
-  { heading: "Of the mean", cell: (row) => percent(row.share_of_mean), numeric: true },
+  numberColumn("Paths", "paths", count),
+  numberColumn("Of the mean", "share_of_mean", percent),
   {
     heading: "Idlest",
     cell: (row) => portLink(row.idlest_node_guid, row.idlest_port, row.idlest_name),
   },
-  { heading: "Its paths", cell: (row) => count(row.idlest_paths), numeric: true },
+  numberColumn("Its paths", "idlest_paths", count),
 ];
 
 function survey(
@@ -143,7 +136,7 @@ function survey(
 ): Child {
   const uneven = balance.filter((row) => row.uneven);
   const heading = (title: string, name: string) =>
-    h("h3", { class: "line" }, title, csvLink(title, "routes", { at, table: name, limit: 0 }));
+    tableHeading(title, "routes", { at, table: name });
   return [
     h("p", {}, h("b", {}, prose(`${summary}.`))),
     Boolean(inactive_ports) &&

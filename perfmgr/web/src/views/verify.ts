@@ -5,6 +5,7 @@ import type { Subject } from "../map/spotlight";
 import { latest } from "../period";
 import type { Finding, Tier } from "../reports";
 import { changedUrl, portKey, viewUrl } from "../route";
+import { numberColumn } from "../ui/columns";
 import { choices } from "../ui/controls";
 import { type Child, h } from "../ui/dom";
 import { Panel } from "../ui/panel";
@@ -12,7 +13,7 @@ import { prose } from "../ui/prose";
 import { Remembered } from "../ui/remembered";
 import { placeholder } from "../ui/states";
 import { type Column, table } from "../ui/table";
-import { badge } from "../ui/tones";
+import { badge, verdictLine } from "../ui/tones";
 import type { Request, View } from "../view";
 
 const MOST_OF_A_KIND = 100;
@@ -48,7 +49,7 @@ export function verifyVerdict({ status, reason, text }: Report<"verify">): Child
     (_, number, kind) => `${kindName(kind)}: ${count(Number(number))}`,
   );
   return [
-    h("p", { class: "verdict" }, badge(status, VERDICTS[status])),
+    verdictLine(status, VERDICTS[status]),
     h("p", {}, h("b", {}, prose(`${sentence(counts)}.`)), " ", text?.map(prose)),
   ];
 }
@@ -119,19 +120,18 @@ function lit(findings: Finding[], chosen: Finding | undefined): Showing["lit"] {
   };
 }
 
-function ratio(value: number | null): string {
-  if (value === null) return "";
+function ratio(value: number): string {
   const short = (number: number) => Number(number.toPrecision(3));
   return value >= 0.995 || value === 0 ? `${short(value)}:1` : `1:${short(1 / value)}`;
 }
 
 const TIER_COLUMNS: Column<Tier>[] = [
   { heading: "Tier", cell: (row) => `${row.tier}` },
-  { heading: "Switches", cell: (row) => count(row.switches), numeric: true },
-  { heading: "Downlinks", cell: (row) => count(row.downlinks), numeric: true },
-  { heading: "Uplinks", cell: (row) => count(row.uplinks), numeric: true },
-  { heading: "Oversubscribed", cell: (row) => ratio(row.oversubscription), numeric: true },
-  { heading: "Worst switch", cell: (row) => ratio(row.worst_oversubscription), numeric: true },
+  numberColumn("Switches", "switches", count),
+  numberColumn("Downlinks", "downlinks", count),
+  numberColumn("Uplinks", "uplinks", count),
+  numberColumn("Oversubscribed", "oversubscription", ratio),
+  numberColumn("Worst switch", "worst_oversubscription", ratio),
 ];
 
 /** Whether the fabric is built as it should be. It is about the last sweep, whatever the period. */
@@ -165,7 +165,7 @@ export class VerifyView implements View {
     const chosen = listed.find((one) => findingKey(one) === params.finding);
     const gone =
       params.finding && !chosen && placeholder("The finding in this address is no longer listed.");
-    this.verdict.caption = `as of ${moment(Date.parse(report.last_sweep))}, whatever the period`;
+    this.verdict.caption = `as of ${moment(report.last_sweep)}, whatever the period`;
     this.verdict.show(
       [verifyVerdict(report), kindChoices(report.findings, params.kind)],
       report.notes,
