@@ -7,14 +7,17 @@ import { chromium } from "playwright-core";
 const VIEWS = {
   "overview?": "[aria-label=Traffic] canvas",
   "map?": ".layers canvas",
+  "map?by=errors": ".layers canvas",
+  "heat?tier=0&per=far&by=stall": ".layers canvas",
   "heat?tier=1": ".layers canvas",
   "heat?selector=node[00001-01000]": ".layers canvas",
   "link?port=node00001": "[aria-label=History] canvas",
   "job?hosts=node[00001-01000]": ".verdict",
   "host?host=node00001": "[aria-label=Rails] table",
-  "route?from=node00001&to=node01000": ".layers canvas",
+  "route?from=node00001&to=node00100": ".layers canvas",
   "route?": '[aria-label="All routes"] .body p',
   "inventory?": "[aria-label=Cables] table",
+  "inventory?of=switch": "[aria-label=Switches] table",
   "inventory?of=adapter&by=firmware": "[aria-label=Adapters] table",
   "verify?": ".layers canvas",
 };
@@ -26,7 +29,11 @@ async function watch(picture) {
     while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
     return Math.round(performance.now());
   };
-  const [shown, complete] = [await when(picture), await when("main[aria-busy=false]")];
+  const shown = await when(`${picture}, .failure`);
+  const complete = await when("main[aria-busy=false], .alarm .failure");
+  // A refusal is quick, and must not pass for a quick view.
+  const failure = document.querySelector(".failure");
+  if (failure) throw new Error(`${location.hash}: ${failure.textContent}`);
   const files = /** @type {PerformanceResourceTiming[]} */ (
     performance.getEntriesByType("resource")
   );
@@ -60,7 +67,7 @@ for (const [view, picture] of Object.entries(VIEWS)) {
     if (view === "map?" && visits.length === 1) frame = await page.evaluate(replay);
     await page.close();
   }
-  rows.push({ view, ...visits.sort((a, b) => a.shown - b.shown)[1] });
+  rows.push({ view, ...visits.sort((a, b) => a.complete - b.complete)[1] });
 }
 await browser.close();
 console.table(rows);

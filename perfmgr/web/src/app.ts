@@ -73,6 +73,7 @@ async function render(): Promise<void> {
     header.time.show(route, status, period);
     if (!status.last_sweep) throw new Error(status.summary);
     const view = viewNamed(route.view, status);
+    if (view.ofLastSweep) rendered.until = Number.POSITIVE_INFINITY;
     view.showPresent?.(present);
     await view.update({ params: route.params, period, status, signal: controller.signal });
   } catch (error) {

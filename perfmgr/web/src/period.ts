@@ -64,6 +64,8 @@ export function chosenLast({ params }: Route, status: Status): string | undefine
 function earliest(status: Status): number {
   const { samples_since, hours_since, events_since } = status;
   if (status.imported) return Date.parse(status.recorded_since ?? "") || latest(status);
+  // Its first sample is its first error, which may have come long after its start.
+  if (status.mode === "health") return 0;
   const [samples, hours] = [Date.parse(samples_since ?? ""), Date.parse(hours_since ?? "")];
   const counted = (samples >= hours + HOUR ? hours : samples) || 0;
   // The first scan's events come before the first sample.

@@ -23,6 +23,8 @@ export interface Request {
 /** It lives while the URL names it, and is updated when the URL changes or live data arrives. */
 export interface View {
   element: HTMLElement;
+  /** It is about the last sweep whatever the period, so it follows the recording in a fixed one too. */
+  ofLastSweep?: boolean;
   update(request: Request): Promise<unknown>;
   /** For what it says about now. Called after every poll, even if the period is a fixed one. */
   showPresent?(present: Present): void;

@@ -160,6 +160,11 @@ export async function column(within: Locator, heading: string): Promise<string[]
   return within.locator(`td:nth-child(${index + 1})`).allTextContents();
 }
 
-export function overlap(a: Written, b: Written): boolean {
+function overlap(a: Written, b: Written): boolean {
   return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+/** The texts on a canvas that touch another. */
+export function overlapping(texts: Written[]): string[] {
+  return texts.filter((a) => texts.some((b) => a !== b && overlap(a, b))).map(({ text }) => text);
 }

@@ -2,7 +2,17 @@
 // report that the command line gives.
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { check, column, hurry, panel, parameter, settled, shows, written } from "./browser";
+import {
+  check,
+  column,
+  hurry,
+  overlapping,
+  panel,
+  parameter,
+  settled,
+  shows,
+  written,
+} from "./browser";
 import { type Site, story } from "./site";
 
 async function badCable(site: Site) {
@@ -29,6 +39,10 @@ check("shows a cable's record, and finds it by its serial", story, async ({ page
   }
   await shows(panel(page, "Its past"), drops[0].reason);
   await shows(panel(page, "Routed over it"), (await site.ask(`routes?selector=${key}`)).summary);
+  await page.setViewportSize({ width: 1280, height: 800 });
+  for (const list of await panel(page, "Its past").locator(".long").all()) {
+    assert.equal(await list.evaluate((one) => one.scrollWidth - one.clientWidth), 0);
+  }
 });
 
 check("sorts all cables and devices, not just those shown", story, async ({ page, site, open }) => {
@@ -90,6 +104,10 @@ check("draws the route between two hosts", story, async ({ page, site, open }) =
   assert.deepEqual(await column(panel(page, "Route"), "Leaves by"), exits);
   const tags = (await mapTexts(page)).filter((text) => /^(\d|from|to)$/.test(text));
   assert.deepEqual(tags.sort(), ["2", "3", "4", "5", "from", "to"]);
+  // Here the cables pass other pods' names.
+  await page.setViewportSize({ width: 390, height: 800 });
+  await settled(page);
+  assert.deepEqual(overlapping(await written(page.getByRole("application"))), []);
   await open("route?from=node00001&to=nosuch");
   await shows(page.getByRole("alert"), "nosuch");
   assert.equal(await panel(page, "Map").count(), 0);
@@ -108,6 +126,7 @@ check(
     const tile = panel(page, "Subnet manager");
     await shows(tile, `As last seen: ${master.name}:1 · no standby`);
     assert.equal(await tile.locator(".ok").count(), 0);
+    await shows(panel(page, "Ports up"), "As last seen");
     const cases = [
       [[master], ".ok", "1 master"],
       [[master, master], ".critical", "2 masters"],

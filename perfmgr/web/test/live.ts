@@ -6,6 +6,7 @@ import { type Site, shared } from "./site";
 const SWITCH = "<b id=planted>leaf</b>,&amp;";
 const HOSTS = ["<img id=planted src=x>", "</script><i id=planted>", "=1+1,'\\ #?&%"];
 const SWITCH_GUID = "0x0002c90200000010";
+const FIRST_HOST = "0x0002c90300000010";
 
 const TOKEN = "0123456789abcdef:with-a-colon";
 
@@ -22,6 +23,10 @@ function dump(hosts: string[]): string {
 }
 
 function startDaemon(site: Site): Promise<void> {
+  site.config = site.write(
+    "perfmgr.yaml",
+    `racks: [{match: "${SWITCH_GUID}", rack: R12, height: U41}]`,
+  );
   return site.listen(
     "perfmgrd",
     `--simulate=${site.write("site.topo", dump(HOSTS))}`,
@@ -65,6 +70,9 @@ check("shows descriptions as text in every view", live, async ({ page, open }) =
     "inventory?of=switch",
     "verify",
     "route",
+    "inventory?of=adapter",
+    `host?host=${FIRST_HOST}`,
+    `route?from=${FIRST_HOST}&to=0x0002c90300000020`,
     `job?hosts=${encodeURIComponent(SWITCH)}`,
   ]) {
     await open(route);
@@ -79,6 +87,17 @@ check("leads from the count of ports to a link that is down", live, async ({ pag
   await panel(page, "Links").getByRole("link", { name: "unplugged" }).click();
   await shows(panel(page, "Link"), /^Down$/);
   await shows(panel(page, "Events"), "Link down");
+});
+
+check("says where a cable's end stands", live, async ({ page, open }) => {
+  await open(`link?port=${FIRST_HOST}`);
+  await shows(panel(page, "Link"), "rack R12, U41");
+});
+
+check("keeps the findings current while the period is fixed", live, async ({ page, open }) => {
+  await open("verify?since=2020-01-01T01:00:00Z&until=2020-01-01T02:00:00Z");
+  const caption = panel(page, "Verdict").locator(".caption");
+  await caption.filter({ hasNotText: await caption.innerText() }).waitFor();
 });
 
 check("shows nothing without the token", live, async ({ page, site }) => {
@@ -125,7 +144,7 @@ check(
 );
 
 check("does not call a host fit once the daemon is gone", live, async ({ page, site, open }) => {
-  await open("host?host=0x0002c90300000010");
+  await open(`host?host=${FIRST_HOST}`);
   await shows(panel(page, "Fitness now"), "Fit for a job now");
   await site.stopServer();
   try {

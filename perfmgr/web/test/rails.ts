@@ -1,7 +1,7 @@
 // A rail-optimised fabric with long names, in which links go down and one changes its rate twice.
 import assert from "node:assert/strict";
 import { iso, SECOND } from "../src/period";
-import { check, column, overlap, panel, shows, written } from "./browser";
+import { check, column, overlapping, panel, shows, type Written, written } from "./browser";
 import { shared } from "./site";
 
 const range = (length: number) => Array.from({ length }, (_, index) => index + 1);
@@ -58,9 +58,39 @@ const rails = shared(async (site) => {
   await site.listen("perfmgr-query");
 });
 
+/** The last unit's hosts have never been seen. */
+const unfinished = shared(async (site) => {
+  await site.import(site.write("site.topo", dump(range(7), "4xHDR")));
+  await site.listen("perfmgr-query");
+});
+
+/** Runs in the page. The names that a cable runs through, as the pixels along their tops show. */
+function crossed(canvas: HTMLCanvasElement, names: Written[]): string[] {
+  const isCrossed = ({ x, y, width, height }: Written) => {
+    const edge: [number, number, number, number] =
+      width > height ? [x, y - 2, width, 1] : [x - 2, y, 1, height];
+    const pixels = canvas.getContext("2d")?.getImageData(...edge).data;
+    return new Set(new Uint32Array(pixels?.buffer ?? new ArrayBuffer(0))).size !== 1;
+  };
+  return names.filter(isCrossed).map(({ text }) => text);
+}
+
+check("draws leaves without hosts among the other leaves", unfinished, async ({ page, open }) => {
+  await open("map");
+  const texts = await written(page.getByRole("application"));
+  const middles = (part: string) =>
+    texts
+      .filter(({ text }) => text.includes(part))
+      .map(({ y, height }) => Math.round(y + height / 2));
+  const leaves = middles("LEAF");
+  assert.deepEqual([leaves.length, new Set(leaves).size], [RAILS.length * UNITS.length, 1]);
+  assert.ok(Math.max(...middles("SPINE")) < Math.min(...leaves));
+});
+
 check("names every switch and every rail on the map", rails, async ({ page, open }) => {
   for (const [width, height] of [
     [1280, 800],
+    [1440, 900],
     [1920, 1080],
     [390, 800],
   ] as const) {
@@ -78,7 +108,9 @@ check("names every switch and every rail on the map", rails, async ({ page, open
       assert.ok(Math.abs(middle - caption.x - caption.width / 2) < 2, "it is below its leaves");
     }
     assert.equal(texts.filter(({ text }) => /^[AB]08-HALL2-SPINE-0\d$/.test(text)).length, 9);
-    assert.ok(texts.every((a) => texts.every((b) => a === b || !overlap(a, b))));
+    assert.deepEqual(overlapping(texts), []);
+    const names = texts.filter(({ text }) => text.includes("HALL2"));
+    assert.deepEqual(await page.locator(".layers canvas").first().evaluate(crossed, names), []);
   }
 });
 

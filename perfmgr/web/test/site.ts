@@ -15,6 +15,8 @@ export class Site {
   private readonly folder = mkdtempSync(join(tmpdir(), "perfmgr-page-"));
   server?: ChildProcess;
   url = "";
+  /** The settings of a daemon that listens. */
+  config = "/dev/null";
   /** What the browser answers when it is asked for a password. */
   token?: string;
   /** The simulator's job that a bad cable slowed. */
@@ -56,7 +58,7 @@ export class Site {
 
   /** After a stop, on the same port again. */
   async listen(program: "perfmgrd" | "perfmgr-query", ...options: string[]): Promise<void> {
-    const first = program === "perfmgrd" ? "--config=/dev/null" : "serve";
+    const first = program === "perfmgrd" ? `--config=${this.config}` : "serve";
     const port = this.url ? new URL(this.url).port : 0;
     const { child, log } = this.start(program, first, `--listen=127.0.0.1:${port}`, ...options);
     this.server = child;

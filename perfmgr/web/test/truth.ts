@@ -19,6 +19,21 @@ const quickened = shared(async (site) => {
   await site.listen("perfmgr-query");
 });
 
+/** Its first sample is stored when the cable goes bad, half an hour in. */
+const errorsOnly = shared(async (site) => {
+  await site.record(1, "--simulate=fattree:4:2", "--backfill=1h", "--mode=health");
+  await site.listen("perfmgr-query");
+});
+
+check(
+  "starts a preset before the first error in health mode",
+  errorsOnly,
+  async ({ page, open }) => {
+    await open("overview");
+    assert.match((await page.locator("summary").getAttribute("title")) ?? "", /^(59m|1h)/);
+  },
+);
+
 check(
   "does not stripe what was recorded at a longer interval",
   quickened,
@@ -144,11 +159,14 @@ check(
   },
 );
 
-check("lists as many victims of an episode as it counts", story, async ({ page, open }) => {
+check("lists as many victims of an episode as it counts", story, async ({ page, site, open }) => {
   await open("map");
   await panel(page, "Congestion").getByRole("link", { name: "Degraded link" }).first().click();
   const count = /its (\d+) victims/.exec(await page.getByText("Lit: the root").innerText())?.[1];
   assert.equal(await panel(page, "Congestion").locator("tbody tr").count(), Number(count));
+  const csv = await panel(page, "Congestion").locator("a.csv").getAttribute("href");
+  const lines = (await (await fetch(site.url + csv)).text()).split("\n");
+  assert.equal(lines.filter((line) => line.startsWith("1,")).length, Number(count));
 });
 
 check(

@@ -1,5 +1,5 @@
 import type { Reading } from "../reading";
-import { type Box, centre, font, overlap, shortened } from "../ui/canvas";
+import { type Box, centre, font, shortened } from "../ui/canvas";
 import { hatching, type Palette } from "../ui/palette";
 import { themed } from "../ui/theme";
 import { isDown, isFirstEnd, type Link, type Switch } from "./fabric";
@@ -13,7 +13,7 @@ import {
   type Tile,
 } from "./layout";
 import type { Lit, Spotlight } from "./spotlight";
-import { above, archOf, beside, middleOf, type Spot, tagBox } from "./tags";
+import { aboveOrBelow, along, archOf, beside, type Spot, TagPlacer } from "./tags";
 
 const MOST_HOT_WIRES = 16;
 const FEW_WIRES = 64;
@@ -21,12 +21,15 @@ const FEW_LIT = 12;
 const QUIET = 0.12;
 const HOT = 0.25;
 const DIMMED = 0.45;
+const RADIUS = 4;
 
 export const labelFont = () => font(10.5);
 
 /** Draws a layout, or marks on top of one. */
 export class Painter {
   private readonly stripes: CanvasPattern | string;
+  /** Where names have been written. */
+  private readonly names: Box[] = [];
   private readonly ink = {
     text: themed("text"),
     faint: themed("faint"),
@@ -46,8 +49,8 @@ export class Painter {
 
   fabric(spotlight?: Spotlight): void {
     const { layout } = this;
-    for (const card of layout.cards) this.card(card);
-    for (const band of layout.rails) this.band(band);
+    for (const card of layout.cards) this.rounded(card, this.ink.card);
+    for (const band of layout.rails) this.rounded(band, this.ink.panel);
     // Cables come first, so that they pass behind every name.
     if (layout.wired || (layout.oneRow && this.palette.plain)) this.quietWires();
     if (!spotlight) this.hotWires();
@@ -67,7 +70,7 @@ export class Painter {
     tiles(true);
     for (const card of layout.cards) this.title(card);
     for (const pattern of layout.patterns) this.caption([pattern.text], pattern, this.ink.card);
-    for (const band of layout.rails) this.railCaption(band);
+    for (const band of layout.rails) this.rail(band);
     if (spotlight) this.litMarks(spotlight);
   }
 
@@ -95,10 +98,10 @@ export class Painter {
     );
   }
 
-  private card({ x, y, width, height }: Card): void {
-    this.pen.fillStyle = this.ink.card;
+  private rounded({ x, y, width, height }: Box, colour: string): void {
+    this.pen.fillStyle = colour;
     this.pen.beginPath();
-    this.pen.roundRect(x, y, width, height, 5);
+    this.pen.roundRect(x, y, width, height, RADIUS);
     this.pen.fill();
   }
 
@@ -107,21 +110,25 @@ export class Painter {
     const [x, y] = [card.x + 6, card.y + TITLE_HEIGHT / 2 + 1];
     pen.textAlign = "left";
     pen.font = font(11, 600);
-    this.text(card.title, x, y, this.ink.text, this.ink.card);
+    this.names.push(this.text(card.title, x, y, this.ink.text, this.ink.card));
     const used = pen.measureText(card.title).width + 6;
     pen.font = font(10);
     const fits = (text: string) => pen.measureText(text).width < card.width - used - 10;
-    this.text(cardDetails(card).find(fits) ?? "", x + used, y, this.ink.faint, this.ink.card);
+    this.names.push(
+      this.text(cardDetails(card).find(fits) ?? "", x + used, y, this.ink.faint, this.ink.card),
+    );
   }
 
-  /** On a backing, which keeps cables and stripes out of the letters. */
-  private text(text: string, x: number, y: number, colour: string, backing: string): void {
+  /** On a backing, which keeps cables and stripes out of the letters. Gives the backing's box. */
+  private text(text: string, x: number, y: number, colour: string, backing: string): Box {
     const { pen } = this;
-    const { width } = pen.measureText(text);
-    pen.fillStyle = backing;
-    pen.fillRect((pen.textAlign === "left" ? x : x - width / 2) - 1, y - 5.5, width + 2, 11);
+    const width = pen.measureText(text).width + 2;
+    const left = pen.textAlign === "left" ? x - 1 : x - width / 2;
+    const box = { x: left, y: y - 5.5, width, height: 11 };
+    this.fill(box, backing);
     pen.fillStyle = colour;
     pen.fillText(text, x, y);
+    return box;
   }
 
   /** The first of the texts that fits, in the last line of the box. */
@@ -131,21 +138,19 @@ export class Painter {
     pen.textAlign = "center";
     const text = texts.find((one) => pen.measureText(one).width < box.width - 2) ?? texts.at(-1);
     const y = box.y + box.height - CAPTION_HEIGHT / 2;
-    this.text(shortened(pen, text ?? "", box.width), centre(box), y, this.ink.text, backing);
+    this.names.push(
+      this.text(shortened(pen, text ?? "", box.width), centre(box), y, this.ink.text, backing),
+    );
   }
 
-  private band({ x, y, width, height }: RailBand): void {
+  /** Its frame comes after its cells, which would hide it where they are crowded. */
+  private rail(band: RailBand): void {
     const { pen } = this;
-    pen.fillStyle = this.ink.panel;
     pen.strokeStyle = this.ink.faint;
     pen.lineWidth = 1;
     pen.beginPath();
-    pen.roundRect(x, y, width, height, 4);
-    pen.fill();
+    pen.roundRect(band.x, band.y, band.width, band.height, RADIUS);
     pen.stroke();
-  }
-
-  private railCaption(band: RailBand): void {
     const number = band.leaves[0]?.rail?.number;
     const adapters = [...new Set(band.leaves.map((one) => one.rail?.adapter))].join(", ");
     const texts = [`Rail ${number}: ${adapters}`, `Rail ${number}`, `R${number}`, `${number}`];
@@ -173,6 +178,7 @@ export class Painter {
     const colour = !lit ? ink.faint : this.palette.level(reading) > 0.55 ? ink.panel : ink.text;
     this.text(text, 0, 0.5, colour, this.palette.colour(reading) ? "transparent" : ink.card);
     pen.restore();
+    this.names.push(tile);
   }
 
   private box(box: Box, reading: Reading, lit: boolean): void {
@@ -243,42 +249,37 @@ export class Painter {
 
   private litMarks({ lit }: Spotlight): void {
     const { cells, tiles } = this.layout;
-    const tags = new Map<Link | Box, { spot: Spot; all: Lit[] }>();
+    const tags = new Map<Link | Box, { spots: Spot[]; all: Lit[] }>();
     for (const one of lit) {
       const { link, owner, colour } = one;
       const cell = link && cells.get(link);
       const [near, far] = [tiles.get(owner), link?.far.owner && tiles.get(link.far.owner)];
       // A cable has been drawn, unless it leaves the pod that is enlarged or returns to its switch.
-      const wire = near && far && near !== far && middleOf(near, far);
+      const wire = near && far && near !== far && along(near, far);
       const box = cell ?? near ?? far;
       if (!box) continue;
       if (cell && colour && this.palette.plain) this.fill(cell, themed(colour));
       if (!colour) this.outline(cell, this.ink.text, 1);
       else if (!wire) this.outline(box, themed(colour), 2);
       const key = (wire && link) || box;
-      const spot = wire || (cell ? beside(cell) : above(box));
-      if (one.tag) tags.set(key, { spot, all: [one, ...(tags.get(key)?.all ?? [])] });
+      const spots = wire || (cell ? beside(cell) : aboveOrBelow(box));
+      if (one.tag) tags.set(key, { spots, all: [one, ...(tags.get(key)?.all ?? [])] });
     }
-    const taken: Box[] = [];
-    for (const { spot, all } of [...tags.values()].reverse()) {
+    const width = this.pen.canvas.width / devicePixelRatio;
+    const placer = new TagPlacer({ width, height: this.layout.height }, this.names);
+    for (const { spots, all } of [...tags.values()].reverse()) {
       const text = [...new Set(all.map((one) => one.tag))].join(", ");
-      this.tag(text, spot, themed(all[0]?.colour ?? "accent"), taken);
+      this.tag(text, spots, themed(all[0]?.colour ?? "accent"), placer);
     }
   }
 
-  /** It is left out if it would cover another tag. */
-  private tag(text: string, spot: Spot, colour: string, taken: Box[]): void {
+  private tag(text: string, spots: Spot[], colour: string, placer: TagPlacer): void {
     const { pen } = this;
     pen.font = font(11, 700);
     pen.textAlign = "center";
-    const room = { width: pen.canvas.width / devicePixelRatio, height: this.layout.height };
-    const box = tagBox(spot, pen.measureText(text).width, room);
-    if (taken.some((other) => overlap(box, other))) return;
-    taken.push(box);
-    pen.fillStyle = colour;
-    pen.beginPath();
-    pen.roundRect(box.x, box.y, box.width, box.height, 4);
-    pen.fill();
+    const box = placer.place(spots, pen.measureText(text).width);
+    if (!box) return;
+    this.rounded(box, colour);
     pen.fillStyle = this.ink.panel;
     pen.fillText(text, centre(box), box.y + box.height / 2 + 0.5);
   }

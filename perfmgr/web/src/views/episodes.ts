@@ -100,7 +100,8 @@ export function episodeLink(episode: Episode, period: Period): HTMLElement {
   return h(
     "a",
     { class: "episode", href: episodeUrl(episode, period) },
-    h("b", {}, sentence(words(episode.kind))),
+    // The report's notes refer to it by this number.
+    h("b", {}, `${episode.episode}. ${sentence(words(episode.kind))}`),
     ` at ${portName(episode.root_name, episode.root_port)}`,
     h("small", {}, `${periodText(periodOf(episode))} · ${lost} of port time lost`),
   );

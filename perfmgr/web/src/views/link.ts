@@ -1,7 +1,7 @@
 import { ask, type Report } from "../api";
 import { eventName, moment, percent, portName, sentence } from "../format";
 import { iso, spanOf } from "../period";
-import { type Reading, readingOf } from "../reading";
+import { higher, type Reading, readingOf, readingText, UNKNOWN } from "../reading";
 import type { Point, Port } from "../reports";
 import { portKey, viewUrl } from "../route";
 import { Chart } from "../ui/chart";
@@ -182,6 +182,6 @@ function pointsOf({ history }: Report<"history">, end: Port): Point[] {
 }
 
 function peakText({ history }: Report<"history">): string {
-  const known = history.flatMap((point) => point.xmit_utilisation ?? []);
-  return known.length > 0 ? `; the busiest used ${percent(Math.max(...known))} of the link` : "";
+  const peak = history.map((point) => readingOf(point, "xmit_utilisation")).reduce(higher, UNKNOWN);
+  return peak.value === null ? "" : `; the busiest used ${readingText(peak, percent)} of the link`;
 }

@@ -95,8 +95,8 @@ export class MapView implements View {
         () => signal.aborted || this.replay.drawn(),
       ),
       this.timeline.show(metric, span, frame, request),
+      params.episode || this.showEpisodes(request),
     ]);
-    if (!params.episode) await this.showEpisodes(request);
   }
 
   private async showEpisodes({ params, period, signal }: Request) {
@@ -109,6 +109,10 @@ export class MapView implements View {
     const report = await this.congestion.during(signal, found);
     if (!report) return undefined;
     const episode = params.episode && findEpisode(report.episodes, params.episode);
+    if (episode) {
+      const limit = report.episodes.length;
+      this.congestion.offerCsv("congestion", { ...about, limit, table: "victims" });
+    }
     const lost = params.episode && lostEpisode(params.episode, period);
     const content = episode
       ? chosenEpisode(episode, report, period)

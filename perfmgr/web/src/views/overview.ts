@@ -82,14 +82,23 @@ function recorderContent(present: Present): Content {
   return [badge(tone, label), detail];
 }
 
-function portsContent({ status }: Present): Content {
-  const { ports, ports_up, ports_in_init, switches, adapters } = status;
+/** Without a recorder at work, nobody knows whether what it saw still holds. */
+const isWatched = (present: Present) => recorderState(present).tone === "ok";
+const lastSeen = (present: Present) => !isWatched(present) && "As last seen: ";
+
+function portsContent(present: Present): Content {
+  const { ports, ports_up, ports_in_init, switches, adapters } = present.status;
   const lost = ports - ports_up - ports_in_init;
   const nodes = `${countOf(switches, "switch", "switches")}, ${countOf(adapters, "adapter")}`;
   const down = h("a", { href: viewUrl("map", { last: DEFAULT_LAST }) }, `${count(lost)} down`);
   return [
     `${count(ports_up)} of ${count(ports)}`,
-    [lost > 0 && [down, " · "], ports_in_init > 0 && `${count(ports_in_init)} in Init · `, nodes],
+    [
+      lastSeen(present),
+      lost > 0 && [down, " · "],
+      ports_in_init > 0 && `${count(ports_in_init)} in Init · `,
+      nodes,
+    ],
   ];
 }
 
@@ -117,11 +126,9 @@ function managerContent(present: Present): Content {
     standbys.length > 0 ? ["standby ", links(standbys.slice(0, MOST_STANDBYS))] : "no standby",
     standbys.length > MOST_STANDBYS && ` and ${standbys.length - MOST_STANDBYS} more`,
   ];
-  // Without a recorder at work, nobody knows whether it still runs.
-  const watched = recorderState(present).tone === "ok";
   const label = masters.length > 0 ? countOf(masters.length, "master") : "No master";
-  if (!watched) return [badge("plain", label), ["As last seen: ", detail]];
-  return [badge(masters.length === 1 ? "ok" : "critical", label), detail];
+  const tone = masters.length === 1 ? "ok" : "critical";
+  return [badge(isWatched(present) ? tone : "plain", label), [lastSeen(present), detail]];
 }
 
 function trafficContent(last: Point | undefined): Content {
@@ -220,14 +227,21 @@ export class Overview implements View {
         ({ digest }) => eventTable(digest),
         { table: "events", limit: 0 },
       ),
-      ...(imported
-        ? [this.showSnapshot(request)]
-        : [this.showTraffic(request), this.showStall(request)]),
+      imported ? this.showSnapshot(request) : this.showRecording(request),
       this.tops.hidden || this.showRankings(request),
     ]);
-    if (imported) return;
-    // This takes longest, so it must not hold up one of the server's threads before the rest.
-    await this.congestion.load(signal, "congestion", span, (report) => episodeList(report, period));
+  }
+
+  /** Congestion takes longest, so it gets one of the server's two threads before the rankings. */
+  private showRecording(request: Request): Promise<unknown> {
+    const { period, signal } = request;
+    return Promise.all([
+      this.showTraffic(request),
+      this.showStall(request),
+      this.congestion.load(signal, "congestion", spanOf(period), (report) =>
+        episodeList(report, period),
+      ),
+    ]);
   }
 
   private showSnapshot(request: Request): Promise<unknown> {

@@ -134,8 +134,9 @@ const TIER_COLUMNS: Column<Tier>[] = [
   numberColumn("Worst switch", "worst_oversubscription", ratio),
 ];
 
-/** Whether the fabric is built as it should be. It is about the last sweep, whatever the period. */
+/** Whether the fabric is built as it should be. */
 export class VerifyView implements View {
+  readonly ofLastSweep = true;
   private readonly verdict = new Panel("Verdict");
   private readonly map = new MapPanel();
   private readonly findings = new Panel("Findings");
