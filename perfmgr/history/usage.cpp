@@ -27,6 +27,16 @@ void for_each_rate(std::span<const Stretch> stretches, const auto& visit) {
   }
 }
 
+// The sample in which a link came back slower is set against the new rate, though its bytes may
+// have passed at the old one.
+Cell at_most_full(Cell utilisation) {
+  if (utilisation.marks.gap && utilisation.number() > 1.0) {
+    utilisation.value = 1.0;
+    utilisation.marks.estimate = true;
+  }
+  return utilisation;
+}
+
 }  // namespace
 
 void Usage::add(std::span<const Stretch> stretches, CounterSet counters, Milliseconds expected) {
@@ -154,10 +164,12 @@ Cell Usage::scaled(CounterSet counters, double value, bool estimate) const {
 }
 
 Cell Usage::utilisation(Counter direction) const {
-  return scaled({direction}, rates_[index(direction)] / capacity_, false);
+  return at_most_full(scaled({direction}, rates_[index(direction)] / capacity_, false));
 }
 
-Cell Usage::peak_utilisation() const { return scaled(kByteCounters, peak_utilisation_, false); }
+Cell Usage::peak_utilisation() const {
+  return at_most_full(scaled(kByteCounters, peak_utilisation_, false));
+}
 
 Cell Usage::stall() const {
   return scaled({Counter::XmitWait}, stall_sum_ / stall_ports_, stall_estimated_);

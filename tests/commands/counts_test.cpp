@@ -72,6 +72,23 @@ TEST_CASE("utilisation and stall use the rate that the link had at the time") {
   CHECK(whole["flags"].empty());
 }
 
+TEST_CASE("a link that comes back slower is not more than full") {
+  Recording recording;
+  recording.sweep(1);
+  recording.set_link(1, {1, Speed::HDR});
+  recording.sweep(1, [](Sample& sample) {
+    sample.deltas[XmitBytes] = kFullWords * 3 / 4;
+    sample.gap = true;
+  });
+  const Json top = recording.json(top_command(), {{"selector", "leaf:1"}})["top"][0];
+  CHECK(top["peak_utilisation"] == 1);
+  const Json last =
+      recording.json(history_command(), {{"selector", "leaf:1"}, {"step", "10s"}})["history"]
+          .back();
+  CHECK(last["xmit_utilisation"] == 1);
+  CHECK_THAT(last["flags"].dump(), mentions("estimate:xmit_utilisation"));
+}
+
 TEST_CASE("a stall is an estimate where the device gave no tick") {
   Recording recording;
   recording.sweep(2, on({kNode1, 1}, XmitWait, kFullTicks / 2));
