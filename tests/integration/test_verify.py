@@ -3,6 +3,7 @@
 import itertools
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -337,18 +338,19 @@ class Plans(Case):
         self.assertIn("was cabled to gpu2 mlx5_0:1", details)
 
     def test_a_lost_switch_is_one_finding_and_links_in_init_are_found(self):
-        fabric = self.work.ibsim(self.work.write("net.topo", rails(hosts=4, count=2).dump()))
+        dump = rails(hosts=4, count=2).dump()
+        fabric = self.work.ibsim(self.work.write("net.topo", dump))
         self.work.record("--sweeps", 1, fabric=fabric)
         plan = self.work.write("plan.csv", self.work.query("topology", "--format", "plan"))
-        guid = self.work.query_csv("ports", "spine2")[0]["node_guid"]
-        fabric.console(f'Unlink "S-{guid[2:]}"')
+        spine = re.search(r'^Switch \d+ (".*?") # "MF0;spine2:', dump, re.M)[1]
+        fabric.console(f"Unlink {spine}")
         self.work.record("--sweeps", 1, fabric=fabric)
         text = " ".join(self.work.query("verify", "--plan", plan, check=False).split())
         self.assertIn("4 missing", text)
         self.assertEqual(text.count("problem"), 1)
         self.assertIn("the switch spine2 is gone, with 3 more cables", text)
 
-        fabric.console(f'ReLink "S-{guid[2:]}"')
+        fabric.console(f"ReLink {spine}")
         self.work.record("--sweeps", 1, fabric=fabric)
         findings = str(self.verify()["findings"])
         self.assertIn("4 links left in Init", findings)
