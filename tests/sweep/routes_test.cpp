@@ -312,6 +312,18 @@ TEST_CASE("no table is asked for when that is turned off, left to another shard,
   CHECK(lab.rows() == 0);
 }
 
+TEST_CASE("tables that were damaged in the file are written again at the next start") {
+  RoutedLab lab;
+  lab.pass(20s);
+  lab.database().execute(GENERATE("UPDATE forwarding SET data = substr(data, 1, 12)",
+                                  "UPDATE lid_orders SET data = substr(data, 1, 12)"));
+  CHECK(!lab.knows_routes());
+  lab.crash();
+  lab.pass(20s);
+  CHECK(lab.knows_routes());
+  CHECK(lab.events(EventKind::Rerouted).empty());
+}
+
 TEST_CASE("a switch that stops giving its table has none, and is left alone") {
   RoutedLab lab;
   lab.pass(20s);
