@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import json
-import os
 import random
 import re
 import shutil
@@ -17,7 +16,6 @@ from tests.rig.fabric import Fabric, Model
 from tests.rig.topologies import LinkedPort, fat_tree, linked_ports
 from tools.benchmarks import common
 
-DAY_S = 86400
 GIVE_UP_S = 1200
 
 
@@ -57,18 +55,18 @@ def start(options: argparse.Namespace) -> None:
 
 def table_bytes(database: Path) -> int:
     with contextlib.closing(sqlite3.connect(database)) as connection:
-        pages = "SELECT sum(pgsize) FROM dbstat WHERE name LIKE '%forwarding%'"
+        ours = "name LIKE '%forwarding%' OR name = 'lid_orders'"
+        pages = f"SELECT sum(pgsize) FROM dbstat WHERE {ours}"
         return int(connection.execute(pages).fetchone()[0])
 
 
-def reroute(fabric: Fabric, engine: str, snapshot: Path, when: float) -> None:
+def reroute(fabric: Fabric, engine: str, snapshot: Path) -> None:
     """A new OpenSM keeps none of the old routes, so as many change as ever would."""
     fabric.run("opensm", "-o", "-R", engine, "-F", "/dev/null", "-f", fabric.folder / "opensm.log")
     snapshot.mkdir(parents=True)
     for name, command in (("topology", ["ibnetdiscover"]), ("tables", ["dump_fts", "-n"])):
         with open(snapshot / name, "w") as file:
             subprocess.run(command, env=fabric.env, cwd=fabric.folder, stdout=file, check=True)
-        os.utime(snapshot / name, (when, when))
 
 
 def shuffled(fabric: str, dice: random.Random) -> str:
@@ -107,10 +105,9 @@ def size(options: argparse.Namespace) -> None:
                     fabric.console(f"ReLink {mended}" if mended else "", f"Unlink {failed}")
                 common.progress(title)
                 snapshot = (options.keep or folder) / f"day-{day}"
-                age_s = (options.days + 1 - day) * DAY_S
-                reroute(fabric, options.engine, snapshot, time.time() - age_s)
-                ctl = common.program("perfmgr-ctl")
-                common.time_once([ctl, "--db", database, "import", snapshot])
+                reroute(fabric, options.engine, snapshot)
+                ctl, age = common.program("perfmgr-ctl"), f"{options.days + 1 - day}d"
+                common.time_once([ctl, "--db", database, "import", "--at", age, snapshot])
                 if not options.keep:
                     shutil.rmtree(snapshot)
                 sizes.append(table_bytes(database))
