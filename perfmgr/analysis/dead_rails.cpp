@@ -31,7 +31,10 @@ std::vector<DeadRail> dead_at(history::Source& source, const history::Selected& 
         continue;
       const PortKey owner = cable_at(topology, rail).near.key();
       if (health::load_memory(source.reader().database(), owner).accepted_absence) continue;
-      dead.push_back({rail.key(), *rail.port->far_end});
+      const Node* far = topology.node(rail.port->far_end->node);
+      dead.push_back({.port = rail.key(),
+                      .far_end = *rail.port->far_end,
+                      .switch_gone = far != nullptr && far->is_switch() && !far->present});
       adapters.push_back(rail.node->guid);
     }
   }

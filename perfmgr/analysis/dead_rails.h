@@ -10,6 +10,7 @@ struct DeadRail {
   PortKey far_end;
   std::optional<Time> went_down;  // none if that event is no longer kept
   std::optional<Time> came_back;  // none if it was down to the end
+  bool switch_gone = false;       // the switch of its far end could not be reached
 };
 
 // Those that were dead when the period began or when it ended, less any that an operator has

@@ -103,7 +103,33 @@ std::string dead_rails_text(const JobAnalysis& result) {
   return fmt::format("{} So were {} more.", text, rails.size() - kMostNamed);
 }
 
+// The switch that took one of the job's own links with it.
+std::optional<Guid> lost_switch(const JobAnalysis& result) {
+  for (const DeadRail& rail : result.dead_rails()) {
+    // A cable that was not moved to a new switch still points at the old one.
+    const auto name = result.names().find(rail.far_end.node);
+    const bool replaced = name != result.names().end() && name->second.replaced_by;
+    if (rail.switch_gone && !replaced) return rail.far_end.node;
+  }
+  if (!result.lost_link()) return {};
+  // One that was back before the job's end has left only its events.
+  const LinkId id = *result.graph().find(*result.lost_link()->subject);
+  const Link& link = result.graph()[id];
+  const Guid leaf = (link.to_host ? link : result.graph()[link.reverse]).port.node;
+  const bool gone = std::ranges::any_of(result.events(), [&](const Event& event) {
+    return event.kind == EventKind::NodeGone && event.subject->node == leaf;
+  });
+  return gone ? std::optional(leaf) : std::nullopt;
+}
+
 VerdictText about_lost_link(const JobAnalysis& result) {
+  if (const auto leaf = lost_switch(result)) {
+    return {fmt::format("The switch {} was the cause: it was gone during the job.",
+                        name_of(result.names(), *leaf)),
+            {fmt::format("The job's hosts lost their links to it. Check the power, log and uplinks "
+                         "of {} before their cables.",
+                         name_with_place(result.names(), {*leaf, 0}))}};
+  }
   if (!result.lost_link()) {
     return {fmt::format("The rail {} was the cause: it was down during the job.",
                         name_of(result.names(), result.dead_rails().front().port))};

@@ -106,6 +106,15 @@ class TwoRails(harness.TestCase):
         self.assertEqual(self.incidents("mgmt"), [])
         self.assertIn("has lost its switch", self.ask("check", "gpu01")[1])
 
+    def test_a_job_blames_a_lost_leaf_and_not_one_of_its_cables(self):
+        self.cron()
+        self.fabric.console('Unlink "S-0002c90000a00020"')
+        self.cron()
+        self.cron()
+        job = self.work.query_json("job", "--hosts", "gpu[01-02]")
+        self.assertEqual(job["verdict"], "fabric")
+        self.assertIn("The switch leaf2 was the cause", job["summary"])
+
     def test_a_neighbour_without_node_info_is_named(self):
         self.fabric.console('Error "H-0002c90000b00060"[1] 100 17')
         self.cron()
@@ -175,6 +184,29 @@ class ManyHosts(harness.TestCase):
 
         self.assertEqual(self.check_after(swap), "OK - gpu01: 2 rails active\n")
         self.assertIn("FABRIC OK", self.work.query("health"))
+
+    def test_a_cable_that_was_left_out_of_a_new_leaf_is_not_blamed_on_the_old_one(self):
+        def swap(dump):
+            records = [each for each in dump.split("\n\n") if "caguid=0x2c90000b00050" not in each]
+            lines = [line for line in "\n\n".join(records).split("\n") if "b00050" not in line]
+            return "\n".join(lines).replace("a00020", "a00090")
+
+        self.check_after(swap)
+        self.assertIn("The rail gpu01 mlx5_1:1 was", self.work.query("job", "--hosts", "gpu01"))
+
+    def test_a_leaf_that_restarts_during_a_job_is_blamed(self):
+        fabric = self.work.rig(harness.ROOT / "tests/integration/two-rails.topo")
+        self.work.start_daemon("--interval", "200ms", fabric=fabric)
+        self.work.wait_for_sweeps(5)
+        fabric.console('Unlink "S-0002c90000a00020"')
+        harness.wait_until(lambda: self.work.query_csv("events", "--kind", "node_gone"))
+        fabric.console('ReLink "S-0002c90000a00020"')
+        fabric.route()
+        harness.wait_until(lambda: "4 rails" in self.work.query("check", "gpu*", check=False))
+        self.work.wait_for_sweeps(1)
+        job = self.work.query_json("job", "--hosts", "gpu[01-02]")
+        self.assertNotIn("dead_rails", job)
+        self.assertIn("The switch leaf2 was the cause", job["summary"])
 
     def test_a_card_that_takes_a_lost_ones_device_number_does_not_hide_the_loss(self):
         def lose(dump):
