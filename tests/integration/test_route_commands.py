@@ -84,6 +84,8 @@ class Recorded(OnIbsim):
         self.work.run("perfmgr-ctl", "--db", imported, "import", self.work.write("dump", dump))
         (row,) = self.work.query_csv("ports", f"lid:{last + 3}", db=imported)
         self.assertEqual(row["node_guid"], self.hosts[last]["node_guid"])
+        self.assertEqual(row["lmc"], "2")
+        self.assertRegex(self.work.query("ports", f"lid:{last}"), r"lmc\n.* 2\n")
 
     def test_the_users_of_a_link_are_those_that_ibtracert_sends_over_it(self):
         self.start()
@@ -213,8 +215,11 @@ class Traffic(harness.TestCase):
         for seed in (kinds, 2 * kinds):
             db = self.work.folder / f"{seed}.db"
             truth = scoring.record(plots.Plot(fabric, seed), db)
-            found[truth["adaptive"]] = self.work.query_json("routes", db=db)["routing"]
-        self.assertEqual(found, {False: "static", True: "adaptive"})
+            found[truth["adaptive"]] = {
+                self.work.query_json(*command, db=db)["routing"]
+                for command in (["routes"], ["route", "node00001", "node00064"])
+            }
+        self.assertEqual(found, {False: {"static"}, True: {"adaptive"}})
 
 
 if __name__ == "__main__":

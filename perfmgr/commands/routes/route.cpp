@@ -20,6 +20,9 @@ using namespace history;
 using namespace reports;
 using namespace std::chrono_literals;
 
+// Beyond this, reading every port's traffic would take far longer than the route itself.
+constexpr uint32_t kMostPortsToJudgeRouting = 8'000;
+
 struct Path {
   RouteEndpoint from;
   RouteEndpoint to;
@@ -227,7 +230,15 @@ Report answer(Input& input) {
   report.tables[0].title = "Load and errors of " + period_text(period);
   const TableAge age = table_age(source, names, reader.topology());
   add_table_age(source, names, age, report);
-  if (age.read) report.notes.emplace_back(kStaticOnly);
+  const std::optional<SweepStats>& sweep = source.status().last_sweep;
+  if (!age.read || !sweep || sweep->ports_planned <= kMostPortsToJudgeRouting) {
+    add_routing_mode(source, age, moment.until, report);
+  } else {
+    report.add_fact(for_programs("routing"), Cell());
+    report.notes.emplace_back(
+        "Under adaptive routing, packets may take other routes as well. 'perfmgr-query routes' "
+        "tells from the traffic whether it is on.");
+  }
   if (from.size() > 1 || to.size() > 1) {
     report.notes.push_back(
         "Rails are paired by their adapters' names, or else in order. Name an adapter or a port "

@@ -4,8 +4,10 @@
 
 #include "fabric/host.h"
 #include "naming/host_list.h"
+#include "perfmgr/analysis/frame_reader.h"
 #include "perfmgr/history/unrecorded.h"
 #include "perfmgr/reports/cell_text.h"
+#include "storage/status.h"
 
 namespace perfmgr::commands {
 
@@ -67,6 +69,30 @@ void add_table_age(history::Source& source, const history::PeriodNames& names,
   report.add_fact(for_programs("stale"), age.read ? Cell(age.stale) : Cell());
   report.notes.push_back(age.sentence);
   history::note_if_before_recording(source, at);
+}
+
+void add_routing_mode(history::Source& source, const history::TableAge& age, Time end,
+                      Report& report) {
+  using enum analysis::RoutingMode;
+  constexpr int kSweeps = 30;  // few, so that a large fabric is quick to read
+  const RunInfo& run = source.status().run;
+  analysis::RoutingMode mode = age.read ? Unclear : NoTables;
+  if (const auto recorded = source.recorded(); age.read && recorded && !run.imported) {
+    end = std::min(end, recorded->until);
+    mode = analysis::FrameReader(source, {end - kSweeps * run.interval, end}).paths().mode();
+  }
+  report.add_fact(for_programs("routing"), to_string(mode));
+  if (mode == Adaptive) {
+    report.text.emplace_back(
+        "The traffic shows adaptive routing. The tables give only the static routes: packets may "
+        "take any shortest path.");
+  } else if (mode == Static) {
+    report.notes.emplace_back("The traffic fits the tables, so routing is static.");
+  } else if (age.read) {
+    report.notes.emplace_back(
+        "The traffic does not show whether routing is adaptive. If it is, packets may take other "
+        "routes as well.");
+  }
 }
 
 }  // namespace perfmgr::commands

@@ -9,9 +9,6 @@
 // What `route`, `routes` and `verify` say alike.
 namespace perfmgr::commands {
 
-inline constexpr std::string_view kStaticOnly =
-    "Routes are the static ones. With adaptive routing, packets may take others as well.";
-
 std::string port_text(const history::PeriodNames& names, PortKey port);
 
 std::string_view end_name(RouteEnd end);  // "no_entry"
@@ -44,5 +41,9 @@ struct FaultText {
 // Adds the time asked about, and how far the tables can be believed.
 void add_table_age(history::Source& source, const history::PeriodNames& names,
                    const history::TableAge& age, reports::Report& report);
+
+// Says whether the traffic before `end` kept to the tables. That takes reading the whole fabric.
+void add_routing_mode(history::Source& source, const history::TableAge& age, Time end,
+                      reports::Report& report);
 
 }  // namespace perfmgr::commands

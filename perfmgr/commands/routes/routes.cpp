@@ -3,7 +3,6 @@
 #include <set>
 
 #include "fabric/host.h"
-#include "perfmgr/analysis/frame_reader.h"
 #include "perfmgr/analysis/route_balance.h"
 #include "perfmgr/commands/command.h"
 #include "perfmgr/commands/routes/route_text.h"
@@ -262,17 +261,6 @@ Report fabric_report(Input& input, const RoutedFabric& fabric) {
   return report;
 }
 
-// By the traffic of the last sweeps, which are few so that a large fabric is quick to read.
-analysis::RoutingMode routing_mode(Source& source, const RoutedFabric& fabric) {
-  if (!fabric.age.read) return analysis::RoutingMode::NoTables;
-  const std::optional<Period> recorded = source.recorded();
-  if (!recorded || source.status().run.imported) return analysis::RoutingMode::Unclear;
-  const Time end = std::min(fabric.names.period().until, recorded->until);
-  return analysis::FrameReader(source, {end - 30 * source.status().run.interval, end})
-      .paths()
-      .mode();
-}
-
 Report answer(Input& input) {
   const Time end = input.moment().until;
   const RoutedFabric fabric(input.source(), {end - Milliseconds(1), end});
@@ -280,17 +268,7 @@ Report answer(Input& input) {
       input.arguments().has("selector") ? link_report(input, fabric) : fabric_report(input, fabric);
   note_verdict_for_csv(input, report.summary + ".");
   add_table_age(input.source(), fabric.names, fabric.age, report);
-  const analysis::RoutingMode mode = routing_mode(input.source(), fabric);
-  report.add_fact(for_programs("routing"), to_string(mode));
-  if (mode == analysis::RoutingMode::Adaptive) {
-    report.text.emplace_back(
-        "The traffic shows adaptive routing. These are only the static routes: any host with a "
-        "shortest path over a link may use it.");
-  } else if (mode == analysis::RoutingMode::Static) {
-    report.notes.emplace_back("The traffic fits these routes.");
-  } else if (fabric.age.read) {
-    report.notes.emplace_back(kStaticOnly);
-  }
+  add_routing_mode(input.source(), fabric.age, end, report);
   return report;
 }
 

@@ -38,7 +38,8 @@ Row row_of(const PeriodNames& names, const Node& node, const Port& port) {
           far ? text_cell(place_in(names, far->node).label(far->number)) : Cell(),
           text_cell(place.rack),
           text_cell(place.height),
-          host_cell(node.type, names.find(node.guid), node.guid)};
+          host_cell(node.type, names.find(node.guid), node.guid),
+          is_unicast(port.lid) ? Cell(unsigned{port.lmc}) : Cell()};
 }
 
 Report answer(Input& input) {
@@ -61,6 +62,8 @@ Report answer(Input& input) {
     });
     return known ? Column{std::move(key)} : for_programs(std::move(key));
   };
+  const bool has_lmc =
+      std::ranges::any_of(positions, [&](size_t i) { return scope->port(i).lmc > 0; });
   Table table{
       .key = "ports",
       .columns = {{"", Unit::Port},
@@ -78,7 +81,8 @@ Report answer(Input& input) {
                   for_programs("far_label"),
                   shown_if("rack", [](const Place& place) { return !place.rack.empty(); }),
                   shown_if("height", [](const Place& place) { return !place.height.empty(); }),
-                  for_programs("host")},
+                  for_programs("host"),
+                  has_lmc ? Column{"lmc"} : for_programs("lmc")},
       .when_empty = "No ports."};
   table.stream = [scope, positions = std::move(positions)](RowSink& sink) {
     for (const size_t i : positions)
