@@ -257,11 +257,14 @@ class Comparison {
     const bool has_been_up = last && std::ranges::count(row.far.located.ports, last->key());
     std::string problem = fmt::format("{} <-> {} is {}", name(row.near), name(row.far),
                                       has_been_up ? "down" : "in the plan, but has no link");
-    std::string advice = fmt::format("plug in or reseat the cable between {} and {}",
-                                     place(row.near), place(row.far));
+    const std::string reseat = fmt::format("plug in or reseat the cable between {} and {}",
+                                           place(row.near), place(row.far));
+    std::string advice = reseat;
     for (const End* end : {&row.near, &row.far}) {
       if (!end->located.node) {
         problem += fmt::format("; the fabric has no {}", end->planned->device);
+        advice = fmt::format("check that {} is on and has that name, and then {}",
+                             end->planned->device, reseat);
       } else if (end->on_switch() && !end->located.node->present) {
         const PortKey gone{end->located.node->guid, 0};
         problem += fmt::format("; the switch {} is gone", layout_.name(gone));

@@ -141,8 +141,8 @@ void check_condition(const history::Scope& scope, const Layout& layout, Inspecti
 }
 
 std::string ratio_text(double ratio) {
-  return ratio >= 0.995 || ratio == 0 ? fmt::format("{:.3g}:1", ratio)
-                                      : fmt::format("1:{:.3g}", 1 / ratio);
+  return ratio >= 1 || ratio == 0 ? fmt::format("{:.3g}:1", ratio)
+                                  : fmt::format("1:{:.3g}", 1 / ratio);
 }
 
 std::string shape_text(const Layout& layout, std::span<const TierSize> tiers) {
