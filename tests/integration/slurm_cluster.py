@@ -11,9 +11,10 @@ class Cluster:
     """A controller and a slurmd for each node. `settings` are further lines of slurm.conf.
 
     With `accounting`, a list of further lines of slurmdbd.conf, it has slurmdbd and MariaDB too.
+    `users` are its users, each with an AdminLevel.
     """
 
-    def __init__(self, work, nodes, settings=(), accounting=None):
+    def __init__(self, work, nodes, settings=(), accounting=None, users=()):
         self.work, self.user = work, getpass.getuser()
         self.env = os.environ | {"SLURM_CONF": str(work.folder / "slurm.conf")}
         self.machine = socket.gethostname().partition(".")[0]
@@ -40,6 +41,8 @@ class Cluster:
         if accounting is not None:
             lines += self._start_accounting(accounting)
         work.write("slurm.conf", "\n".join(lines) + "\n")
+        if users:
+            self._add_users(users)
         self.controller = work.start("/usr/sbin/slurmctld", "-D", env=self.env)
         for node in nodes:
             work.start("/usr/sbin/slurmd", "-D", "-N", node.split()[0], env=self.env)
@@ -59,6 +62,12 @@ class Cluster:
         socket_file = f"--socket={self.work.folder}/sql.socket"
         self.work.run("mariadb", "--no-defaults", socket_file, "slurm_acct_db", "-e", statement)
 
+    def _add_users(self, users):
+        entities = [("cluster", "test"), ("account", "science")]
+        entities += [("user", u, "account=science", f"AdminLevel={users[u]}") for u in users]
+        for entity in entities:
+            self.work.run("sacctmgr", "-i", "add", *entity, env=self.env)
+
     def _start_munge(self):
         folder = self.work.folder
         self.work.write("key", "k" * 64).chmod(0o600)
@@ -68,12 +77,14 @@ class Cluster:
 
     def _start_accounting(self, settings):
         folder, sql_port, port = self.work.folder, harness.free_port(), harness.free_port()
-        (folder / "sql").mkdir()
+        options = ["--no-defaults", f"--user={self.user}", f"--datadir={folder}/sql"]
+        options += ["--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"]
+        options += ["--innodb-file-per-table=0"]
+        # Without the system tables slurmdbd has no stored procedures, and loses its users.
+        self.work.run("mariadb-install-db", *options, "--skip-test-db")
         self.work.start(
-            *("/usr/sbin/mariadbd", "--no-defaults", f"--user={self.user}", "--skip-grant-tables"),
-            *(f"--datadir={folder}/sql", f"--socket={folder}/sql.socket"),
-            *("--bind-address=127.0.0.1", f"--port={sql_port}", "--innodb-log-file-size=8M"),
-            *("--innodb-flush-log-at-trx-commit=0", "--innodb-file-per-table=0"),
+            *("/usr/sbin/mariadbd", *options, "--skip-grant-tables"),
+            *(f"--socket={folder}/sql.socket", "--bind-address=127.0.0.1", f"--port={sql_port}"),
         ).wait_for_port(sql_port)
         lines = [
             f"AuthInfo=socket={folder}/munge",

@@ -34,9 +34,8 @@ class Accounting(harness.TestCase):
         senders = ["alias", *scene.senders[1:]]
         nodes = [f"alias NodeHostname={scene.senders[0]}.example.org", *senders[1:]]
         nodes += scene.victim + scene.others[:5]
-        cluster = cls.cluster = Cluster(site, nodes, [QUICK], accounting=["PrivateData=jobs"])
-        cluster.run("sacctmgr", "-i", "add", "account", "science")
-        cluster.run("sacctmgr", "-i", "add", "user", "nobody,daemon", "account=science")
+        users = {"nobody": "None", "daemon": "None", "bin": "Operator"}
+        cluster = cls.cluster = Cluster(site, nodes, [QUICK], ["PrivateData=jobs"], users)
         cls.victim = submit(cluster, "-w", ",".join(scene.victim), user="nobody")
         cls.culprit = submit(cluster, "-w", ",".join(senders), "-J", ODD_NAME, user="daemon")
         cls.array = submit(cluster, "--array=0-1", "-w", scene.others[0])
@@ -105,8 +104,7 @@ class Accounting(harness.TestCase):
             self.assertNotRegex(printed, "daemon|no job")
 
     def test_an_operator_is_not(self):
-        self.cluster.run("sacctmgr", "-i", "modify", "user", "daemon", "set", "AdminLevel=Operator")
-        report = self.ask("jobs", *self.scene.period, user="daemon")
+        report = self.ask("jobs", *self.scene.period, user="bin")
         self.assertEqual((report["complete"], report["job_count"]), (True, 6))
 
     def test_private_jobs_are_served_only_with_the_setting(self):
