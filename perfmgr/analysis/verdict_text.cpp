@@ -36,7 +36,11 @@ std::string waiting(const Impact& impact) {
 
 std::string sharing(const Impact& impact) {
   if (impact.blame == Blame::Host) return "The link is one of the job's own.";
-  if (impact.share < 0.05F) return "The traffic on that link was not the job's.";
+  if (impact.share < 0.05F) {
+    return impact.blame == Blame::Own
+               ? "The link leads out of the job, but the job's own hosts were the senders."
+               : "The traffic on that link was not the job's.";
+  }
   if (impact.share < 0.95F) {
     return fmt::format("An estimated {} of the traffic on that link came from outside the job.",
                        percent(1 - impact.share));

@@ -156,6 +156,12 @@ class Incast(WithSlurm):
         self.assertEqual(self.named(), [("2", False)])
         self.assertIn('job 2 (mallory, "flood")', self.ask(*self.by_hosts)["text"][0])
 
+    def test_the_senders_are_told_that_the_traffic_was_theirs(self):
+        self.slurm(self.culprit)
+        report = self.ask("job", "--slurm", 2)
+        self.assertEqual(report["verdict"], "self_congestion")
+        self.assertIn("own hosts were the senders", " ".join(report["text"]))
+
     def test_jobs_that_share_the_senders_are_both_named_as_such(self):
         self.slurm(self.culprit, self.culprit._replace(id="3"))
         self.assertEqual(self.named(), [("2", True), ("3", True)])
