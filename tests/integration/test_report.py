@@ -27,6 +27,11 @@ class Report(harness.TestCase):
         self.assertIn("Changed: 1 link at another rate.", report["text"])
         self.assertIn("Of 48 cables, 1 is in trouble and getting worse.", report["text"])
 
+    def test_an_accepted_incident_is_counted_but_not_as_mended(self):
+        self.story.query("backup", self.work.db)
+        self.work.run("perfmgr-ctl", "--db", self.work.db, "accept", "--incident", 1)
+        self.assertIn("1 incident opened, 0 mended, 1 accepted, 0 still", self.work.query("report"))
+
     def test_the_port_in_advice_can_be_pasted(self):
         incident = self.story.query_json("health", check=False)["incidents"][0]
         selector = shlex.split(incident["advice"].partition("perfmgr-ctl accept")[2])

@@ -121,13 +121,14 @@ class Page {
                             for_programs("closed"),
                             for_programs("evidence")},
                 .title = "Incidents"};
-    size_t broke = 0, mended = 0, open = 0;
+    size_t broke = 0, mended = 0, waived = 0, open = 0;
     for (const Incident& incident : incidents) {
       broke += is_new(incident);
       open += is_open(incident);
       // One that an operator accepted is closed, but is not mended.
       const bool accepted = incident.resolution == "accepted";
       mended += !is_open(incident) && !accepted;
+      waived += !is_open(incident) && accepted;
       const char* state = is_open(incident) ? (is_new(incident) ? "new" : "still open")
                                             : (accepted ? "accepted" : "mended");
       table.rows.push_back({incident.id, state, to_string(incident.severity()),
@@ -141,8 +142,8 @@ class Page {
     report_.add_fact(for_programs("open"), open);
     if (!watched && broke == 0) return "what broke is unknown";
     if (incidents.empty()) return "no incidents";
-    return fmt::format("{} opened, {} mended, {} still open", count_of(broke, "incident"), mended,
-                       open);
+    return fmt::format("{} opened, {} mended, {}{} still open", count_of(broke, "incident"), mended,
+                       waived > 0 ? fmt::format("{} accepted, ", waived) : "", open);
   }
 
   // A night without incidents means little if the recorder has stopped.
@@ -171,7 +172,7 @@ class Page {
     for (const Event& change : changes) ++counts[change.kind];
     std::vector<std::string> parts;
     for (const auto& [kind, count] : counts) parts.push_back(changes_text(kind, count));
-    report_.text.push_back(changes.empty() ? "Nothing changed in the fabric."
+    report_.text.push_back(changes.empty() ? "The cabling is as it was at the start."
                                            : fmt::format("Changed: {}.", fmt::join(parts, ", ")));
     // The rare kinds go first, so that a thousand reboots do not hide one replaced switch.
     std::ranges::stable_sort(changes, {}, [&](const Event& change) {
