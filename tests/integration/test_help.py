@@ -54,6 +54,14 @@ class Completion(harness.TestCase):
         self.assertEqual(self.complete("perfmgrd --ca-"), ["--ca-port"])
         self.assertEqual(self.complete("perfmgrd --keep-5"), ["--keep-5m-rollups"])
 
+    def test_jobs_and_routes(self):
+        self.assertEqual(self.complete("perfmgr-query jo"), ["job", "jobs"])
+        self.assertEqual(self.complete("perfmgr-query jobs --ru"), ["--running"])
+        self.assertEqual(self.complete("perfmgr-query serve --j"), ["--job-owners"])
+        self.assertEqual(self.complete("perfmgr-query events --kind rer"), ["rerouted"])
+        self.assertEqual(self.complete("perfmgrd --j"), ["--job-owners"])
+        self.assertEqual(self.complete("perfmgrd --skip-r"), ["--skip-routes"])
+
     def test_choices_that_the_help_gives_in_a_sentence(self):
         self.assertEqual(self.complete("perfmgr-query top --by st"), ["stall"])
         self.assertEqual(self.complete("perfmgrd --optional-counters v"), ["vl-wait"])
@@ -73,6 +81,8 @@ class Completion(harness.TestCase):
         self.assertEqual(self.complete(f"{history} node"), [r"node001\ mlx5_0", r"node002\ mlx4_0"])
         self.assertEqual(self.complete(f"{history} 'node001"), ["node001 mlx5_0"])
         self.assertEqual(self.complete(f"{history} old:"), ["1", "2", "7"])
+        jobs = f"perfmgr-query --db {self.work.db} jobs"
+        self.assertEqual(self.complete(f"{jobs} --link old:"), ["1", "2", "7"])
         self.assertEqual(self.complete(rf"{history} node002\ mlx4_0:"), ["1", "2"])
         self.assertEqual(self.complete(f"{history} leaf$")[0], r"leaf\$\(touch\ ran\)")
         self.assertEqual(self.complete(f"perfmgr-ctl --db {self.work.db} silence ol"), ["old"])

@@ -2,9 +2,13 @@
 
 import os
 import re
+import time
 
 import harness
 from ibdiagnet import write_folder
+
+from tests.rig import stand_in_sacct
+from tests.rig.stand_in_sacct import Job
 
 DOCS = harness.ROOT / "docs"
 PAGES = [harness.ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
@@ -45,7 +49,8 @@ def blocks(page, kind):
 
 def outline(text):
     """Numbers, times and the breaks of lines differ from run to run."""
-    return re.sub(r"[\d.,]*\d", "0", " ".join(text.split()))
+    text = re.sub(r"\d{4}-\d\d-\d\d ", "", " ".join(text.split()))
+    return re.sub(r"(\d+[dhms])+\b|[\d.,]*\d", "0", text)
 
 
 def anchors(page):
@@ -81,7 +86,14 @@ class Examples(harness.TestCase):
     def test_the_commands_run_and_print_what_is_shown(self):
         port = harness.free_port()
         write_folder(self.work.folder / "ibdiagnet2", "2026-11-01 08:00:00")
-        self.env = os.environ | {"DB": str(self.work.db), "PORT": str(port)}
+        now = int(time.time())
+        jobs = [
+            Job("4650", "node[00017-00032]", now - 107 * 60, now - 91 * 60),
+            Job("4711", "node[00017-00032]", now - 54 * 60, now - 18 * 60),
+            Job("4720", "node[00017-00024]", now - 10 * 60, None, "bob", "solve"),
+        ]
+        self.env = stand_in_sacct.install(self.work.folder, jobs)
+        self.env |= {"DB": str(self.work.db), "PORT": str(port)}
         self.env["PATH"] = f"{harness.BUILD / 'bin'}:{self.env['PATH']}"
         fabric = ("--simulate", "fattree:8:8", "--backfill", "2h")
         daemon = self.work.start_daemon("--config", os.devnull, *fabric, "--listen", port)

@@ -23,7 +23,7 @@ examples.
 	checks every table and chunk.
 
 *ports* [_SELECTOR_] [*--at* _TIME_] [*--state* _STATE_] [*--type* _TYPE_]
-	Each port's name, far end, width, speed and state.
+	Each port's name, far end, width, speed, state, LID and LMC.
 
 *history* [_SELECTOR_] [*--step* _DURATION_ | *--points* _N_] [*--counters* _LIST_] [*--per* _WHAT_]
 	Rates, utilisation, stall, errors and events over time, for each *port*,
@@ -39,17 +39,19 @@ examples.
 	The error counts that grew, with both ends, the worst cable first.
 
 *events* [_SELECTOR_] [*--kind* _LIST_]
-	Links up and down, speed and cabling changes, clears and stuck counters.
+	Links up and down, speed and cabling changes, reroutes (*rerouted*), subnet
+	managers, clears and stuck counters.
 
 *check* _HOSTS_ [*--ports* _N_] [*--max-age* _DURATION_]
 	Whether every rail of the hosts is active, at full rate, answering and free
-	of incidents, in one line that serves as a drain reason. With *--ports*, each
+	of incidents, *unroutable* among them, in one line that serves as a drain reason. With *--ports*, each
 	host must have that many rails. It ignores silences, and exits as *health* does.
 
 *health* [_SELECTOR_] [*--max-age* _DURATION_]
 	Open incidents, as a monitoring plugin reports them. A last sweep that is
 	older than *--max-age* makes the answer unknown. *--since* adds closed
-	incidents, and *--format script* prints the *perfquery*(8) commands that would
+	incidents. One whose cause has gone is *recovering* until it closes, and
+	*--format script* prints the *perfquery*(8) commands that would
 	clear stuck error counters.
 
 *verify* [*--plan* _FILE_]... [*--max-age* _DURATION_]
@@ -79,14 +81,21 @@ examples.
 	Follows stalls downstream to the links where they started, and groups them
 	into episodes: when, the root, its kind, who sent, who was held up, and the
 	evidence. It uses the forwarding tables, and says whether it took routing to
-	be static or adaptive.
+	be static or adaptive. With Slurm, it names the jobs behind each episode and
+	those that it hurt.
 
 *job* *--hosts* _LIST_ | *--slurm* _JOBID_
 	A verdict on whether the fabric slowed a job, then its traffic, the hosts
 	and rails that stand out, and congestion, errors and events on the links
 	that it can use. *--slurm* asks *sacct*(1), and takes a job, a step
 	(4711.0), an array or one of its tasks (4711\_3), of this cluster or
-	another (beta:4711).
+	another (beta:4711). Where outside traffic did the harm, it names the other
+	job and its owner.
+
+*jobs* [*--link* _PORT_] [*--running*] [*--limit* _N_]
+	Slurm's jobs in the period, with the fabric's effect on each, worst first.
+	*--link* keeps those that ran over a cable, and *--running* those that are
+	running now. It asks *sacct*(1) as you, so Slurm's PrivateData applies.
 
 *compare* [*--good-slurm* _JOBID_] [*--bad-slurm* _JOBID_]
 	Median, 99th percentile and worst of throughput and stall in two runs, and
@@ -98,11 +107,13 @@ examples.
 	The ports that a packet leaves by, each with its load, stall and errors
 	over five minutes or *--since*. Each end is a host, adapter, port, switch,
 	GUID or LID. Hosts are paired rail by rail. It says where a route breaks,
-	and when the forwarding tables were read.
+	when the forwarding tables were read and, up to 8,000 ports, whether the
+	traffic shows adaptive routing.
 
 *routes* [_SELECTOR_] [*--at* _TIME_]
 	The hosts that are routed over a link, each way. Without a selector, the
-	hosts that cannot reach each other, and uneven routes among equal links.
+	hosts that cannot reach each other, and uneven routes among equal links. It
+	says whether the traffic shows adaptive routing.
 
 *watch* [_SELECTOR_] [*--by* _WHAT_] [*--count* _N_]
 	On a terminal, a table that refreshes with each sweep. For one host or
@@ -135,10 +146,11 @@ examples.
 *backup* _FILE_
 	Make a consistent copy, of everything or of one period.
 
-*serve* [*--listen* _ADDRESS_] [*--token-file* _FILE_]
+*serve* [*--listen* _ADDRESS_] [*--token-file* _FILE_] [*--job-owners*]
 	Serve the web page and the JSON API without a daemon. Beyond loopback,
 	clients must send the token. *--allowed-hosts* gives more host names that
-	they may use, and *--query-timeout* limits each query.
+	they may use, and *--query-timeout* limits each query. The owners and names of
+	Slurm's jobs are served only with *--job-owners*.
 
 # OPTIONS
 
@@ -176,8 +188,9 @@ commas. They are resolved as of the period asked about.
 
 *--since* and *--until* take 90m, "2h ago", 14:00, "yesterday 14:00",
 "tuesday 09:00", "Jan 31 14:00", ISO 8601 or seconds since 1970. Times are local unless they end
-in Z, UTC or an offset. *export* and *backup* default to everything; *ports*,
-*topology*, *health* and *watch* to the present; the others to the last hour.
+in Z, UTC or an offset. *export* and *backup* default to everything; *cables*
+and *report* to a day; *ports*, *topology*, *routes*, *health* and *watch* to the
+present; the others to the last hour.
 
 # MARKS
 
@@ -188,8 +201,8 @@ lists the rest.
 
 # EXIT STATUS
 
-0 on success, 1 on failure, and 2 for a mistake in the request. *health* exits
-with 0 for healthy, 1 for a warning, 2 for critical and 3 for unknown.
+0 on success, 1 on failure, and 2 for a mistake in the request. *health*, *check*
+and *verify* exit with 0 for healthy, 1 for a warning, 2 for critical and 3 for unknown.
 
 # ENVIRONMENT
 
@@ -204,6 +217,7 @@ with 0 for healthy, 1 for a warning, 2 for critical and 3 for unknown.
 ```
 perfmgr-query top --by stall --since 'yesterday 14:00' --until 15:00
 perfmgr-query history 'node[001-064]' --per all --since 2h
+perfmgr-query jobs --link leaf07:12 --running
 perfmgr-query export leaf07:12 --format csv
 ```
 

@@ -129,6 +129,7 @@ All but the first four are also keys of the configuration file, without the dash
 	Do not read the switches' forwarding tables. Otherwise they are read in either mode, by the
 	first shard, at up to 1,000 queries a second: twice at the start and after a reroute, and a
 	sample of each in between. A run with *--sweeps* waits for them on up to about 1,000 hosts.
+	Without them there is no *route*, *rerouted* event or *unroutable* incident.
 
 ## Retention
 
@@ -150,12 +151,12 @@ All but the first four are also keys of the configuration file, without the dash
 *--min-free* _SIZE_
 	With less free disk than this, the file stops growing. Default: 500MB.
 
-## HTTP
-
 *--confirm-deletion* _KEY=VALUE_
 	Let that setting delete much of the history at once. Without it, a shorter
 	retention or a *--max-size* that would is held back, and the log says how much
 	would go.
+
+## HTTP
 
 *--listen* _HOST:PORT_
 	Serve the page, the API and /metrics; a bare port is on loopback.

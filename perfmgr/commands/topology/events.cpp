@@ -113,22 +113,23 @@ Report answer(Input& input) {
 Command events_command() {
   return {
       .spec = {.name = "events",
-               .summary = "Links up and down, speed and cabling changes, clears, stuck counters",
+               .summary =
+                   "Links up and down, speed and cabling changes, reroutes, clears, stuck counters",
                .positionals = {selector_argument()},
                .options = {since_option(),
                            until_option(),
                            {.name = "kind",
                             .value_name = "LIST",
-                            .help = "Only events of these kinds",
+                            .help = fmt::format("Only events of these kinds: {}",
+                                                fmt::join(kind_names(), ", ")),
                             .repeatable = true},
                            limit_option("0")},
                .examples = {{"perfmgr-query events --since yesterday", "What happened overnight"},
                             {"perfmgr-query events leaf07 --since 30d --kind link_down",
                              "How often a switch's links have dropped"}},
-               .details = fmt::format("A burst, such as a lost switch's events, is shown as one "
-                                      "line. CSV, JSON and --kind give every event, and --table "
-                                      "digest gives those lines in any format. The kinds are {}.",
-                                      fmt::join(kind_names(), ", "))},
+               .details =
+                   "A burst, such as a lost switch's events, is shown as one line. CSV, JSON and "
+                   "--kind give every event, and --table digest gives those lines in any format."},
       .answer = answer};
 }
 
