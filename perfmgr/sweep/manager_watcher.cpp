@@ -40,6 +40,14 @@ void ManagerWatcher::take_scan(const Topology& scan) {
   next_round_ = Instant::min();
 }
 
+std::vector<Guid> ManagerWatcher::fallen_silent() const {
+  std::vector<Guid> nodes;
+  for (const auto& [key, candidate] : candidates_) {
+    if (candidate.misses > 0 && candidate.misses <= kMostMisses) nodes.push_back(key.node);
+  }
+  return nodes;
+}
+
 void ManagerWatcher::check(Instant now) {
   if (std::exchange(checking_, true)) return;
   checked_ = true;

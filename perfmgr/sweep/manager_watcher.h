@@ -41,6 +41,8 @@ class ManagerWatcher {
   }
   // None until all have been asked.
   const std::optional<SubnetManagers>& managers() const { return managers_; }
+  // The nodes of those that have only just stopped answering.
+  std::vector<Guid> fallen_silent() const;
 
  private:
   struct Candidate {

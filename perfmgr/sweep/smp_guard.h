@@ -17,12 +17,16 @@ class SmpGuard {
     const auto found = nodes_.find(node);
     return blocks_all() || (found != nodes_.end() && found->second.blocks());
   }
+  // Those that left their last NodeInfo unanswered.
+  std::vector<Guid> ignoring_nodes() const {
+    std::vector<Guid> ignoring;
+    for (const auto& [node, gate] : nodes_) ignoring.push_back(node);
+    return ignoring;
+  }
   // Those that are blocked by themselves.
   std::vector<Guid> blocked_nodes() const {
-    std::vector<Guid> blocked;
-    for (const auto& [node, gate] : nodes_) {
-      if (gate.blocks()) blocked.push_back(node);
-    }
+    std::vector<Guid> blocked = ignoring_nodes();
+    std::erase_if(blocked, [&](Guid node) { return !nodes_.at(node).blocks(); });
     return blocked;
   }
   bool blocks_any() const {

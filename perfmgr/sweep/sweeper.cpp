@@ -291,6 +291,8 @@ bool Sweeper::note_progress(Instant now) {
     walked_ = now;
     link_checker_.check_next_links();
     managers_.check(now);
+    // A manager that has stopped answering may be alive behind an M_Key.
+    for (const Guid node : managers_.fallen_silent()) verifier_.confirm_node(node);
     verifier_.confirm_next_devices();
     return true;
   }

@@ -217,17 +217,20 @@ void Verifier::require_confirmation(DeviceIndex index, Instant now) {
   hold_done(index);
 }
 
+void Verifier::confirm_node(Guid guid) {
+  const Node* node = view_.topology()->node(guid);
+  if (!node) return;
+  const auto port = std::ranges::find_if(node->ports, &Port::up);
+  if (port == node->ports.end()) return;
+  const DeviceIndex index =
+      targets_.find_device({guid, node->is_switch() ? uint8_t{} : port->number});
+  if (index != kNone && targets_.devices[index].capabilities) confirm(index);
+}
+
 void Verifier::confirm_next_devices() {
   constexpr size_t kDevicesPerSweep = 2;
-  // The guard lets one of these through when it is time for a probe.
-  for (const Guid guid : guard_.blocked_nodes()) {
-    const Node* node = view_.topology()->node(guid);
-    const auto port = std::ranges::find_if(node->ports, &Port::up);
-    if (port == node->ports.end()) continue;
-    const DeviceIndex index =
-        targets_.find_device({guid, node->is_switch() ? uint8_t{} : port->number});
-    if (index != kNone && targets_.devices[index].capabilities) confirm(index);
-  }
+  // Once one of these is blocked, the guard lets it through only when it is time for a probe.
+  for (const Guid node : guard_.ignoring_nodes()) confirm_node(node);
   for (size_t i = 0; i < std::min(kDevicesPerSweep, targets_.devices.size()); ++i) {
     if (confirming_ >= settings_.max_smps) return;  // readings are waiting for theirs
     confirm_cursor_ = (confirm_cursor_ + 1) % targets_.devices.size();

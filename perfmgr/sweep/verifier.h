@@ -33,6 +33,8 @@ class Verifier {
 
   // Checks the next few devices' GUIDs, for a move that did not show in any reading.
   void confirm_next_devices();
+  // Checks its GUID, and so whether it answers SMPs at all.
+  void confirm_node(Guid node);
   // To be called when most readings of a sweep are in. Holds those that are plausible, but that
   // another device could have given just as well. Later ones are screened as they come.
   void screen();

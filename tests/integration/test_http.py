@@ -57,10 +57,11 @@ class Serve(harness.TestCase):
             "search": {"text": "node"},
             "cable": {"selector": f"{self.node}:1"},
             "check": {"selector": self.node, "format": "json"},
+            "route": {"from": self.node, "to": "node00009"},
             "job": {"hosts": "node*", **self.period},
             "compare": {"hosts": "node*", "since": "5m"},
         }
-        for name in listed:
+        for name in listed - {"jobs"}:  # which needs Slurm
             with self.subTest(name):
                 answer = get(f"{self.url}/api/v1/{name}", needs.get(name, {}))
                 self.assertEqual(answer.status, 200, answer.text)

@@ -169,6 +169,7 @@ TEST_CASE("one device with an M_Key that we lack is named, spared SMPs and still
   Site site;
   site.settings.run.mode = GENERATE(Mode::Profile, Mode::Health);
   const PortKey port = GENERATE(false, true) ? site.far_end(site.host(9)) : site.host(9);
+  CAPTURE(site.settings.run.mode, port == site.host(9));
   site.fabric.stop_manager(site.host(0));
   site.fabric.start_manager(site.host(9));
   site.record(3);
