@@ -66,10 +66,12 @@ void check_firmware(const Layout& layout, const std::unordered_map<Guid, Firmwar
                     Inspection& inspection);
 // Also the links that they have left in Init. `managers` is null if they were never recorded.
 void check_managers(const Layout& layout, const SubnetManagers* managers, Inspection& inspection);
-// What has been recorded of each of the ports.
-using ReadGrowth = std::function<std::vector<Summary>(const std::vector<PortKey>&)>;
-// Errors that a cable's counters hold, however old.
-void check_errors(const Layout& layout, const Ledger& ledger, const ReadGrowth& read_growth,
+// What has been recorded of each of the ports since a time.
+using ReadGrowth = std::function<std::vector<Summary>(const std::vector<PortKey>&, Time)>;
+// Errors that a cable's counters hold, however old, unless they are from before it was `fitted` in
+// one of its ports.
+void check_errors(const Layout& layout, const Ledger& ledger,
+                  const std::unordered_map<PortKey, Time>& fitted, const ReadGrowth& read_growth,
                   Inspection& inspection);
 
 }  // namespace perfmgr::cabling

@@ -61,6 +61,18 @@ CounterSet many_at(const Cable& cable, CableEnd end, const Ledger& ledger) {
   return many;
 }
 
+// Whether the counts that stand out at this end have hardly grown, and would have shown it.
+bool is_quiet(const Cable& cable, CableEnd end, const Ledger& ledger, const Summary& growth) {
+  const bool faces_host = end.node->is_switch() && !cable.between_switches();
+  for (const Counter counter : many_at(cable, end, ledger)) {
+    if (growth.covered.count() == 0 || ledger.find(end.key())->stuck().has(counter) ||
+        is_many(counter, growth.sums[counter], faces_host)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // `growth` is of the near end and the far one.
 Defect errors_on(const Cable& cable, const Layout& layout, const Ledger& ledger,
                  std::span<const Summary> growth) {
@@ -235,7 +247,8 @@ void check_managers(const Layout& layout, const SubnetManagers* managers, Inspec
   inspection.defects.push_back(std::move(defect));
 }
 
-void check_errors(const Layout& layout, const Ledger& ledger, const ReadGrowth& read_growth,
+void check_errors(const Layout& layout, const Ledger& ledger,
+                  const std::unordered_map<PortKey, Time>& fitted, const ReadGrowth& read_growth,
                   Inspection& inspection) {
   size_t unread = 0;
   std::vector<const Cable*> faulty;
@@ -249,10 +262,22 @@ void check_errors(const Layout& layout, const Ledger& ledger, const ReadGrowth& 
     if (many_at(cable, cable.near, ledger).empty() && many_at(cable, *cable.far, ledger).empty()) {
       continue;
     }
-    faulty.push_back(&cable);
-    ends.insert(ends.end(), {cable.near.key(), cable.far->key()});
+    const std::vector own{cable.near.key(), cable.far->key()};
+    std::optional<Time> since;
+    for (const PortKey end : own) {
+      if (fitted.contains(end)) since = std::max(since, std::optional(fitted.at(end)));
+    }
+    if (!since) {
+      faulty.push_back(&cable);
+      ends.insert(ends.end(), own.begin(), own.end());
+    } else if (const auto growth = read_growth(own, *since);
+               !is_quiet(cable, cable.near, ledger, growth[0]) ||
+               !is_quiet(cable, *cable.far, ledger, growth[1])) {
+      inspection.defects.push_back(errors_on(cable, layout, ledger, growth));
+    }
   }
-  const std::vector<Summary> growth = ends.empty() ? std::vector<Summary>() : read_growth(ends);
+  const std::vector<Summary> growth =
+      ends.empty() ? std::vector<Summary>() : read_growth(ends, Period::everything().since);
   for (size_t i = 0; i < faulty.size(); ++i) {
     inspection.defects.push_back(
         errors_on(*faulty[i], layout, ledger, std::span(growth).subspan(2 * i, 2)));

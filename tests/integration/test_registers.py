@@ -67,7 +67,7 @@ def module(number, in_microwatts):
     return under("page_data.pddr_module_info_ext", fields | light)
 
 
-def add_port(registers, lid, number, local):
+def add_port(registers, lid, number, local, serial=None):
     port = {"local_port": local, "pnat": 0}
     first_lane = 4 if number == 2 else 0
     lanes = {f"lane_module_mapping[{i}].tx_lane": first_lane + i for i in range(4)}
@@ -80,7 +80,8 @@ def add_port(registers, lid, number, local):
         registers.set(lid, "PDDR", port | {"page_select": page}, fields)
     for unit in (0, 1):
         index = port | {"page_select": 3, "module_info_ext": unit}
-        registers.set(lid, "PDDR", index, module(number, unit))
+        other = under("page_data.pddr_module_info_ext", {"vendor_sn": serial} if serial else {})
+        registers.set(lid, "PDDR", index, module(number, unit) | other)
     bins = {"active_hist_type": 1, "num_of_bins": 3}
     for i, (low, high) in enumerate([(0, 0), (1, 2), (3, 15)]):
         bins |= {f"bin_range[{i}].low_val": low, f"bin_range[{i}].high_val": high}
@@ -292,6 +293,40 @@ class ByTheTables(harness.TestCase):
             mask = int.from_bytes(encode(name, bit)[:16], "big")
             sent = [request.head for request in self.requests if request.register == id]
             self.assertEqual({head & mask for head in sent}, {0})
+
+
+class Replacement(harness.TestCase):
+    def test_a_new_cable_answers_only_for_its_own_errors(self):
+        fabric = self.work.rig("fattree:4:2", hardware="stock")
+        adapter = [port for port in fabric.ports if port.kind == "C"][2]
+        place, selector = f"{adapter.node_id}[1]", f"{adapter.guid:#018x}"
+        registers = Registers(fabric.folder)
+        add_device(registers, adapter.lid)
+
+        def fit(serial):
+            add_port(registers, adapter.lid, 1, 1, serial)
+            registers.publish()
+
+        def blamed_after(errors):
+            fabric.console(f"PerformanceSet {place} PortCounters.SymbolErrorCounter={errors}")
+            self.work.wait_for_sweeps(2)
+            findings = self.work.query_json("verify", check=False)["findings"]
+            return [row["problem"] for row in findings if row["kind"] == "errors"]
+
+        fit("OLD1")
+        daemon = self.work.start_daemon("--interval", "200ms", fabric=fabric)
+        self.work.wait_for_sweeps(1)
+        # Only the adapter's end gives the serial number.
+        daemon.wait_until(lambda: "OLD1" in self.work.query("cables", selector))
+        self.assertEqual(len(blamed_after(900)), 1)
+        fabric.console(f"Unlink {place}")
+        daemon.wait_until(lambda: self.work.query_csv("events", "--kind", "link_down"))
+        fit("NEW2")
+        fabric.console(f"ReLink {place}")
+        fabric.route()
+        daemon.wait_until(lambda: self.work.query_csv("events", "--kind", "cable_replaced"))
+        self.assertEqual(blamed_after(902), [])
+        self.assertIn("grew by 50 ", blamed_after(950)[0])
 
 
 if __name__ == "__main__":

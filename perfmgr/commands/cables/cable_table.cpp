@@ -20,7 +20,8 @@ Table cables_table(std::span<const CableRecord> cables, const PeriodNames& names
   table.columns.insert(table.columns.end(), {{"drops", Unit::Count},
                                              {"temperature", Unit::None, "temp C"},
                                              {"light", Unit::None, "light dBm"},
-                                             {"serial"},
+                                             for_people("serial"),
+                                             for_programs("serial"),
                                              for_programs("far_serial"),
                                              for_programs("label"),
                                              for_programs("far_label"),
@@ -53,10 +54,11 @@ Table cables_table(std::span<const CableRecord> cables, const PeriodNames& names
           return end.receiver.time_of(end.earlier.bits()) >= kShortestPast && end.lately.bits() > 0;
         });
     row.insert(row.end(),
-               {cable.drops, cable.temperature(), cable.weakest_light(), text_cell(near.serial),
-                far ? text_cell(far->serial) : Cell(), label(&near), label(far),
-                cable.share_of_limit(), comparable ? Cell(cable.worsening) : Cell(), cable.fitted,
-                cable.incident ? Cell(to_string(*cable.incident)) : Cell(),
+               {cable.drops, cable.temperature(), cable.weakest_light(),
+                text_cell(far && near.serial.empty() ? far->serial : near.serial),
+                text_cell(near.serial), far ? text_cell(far->serial) : Cell(), label(&near),
+                label(far), cable.share_of_limit(), comparable ? Cell(cable.worsening) : Cell(),
+                cable.fitted, cable.incident ? Cell(to_string(*cable.incident)) : Cell(),
                 text_cell(cable_evidence(cable, names)), place(near.port)});
     table.rows.push_back(std::move(row));
   }

@@ -132,10 +132,15 @@ void check_condition(const history::Scope& scope, const Layout& layout, Inspecti
   check_firmware(layout, read_firmware(reader), inspection);
   const auto latest = storage::latest_managers(reader.database());
   check_managers(layout, latest ? &latest->managers : nullptr, inspection);
-  const auto growth = [&](const std::vector<PortKey>& ports) {
-    return reader.totals({ports, Period::everything(), kPhysicalErrors}).ports;
+  const auto growth = [&](const std::vector<PortKey>& ports, Time since) {
+    return reader.totals({ports, {since, Period::everything().until}, kPhysicalErrors}).ports;
   };
-  check_errors(layout, reader.ledger(), growth, inspection);
+  std::unordered_map<PortKey, Time> fitted;
+  for (const Event& event : reader.events(
+           Period::everything(), {.kinds = {EventKind::CableReplaced, EventKind::CableMoved}})) {
+    if (event.subject) fitted[*event.subject] = event.time;
+  }
+  check_errors(layout, reader.ledger(), fitted, growth, inspection);
   check_error_rates(scope, layout, inspection);
   check_routes(scope.source(), scope.topology(), inspection);
 }
