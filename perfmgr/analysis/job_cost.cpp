@@ -7,10 +7,7 @@
 namespace perfmgr::analysis {
 namespace {
 
-// A job can lose this many times what it waited on its worst link: its transfers wait at different
-// times.
-constexpr float kLeverage = 2.5F;
-// One that sends small messages feels the delay in the queues too, which no counter shows.
+// A job that sends small messages feels the delay in the queues too, which no counter shows.
 constexpr float kMostLeverage = 6;
 // A job that computes between its exchanges waits in one stretch, not many.
 constexpr size_t kLongestPause = 3;
@@ -18,7 +15,8 @@ constexpr size_t kNear = 12;
 
 class Estimator {
  public:
-  explicit Estimator(std::span<const JobStep> steps) : steps_(steps), shown_(steps.size()) {
+  Estimator(std::span<const JobStep> steps, float leverage)
+      : steps_(steps), leverage_(leverage), shown_(steps.size()) {
     for (const JobStep& step : steps) {
       throughput_.push_back(step.throughput);
       lost_.push_back(known(step.throughput) ? step.waiting : Estimate());
@@ -93,7 +91,7 @@ class Estimator {
     for (size_t i = first; i <= last; ++i) {
       if (!known(throughput_[i])) continue;
       Estimate& lost = lost_[i];
-      if (fell && fall <= kLeverage * rise) {
+      if (fell && fall <= leverage_ * rise) {
         const float weight = std::min(steps_[i].waiting.most / inside.waiting, 1 / measured.most);
         shown_[i] = fall * weight;
         lost = measured * weight;
@@ -111,6 +109,7 @@ class Estimator {
   }
 
   std::span<const JobStep> steps_;
+  float leverage_;
   std::vector<float> throughput_;
   std::vector<Estimate> lost_;
   std::vector<float> shown_;
@@ -118,8 +117,8 @@ class Estimator {
 
 }  // namespace
 
-Cost estimate_cost(std::span<const JobStep> steps) {
-  Estimator estimator(steps);
+Cost estimate_cost(std::span<const JobStep> steps, float leverage) {
+  Estimator estimator(steps, leverage);
   // From the slightest up, as heavy waiting can come and go on top of lighter.
   for (const float level : {0.02F, 0.04F, 0.08F, 0.16F, 0.32F, 0.64F}) {
     estimator.weigh_stretches(level);

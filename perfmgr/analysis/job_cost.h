@@ -22,8 +22,14 @@ struct Cost {
   std::vector<Estimate> steps;  // the loss in each
 };
 
+// A job can lose this many times what it waited on its worst link: its transfers wait at different
+// times.
+inline constexpr float kLeverage = 1.5F;
+// A slow host takes data into its buffers without a stall, so less of the wait for it is counted.
+inline constexpr float kHostLeverage = 4;
+
 // A job loses the time for which it waits. Where the waiting comes or goes, the job's throughput
-// gives a better measure, but a fall counts only if there was enough waiting to explain it.
-Cost estimate_cost(std::span<const JobStep> steps);
+// gives a better measure, but a fall counts only up to `leverage` times the waiting.
+Cost estimate_cost(std::span<const JobStep> steps, float leverage = kLeverage);
 
 }  // namespace perfmgr::analysis

@@ -29,6 +29,12 @@ void raise(Estimate& worst, Estimate other) {
            std::max(worst.most, other.most)};
 }
 
+// For what part of the time the job's bursts can wait for others' on a link, if it has between
+// these parts of its bytes. The lesser of the two is delayed whenever it finds the link in use.
+float sharing_on(const Load& load, float least, float most) {
+  return std::min(least, 1 - most) * square(or_zero(load.utilisation));
+}
+
 // Whether another link that rises from the same switch, or descends to it, was free.
 bool has_way_round(const LinkGraph& graph, const Frame& frame, LinkId id) {
   const bool down = graph[id].heading == Heading::Down;
@@ -86,7 +92,8 @@ Estimate JobWaiting::waiting(const Frame& frame, LinkId id) const {
   // A greater share leaves less to the rivals, so it need not wait for longer.
   const float rivals = count_rivals(frame, id);
   const float fair = std::clamp(1 / (1 + rivals), share.likely, share.most);
-  const float most = std::max({likely, waits(fair, rivals), waits(share.most, rivals)}) +
+  const float most = std::max({likely, waits(fair, rivals), waits(share.most, rivals),
+                               sharing_on(load, share.likely, share.likely)}) +
                      share.most * load.errors * kMostSecondsForError;
   return {std::min(least, likely), likely, std::min(most, 1.0F)};
 }
@@ -121,6 +128,27 @@ Waits JobWaiting::blame(const Frame& frame, const RootLink& root) const {
   }
   if (drains_like_peers(frame, root.link)) return between_fabric_and_job({});
   return {Estimate(), kCertainly, Estimate()};
+}
+
+// Two bursts that meet on a link take turns, and buffers hide most of that wait from the counters.
+// Traffic that is paced evenly loses nothing by sharing, so it takes some queue to show bursts.
+void JobWaiting::add_sharing(const Frame& frame, Step& step) {
+  if (std::ranges::none_of(step.waits, [](Estimate wait) { return wait.most >= kStalled; })) return;
+  LinkId worst = 0;
+  for (const LinkId id : graph_.all()) {
+    const Estimate share = job_.of(id);
+    const float sharing = sharing_on(frame[id], share.least, share.most);
+    if (sharing <= step.sharing) continue;
+    step.sharing = sharing;
+    worst = id;
+  }
+  if (step.sharing > 0) shared_seconds_[worst] += step.sharing * frame.seconds();
+}
+
+std::optional<LinkId> JobWaiting::most_shared_link() const {
+  if (shared_seconds_.empty()) return {};
+  return std::ranges::max_element(shared_seconds_, {}, [](const auto& link) { return link.second; })
+      ->first;
 }
 
 std::map<RootKey, float> JobWaiting::add(const Frame& frame, const Trace& trace) {
@@ -161,6 +189,7 @@ std::map<RootKey, float> JobWaiting::add(const Frame& frame, const Trace& trace)
       charge(job_.of(held.link) * held.stall, held.causes, true);
     }
   }
+  add_sharing(frame, step);
 
   std::map<RootKey, float> interest;
   for (auto& [key, root] : step.roots) {

@@ -33,6 +33,8 @@ class JobWaiting {
   struct Step {
     Waits waits;
     std::map<RootKey, Root> roots;
+    // For what part of the time its bursts may have met others' on one link, stalled or not.
+    float sharing = 0;
   };
 
   JobWaiting(const LinkGraph& graph, const JobShare& job) : graph_(graph), job_(job) {}
@@ -41,16 +43,20 @@ class JobWaiting {
   std::map<RootKey, float> add(const Frame& frame, const Trace& trace);
 
   std::span<const Step> steps() const { return steps_; }
+  // The link on which its bursts may have met others' for longest, if there is one.
+  std::optional<LinkId> most_shared_link() const;
 
  private:
   Waits blame(const Frame& frame, const RootLink& root) const;
   bool drains_like_peers(const Frame& frame, LinkId to_host) const;
   Estimate waiting(const Frame& frame, LinkId id) const;
   float count_rivals(const Frame& frame, LinkId id) const;
+  void add_sharing(const Frame& frame, Step& step);
 
   const LinkGraph& graph_;
   const JobShare& job_;
   std::vector<Step> steps_;
+  std::map<LinkId, float> shared_seconds_;
 };
 
 }  // namespace perfmgr::analysis

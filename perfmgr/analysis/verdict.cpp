@@ -30,9 +30,20 @@ Costs estimate_costs(const JobTraffic& traffic, const JobWaiting& waiting) {
            traffic.throughput()[i],
            {beyond(waits[blame].least), beyond(waits[blame].likely), beyond(waits[blame].most)}});
     }
-    costs[blame] = estimate_cost(steps);
+    costs[blame] = estimate_cost(steps, Blame(blame) == Blame::Host ? kHostLeverage : kLeverage);
   }
   return costs;
+}
+
+// The most seconds that sharing links with others can have cost, beyond the waiting that was seen.
+float cost_of_sharing(const JobTraffic& traffic, const JobWaiting& waiting) {
+  std::vector<JobStep> steps;
+  for (size_t i = 0; i < waiting.steps().size(); ++i) {
+    steps.push_back({float(seconds_in(traffic.frames()[i].length())),
+                     traffic.throughput()[i],
+                     {0, 0, waiting.steps()[i].sharing}});
+  }
+  return estimate_cost(steps).lost.most;
 }
 
 // What one cause did to the job as a whole.
@@ -134,6 +145,8 @@ Judgement judge(const JobTraffic& traffic, const JobWaiting& waiting, std::vecto
   const Costs costs = estimate_costs(traffic, waiting);
   const auto overall = [&](Blame blame) { return overall_effect(costs[size_t(blame)], seconds); };
   Judgement judgement{.lost = costs[size_t(Blame::Fabric)].lost};
+  const float sharing = cost_of_sharing(traffic, waiting);
+  judgement.lost.most = std::min(judgement.lost.most + sharing, seconds);
   std::vector<Impact>& impacts = judgement.impacts;
   for (Episode& episode : episodes) {
     Impact impact = measure_impact(std::move(episode), traffic, waiting, costs);
@@ -163,6 +176,9 @@ Judgement judge(const JobTraffic& traffic, const JobWaiting& waiting, std::vecto
     std::stable_partition(impacts.begin(), impacts.end(), [](const Impact& impact) {
       return impact.effect == Effect::Possible && impact.blame == Blame::Fabric;
     });
+  } else if (sharing >= kSureLoss * seconds) {
+    judgement.outcome = Outcome::SharedLink;
+    judgement.shared_link = waiting.most_shared_link();
   } else if (traffic.idle()) {
     judgement.outcome = Outcome::Idle;
   } else {

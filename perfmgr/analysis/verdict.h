@@ -41,6 +41,7 @@ enum class Outcome : uint8_t {
   Idle,
   // The data cannot tell.
   Ambiguous,
+  SharedLink,   // it shared a busy link with others all along
   Unconnected,  // it was idle while the subnet manager was in trouble
   TooFewSamples,
   TrafficUnseen,
@@ -57,7 +58,8 @@ struct Judgement {
   Outcome outcome{};
   // The seconds that the fabric cost the job; unknown if it could have cost time unseen.
   Estimate lost;
-  std::vector<Impact> impacts;  // the gravest first, which is the one that decides
+  std::vector<Impact> impacts;        // the gravest first, which is the one that decides
+  std::optional<LinkId> shared_link;  // for Outcome::SharedLink
 };
 
 // `running` is how much of the job's time was looked for in the recording, and `lost_link` whether

@@ -60,7 +60,7 @@ std::string time_lost(const JobAnalysis& result, float seconds) {
 
 std::string cost(const JobAnalysis& result) {
   const Estimate lost = result.judgement().lost;
-  if (result.judgement().outcome == Outcome::Ambiguous) {
+  if (verdict_of(result.judgement().outcome) == Verdict::CannotTell) {
     return fmt::format("The fabric may have cost the job up to {}.", time_lost(result, lost.most));
   }
   return fmt::format("The fabric cost the job an estimated {}.", time_lost(result, lost.likely));
@@ -152,6 +152,9 @@ VerdictText unhindered(const JobAnalysis& result) {
   std::string text = "No stall, slow link or error on the links that the job can use held it up.";
   if (!impacts.empty() && impacts.front().effect == Effect::Slight) {
     text = "Congestion or errors did slow the job, as shown below, but very little.";
+  } else if (!impacts.empty() && impacts.front().effect == Effect::Possible) {
+    text =
+        "One of the job's own hosts took data slowly, as shown below, and may have cost it time.";
   } else if (!impacts.empty()) {
     text = fmt::format(
         "The links that the job can use had {} of congestion or errors, but none kept its "
@@ -210,6 +213,11 @@ VerdictText explain_outcome(const JobAnalysis& result) {
                "have, check the hosts and the period, and that it did not fall back to Ethernet."}};
     case Outcome::Ambiguous:
       return undecided(result);
+    case Outcome::SharedLink:
+      return {fmt::format("The data cannot tell: the job shared the link {} with other traffic.",
+                          result.wording().link(*result.judgement().shared_link)),
+              {"Both kept that link busy, and bursts that meet there wait in buffers, where no "
+               "counter shows it. To settle it, `compare` this run with a good one."}};
     case Outcome::Unconnected:
       return {
           "The data cannot tell: the job hardly used the fabric, and may not have been able to."};

@@ -190,6 +190,40 @@ TEST_CASE("slight stalls do not explain a deep fall") {
   CHECK(judgement.lost.likely < 3);
 }
 
+TEST_CASE("a fall of twice the waiting is neither blamed nor cleared") {
+  const double stall = GENERATE(0.3, 0.6);
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [&](int frame, Picture& picture) {
+    exchange(picture, middle(frame) ? 0.2 : 0.5);
+    if (!middle(frame)) return;
+    picture.flow(1, 0, 0.49);
+    picture.flow(8, 0, 0.47);
+    picture.flow(4, 0, 0.02);
+    picture.stall({downlink(0, 0), uplink(2, 0)}, 0.5);
+    picture.stall({uplink(1, 0)}, stall);
+  });
+  CHECK(judgement.outcome == (stall < 0.5 ? Outcome::Ambiguous : Outcome::Root));
+}
+
+TEST_CASE("a slow host is found although its buffers hide most of the wait") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
+    exchange(picture, middle(frame) ? 0.14 : 0.2);
+    if (middle(frame)) picture.stall({to_host(5)}, 0.1);
+  });
+  CHECK(judgement.outcome == Outcome::SlowHost);
+}
+
+TEST_CASE("a busy link that the job shares all along is not cleared, unless nothing queues") {
+  const bool queues = GENERATE(true, false);
+  const SmallFabric fabric;
+  const Judgement judgement = fabric.judge_job(kJob, 30, [&](int, Picture& picture) {
+    exchange(picture, 0.35);
+    picture.flow(4, 8, 0.3);
+    if (queues) picture.stall({downlink(0, 3)}, 0.025);
+  });
+  REQUIRE(judgement.outcome == (queues ? Outcome::SharedLink : Outcome::Unhindered));
+  if (queues) CHECK(fabric.port(judgement.shared_link.value()) == uplink(1, 0));
+}
+
 TEST_CASE("a job that computes for longer is not held up by a link that it never used") {
   const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
     exchange(picture, middle(frame) ? 0.2 : 0.5, 1);

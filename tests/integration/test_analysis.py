@@ -143,6 +143,11 @@ class Story(harness.TestCase):
     def test_the_good_run_had_the_cable_at_its_old_rate(self):
         self.assertEqual(self.job(self.good)["verdict"], "not_fabric")
 
+    def test_an_idle_job_is_told_the_routing_and_no_share_of_idle_uplinks(self):
+        report = self.job(("80m", "70m"))
+        self.assertEqual((report["episodes"], report["outside_share"]), ([], None))
+        self.assertIn("Static routing was assumed", " ".join(report["notes"]))
+
     def test_congestion_finds_the_cable_and_its_time(self):
         report = self.story.query_json("congestion", "--since", "3h")
         episode = report["episodes"][0]

@@ -87,6 +87,8 @@ reports::Report answer(Input& input) {
   if (!result.judgement().impacts.empty()) {
     input.source().note(
         "Counters do not show flows: whose traffic crossed which link is inferred.");
+  }
+  if (result.traffic().seen_seconds() > 0) {
     input.source().note(std::string(routing_note(result.routing())));
   }
   return report;
@@ -112,9 +114,9 @@ Command job_command() {
                          "The same without Slurm"}},
            .details = "The verdict is one of: a link was the cause; the job congested itself; "
                       "one of its hosts took data too slowly; the fabric was not the cause; "
-                      "the data cannot tell. A fault is blamed "
-                      "only if it reached the job's own ports or traffic, never merely for "
-                      "being on a link that the job could use."},
+                      "the data cannot tell. A link is blamed only if the job's traffic waited "
+                      "long enough to explain its loss, never merely for "
+                      "being one that the job could use. The time lost is an estimate."},
       .answer = answer,
       .local_options = {"slurm"}};
 }
