@@ -179,12 +179,22 @@ void VictimTally::sort_into(Episode& episode, const LinkGraph& graph, const Link
   for (const Member* member : more.empty() ? senders : more) list(episode.senders, member->victim);
   const std::unordered_set<const Member*> causes(more.begin(), more.end());
 
+  // Those who load a faulty link do no wrong, and are the first to suffer. If it is not known who
+  // they are, as when jobs come and go, they are among those that waited for it longest.
+  std::unordered_set<const Member*> over_fault;
+  if (episode.kind == RootKind::Degraded) {
+    over_fault = causes;
+    for (const Member* member : senders) {
+      const bool long_wait = 2 * member->whole_seconds >= senders.front()->whole_seconds;
+      if (more.empty() && long_wait) over_fault.insert(member);
+    }
+  }
+
   for (const Member* member : sorted) {
     const Victim& victim = member->victim;
     if (graph[victim.link].from_host) {
-      // Those who load a faulty link do no wrong, and are the first to suffer.
-      const bool slowed = causes.contains(member) ? episode.kind == RootKind::Degraded
-                                                  : victim.measured || member->traffic.fell();
+      const bool suffered = !causes.contains(member) && (victim.measured || member->traffic.fell());
+      const bool slowed = suffered || over_fault.contains(member);
       if (slowed) list(episode.slowed, victim);
       // An inferred stall is shared out over a whole switch's hosts. With the senders known, the
       // others need some sign of their own.

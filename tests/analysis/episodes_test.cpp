@@ -203,6 +203,20 @@ TEST_CASE("a narrow link is judged by its own rate") {
   CHECK(episodes[0].rate.lanes == 1);
 }
 
+TEST_CASE("a host that starts to send over a link that was already narrow is held up") {
+  SmallFabric fabric;
+  fabric.narrow(downlink(0, 1));
+  const auto episodes = fabric.episodes(20, [](int frame, Picture& picture) {
+    picture.flow(8, 4, frame < 8 ? 0.245 : 0.125);
+    picture.stall({uplink(2, 0)}, 0.75);
+    if (frame < 8) return;
+    picture.flow(0, 6, 0.12);
+    picture.stall({uplink(0, 0)}, 0.85);
+  });
+  REQUIRE(episodes.size() == 1);
+  CHECK(fabric.ports(episodes[0].slowed) == std::vector{from_host(0), from_host(8)});
+}
+
 TEST_CASE("stalls end at a link with errors that is neither full nor stalled") {
   const SmallFabric fabric;
   const auto episodes = fabric.episodes(5, [](int, Picture& picture) {
