@@ -49,6 +49,8 @@ def print_scores(by_fabric: dict[str, list[Score]]) -> None:
     }
     groups["static routing"] = [score for score in scores if not score.truth["adaptive"]]
     groups["adaptive routing"] = [score for score in scores if score.truth["adaptive"]]
+    for case in ("guilty", "innocent"):
+        groups[f"{case} fabric"] = [score for score in scores if score.case == case]
     groups["all"] = scores
     header = ["Scenes", "Count", "Root first", "Wrong verdict", "Right verdict"]
     header += ["Error of lost time: median, 90% (estimates)", "Routing mistaken"]
