@@ -78,7 +78,8 @@ class Estimator {
     if (!dip || dip->depth < -0.1F - 2 * dip->noise) return;
     const Level inside = level(first, last, true);
     const Level outside = level(first, last, false);
-    const float rise = inside.waiting - outside.waiting;
+    // A fall is a part of the time that was left to the job outside, and so is this.
+    const float rise = (inside.waiting - outside.waiting) / (1 - outside.waiting);
     if (!(rise > outside.waiting)) return;
 
     // What it lost just outside, it lost inside as well.

@@ -25,8 +25,8 @@ struct Cost {
 // A job can lose this many times what it waited on its worst link: its transfers wait at different
 // times.
 inline constexpr float kLeverage = 1.5F;
-// A slow host takes data into its buffers without a stall, so less of the wait for it is counted.
-inline constexpr float kHostLeverage = 4;
+// A slow host takes data into its buffers without a stall, so most of the wait can go uncounted.
+inline constexpr float kHostLeverage = 10;
 
 // A job loses the time for which it waits. Where the waiting comes or goes, the job's throughput
 // gives a better measure, but a fall counts only up to `leverage` times the waiting.

@@ -91,7 +91,7 @@ Estimate JobWaiting::waiting(const Frame& frame, LinkId id) const {
 
   // A greater share leaves less to the rivals, so it need not wait for longer.
   const float rivals = count_rivals(frame, id);
-  const float fair = std::clamp(1 / (1 + rivals), share.likely, share.most);
+  const float fair = std::clamp(1 / (1 + rivals), fewest, share.most);
   const float most = std::max({likely, waits(fair, rivals), waits(share.most, rivals),
                                sharing_on(load, share.likely, share.likely)}) +
                      share.most * load.errors * kMostSecondsForError;
@@ -178,7 +178,9 @@ std::map<RootKey, float> JobWaiting::add(const Frame& frame, const Trace& trace)
     if (frame[root.link].stalled()) continue;
     // Traffic that is paced evenly can share a link without a queue.
     const Estimate queued = root.faulty || root.blame > 0 ? kCertainly : kPerhaps;
-    charge(waiting(frame, root.link) * queued, {Cause{root.root, 1}}, false);
+    Estimate wait = waiting(frame, root.link) * queued;
+    if (root.errors_uncounted) wait.most = std::max(wait.most, job_.of(root.link).most);
+    charge(wait, {Cause{root.root, 1}}, false);
     if (root.faulty && job_.of(root.link).likely > 0.05F) step.roots.try_emplace(root.root);
   }
   for (const HeldLink& held : trace.held) {

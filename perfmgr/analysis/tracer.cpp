@@ -316,7 +316,10 @@ RootKey Tracer::blame(LinkId id, float stall) {
     // Links that share the work of leaving or entering one switch are one root.
     const NodeId bundle = link.heading == Heading::Down ? 2 * link.to + 1 : 2 * link.from;
     const RootKey key = alone ? std::min(id, link.reverse) : RootKey(graph_.size()) + bundle;
-    trace_.roots.push_back({.link = id, .root = key, .faulty = states_.faulty(id)});
+    trace_.roots.push_back({.link = id,
+                            .root = key,
+                            .faulty = states_.faulty(id),
+                            .errors_uncounted = states_.errors_uncounted(id)});
   }
   RootLink& root = trace_.roots[size_t(position)];
   root.blame += stall;

@@ -21,6 +21,8 @@ class LinkStates {
   void update(const Frame& frame);
 
   bool erring(LinkId id) const;
+  // Whether its errors filled their counter, and so may go on at any rate.
+  bool errors_uncounted(LinkId id) const { return memory_[id].errors_overflowed; }
   bool faulty(LinkId id) const;
   // Whether it was seen to be full in a part of the frame, or shortly before.
   bool bursting(LinkId id) const;
@@ -40,7 +42,7 @@ class LinkStates {
     int32_t last_error = -1000;
     float clean_bytes = kUnknown;  // what it carried before its errors began
     uint8_t stuck_error_counters = 0;
-    bool errors_overflowed = false;  // so they may go on, uncounted
+    bool errors_overflowed = false;
   };
 
   bool counted_errors(LinkId id) const;
@@ -75,6 +77,7 @@ struct RootLink {
   RootKey root = 0;
   float blame = 0;  // the stall of the links that feed it directly, and its own
   bool faulty = false;
+  bool errors_uncounted = false;
 };
 
 struct Trace {

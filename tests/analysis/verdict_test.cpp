@@ -206,7 +206,7 @@ TEST_CASE("a fall of twice the waiting is neither blamed nor cleared") {
 
 TEST_CASE("a slow host is found although its buffers hide most of the wait") {
   const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
-    exchange(picture, middle(frame) ? 0.14 : 0.2);
+    exchange(picture, middle(frame) ? 0.09 : 0.2);
     if (middle(frame)) picture.stall({to_host(5)}, 0.1);
   });
   CHECK(judgement.outcome == Outcome::SlowHost);
@@ -292,6 +292,25 @@ TEST_CASE("many errors on the job's own cable are not cleared, but a few are") {
     picture.errors[from_host(5)] = errors;
   });
   CHECK(judgement.outcome == (errors > 1 ? Outcome::Ambiguous : Outcome::Unhindered));
+}
+
+TEST_CASE("a cable is not cleared because its errors have filled their counter") {
+  const Judgement judgement = SmallFabric().judge_job(kJob, 60, [](int frame, Picture& picture) {
+    exchange(picture, frame < 10 ? 0.4 : 0.2);
+    if (frame == 10) picture.errors[from_host(5)] = 65'535;
+    if (frame >= 10) picture.errors_stuck.insert(from_host(5));
+  });
+  CHECK(judgement.outcome == Outcome::Root);
+  CHECK(judgement.lost.likely == Approx(250).margin(10));
+}
+
+TEST_CASE("heavy waiting explains a deep fall on top of lighter waiting") {
+  std::vector<JobStep> steps;
+  for (int frame = 0; frame < 30; ++frame) {
+    const float waiting = middle(frame) ? 0.85F : 0.45F;
+    steps.push_back({10, 1 - waiting, {0, waiting, waiting}});
+  }
+  CHECK(estimate_cost(steps).shown == Approx(100 * (1 - 0.15 / 0.55)));
 }
 
 TEST_CASE("what was not seen has no cost that is known") {
