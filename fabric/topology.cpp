@@ -17,6 +17,8 @@ std::string_view to_string(PortState state) {
 }
 
 const Port* Node::port(uint8_t number) const {
+  // Mostly no port before it is missing.
+  if (number - 1U < ports.size() && ports[number - 1].number == number) return &ports[number - 1];
   const auto found = std::ranges::lower_bound(ports, number, {}, &Port::number);
   return found != ports.end() && found->number == number ? &*found : nullptr;
 }

@@ -20,7 +20,8 @@ LinkHistory::LinkHistory(history::Source& source, Period period)
       graph_(topology_),
       changes_(read_changes(period)),
       applied_(changes_.size()) {
-  move_to(period.since);
+  // One by one, so that the graph sees the best rate that each link had.
+  while (applied_ > 0) apply(changes_[--applied_], false);
 }
 
 std::vector<LinkId> LinkHistory::changed_links() const {
@@ -40,10 +41,18 @@ void LinkHistory::widen(Period period) {
 }
 
 void LinkHistory::move_to(Time time) {
-  while (applied_ > 0 && changes_[applied_ - 1].time >= time) apply(changes_[--applied_], false);
-  while (applied_ < changes_.size() && changes_[applied_].time < time) {
-    apply(changes_[applied_++], true);
-  }
+  const auto target =
+      size_t(std::ranges::lower_bound(changes_, time, {}, &Change::time) - changes_.begin());
+  // Of a link's changes of rate, and of its changes of state, only the nearest to that time counts.
+  std::vector<bool> done(2 * graph_.size());
+  const auto apply_nearest = [&](const Change& change, bool forwards) {
+    auto seen = done[2 * size_t(change.link) + change.after.known()];
+    if (!seen) apply(change, forwards);
+    seen = true;
+  };
+  for (size_t i = target; i < applied_; ++i) apply_nearest(changes_[i], false);
+  for (size_t i = target; i > applied_; --i) apply_nearest(changes_[i - 1], true);
+  applied_ = target;
 }
 
 std::vector<LinkHistory::Change> LinkHistory::read_changes(Period period) {
@@ -78,7 +87,7 @@ std::vector<LinkHistory::Change> LinkHistory::read_changes(Period period) {
 
 void LinkHistory::apply(const Change& change, bool forwards) {
   if (!change.after.known()) return graph_.set_up(change.link, change.went_down != forwards);
-  const Node& node = *topology_.node(graph_[change.link].port.node);
+  const Node& node = topology_.nodes()[graph_[change.link].from];
   Port port = *node.port(graph_[change.link].port.number);
   port.rate = forwards ? change.after : change.before;
   graph_.set_rate(change.link, node, port);

@@ -48,8 +48,9 @@ class Flow {
 
 // By LinkId, the most bytes a second that the tables can put on each link between switches: no
 // receiver takes more over it than it received, or than the hosts that reach it that way sent.
-// Unknown where it may lead to a host whose traffic is unknown.
-std::vector<float> most_by_tables(const Paths& paths, const Frame& frame) {
+// Unknown where it may lead to a host whose traffic is unknown. Of many receivers, about `sample`
+// are followed, by whole switches, and the links that may lead to the rest are unknown too.
+std::vector<float> most_by_tables(const Paths& paths, const Frame& frame, size_t sample) {
   constexpr float kHousekeeping = 1e5F;
   constexpr float kAnyRate = 1e12F;
   const LinkGraph& graph = paths.graph();
@@ -65,18 +66,32 @@ std::vector<float> most_by_tables(const Paths& paths, const Frame& frame) {
     if (!known(sent) && graph[id].up) senders.push_back({id, kAnyRate});
     if (!known(received) && graph[id].up) unseen.push_back(id);
   }
+  if (const size_t stride = receivers.size() / sample; stride > 1) {
+    std::vector<NodeId> leaves;
+    for (const Endpoint& receiver : receivers) leaves.push_back(graph[receiver.link].to);
+    sort_and_merge(leaves);
+    std::erase_if(receivers, [&](const Endpoint& receiver) {
+      const auto leaf = std::ranges::lower_bound(leaves, graph[receiver.link].to);
+      if (size_t(leaf - leaves.begin()) % stride == 0) return false;
+      unseen.push_back(receiver.link);
+      return true;
+    });
+  }
   std::vector<float> most(graph.size());
   Flow flow(graph, senders);
   paths.walk(senders, receivers, [&](const Paths::Ways& ways) {
     const float received = ways.receivers.front().weight;
     flow.follow(ways, [&](LinkId id, float sent) { most[id] += std::min(sent, received); });
   });
+  std::vector<Lid> lids;
+  for (const LinkId host : unseen) lids.push_back(graph[host].lid);
   for (const NodeId node : graph.switches()) {
     bool seen = false;
     for (const LinkId id : graph.leaving(node)) seen |= frame[id].active();
     if (!seen) continue;
-    for (const LinkId host : unseen) {
-      if (const auto link = paths.next(node, host)) most[*link] = kUnknown;
+    const std::bitset<256> ports = paths.ports_to(node, lids);
+    for (const LinkId id : graph.leaving(node)) {
+      if (ports[graph[id].port.number]) most[id] = kUnknown;
     }
   }
   return most;
@@ -235,6 +250,15 @@ std::bitset<256> Paths::onward_ports(LinkId link) const {
   return ports;
 }
 
+std::bitset<256> Paths::ports_to(NodeId node, std::span<const Lid> lids) const {
+  const ForwardingTable& table = tables_[node];
+  std::array<bool, 256> used{};
+  for (const Lid lid : lids) used[table.port_to(lid).value_or(kNoRoute)] = true;
+  std::bitset<256> ports;
+  for (size_t port = 0; port < kNoRoute; ++port) ports[port] = used[port];
+  return ports;
+}
+
 const std::vector<uint8_t>& Paths::distances_to(NodeId node) const {
   std::vector<uint8_t>& distances = distances_[node];
   if (!distances.empty()) return distances;
@@ -358,15 +382,19 @@ RoutingMode detect_routing(const Paths& paths, const Frame& frame) {
   // Bytes a second. Management packets start and end at switches too, and some ignore the tables.
   constexpr float kMostManagement = 30e6F;
   const LinkGraph& graph = paths.graph();
-  const std::vector<float> most = most_by_tables(paths, frame);
   double carried = 0;
   double stray = 0;
-  for (const LinkId id : graph.all()) {
-    if (graph[id].from_host || graph[id].to_host || !frame[id].active() || !known(most[id]))
-      continue;
-    if (frame[id].bytes < kMostManagement) continue;
-    carried += frame[id].bytes;
-    stray += std::max(frame[id].bytes - kSlack * most[id], 0.0F);
+  // Where routes pass through the hosts' switches, a sample leaves no link to judge.
+  for (const size_t sample : {size_t{512}, SIZE_MAX}) {
+    if (carried > 0) break;
+    const std::vector<float> most = most_by_tables(paths, frame, sample);
+    for (const LinkId id : graph.all()) {
+      if (graph[id].from_host || graph[id].to_host || !frame[id].active() || !known(most[id]))
+        continue;
+      if (frame[id].bytes < kMostManagement) continue;
+      carried += frame[id].bytes;
+      stray += std::max(frame[id].bytes - kSlack * most[id], 0.0F);
+    }
   }
   if (stray > kMostStray * carried) return RoutingMode::Adaptive;
   return carried > 0 && unevenness(graph, frame) > kUneven ? RoutingMode::Static

@@ -63,6 +63,8 @@ class Paths {
     return next_to(node, (*graph_)[host].lid);
   }
 
+  // The ports by which a switch's table sends to these.
+  std::bitset<256> ports_to(NodeId node, std::span<const Lid> lids) const;
   // The ports by which the tables pass on what comes over a link between switches. All of them,
   // unless the mode is Static and both tables are known.
   std::bitset<256> onward_ports(LinkId link) const;

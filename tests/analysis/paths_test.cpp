@@ -108,6 +108,53 @@ TEST_CASE_METHOD(Routed, "paths are told from the counters to be static or adapt
   CHECK(detect([](int, Picture&) {}) == RoutingMode::Unclear);
 }
 
+TEST_CASE("a sample of many receivers tells static routing from adaptive") {
+  constexpr uint8_t kLeaves = 100, kHosts = 16, kSpines = 2;
+  const auto leaf = [](int number) { return Guid(0x100 + number); };
+  const auto spine = [](int number) { return Guid(0x10 + number); };
+  Topology topology;
+  const auto join = [&](PortKey one, PortKey other, Lid lid = {}) {
+    for (const auto& [near, far] : {std::pair(one, other), {other, one}}) {
+      const NodeType type = raw(near.node) < 0x1000 ? NodeType::Switch : NodeType::Adapter;
+      if (!topology.node(near.node)) topology.set_node({.guid = near.node, .type = type});
+      topology.node(near.node)->set_port(
+          {.number = near.number, .state = PortState::Active, .lid = lid, .far_end = far});
+    }
+  };
+  // A host is reached by the spine of its LID's parity, and only the even ones receive.
+  std::map<Guid, ForwardingTable> tables;
+  for (uint8_t l = 0; l < kLeaves; ++l) {
+    for (uint8_t s = 0; s < kSpines; ++s) {
+      join({leaf(l), uint8_t(kHosts * 2 + 1 + s)}, {spine(s), uint8_t(l + 1)});
+    }
+    for (uint8_t h = 0; h < 2 * kHosts; ++h) {
+      const int lid = 2 + 2 * kHosts * l + h;
+      join({Guid(0x1000 + lid), 1}, {leaf(l), uint8_t(h + 1)}, Lid(lid));
+      const auto route = [&](Guid node, int port) {
+        tables[node].ports.resize(lid + 1, kNoRoute);
+        tables[node].ports[lid] = port;
+      };
+      for (int s = 0; s < kSpines; ++s) route(spine(s), l + 1);
+      for (int from = 0; from < kLeaves; ++from) {
+        route(leaf(from), from == l ? h + 1 : kHosts * 2 + 1 + lid % kSpines);
+      }
+    }
+  }
+  const LinkGraph graph(topology);
+  const bool adaptive = GENERATE(false, true);
+  Frame frame{{}, std::vector<Load>(graph.size())};
+  for (const LinkId id : graph.all()) {
+    const Link& link = graph[id];
+    const bool by_first = link.port.node == spine(0) || graph.far_end(id).node == spine(0);
+    const float share = link.from_host || link.to_host ? float(raw(link.lid) % 2 == 0)
+                        : adaptive                     ? kHosts / 2
+                                                       : kHosts * by_first;
+    frame.loads[id] = {.bytes = 1e9F * share, .utilisation = 0.04F * share};
+  }
+  const Paths paths(graph, Routing([&](Guid node) { return tables.at(node); }));
+  CHECK(detect_routing(paths, frame) == (adaptive ? RoutingMode::Adaptive : RoutingMode::Static));
+}
+
 TEST_CASE("management packets on an idle fabric's slow link are not adaptive routing") {
   SmallFabric fabric;
   fabric.narrow(uplink(0, 0));
