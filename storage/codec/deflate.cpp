@@ -1,6 +1,9 @@
 #include "storage/codec/deflate.h"
 
+#include <isa-l/igzip_lib.h>
 #include <zlib.h>
+
+#include <memory>
 
 namespace perfmgr::storage {
 namespace {
@@ -25,9 +28,15 @@ Bytes inflated(ByteView packed) {
     throw DamagedBlob("its size is wrong");
   }
   Bytes plain(load_word(packed.data()));
-  uLongf size = plain.size();
-  if (uncompress(plain.data(), &size, &packed[kSizeBytes], packed.size() - kSizeBytes) != Z_OK ||
-      size != plain.size()) {
+  // ISA-L unpacks several times as fast as zlib, which packs tighter.
+  const auto state = std::make_unique_for_overwrite<inflate_state>();
+  isal_inflate_init(state.get());
+  state->crc_flag = ISAL_ZLIB;
+  state->next_in = const_cast<uint8_t*>(&packed[kSizeBytes]);
+  state->avail_in = packed.size() - kSizeBytes;
+  state->next_out = plain.data();
+  state->avail_out = plain.size();
+  if (isal_inflate_stateless(state.get()) != ISAL_DECOMP_OK || state->total_out != plain.size()) {
     throw DamagedBlob("it does not unpack");
   }
   return plain;

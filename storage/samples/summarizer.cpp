@@ -40,8 +40,7 @@ Summarizer::Summarizer(Database& database, ReadObserver& observer, Sources sourc
       counters_(counters),
       grid_(counters, 0),
       summaries_(sources_.answers),
-      decoder_(database, observer),
-      rollups_(database, "rollups", observer) {}
+      decoder_(database, observer) {}
 
 Coverage Summarizer::run(Period period, Milliseconds step, const BucketVisitor& visit) {
   const ReadPlan first_plan(database_, period);
@@ -130,16 +129,7 @@ void Summarizer::fill(std::span<const Period> buckets) {
   }
   if (parts.empty()) return;
   const auto segments = segments_in(database_, {buckets.front().since, buckets.back().until});
-  for (const Granularity& granularity : kGranularities) {
-    const auto in_granularity = [&](const Segment& each) {
-      return each.finest_rollup <= granularity.width;
-    };
-    if (granularity.level == Level::Samples && std::ranges::none_of(segments, in_granularity))
-      continue;
-    for (const Part& part : parts) {
-      if (part.piece.granularity == &granularity) add_rollups(part);
-    }
-  }
+  add_rollups(parts, segments);
   for (const Segment& segment : segments) {
     const auto first = std::ranges::partition_point(
         parts, [&](const Part& part) { return part.piece.period.until <= segment.times.since; });
@@ -149,22 +139,30 @@ void Summarizer::fill(std::span<const Period> buckets) {
   }
 }
 
-void Summarizer::add_rollups(const Part& part) {
-  const Granularity& granularity = *part.piece.granularity;
-  const Period period = part.piece.period;
-  for (auto start = next_bucket(database_, granularity, period.since);
-       start && *start < period.until;
-       start = next_bucket(database_, granularity, *start + granularity.width)) {
-    for (const BlockChoice& choice : sources_.ports) {
-      const auto outcome =
-          rollups_.read(granularity.row_id(*start, choice.block), [&](ByteView blob) {
-            sheet_.open(blob);
-            if ((sheet_.slots() & choice.slots).any())
-              grid_.add(sheet_, choice.targets, part.first_cell);
-          });
-      if (outcome == BlobTable::Outcome::Damaged) mark_incomplete(choice, part.first_cell);
+void Summarizer::add_rollups(std::span<const Part> parts, std::span<const Segment> segments) {
+  std::vector<ParallelDecoder::Rollup> rollups;
+  for (const Granularity& granularity : kGranularities) {
+    const auto in_granularity = [&](const Segment& each) {
+      return each.finest_rollup <= granularity.width;
+    };
+    if (granularity.level == Level::Samples && std::ranges::none_of(segments, in_granularity))
+      continue;
+    for (const auto& [piece, first_cell] : parts) {
+      if (piece.granularity != &granularity) continue;
+      for (auto start = next_bucket(database_, granularity, piece.period.since);
+           start && *start < piece.period.until;
+           start = next_bucket(database_, granularity, *start + granularity.width)) {
+        rollups.push_back({&granularity, *start, first_cell});
+      }
     }
   }
+  if (rollups.empty()) return;
+  decoder_.run(rollups, sources_.ports, !sources_.on_one_thread,
+               [&](SheetReader* sheet, const BlockChoice& choice, const auto& rollup) {
+                 if (!sheet) return mark_incomplete(choice, rollup.first_cell);
+                 if ((sheet->slots() & choice.slots).any())
+                   grid_.add(*sheet, choice.targets, rollup.first_cell);
+               });
 }
 
 void Summarizer::add_samples(const Segment& segment, std::span<const Part> parts) {

@@ -39,7 +39,7 @@ class Summarizer {
   std::vector<Period> next_batch(const ReadPlan& plan, Period rest, Milliseconds step);
   Period widen(Period bucket, Period recorded);
   void fill(std::span<const Period> buckets);
-  void add_rollups(const Part& part);
+  void add_rollups(std::span<const Part> parts, std::span<const Segment> segments);
   void add_samples(const Segment& segment, std::span<const Part> parts);
   void add_block(BlockReader& block, const Segment& segment, const BlockChoice& choice,
                  std::span<const Part> parts);
@@ -55,8 +55,6 @@ class Summarizer {
   SummaryGrid grid_;
   std::vector<Summary> summaries_;
   ParallelDecoder decoder_;
-  BlobTable rollups_;
-  SheetReader sheet_;
 };
 
 }  // namespace perfmgr::storage

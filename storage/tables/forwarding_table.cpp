@@ -31,9 +31,11 @@ Bytes packed(const Bytes& ports, const LidOrder& order) {
 Bytes unpacked(ByteView data, const LidOrder& order) {
   const Bytes listed = inflated(data);
   Bytes ports = listed;
-  size_t next = 0;
+  // Through a vector, each byte that is written would have its address and size read again.
+  const std::span<uint8_t> into(ports);
+  const uint8_t* next = listed.data();
   for (const uint16_t lid : order) {
-    if (lid < ports.size()) ports[lid] = listed[next++];
+    if (lid < into.size()) into[lid] = *next++;
   }
   return ports;
 }
