@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <mutex>
 
 #include "base/text.h"
 #include "base/utc_sentences.h"
@@ -126,14 +127,18 @@ void answer_command(const Recording& recording, const commands::Command& command
   const UtcSentences zone(question.utc_sentences);
   const reports::Style style{.format = commands::format_for(command, question.format),
                              .table = question.table};
-  commands::Input input({.database = recording.database,
-                         .node_name_map = recording.node_name_map,
-                         .limits = {.deadline = answer.deadline(),
-                                    .cancelled = [&] { return answer.cancelled(); },
-                                    .rows = kMostRows},
-                         .remote = true,
-                         .serve_job_owners = recording.job_owners},
-                        question.arguments);
+  std::mutex checking;  // a command may work on several threads
+  const auto cancelled = [&] {
+    const std::scoped_lock turn(checking);
+    return answer.cancelled();
+  };
+  commands::Input input(
+      {.database = recording.database,
+       .node_name_map = recording.node_name_map,
+       .limits = {.deadline = answer.deadline(), .cancelled = cancelled, .rows = kMostRows},
+       .remote = true,
+       .serve_job_owners = recording.job_owners},
+      question.arguments);
   const reports::Report report = commands::build_report(command, input);
   if (style.format == reports::Format::Json) answer.head.content_type = kJson;
   if (style.format == reports::Format::Csv) answer.head = csv_head(report, question.filename);

@@ -9,6 +9,7 @@
 #include "perfmgr/commands/catalogue.h"
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/report/uplink_load.h"
+#include "perfmgr/commands/side_question.h"
 #include "perfmgr/commands/tables/event_rows.h"
 #include "perfmgr/commands/tables/listing.h"
 #include "perfmgr/commands/topology/net_changes.h"
@@ -63,14 +64,19 @@ class Page {
 
   Report write() && {
     const bool watched = was_watched(input_.source(), period_);
+    // This takes as long as all the rest.
+    auto congestion = ask(congestion_command(), {{"since", format_utc(period_.since)},
+                                                 {"until", format_utc(period_.until)},
+                                                 {"limit", "1"}});
     const std::string incidents = add_incidents(watched);
     report_.summary = fmt::format("From {}: {}.", period_text(period_), incidents);
     add_health();
     if (watched) add_changes();
     add_cut_off_hosts();
     add_cables();
-    add_congestion();
-    add_uplinks();
+    UplinkLoad load = uplink_load(input_.source(), period_);
+    add_congestion(congestion.get());
+    add_uplinks(std::move(load));
     note_verdict_for_csv(input_, report_.summary);
     return std::move(report_);
   }
@@ -86,14 +92,13 @@ class Page {
   }
 
   // Another command's report.
-  Report ask(const Command& command,
-             std::initializer_list<std::pair<std::string, std::string>> options) {
+  std::future<Report> ask(Command command,
+                          std::initializer_list<std::pair<std::string, std::string>> options) {
     Arguments arguments;
     for (const auto& [name, value] : options) arguments.add(name, value);
-    Environment environment = input_.environment();
-    environment.limits.before_opening = {};  // the file is open already, so a fork is unsafe
-    Input input(std::move(environment), std::move(arguments));
-    return build_report(command, input);
+    return start_side_question(
+        input_, std::move(arguments),
+        [command = std::move(command)](Input& own) { return build_report(command, own); });
   }
 
   std::string add_incidents(bool watched) {
@@ -149,7 +154,7 @@ class Page {
   // A night without incidents means little if the recorder has stopped.
   void add_health() {
     if (input_.arguments().has("until")) return;
-    const Report health = ask(health_command(), {{"limit", "1"}});
+    const Report health = ask(health_command(), {{"limit", "1"}}).get();
     if (health.exit_code != kExitUnknown) return;
     const auto reason =
         std::ranges::find(health.facts, "reason", [](const Fact& x) { return x.column.key; });
@@ -194,7 +199,7 @@ class Page {
   // A daemon raises an incident for these, once they have lasted. A snapshot cannot wait.
   void add_cut_off_hosts() {
     if (!input_.source().status().run.imported) return;
-    const Report routes = ask(routes_command(), {{"until", format_utc(period_.until)}});
+    const Report routes = ask(routes_command(), {{"until", format_utc(period_.until)}}).get();
     if (std::ranges::find(routes.tables, "faults", &Table::key)->rows.empty()) return;
     report_.text.push_back(routes.summary + ". See 'perfmgr-query routes'.");
   }
@@ -251,10 +256,7 @@ class Page {
     add_table(std::move(worse));
   }
 
-  void add_congestion() {
-    Report congestion = ask(congestion_command(), {{"since", format_utc(period_.since)},
-                                                   {"until", format_utc(period_.until)},
-                                                   {"limit", "1"}});
+  void add_congestion(Report congestion) {
     // By itself on this page, that sentence would not say what it is about.
     constexpr std::string_view kCannotTell = "The data cannot tell";
     if (congestion.summary.starts_with(kCannotTell)) {
@@ -274,8 +276,7 @@ class Page {
     add_table(std::move(episodes), traced);
   }
 
-  void add_uplinks() {
-    UplinkLoad load = uplink_load(input_.source(), period_);
+  void add_uplinks(UplinkLoad load) {
     report_.text.push_back(std::move(load.sentence));
     report_.add_fact(for_programs("uplink_step"), load.step.count() ? Cell(load.step) : Cell());
     add_table(std::move(load.tiers), load.notable);

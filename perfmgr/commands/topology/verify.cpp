@@ -15,6 +15,7 @@
 #include "perfmgr/commands/health/health_status.h"
 #include "perfmgr/commands/health/incident_tables.h"
 #include "perfmgr/commands/routes/route_text.h"
+#include "perfmgr/commands/side_question.h"
 #include "perfmgr/health/freshness.h"
 #include "perfmgr/reports/cell_text.h"
 #include "storage/reader.h"
@@ -126,7 +127,13 @@ void check_routes(history::Source& source, const Topology& topology, Inspection&
   }
 }
 
-void check_condition(const history::Scope& scope, const Layout& layout, Inspection& inspection) {
+void check_condition(const Input& input, const history::Scope& scope, const Layout& layout,
+                     Inspection& inspection) {
+  auto routes = start_side_question(input, {}, [&](Input& own) {
+    Inspection found;
+    check_routes(own.source(), scope.topology(), found);
+    return found;
+  });
   storage::Reader& reader = scope.source().reader();
   check_duplicates(layout, inspection);
   check_firmware(layout, read_firmware(reader), inspection);
@@ -142,7 +149,9 @@ void check_condition(const history::Scope& scope, const Layout& layout, Inspecti
   }
   check_errors(layout, reader.ledger(), fitted, growth, inspection);
   check_error_rates(scope, layout, inspection);
-  check_routes(scope.source(), scope.topology(), inspection);
+  Inspection found = routes.get();
+  std::ranges::move(found.defects, std::back_inserter(inspection.defects));
+  std::ranges::move(found.unchecked, std::back_inserter(inspection.unchecked));
 }
 
 std::string ratio_text(double ratio) {
@@ -319,7 +328,7 @@ Report verify(Input& input) {
   const auto match = plan ? std::optional(check_plan(layout, *plan, inspection)) : std::nullopt;
   const bool plan_alone = input.arguments().has("plan");
   check_pattern(layout, match ? &*match : nullptr, plan_alone, inspection);
-  if (!plan_alone) check_condition(scope, layout, inspection);
+  if (!plan_alone) check_condition(input, scope, layout, inspection);
   std::ranges::stable_sort(inspection.defects, [](const Defect& a, const Defect& b) {
     if (a.kind != b.kind) return a.kind < b.kind;
     return a.growing != b.growing ? a.growing : naming::natural_less(a.problem, b.problem);
