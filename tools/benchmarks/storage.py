@@ -106,7 +106,7 @@ def large(folder: Path, options: argparse.Namespace) -> None:
 def questions(database: Path, sweeps: int) -> list[Question]:
     """About the last `sweeps` seconds of the history, or as much as it has."""
     end = int(victoria.sql_row(database, "SELECT max(last_time) / 1000 + 1 FROM segments")[0])
-    guid, port = victoria.sql_row(database, "SELECT node_guid, port FROM named_ports")
+    guid, port = victoria.sql_row(database, "SELECT node_guid, port FROM named_ports WHERE port")
 
     def period(since: int, until: int) -> list[str]:
         return ["--format", "json", "--since", str(since), "--until", str(until)]
