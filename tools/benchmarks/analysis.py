@@ -1,7 +1,7 @@
 """Scores `congestion` and `job` on simulated scenarios with planted roots.
 
 Each scenario is ten minutes at the default interval, with the adapters' PortXmitWait stuck. Seeds
-below 100000 were used in development; the default ones were not.
+below 900000 were used in development; the default ones were not.
 """
 
 import argparse
@@ -64,7 +64,7 @@ def main() -> None:
         "topologies", nargs="*", default=FAT_TREES, help="fattree:RADIX:PODS or ibnetdiscover files"
     )
     parser.add_argument("--each", type=int, default=50, help="scenarios for each topology")
-    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--first-seed", type=int, default=900_000)
     options = parser.parse_args()
 
     by_topology: dict[str, list[Score]] = {}

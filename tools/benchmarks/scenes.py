@@ -3,7 +3,7 @@
 A scene lasts 450 s. The truth is what the job lost against a second run with the fabric to itself:
 the fabric is guilty from 10% and innocent under 2%, and verdicts in between are not scored. A root
 is scored where it at least triples the job's own stalls. The clock is virtual, so a busy machine
-gives the same scores. Seeds below 100000 were used in development; the default ones were not.
+gives the same scores. Seeds below 400000 were used in development; the default ones were not.
 """
 
 import argparse
@@ -78,7 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fabrics", nargs="*", default=FABRICS, help=fabrics.SHAPES)
     parser.add_argument("--each", type=int, default=54, help="scenes for each fabric")
-    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--first-seed", type=int, default=400_000)
     parser.add_argument("--engine", default="minhop", help="OpenSM's routing engine")
     parser.add_argument("--keep", type=Path, help="keep recordings here, and use those it has")
     parser.add_argument("--misses", action="store_true", help="list the scenes that it got wrong")
