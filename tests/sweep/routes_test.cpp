@@ -187,6 +187,22 @@ TEST_CASE("a black hole or a loop is an incident until it is mended, across a re
   CHECK(lab.rules_ever() == std::vector{Rule::Unroutable});
 }
 
+TEST_CASE("a black hole is not mended when its switch no longer gives its table") {
+  RoutedLab lab;
+  lab.pass(20s);
+  const PortKey victim = lab.host(127);
+  const Guid faulty = lab.far_end(lab.fabric.route(lab.host(8), victim)[1]).node;
+  const auto is_open = [&] {
+    return std::ranges::count(lab.incidents(), Rule::Unroutable, &Incident::rule) == 1;
+  };
+  lab.fabric.set_route(faulty, victim, kNoRoute);
+  lab.pass(3min);
+  REQUIRE(is_open());
+  lab.fabric.set_faults(faulty, sim::ReplyFaults{.needs_m_key = true});
+  lab.pass(10min);
+  CHECK(is_open());
+}
+
 TEST_CASE("a black hole that is soon mended is no incident, though samples take long to come by") {
   RoutedLab lab(with_long_tables(sim::fat_tree(4, 4)));
   const Guid leaf = lab.far_end(lab.host(0)).node;

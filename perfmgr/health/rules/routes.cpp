@@ -67,6 +67,18 @@ bool is_raised(const Evaluation& evaluation) {
   return evaluation.incidents.open().contains(Subject::of(Rule::Unroutable).key);
 }
 
+// What cannot be seen has not been mended: all routes, or those of the switch that was at fault.
+void keep_unseen(Evaluation& evaluation, const SettledRoutes* routes) {
+  const auto keep = [&](Finding& finding) {
+    if (routes) {
+      const auto table = routes->tables.find(finding.port.value_or(PortKey{}).node);
+      if (table == routes->tables.end() || table->second) return;
+    }
+    finding.confirmed = evaluation.now;
+  };
+  evaluation.incidents.amend(Subject::of(Rule::Unroutable).key, Rule::Unroutable, keep);
+}
+
 // Routes stay on a link that is down while there is no manager, or on one that it left in Init.
 bool is_explained(const Evaluation& evaluation, const RouteFault& fault) {
   const Port* port = evaluation.topology.port(fault.place);
@@ -145,11 +157,8 @@ void BrokenRoutes::judge(Evaluation& evaluation, const RouteState& state) {
     return;
   }
   if (!state.settled || state.outdated) {
-    // What cannot be seen has not been mended.
     if (is_raised(evaluation)) evaluation.cut_off = &cut_off_;
-    return evaluation.incidents.amend(subject.key, Rule::Unroutable, [&](Finding& finding) {
-      finding.confirmed = evaluation.now;
-    });
+    return keep_unseen(evaluation, nullptr);
   }
   if (surveyed_.lock() != state.settled) survey(*state.settled);
   surveyed_ = state.settled;
@@ -158,7 +167,7 @@ void BrokenRoutes::judge(Evaluation& evaluation, const RouteState& state) {
   for (const RouteFault& fault : faults_) {
     if (!is_explained(evaluation, fault)) faults.push_back(&fault);
   }
-  if (faults.empty()) return;
+  if (faults.empty()) return keep_unseen(evaluation, state.settled.get());
   if (faults != described_) {
     described_ = faults;
     destinations_ = in_any(endpoints_, faults, &PairSet::destinations);
