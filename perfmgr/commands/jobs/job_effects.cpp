@@ -81,7 +81,9 @@ Screened screen(history::Source& source, std::span<const PlacedJob> jobs, Period
 }
 
 JobEffect screened_effect(const Screening& screening, const PlacedJob& job) {
-  JobEffect effect{.lost_seconds = screening.lost_seconds, .suspicion = screening.suspicion};
+  JobEffect effect{.lost_seconds = screening.lost_seconds,
+                   .lost_share = screening.lost_seconds / float(seconds_in(job.period.length())),
+                   .suspicion = screening.suspicion};
   switch (screening.result) {
     case Result::LinkDown:
       effect.reason = "A link of one of its hosts was down.";
@@ -116,6 +118,7 @@ void examine(history::Source& source, const PlacedJob& job, JobEffect& effect) {
     effect.verdict = text.verdict;
     effect.reason = std::move(text.headline);
     effect.lost_seconds = analysis.judgement().lost.likely;
+    effect.lost_share = effect.lost_seconds / analysis.traffic().seen_seconds();
     effect.examined = true;
   } catch (const history::LimitError&) {
     throw;

@@ -42,13 +42,9 @@ const EffectKind* kind_of(const JobEffect& effect) {
   return std::ranges::find(kKinds, effect.verdict, &EffectKind::verdict);
 }
 
-float lost_share(const PlacedJob& job, const JobEffect& effect) {
-  return effect.lost_seconds / float(seconds_in(job.period.length()));
-}
-
 // The least is the worst. A loss that is likely, but not proven, comes next to those that are.
 auto rank(const PlacedJob& job, const JobEffect& effect) {
-  const float lost = or_zero(lost_share(job, effect));
+  const float lost = or_zero(effect.lost_share);
   const bool open = effect.verdict.value_or(Verdict::CannotTell) == Verdict::CannotTell;
   const auto place = open && lost >= kLeastLoss ? 1 : 2 * (kind_of(effect) - kKinds);
   return std::tuple(place, -lost, -effect.suspicion, -std::ssize(job.adapters));
@@ -143,7 +139,7 @@ reports::Row row_of(const PlacedJob& job, const JobEffect& effect) {
           job.running,
           word.with(kind_of(effect)->tone),
           estimated(std::round(effect.lost_seconds)),
-          estimated(lost_share(job, effect)),
+          estimated(effect.lost_share),
           effect.examined,
           effect.reason};
 }
