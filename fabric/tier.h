@@ -8,7 +8,6 @@
 namespace perfmgr {
 
 inline constexpr unsigned kLeafTier = 1;
-inline constexpr unsigned kSpineTier = 2;
 inline constexpr unsigned kCoreTier = 3;
 
 // The tier of each of the topology's nodes(): 0 for what is not a switch, 1 for a leaf, 2 for a

@@ -187,18 +187,6 @@ Coverage Reader::slow_parts(const SlowQuery& query, Milliseconds step,
       .parts(query.period, step, visit);
 }
 
-SlowTotals Reader::slow_totals(const SlowQuery& query) {
-  SlowTotals totals;
-  totals.columns.resize(query.series.size());
-  totals.coverage = slow_parts(query, Period::everything().length(),
-                               [&](size_t position, size_t column, Time, const SlowSummary& part) {
-                                 std::vector<SlowSummary>& ports = totals.columns[column];
-                                 if (ports.empty()) ports.resize(query.ports.size());
-                                 ports[position].add(part);
-                               });
-  return totals;
-}
-
 Time Reader::slow_samples_since() {
   return std::max(read_slow_horizon(database_, Period::everything()), details_lost_until());
 }

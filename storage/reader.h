@@ -84,7 +84,6 @@ class Reader {
   // multiple of `step` as its time, unless only wider rollups are left. Whole hours and days are
   // quickest. This visitor runs within a transaction, and must not block.
   Coverage slow_parts(const SlowQuery& query, Milliseconds step, const SlowPartVisitor& visit);
-  SlowTotals slow_totals(const SlowQuery& query);
   // Before this time, slow_samples() has nothing left.
   Time slow_samples_since();
   // Before this time, an earlier release had purged detail counters, though not other errors.

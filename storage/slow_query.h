@@ -17,16 +17,6 @@ using SlowSampleVisitor = std::function<void(size_t position, size_t column, con
 using SlowPartVisitor =
     std::function<void(size_t position, size_t column, Time time, const SlowSummary& part)>;
 
-struct SlowTotals {
-  // For each series of the query, parallel to its ports; empty if none of them has that series.
-  std::vector<std::vector<SlowSummary>> columns;
-  Coverage coverage;
-
-  SlowSummary at(size_t position, size_t column) const {
-    return columns[column].empty() ? SlowSummary() : columns[column][position];
-  }
-};
-
 // A value that a subject has or had.
 struct PropertySpan {
   PortKey subject;

@@ -120,7 +120,6 @@ class Fabric final : public mad::MadTransport, public discovery::TopologySource 
   void set_module_temperature(PortKey port, double celsius);  // its limit is 80
   void set_switch_temperature(Guid node, std::optional<double> celsius);
   void set_fan_failed(Guid node, unsigned fan, bool failed = true);  // from 1 to 6
-  void set_firmware(Guid node, uint16_t release);                    // the newest is 2014
   ErrorRates error_rates(PortKey receiver);  // the truth; they swing around it by up to 30%
 
   // Nodes. Without power a node's links are down, and it comes back with its counters at zero.

@@ -4,6 +4,7 @@
 #include "fabric/gauges.h"
 #include "tests/storage/history.h"
 #include "tests/support/catch.h"
+#include "tests/support/slow_totals.h"
 
 namespace perfmgr::test {
 namespace {
@@ -101,7 +102,7 @@ void measure(size_t links, Milliseconds interval, Milliseconds length) {
   const Period period{kMidnight + 90min, history.now};
   storage::SlowQuery query{history.ports, period, {Counter(22), Counter(23), Counter(25), Gauge{}}};
   double start = cpu_milliseconds();
-  CHECK(history.reader().slow_totals(query).at(0, 0).known);
+  CHECK(test::slow_totals(history.reader(), query).at(0, 0).known);
   fmt::print("totals of 4 series for all ports: {:.1f} ms\n", cpu_milliseconds() - start);
   query.ports.resize(1);
   start = cpu_milliseconds();

@@ -6,6 +6,7 @@
 #include "storage/sql.h"
 #include "tests/storage/history.h"
 #include "tests/support/catch.h"
+#include "tests/support/slow_totals.h"
 
 namespace perfmgr::test {
 namespace {
@@ -71,7 +72,7 @@ struct SlowHistory : History {
 
   // Returns the period that the totals say they are of.
   Period check_totals(const std::string& file, SlowSeries series, Period period) {
-    const SlowTotals totals = Reader(file).slow_totals({watched, period, {series}});
+    const test::SlowTotals totals = test::slow_totals(Reader(file), {watched, period, {series}});
     for (size_t i = 0; i < watched.size(); ++i) {
       REQUIRE((totals.at(i, 0) == expected(watched[i], series, totals.coverage.period)));
     }
@@ -191,11 +192,13 @@ TEST_CASE("slow series outlive their samples, in a backup of any period too") {
     const SlowQuery query{history.watched, history.random_period(), kSeries};
     const std::string copy = history.folder.path(fmt::format("copy{}.db", i));
     backup(history.path, copy, query.period);
-    CHECK((Reader(copy).slow_totals(query).columns == history.reader().slow_totals(query).columns));
+    CHECK((test::slow_totals(Reader(copy), query).columns ==
+           test::slow_totals(history.reader(), query).columns));
   }
 
   history.go_on(days(4));
-  const SlowTotals gone = history.reader().slow_totals({history.watched, old, kSeries});
+  const test::SlowTotals gone =
+      test::slow_totals(history.reader(), {history.watched, old, kSeries});
   CHECK(std::ranges::all_of(gone.columns, &std::vector<SlowSummary>::empty));
 }
 
@@ -206,7 +209,7 @@ TEST_CASE("a damaged rollup of a slow series is reported") {
   history.go_on(2h);
   Reader reader = history.reader();
   const SlowQuery query{history.watched, {kMidnight, kMidnight + days(2)}, {RcvFecn}};
-  CHECK(reader.slow_totals(query).coverage.damaged_chunks > 0);
+  CHECK(test::slow_totals(reader, query).coverage.damaged_chunks > 0);
   Reader checker = history.reader();
   checker.verify();
   CHECK(checker.damage().size() > 40);
@@ -316,8 +319,8 @@ TEST_CASE("the details of a file of format 1 are whole before, during and after 
   Database(history.path, Access::Write)
       .run("INSERT INTO detail_readings VALUES (?, ?)", 1 << 16 | 0x1F, blob.finish());
   const auto check = [&] {
-    const SlowTotals totals = history.reader().slow_totals(
-        {history.ports, Period::everything(), {FecUncorrectableBlocks}});
+    const test::SlowTotals totals = test::slow_totals(
+        history.reader(), {history.ports, Period::everything(), {FecUncorrectableBlocks}});
     CHECK((totals.at(1, 0) == SlowSummary{.sum = 500'500, .known = true, .covered = 1000min}));
     CHECK(totals.at(0, 0).empty());
     CHECK(number_of(history.path, "SELECT sum(delta) FROM details") == 500'500);

@@ -1,5 +1,6 @@
 #include "storage/reader.h"
 #include "tests/support/catch.h"
+#include "tests/support/slow_totals.h"
 #include "tests/sweep/lab.h"
 
 using namespace perfmgr;
@@ -98,9 +99,9 @@ TEST_CASE("a detail counter at its ceiling reads as stuck, and one that stands s
   const PortKey full = lab.far_end(lab.host(1)), quiet = lab.far_end(lab.host(2));
   lab.fabric.add(full, FecUncorrectableBlocks, UINT32_MAX);
   lab.record(8);
-  const storage::SlowTotals totals =
-      storage::Reader(lab.settings.database)
-          .slow_totals({{full, quiet}, Period::everything(), {FecUncorrectableBlocks, RcvFecn}});
+  const test::SlowTotals totals =
+      test::slow_totals(storage::Reader(lab.settings.database),
+                        {{full, quiet}, Period::everything(), {FecUncorrectableBlocks, RcvFecn}});
   CHECK(totals.at(0, 0).stuck());
   CHECK((totals.at(1, 0).known && totals.at(1, 0).sum == 0 && totals.at(1, 0).covered >= 2s));
   CHECK(totals.at(1, 1).empty());
