@@ -76,9 +76,12 @@ def print_sizes(rows: Sequence[Sequence[str]]) -> None:
 
 
 def size(folder: Path, options: argparse.Namespace) -> None:
-    model = Model("modern", speed=10)
-    database = record_rig(folder / "rig.db", "fattree:8:8", model, "100ms", options.sweeps)
-    print_sizes([size_row("rig, modern hardware", database, True)])
+    rows = []
+    for hardware in ("modern", "mixed"):
+        path, model = folder / f"{hardware}.db", Model(hardware, speed=10)
+        database = record_rig(path, "fattree:8:8", model, "100ms", options.sweeps)
+        rows.append(size_row(f"rig, {hardware} hardware", database, True))
+    print_sizes(rows)
 
 
 def variants(folder: Path, options: argparse.Namespace) -> None:
