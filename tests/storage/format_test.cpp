@@ -9,6 +9,7 @@ namespace perfmgr::test {
 namespace {
 
 constexpr const char* kFixture = "tests/storage/format_1.db";
+constexpr const char* kSecondFixture = "tests/storage/format_2.db";
 
 // Two sealed segments and an open one, with a clear, a gap and an event.
 void record_fixture(History& history) {
@@ -31,12 +32,12 @@ std::string schema_of(storage::Database& database) {
 
 }  // namespace
 
-TEST_CASE("a file of format 1 can be read and recorded into") {
+TEST_CASE("a file of each released format can be read and recorded into") {
   History history;
   record_fixture(history);
   const std::string fresh_schema = schema_of(history.store->database());
   history.path = history.folder.path("old.db");
-  std::filesystem::copy_file(kFixture, history.path);
+  std::filesystem::copy_file(GENERATE(kFixture, kSecondFixture), history.path);
   history.reopen();
   CHECK(schema_of(history.store->database()) == fresh_schema);
   CHECK(same_tallies(history.store->ledger(), history.ledger));
