@@ -5,6 +5,7 @@ import functools
 import itertools
 import re
 from pathlib import Path
+from typing import Callable
 
 from tests.rig.fabric import Fabric
 from tests.rig.topologies import Node, fat_tree
@@ -66,7 +67,7 @@ def two_levels(leaf_count: int, hosts_each: int, spine_count: int, rails: int = 
 
 def shape_text(shape: str) -> str:
     name, *sizes = shape.split(":")
-    builders = {
+    builders: dict[str, Callable[..., str]] = {
         "fattree": fat_tree,
         "dragonfly+": dragonfly_plus,
         "rails": lambda rails, hosts: two_levels(rails * hosts // 8, 8, 8, rails),
@@ -125,9 +126,11 @@ class RoutedFabric:
     def shortest_exits(self) -> dict[int, list[list[int]]]:
         """By switch and then by adapter, the ports that lead nearer to it."""
         leaving = collections.defaultdict(list)
-        for i, port in enumerate(self.ports):
-            leaving[port.guid].append(i)
-        exits = {switch: [[] for _ in self.adapters] for switch in self.tables}
+        for i, linked in enumerate(self.ports):
+            leaving[linked.guid].append(i)
+        exits: dict[int, list[list[int]]] = {
+            switch: [[] for _ in self.adapters] for switch in self.tables
+        }
         for adapter in self.adapters:
             hops, reached = {self.ports[adapter].guid: 0}, [adapter]
             for port in reached:

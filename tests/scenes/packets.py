@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tests.rig.paths import built
 from tests.scenes.fabrics import RoutedFabric
@@ -40,7 +40,7 @@ class Network(NamedTuple):
     def rate(self, port: int) -> float:
         return LINE_RATE * self.fabric.ports[port].gbps / self.fastest_gbps
 
-    def run(self, jobs: list[Job], changes: list[Change]) -> dict:
+    def run(self, jobs: list[Job], changes: list[Change]) -> dict[str, Any]:
         """The first job's `progress`, and in `steps` what each port `sent` and `waited`."""
         fabric = self.fabric
         nodes = {guid: i for i, guid in enumerate(sorted({port.guid for port in fabric.ports}))}
@@ -58,7 +58,7 @@ class Network(NamedTuple):
             "changes": [change._asdict() for change in changes],
         }
         program = built("tests/move_packets", "move_packets")
-        return json.loads(subprocess.check_output(program, input=json.dumps(scene).encode()))
+        return dict(json.loads(subprocess.check_output(program, input=json.dumps(scene).encode())))
 
     def _exits(self, node: int) -> list[list[int]]:
         if node not in self.fabric.tables:

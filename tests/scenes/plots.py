@@ -1,6 +1,7 @@
 """What happens in a scene: a job under study, other jobs beside it, and a planted cause."""
 
 import random
+from typing import Callable
 
 from tests.scenes.fabrics import RoutedFabric
 from tests.scenes.packets import END, SLOTS, STEPS, Change, Job, Network
@@ -133,7 +134,7 @@ class Plot:
         self.incast(most=14)
 
 
-KINDS = {
+KINDS: dict[str, Callable[[Plot], None]] = {
     "incast": Plot.incast,
     "long incast": Plot.long_incast,
     "slow outsider": Plot.slow_outsider,

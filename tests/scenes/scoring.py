@@ -81,7 +81,7 @@ class Score(NamedTuple):
     verdict: str
     lost_seconds: float | None  # by `job`
     root_first: bool
-    routing: str  # as `congestion` assumed it
+    routing: str | None  # as `congestion` assumed it
 
     @property
     def case(self) -> str | None:
@@ -92,7 +92,7 @@ class Score(NamedTuple):
 
     @property
     def right(self) -> bool:
-        return self.verdict in RIGHT_VERDICTS.get(self.case, ())
+        return self.verdict in RIGHT_VERDICTS.get(self.case or "", ())
 
     @property
     def wrong(self) -> bool:
@@ -107,7 +107,7 @@ class Score(NamedTuple):
         """As a part of the job's time. A host of its own that is slow is no cost of the fabric."""
         if self.lost_seconds is None or self.truth["kind"] == "slow member":
             return None
-        return self.lost_seconds / (STEPS * STEP_SECONDS) - self.truth["loss"]
+        return self.lost_seconds / (STEPS * STEP_SECONDS) - float(self.truth["loss"])
 
 
 def score(truth: Json, db: Path) -> Score:

@@ -46,7 +46,7 @@ def measure(database: Path, folder: Path, count: int, runs: int) -> None:
     period = ["--since", datetime.fromtimestamp(since).astimezone().isoformat()]
     period += ["--until", status["samples_until"]]
     rows = []
-    for options in ([], ["--link", f"{switch}:1"]):
+    for options in ((), ("--link", f"{switch}:1")):
         command = common.query(database, "--format", "json", "jobs", *period, *options)
         jobs = json.loads(subprocess.check_output([*command, "--limit", "0"], env=env))["jobs"]
         effects = collections.Counter(job["effect"] for job in jobs)
