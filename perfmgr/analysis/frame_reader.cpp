@@ -140,15 +140,22 @@ const Paths& FrameReader::paths() {
   if (const auto times = reroutes(); !times.empty()) {
     steady.since = std::clamp(times.back(), steady.since, steady.until);
   }
-  Frame means = means_;
-  if (means.loads.empty() || steady != *profiled_) {
+  const auto means_over = [&](Period part) {
     const Subgraph whole(graph());
-    Period read = in_whole_rollups(steady);
+    Period read = in_whole_rollups(part);
     read.since = std::max(read.since, steady.since);
+    Frame means;
     measure(graph(), whole, read, source_.reader().totals({whole.ends, read, kFrameCounters}).ports,
             means);
+    return means;
+  };
+  const bool measured = !means_.loads.empty() && steady == *profiled_;
+  RoutingMode mode = detect_routing(*paths_, measured ? means_ : means_over(steady));
+  // Over hours, one job after another evens the uplinks out under static routing too.
+  if (mode == RoutingMode::Unclear && steady.length() > 2h) {
+    mode = detect_routing(*paths_, means_over({steady.until - 30min, steady.until}));
   }
-  paths_->assume(detect_routing(*paths_, means));
+  paths_->assume(mode);
   return *paths_;
 }
 

@@ -24,7 +24,7 @@ void sort_and_merge(std::vector<uint32_t>& ids) {
 class Flow {
  public:
   Flow(const LinkGraph& graph, std::span<const Endpoint> senders)
-      : graph_(graph), own_(graph.node_count()), passing_(graph.node_count()) {
+      : own_(graph.node_count()), passing_(graph.node_count()) {
     for (const Endpoint& sender : senders) own_[graph[sender.link].to] += sender.weight;
   }
 
@@ -32,16 +32,14 @@ class Flow {
   template <typename Visit>
   void follow(const Paths::Ways& ways, Visit visit) {
     for (const Paths::Hop& hop : ways.hops) {
-      const Link& link = graph_[hop.link];
-      const float weight = hop.share * (own_[link.from] + passing_[link.from]);
-      passing_[link.to] += weight;
+      const float weight = hop.share * (own_[hop.from] + passing_[hop.from]);
+      passing_[hop.to] += weight;
       visit(hop.link, weight);
     }
-    for (const Paths::Hop& hop : ways.hops) passing_[graph_[hop.link].to] = 0;
+    for (const Paths::Hop& hop : ways.hops) passing_[hop.to] = 0;
   }
 
  private:
-  const LinkGraph& graph_;
   std::vector<float> own_;
   std::vector<float> passing_;
 };
@@ -163,8 +161,9 @@ class Paths::Walker {
     if (lid_ && !paths_.tables_[node].ports.empty()) {
       const auto link = paths_.next_to(node, *lid_);
       if (!link || paths_.graph()[*link].to_host) return;
-      visit(paths_.graph()[*link].to);
-      hops_.push_back({*link, 1});
+      const NodeId next = paths_.graph()[*link].to;
+      visit(next);
+      hops_.push_back({*link, node, next, 1});
     } else {
       visit_nearer(node);
     }
@@ -173,13 +172,16 @@ class Paths::Walker {
   void visit_nearer(NodeId node) {
     const std::vector<uint8_t>& distances = paths_.distances_to(end_);
     const size_t first = nearer_.size();
+    const uint8_t distance = distances[node];
     for (const Trunk& trunk : paths_.trunks_[node]) {
-      if (distances[trunk.to] >= distances[node]) continue;
-      visit(trunk.to);
-      nearer_.push_back(trunk.link);
+      if (distances[trunk.to] >= distance) continue;
+      if (visits_[trunk.to] != search_) visit(trunk.to);
+      nearer_.push_back(trunk);
     }
     const float share = 1 / float(std::max<size_t>(nearer_.size() - first, 1));
-    for (size_t i = first; i < nearer_.size(); ++i) hops_.push_back({nearer_[i], share});
+    for (size_t i = first; i < nearer_.size(); ++i) {
+      hops_.push_back({nearer_[i].link, node, nearer_[i].to, share});
+    }
     nearer_.resize(first);
   }
 
@@ -189,7 +191,7 @@ class Paths::Walker {
   NodeId end_ = 0;
   std::optional<Lid> lid_;
   std::vector<Hop> hops_;
-  std::vector<LinkId> nearer_;  // a stack, with a stretch for each switch being visited
+  std::vector<Trunk> nearer_;  // a stack, with a stretch for each switch being visited
 };
 
 Paths::Paths(const LinkGraph& graph)
@@ -354,10 +356,9 @@ LinkUsers Paths::users(LinkId link, std::span<const LinkId> senders,
     walk(endpoints(senders), endpoints(receivers), [&](const Ways& ways) {
       ++number;
       for (auto hop = ways.hops.rbegin(); hop != ways.hops.rend(); ++hop) {
-        const Link& step = graph()[hop->link];
-        if (hop->link != link && leads[step.to] != number) continue;
-        leads[step.from] = number;
-        ever_leads[step.from] = true;
+        if (hop->link != link && leads[hop->to] != number) continue;
+        leads[hop->from] = number;
+        ever_leads[hop->from] = true;
       }
       if (leads[wanted.from] != number) return;
       for (const Endpoint& receiver : ways.receivers) users.receivers.push_back(receiver.link);

@@ -39,6 +39,8 @@ class Paths {
  public:
   struct Hop {
     LinkId link;  // between switches
+    NodeId from;  // as the graph has them, which is too large to stay in the cache
+    NodeId to;
     float share;  // of what its switch has for the receivers
   };
   // The ways from the senders' switches to some receivers, which are all at one switch.
