@@ -58,9 +58,9 @@ void ParallelDecoder::run(const Segment& segment, std::span<const Job> jobs, boo
 
 void ParallelDecoder::run(std::span<const Rollup> rollups, std::span<const BlockChoice> blocks,
                           bool parallel, const RollupWork& work) {
-  // A rollup of a whole block takes about as long as the samples of eight ports.
+  // A rollup of a whole block takes about as long as the samples of one port.
   const size_t threads =
-      parallel ? std::min(threads_for(8 * rollups.size() * blocks.size()), blocks.size()) : 1;
+      parallel ? std::min(threads_for(rollups.size() * blocks.size()), blocks.size()) : 1;
   std::mutex connection;
   const auto read = [&](Worker& worker, const Rollup& rollup, std::span<const BlockChoice> some,
                         std::span<Bytes> blobs) {
