@@ -383,16 +383,20 @@ RoutingMode detect_routing(const Paths& paths, const Frame& frame) {
   // Bytes a second. Management packets start and end at switches too, and some ignore the tables.
   constexpr float kMostManagement = 30e6F;
   const LinkGraph& graph = paths.graph();
+  std::vector<LinkId> busy;
+  for (const LinkId id : graph.all()) {
+    if (graph[id].from_host || graph[id].to_host || !frame[id].active()) continue;
+    if (frame[id].bytes >= kMostManagement) busy.push_back(id);
+  }
+  if (busy.empty()) return RoutingMode::Unclear;
   double carried = 0;
   double stray = 0;
   // Where routes pass through the hosts' switches, a sample leaves no link to judge.
   for (const size_t sample : {size_t{512}, SIZE_MAX}) {
     if (carried > 0) break;
     const std::vector<float> most = most_by_tables(paths, frame, sample);
-    for (const LinkId id : graph.all()) {
-      if (graph[id].from_host || graph[id].to_host || !frame[id].active() || !known(most[id]))
-        continue;
-      if (frame[id].bytes < kMostManagement) continue;
+    for (const LinkId id : busy) {
+      if (!known(most[id])) continue;
       carried += frame[id].bytes;
       stray += std::max(frame[id].bytes - kSlack * most[id], 0.0F);
     }
