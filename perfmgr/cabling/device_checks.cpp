@@ -51,22 +51,24 @@ bool is_many(Counter counter, uint64_t count, bool faces_host) {
   }
 }
 
+bool faces_host(const Cable& cable, CableEnd end) {
+  return end.node->is_switch() && !cable.between_switches();
+}
+
 CounterSet many_at(const Cable& cable, CableEnd end, const Ledger& ledger) {
   const Tally* tally = ledger.find(end.key());
-  const bool faces_host = end.node->is_switch() && !cable.between_switches();
   CounterSet many;
   for (const Counter counter : tally ? tally->present& kPhysicalErrors : CounterSet()) {
-    if (is_many(counter, tally->values[counter], faces_host)) many.add(counter);
+    if (is_many(counter, tally->values[counter], faces_host(cable, end))) many.add(counter);
   }
   return many;
 }
 
 // Whether the counts that stand out at this end have hardly grown, and would have shown it.
 bool is_quiet(const Cable& cable, CableEnd end, const Ledger& ledger, const Summary& growth) {
-  const bool faces_host = end.node->is_switch() && !cable.between_switches();
   for (const Counter counter : many_at(cable, end, ledger)) {
     if (growth.covered.count() == 0 || ledger.find(end.key())->stuck().has(counter) ||
-        is_many(counter, growth.sums[counter], faces_host)) {
+        is_many(counter, growth.sums[counter], faces_host(cable, end))) {
       return false;
     }
   }

@@ -176,23 +176,9 @@ TEST_CASE("the time lost is the fall in throughput, for as long as it lasted") {
   CHECK(judgement.impacts.at(0).lost.likely == Approx(60).margin(1));
 }
 
-TEST_CASE("slight stalls do not explain a deep fall") {
-  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [](int frame, Picture& picture) {
-    exchange(picture, middle(frame) ? 0.2 : 0.5);
-    if (!middle(frame)) return;
-    picture.flow(1, 0, 0.49);
-    picture.flow(8, 0, 0.47);
-    picture.flow(4, 0, 0.02);
-    picture.stall({downlink(0, 0), uplink(2, 0)}, 0.5);
-    picture.stall({uplink(1, 0)}, 0.025);
-  });
-  CHECK(judgement.outcome == Outcome::Unhindered);
-  CHECK(judgement.lost.likely < 3);
-}
-
-TEST_CASE("a fall of twice the waiting is neither blamed nor cleared") {
-  const double stall = GENERATE(0.3, 0.6);
-  const Judgement judgement = SmallFabric().judge_job(kJob, 30, [&](int frame, Picture& picture) {
+// The job's throughput falls by 60% beside an incast, for which its uplink stalls this much.
+Judgement judge_deep_fall(double stall) {
+  return SmallFabric().judge_job(kJob, 30, [&](int frame, Picture& picture) {
     exchange(picture, middle(frame) ? 0.2 : 0.5);
     if (!middle(frame)) return;
     picture.flow(1, 0, 0.49);
@@ -201,6 +187,17 @@ TEST_CASE("a fall of twice the waiting is neither blamed nor cleared") {
     picture.stall({downlink(0, 0), uplink(2, 0)}, 0.5);
     picture.stall({uplink(1, 0)}, stall);
   });
+}
+
+TEST_CASE("slight stalls do not explain a deep fall") {
+  const Judgement judgement = judge_deep_fall(0.025);
+  CHECK(judgement.outcome == Outcome::Unhindered);
+  CHECK(judgement.lost.likely < 3);
+}
+
+TEST_CASE("a fall of twice the waiting is neither blamed nor cleared") {
+  const double stall = GENERATE(0.3, 0.6);
+  const Judgement judgement = judge_deep_fall(stall);
   CHECK(judgement.outcome == (stall < 0.5 ? Outcome::Ambiguous : Outcome::Root));
 }
 

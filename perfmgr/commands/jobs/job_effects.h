@@ -10,7 +10,7 @@ struct JobEffect {
   std::optional<analysis::Verdict> verdict;  // none if it may have been slowed, and is unexamined
   std::string reason;                        // a sentence
   float lost_seconds = analysis::kUnknown;
-  float lost_share = analysis::kUnknown;  // of the time that was seen
+  float lost_share = analysis::kUnknown;  // as `job` gives it, if it was examined
   float suspicion = 0;
   bool examined = false;  // as the command `job` does
 };
